@@ -1,0 +1,1 @@
+"""The `chainproof` command: one short module for each subcommand."""

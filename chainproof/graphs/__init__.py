@@ -1,0 +1,5 @@
+"""The comparison graph: degrees, diameter, spectra and expansion."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

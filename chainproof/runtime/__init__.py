@@ -1,0 +1,1 @@
+"""Services that every part shares: display, files, caches, threads, progress and limits."""

@@ -1,0 +1,135 @@
+"""One description of a result, shown as terminal text, notebook HTML or JSON.
+
+Blocks hold plain text. Escaping happens here, so that no result has to think about it.
+"""
+
+import html
+import io
+import json
+import math
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Integral, Number, Real
+from typing import IO, Any
+
+_CONTROL_CHARACTERS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows of text, numbers or None. Columns of numbers are set to the right."""
+
+    headers: Sequence[str]
+    rows: Sequence[Sequence[object]]
+
+
+Block = str | Heading | Table
+
+
+class Result(ABC):
+    """A value that prints well. Declare subclasses with `@dataclass(frozen=True, repr=False)`."""
+
+    @abstractmethod
+    def blocks(self) -> Iterable[Block]:
+        """Paragraphs, headings and tables for a person."""
+
+    @abstractmethod
+    def to_dict(self) -> dict[str, Any]:
+        """The same result for a program."""
+
+    def to_json(self) -> str:
+        return strict_json(self.to_dict())
+
+    def __repr__(self) -> str:
+        text = io.StringIO()
+        print_blocks(self.blocks(), text)
+        return text.getvalue().rstrip()
+
+    def _repr_html_(self) -> str:
+        return "\n".join(map(_block_html, self.blocks()))
+
+
+def strict_json(value: object) -> str:
+    """JSON in which infinity is the string "inf" and NaN is null."""
+    return json.dumps(plain(value), allow_nan=False, indent=1)
+
+
+def plain(value: Any) -> Any:
+    """Turn results, arrays and exact numbers into what JSON can hold."""
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, float):
+        if math.isfinite(value):
+            return float(value)
+        return None if math.isnan(value) else str(float(value))
+    if isinstance(value, Result):
+        return plain(value.to_dict())
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return plain(value.tolist()) if hasattr(value, "tolist") else str(value)
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that a terminal would obey."""
+    return _CONTROL_CHARACTERS.sub(lambda found: ascii(found.group())[1:-1], text)
+
+
+def cell_text(value: object) -> str:
+    """A table cell: six significant digits, and a dash where there is no value."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, Integral):
+        return f"{int(value):,}"
+    if isinstance(value, Real) and not hasattr(value, "denominator"):
+        return "-" if math.isnan(value) else f"{float(value):.6g}"
+    return "-" if value is None else printable(str(value))
+
+
+def print_blocks(blocks: Iterable[Block], file: IO[str] | None = None) -> None:
+    """Write blocks to a terminal or a pipe, with no markup read from their text."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table as RichTable
+
+    console = Console(file=file, markup=False, emoji=False, highlight=False, force_jupyter=False)
+    for position, block in enumerate(blocks):
+        if position and not isinstance(block, str):
+            console.print()
+        if isinstance(block, Table):
+            table = RichTable(
+                box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1)
+            )
+            for column, header in enumerate(block.headers):
+                numeric = all(isinstance(row[column], Number | None) for row in block.rows)
+                table.add_column(
+                    printable(header), justify="right" if numeric else "left", overflow="fold"
+                )
+            for row in block.rows:
+                table.add_row(*map(cell_text, row))
+            console.print(table)
+        elif isinstance(block, Heading):
+            console.print(printable(block.text), style="bold")
+        else:
+            console.print(printable(block))
+
+
+def _block_html(block: Block) -> str:
+    def tag(name: str, value: object) -> str:
+        # The classes stop a notebook from typesetting a name such as $a_b$.
+        text = html.escape(cell_text(value))
+        return f'<{name} class="tex2jax_ignore mathjax_ignore">{text}</{name}>'
+
+    if isinstance(block, Table):
+        lines = ["".join(tag("th", header) for header in block.headers)]
+        lines += ["".join(tag("td", value) for value in row) for row in block.rows]
+        return "<table>" + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>"
+    return tag("h4", block.text) if isinstance(block, Heading) else tag("p", block)
