@@ -1,0 +1,9 @@
+from .overlap import neighbour_shares as neighbour_shares
+from .overlap import overlap_bound as overlap_bound
+from .schedules import Schedule as Schedule
+from .schedules import custom_schedule as custom_schedule
+from .schedules import noise_scale as noise_scale
+from .schedules import paper_schedule as paper_schedule
+from .schedules import scaled_schedule as scaled_schedule
+from .sets import Errors as Errors
+from .sets import estimation_errors as estimation_errors

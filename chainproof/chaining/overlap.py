@@ -1,0 +1,51 @@
+"""How much of a subject's neighbourhood lies in the next set, and how much must."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chainproof.data.graph import ComparisonGraph
+from chainproof.runtime.compiled import kernel
+from chainproof.runtime.memory import require_memory
+
+
+def neighbour_shares(
+    graph: ComparisonGraph, depth: NDArray[np.float64], thresholds: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """Entry (i, k) is the share of i's comparisons that are with members of B(thresholds[k]).
+
+    `depth` is `Errors.depth` and the thresholds ascend. One pass over the graph serves them all.
+    A subject is not its own neighbour; one that has none gets NaN.
+    """
+    shape = (graph.n, len(thresholds) + 1)
+    require_memory(24 * shape[0] * shape[1], f"A schedule of {len(thresholds):,} thresholds")
+    counts = np.zeros(shape)
+    _tally(graph.a, graph.b, graph.count, np.searchsorted(thresholds, depth), counts)
+    counts = counts.cumsum(axis=1)
+    with np.errstate(invalid="ignore"):
+        return counts[:, :-1] / counts[:, -1:]
+
+
+def overlap_bound(
+    d: float, d_next: float, C3: float, C4: float, noise: float | NDArray[np.float64]
+) -> float | NDArray[np.float64]:
+    """The least share of its comparisons that a member of B(d) has with members of B(d_next).
+
+    The paper takes `noise` = 6 C2 sqrt(log n / np). With the subject's own |score at u| / degree
+    the bound holds on every instance, provided that d and d_next - d are at most 1.
+    """
+    rise = C4 * (d_next - d)
+    return (rise - noise) / (C3 * d + rise)
+
+
+@kernel
+def _tally(
+    a: NDArray[np.int32],
+    b: NDArray[np.int32],
+    count: NDArray[np.float64] | None,
+    level: NDArray[np.intp],
+    counts: NDArray[np.float64],
+) -> None:
+    for row in range(len(a)):
+        weight = 1.0 if count is None else count[row]
+        counts[a[row], level[b[row]]] += weight
+        counts[b[row], level[a[row]]] += weight

@@ -1,0 +1,64 @@
+"""Schedules: the thresholds d_k at which the sets B_k and C_k are cut."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from chainproof.chaining.sets import Errors
+from chainproof.errors import InputError
+
+MOST_STEPS = 1000
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Thresholds d_0 = 0 < d_1 < ... < d_K, with shares q_0, ..., q_K in the paper's schedule."""
+
+    name: str
+    d: tuple[float, ...]
+    q: tuple[float, ...] | None = None
+
+    @property
+    def K(self) -> int:
+        return len(self.d) - 1
+
+
+def noise_scale(n: float, p: float) -> float:
+    """sqrt(log n / np), the unit of every deviation in the proof."""
+    return math.sqrt(math.log(n) / (n * p))
+
+
+def paper_schedule(n: float, p: float, C2: float, C3: float, C4: float) -> Schedule:
+    """K, d_k and q_k as the paper prints them. Pass C5 for C2 where C2 is infinite."""
+    if n * p <= 1:
+        raise InputError(f"The paper's schedule needs np above 1, and np is {n * p:.6g}.")
+    diameter = math.log(n) / math.log(n * p)
+    # The nudge keeps K right where 2 log n / log np is a whole number.
+    K = math.floor(2 * diameter + 1e-12)
+    if K > MOST_STEPS:
+        raise InputError(f"With np = {n * p:.6g} the paper's schedule has over {MOST_STEPS} steps.")
+    step, stretch = (12 * C2 / C4, 40 * C3 / C4) if C4 > 0 else (math.inf, math.inf)
+    step *= noise_scale(n, p)
+    d = (0.0, *(k * step for k in range(1, K)), K * stretch * step)
+    return Schedule("paper", d, (C4 / (4 * C3 * diameter),) * K + (19 / 20,))
+
+
+def scaled_schedule(errors: Errors, steps: int = 6) -> Schedule:
+    """Equal steps up to the least d at which B(d) and C(d) each hold over half the subjects."""
+    half = len(errors.values) // 2
+    reach = max(np.partition(side.depth, half)[half] for side in (errors, errors.mirrored()))
+    return Schedule("scaled", tuple(np.linspace(0, reach, steps + 1).tolist()))
+
+
+def custom_schedule(thresholds: Iterable[float]) -> Schedule:
+    """The user's own d_1 < ... < d_K. A leading d_0 = 0 is optional."""
+    given = [float(threshold) for threshold in thresholds]
+    d = tuple(given if given[:1] == [0] else [0.0, *given])
+    if not 1 < len(d) <= MOST_STEPS + 1:
+        raise InputError(f"A schedule needs from 1 to {MOST_STEPS} thresholds above 0.")
+    if not all(low < high < math.inf for low, high in pairwise(d)):
+        raise InputError("A schedule's thresholds must be positive, finite and increasing.")
+    return Schedule("custom", d)

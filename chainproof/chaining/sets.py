@@ -1,0 +1,57 @@
+"""The errors e = û - u, and the sets that grow from the largest and the smallest of them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from chainproof.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Errors:
+    """One error for each subject. Nothing here changes if a constant is added to all of them."""
+
+    values: NDArray[np.float64]
+
+    @property
+    def alpha(self) -> int:
+        """The subject with the largest error."""
+        return int(self.values.argmax())
+
+    @property
+    def beta(self) -> int:
+        """The subject with the smallest error."""
+        return int(self.values.argmin())
+
+    @property
+    def spread(self) -> float:
+        return float(np.ptp(self.values))
+
+    @property
+    def depth(self) -> NDArray[np.float64]:
+        """How far each error lies below alpha's."""
+        return self.values.max() - self.values
+
+    def mirrored(self) -> "Errors":
+        """The errors -e, in which beta plays the part of alpha and C that of B."""
+        return Errors(-self.values)
+
+    def B(self, d: float) -> NDArray[np.bool_]:
+        """Mark the subjects whose error is within d of the largest."""
+        return self.depth <= d
+
+    def C(self, d: float) -> NDArray[np.bool_]:
+        """Mark the subjects whose error is within d of the smallest."""
+        return self.mirrored().B(d)
+
+
+def estimation_errors(estimate: ArrayLike, truth: ArrayLike) -> Errors:
+    """The errors û - u, centred to mean zero."""
+    estimate, truth = np.asarray(estimate, dtype=float), np.asarray(truth, dtype=float)
+    if estimate.ndim != 1 or estimate.shape != truth.shape:
+        raise InputError(f"There are {estimate.size:,} estimates for {truth.size:,} true scores.")
+    difference = estimate - truth
+    if not np.isfinite(difference).all():
+        raise InputError("Errors need a finite estimate and a finite true score for every subject.")
+    return Errors(difference - difference.mean())
