@@ -1,0 +1,105 @@
+"""What a check is given: its link, sizes, random numbers and the work that claims share."""
+
+import functools
+import hashlib
+import math
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from chainproof.errors import InputError
+
+if TYPE_CHECKING:
+    from chainproof.data import Trial
+    from chainproof.links import Link
+    from chainproof.mle import Fit
+
+T = TypeVar("T")
+
+# The chance of any false statistical refutation in one run.
+RUN_LEVEL = 0.001
+DEFAULT_SIZE = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """The `run` argument of a check. Nothing in it depends on which other claims are run."""
+
+    claim_id: str
+    n: int = DEFAULT_SIZE
+    seed: int = 0
+    thorough: bool = False
+    given_link: "Link | None" = None
+    given_level: float | None = None
+    memory: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+
+    @property
+    def link(self) -> "Link":
+        """The link under test, whose parameters may be free."""
+        if self.given_link is None:
+            raise InputError(f"{self.claim_id} uses run.link, so it needs per_link=True.")
+        return self.given_link
+
+    @property
+    def level(self) -> float:
+        """This check's share of the chance of a false refutation. Split it among its tests."""
+        if self.given_level is None:
+            raise InputError(f"{self.claim_id} uses run.level, so it needs method='monte-carlo'.")
+        return self.given_level
+
+    @functools.cached_property
+    def rng(self) -> np.random.Generator:
+        """Random numbers that depend on the seed and the claim's id alone."""
+        return np.random.default_rng(self.seed_for(self.claim_id))
+
+    def seed_for(self, *purpose: object) -> int:
+        """A seed that depends on the run's seed and on `purpose` alone, for shared work."""
+        digest = hashlib.sha256(" ".join(map(str, (self.seed, *purpose))).encode()).digest()
+        return int.from_bytes(digest[:7])
+
+    def pick(self, quick: T, thorough: T) -> T:
+        """The amount of work that suits the profile."""
+        return thorough if self.thorough else quick
+
+    def shared(self, compute: Callable[..., T], *arguments: Hashable) -> T:
+        """`compute(*arguments)`, which is kept for the other claims of this run."""
+        key = (compute, *arguments)
+        if key not in self.memory:
+            self.memory[key] = compute(*arguments)
+        return self.memory[key]
+
+    def fitted_trials(
+        self,
+        count: int,
+        link: "Link | str | None" = None,
+        *,
+        n: int | None = None,
+        p: float | None = None,
+        M: float = 1,
+    ) -> "list[tuple[Trial, Fit]]":
+        """Simulated data with their fits, shared among claims. By default p = (log n)^3 / n."""
+        from chainproof.links import as_link
+
+        link = as_link(link or self.link)
+        if link.parameters:
+            raise Undecidable(
+                f"Simulation needs a value for {link.parameters[0].name}, which is free."
+            )
+        n = n or self.n
+        p = float(min(1, math.log(n) ** 3 / n) if p is None else p)
+        seeds = [self.seed_for("trial", n, p, float(M), draw) for draw in range(count)]
+        return [self.shared(_fitted_trial, link, n, p, M, seed) for seed in seeds]
+
+
+class Undecidable(Exception):
+    """Raise this anywhere in a check to make its verdict `undecided`, with the reason given."""
+
+
+def _fitted_trial(link: "Link", n: int, p: float, M: float, seed: int) -> "tuple[Trial, Fit]":
+    from chainproof.data import simulate
+    from chainproof.mle import fit
+
+    trial = simulate(link, n=n, p=p, M=M, seed=seed)
+    return trial, fit(trial.comparisons, link)

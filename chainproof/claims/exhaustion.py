@@ -1,0 +1,65 @@
+"""Check a statement on every one of finitely many cases."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+import networkx as nx
+import numpy as np
+from numpy.typing import NDArray
+
+from chainproof.errors import InputError
+from chainproof.verdicts import Status, Verdict
+
+_LARGEST_IN_ATLAS = 7
+
+
+def exhaust(
+    holds: Callable[..., bool | None],
+    cases: Iterable[Mapping[str, Any]],
+    what: str,
+    *,
+    complete: bool,
+) -> Verdict:
+    """Ask `holds(**case)`, which computes exactly and gives None where its premise fails.
+
+    `what` names the cases in the plural. Only `complete` cases, which are all that the statement
+    speaks of, prove it; the small cases of a general statement support it.
+    """
+    tried = informative = 0
+    for case in cases:
+        answer = holds(**case)
+        tried += 1
+        if answer is None:
+            continue
+        informative += 1
+        if not answer:
+            witness = {name: _written_out(value) for name, value in case.items()}
+            reason = f"It fails on one of the {what}."
+            return Verdict(Status.REFUTED, reason, evidence={"cases": tried}, witness=witness)
+    evidence = {"cases": tried, "informative": informative}
+    if not informative:
+        reason = f"None of the {tried:,} {what} meets the premise."
+        return Verdict(Status.VACUOUS, reason, evidence=evidence)
+    which = " that meet the premise" if informative < tried else ""
+    reason = f"It holds on all {informative:,} {what}{which}."
+    return Verdict(Status.PROVED if complete else Status.SUPPORTED, reason, evidence=evidence)
+
+
+def small_graphs(most_vertices: int, *, connected: bool = True) -> Iterator[nx.Graph]:
+    """One graph of each shape on 2 to `most_vertices` vertices, which are numbered from 0."""
+    if most_vertices > _LARGEST_IN_ATLAS:
+        raise InputError(f"Small graphs have at most {_LARGEST_IN_ATLAS} vertices.")
+    for graph in nx.graph_atlas_g():
+        if 2 <= len(graph) <= most_vertices and (not connected or nx.is_connected(graph)):
+            yield graph
+
+
+def proper_subsets(n: int) -> NDArray[np.bool_]:
+    """A row of n flags for each set of vertices but the empty and the full one."""
+    return (np.arange(1, 2**n - 1)[:, None] >> np.arange(n) & 1).astype(bool)
+
+
+def _written_out(value: object) -> object:
+    if isinstance(value, nx.Graph):
+        return {"vertices": len(value), "edges": list(value.edges())}
+    return value

@@ -1,0 +1,116 @@
+"""The nodes of a paper's argument: claims, which are checked, and definitions, which are not."""
+
+import dataclasses
+import functools
+import inspect
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from chainproof.claims.context import Context
+from chainproof.claims.findings import Finding
+from chainproof.errors import InputError, unknown_name
+from chainproof.verdicts import Verdict
+
+Method = Literal[
+    "symbolic",
+    "asymptotic",
+    "ball-arithmetic",
+    "exact-tails",
+    "exhaustion",
+    "instances",
+    "monte-carlo",
+]
+Check = Callable[..., Verdict | Finding]
+
+# Ids go unquoted into shell commands and page anchors.
+_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
+
+
+@dataclass(frozen=True, eq=False)
+class Claim:
+    """A statement and its check. Text is plain, with LaTeX between dollar signs."""
+
+    id: str
+    statement: str
+    title: str = ""
+    note: str = ""
+    aliases: tuple[str, ...] = ()
+    depends_on: tuple[str, ...] = ()
+    method: Method | None = None
+    per_link: bool = False
+    check: Check | None = None
+
+    def __post_init__(self) -> None:
+        for name in (self.id, *self.aliases):
+            if not isinstance(name, str) or not _ID.fullmatch(name):
+                raise InputError(
+                    f"{name!r} cannot be a claim's id. Use letters, digits, '.', '-' and '_'."
+                )
+
+    def variant(self, **ingredients: object) -> "Claim":
+        """The same check of an altered statement: `ingredients` replace its keyword defaults."""
+        if self.check is None:
+            raise InputError(f"{self.id} is a definition, which has no check to vary.")
+        known = list(inspect.signature(self.check).parameters)[1:]
+        for name in ingredients.keys() - known:
+            raise unknown_name(f"ingredient of {self.id}", name, known)
+        return dataclasses.replace(self, check=functools.partial(self.check, **ingredients))
+
+    def __call__(self, run: Context, **ingredients: object) -> Finding:
+        """Run the check, for instance as one step of another claim's."""
+        if self.check is None:
+            raise InputError(f"{self.id} is a definition, which has no check to run.")
+        answer = self.check(run, **ingredients)
+        if isinstance(answer, Verdict):
+            return Finding(answer)
+        if not isinstance(answer, Finding):
+            raise TypeError(f"A check returns a Verdict or a Finding, not {type(answer).__name__}.")
+        return answer
+
+
+def claim(
+    id: str,
+    title: str = "",
+    *,
+    method: Method,
+    aliases: Sequence[str] = (),
+    depends_on: Sequence[str] = (),
+    per_link: bool = False,
+) -> Callable[[Check], Claim]:
+    """Turn `check(run, **ingredients)` into a claim.
+
+    The docstring's first paragraph is the statement, and the rest is a note for the reader.
+    A `per_link` claim is checked once for each link, which it finds in `run.link`. Only a
+    "monte-carlo" claim is given a share of the run's statistical level.
+    """
+    if method not in get_args(Method):
+        raise unknown_name("method", str(method), get_args(Method))
+
+    def decorate(check: Check) -> Claim:
+        statement, note = _statement_and_note(check.__doc__ or "")
+        if not statement:
+            raise InputError(f"The claim {id} has no statement. Give its check a docstring.")
+        return Claim(
+            id, statement, title, note, _names(aliases), _names(depends_on), method, per_link, check
+        )
+
+    return decorate
+
+
+def definition(
+    id: str, title: str, text: str, *, aliases: Sequence[str] = (), depends_on: Sequence[str] = ()
+) -> Claim:
+    """A node that claims can depend on, and that has no verdict."""
+    statement, note = _statement_and_note(text)
+    return Claim(id, statement, title, note, _names(aliases), _names(depends_on))
+
+
+def _statement_and_note(text: str) -> tuple[str, str]:
+    statement, _, note = inspect.cleandoc(text).partition("\n\n")
+    return " ".join(statement.split()), " ".join(note.split())
+
+
+def _names(names: Sequence[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)

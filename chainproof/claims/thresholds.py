@@ -1,0 +1,52 @@
+"""Find what "sufficiently large n" means, however large that is."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from flint import arb, ctx
+
+from chainproof.claims.findings import Threshold
+
+# Values of log log n: close together up to n = 10^1300, then ever further apart.
+_GRID = np.concatenate([np.arange(0.1, 8, 0.02), np.geomspace(8, 50_000, 90)])
+_EXACT_BELOW = 10**15
+
+
+def least_n(holds: Callable[[arb], bool], condition: str) -> Threshold:
+    """The n from which `holds(n)` stays true. `condition` says it in words.
+
+    n is an Arb ball, since it may have more digits than there are atoms. The search scans a grid
+    for the last failure and then bisects, so it can miss a failure between two grid points.
+    """
+    with ctx.workprec(200):
+        last = next((k for k in reversed(range(len(_GRID))) if not holds(_size(_GRID[k]))), None)
+        if last is None:
+            return Threshold(condition, math.log(math.log(3)), 3)
+        if last == len(_GRID) - 1:
+            return Threshold(condition, math.inf)
+        low, high = float(_GRID[last]), float(_GRID[last + 1])
+        if _size(high) < _EXACT_BELOW:
+            n = _first_integer(holds, *(int(_size(end).unique_fmpz()) for end in (low, high)))
+            return Threshold(condition, math.log(math.log(n)), n)
+        for _ in range(40):
+            middle = (low + high) / 2
+            low, high = (low, middle) if holds(_size(middle)) else (middle, high)
+        return Threshold(condition, high)
+
+
+def _size(log_log_n: float) -> arb:
+    """An exact whole number close to exp(exp(log_log_n))."""
+    log_n = arb(float(log_log_n)).exp()
+    if log_n < 1e30:
+        return log_n.exp().mid().floor().mid()
+    # Arb's exp gives up on such an argument, but a power of two needs no computing.
+    mantissa, exponent = (log_n / arb.const_log2()).mid().man_exp()
+    return arb((1, (int(mantissa) << max(int(exponent), 0)) >> max(-int(exponent), 0)))
+
+
+def _first_integer(holds: Callable[[arb], bool], fails_at: int, holds_at: int) -> int:
+    while holds_at - fails_at > 1:
+        middle = (fails_at + holds_at) // 2
+        fails_at, holds_at = (fails_at, middle) if holds(arb(middle)) else (middle, holds_at)
+    return holds_at
