@@ -16,3 +16,5 @@ from .statements import Claim as Claim
 from .statements import claim as claim
 from .statements import definition as definition
 from .thresholds import least_n as least_n
+from .algebra import implies as implies
+from .combining import for_large_n as for_large_n

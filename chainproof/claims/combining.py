@@ -1,5 +1,6 @@
 """Join the verdicts on the parts of one statement."""
 
+import dataclasses
 from collections.abc import Mapping
 
 from chainproof.verdicts import Status, Verdict, worst
@@ -21,3 +22,14 @@ def all_of(parts: Mapping[str, Verdict], because: str = "") -> Verdict:
         {name: part.evidence for name, part in parts.items() if part.evidence},
         deciding.witness,
     )
+
+
+def for_large_n(verdict: Verdict) -> Verdict:
+    """What a check at one size says about a statement that is made for large n only."""
+    if verdict.status is Status.REFUTED:
+        reason = f"{verdict.reason} That does not refute a statement made for large n."
+        evidence = {**verdict.evidence, "failure": verdict.witness}
+        return Verdict(Status.UNDECIDED, reason, verdict.steps, evidence)
+    if verdict.status is Status.PROVED:
+        return dataclasses.replace(verdict, status=Status.SUPPORTED)
+    return verdict

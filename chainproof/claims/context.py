@@ -31,6 +31,7 @@ class Context:
     n: int = DEFAULT_SIZE
     seed: int = 0
     thorough: bool = False
+    links: "tuple[Link, ...]" = ()
     given_link: "Link | None" = None
     given_level: float | None = None
     memory: dict[Hashable, Any] = field(default_factory=dict, repr=False)

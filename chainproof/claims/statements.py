@@ -40,6 +40,7 @@ class Claim:
     depends_on: tuple[str, ...] = ()
     method: Method | None = None
     per_link: bool = False
+    links: tuple[str, ...] = ()
     check: Check | None = None
 
     def __post_init__(self) -> None:
@@ -78,12 +79,14 @@ def claim(
     aliases: Sequence[str] = (),
     depends_on: Sequence[str] = (),
     per_link: bool = False,
+    links: Sequence[str] = (),
 ) -> Callable[[Check], Claim]:
     """Turn `check(run, **ingredients)` into a claim.
 
     The docstring's first paragraph is the statement, and the rest is a note for the reader.
-    A `per_link` claim is checked once for each link, which it finds in `run.link`. Only a
-    "monte-carlo" claim is given a share of the run's statistical level.
+    A `per_link` claim is checked once for each link, which it finds in `run.link`. So is one with
+    `links`, which replace the paper's own unless the user names some. Only a "monte-carlo" claim
+    is given a share of the run's statistical level.
     """
     if method not in get_args(Method):
         raise unknown_name("method", str(method), get_args(Method))
@@ -93,7 +96,16 @@ def claim(
         if not statement:
             raise InputError(f"The claim {id} has no statement. Give its check a docstring.")
         return Claim(
-            id, statement, title, note, _names(aliases), _names(depends_on), method, per_link, check
+            id,
+            statement,
+            title,
+            note,
+            _names(aliases),
+            _names(depends_on),
+            method,
+            per_link or bool(links),
+            _names(links),
+            check,
         )
 
     return decorate

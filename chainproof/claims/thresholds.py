@@ -13,19 +13,30 @@ _GRID = np.concatenate([np.arange(0.1, 8, 0.02), np.geomspace(8, 50_000, 90)])
 _EXACT_BELOW = 10**15
 
 
-def least_n(holds: Callable[[arb], bool], condition: str) -> Threshold:
-    """The n from which `holds(n)` stays true. `condition` says it in words.
+def least_n(margin: Callable[[arb], arb], condition: str) -> Threshold:
+    """The n from which `margin(n)` is never negative. `condition` says that in words.
 
     n is an Arb ball, since it may have more digits than there are atoms. The search scans a grid
     for the last failure and then bisects, so it can miss a failure between two grid points.
     """
+
+    def holds(n: arb) -> bool:
+        return bool(margin(n) >= 0)
+
     with ctx.workprec(200):
-        last = next((k for k in reversed(range(len(_GRID))) if not holds(_size(_GRID[k]))), None)
-        if last is None:
-            return Threshold(condition, math.log(math.log(3)), 3)
-        if last == len(_GRID) - 1:
+        # Far out, a ball may grow too wide to have a sign. Such points say nothing either way.
+        first = None
+        for last in reversed(range(len(_GRID))):
+            value = margin(_size(_GRID[last]))
+            if value < 0:
+                break
+            if value >= 0:
+                first = last
+        if first is None:
             return Threshold(condition, math.inf)
-        low, high = float(_GRID[last]), float(_GRID[last + 1])
+        if first == 0:
+            return Threshold(condition, math.log(math.log(3)), 3)
+        low, high = float(_GRID[last]), float(_GRID[first])
         if _size(high) < _EXACT_BELOW:
             n = _first_integer(holds, *(int(_size(end).unique_fmpz()) for end in (low, high)))
             return Threshold(condition, math.log(math.log(n)), n)

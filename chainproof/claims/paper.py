@@ -1,0 +1,154 @@
+"""A paper: its claims in reading order, found in modules and checked for a sound graph."""
+
+import functools
+import importlib
+import inspect
+import pkgutil
+import sys
+import traceback
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from importlib import metadata, util
+from pathlib import Path
+from types import ModuleType
+
+import networkx as nx
+
+from chainproof.claims.statements import Claim
+from chainproof.errors import InputError, unknown_name
+
+ENTRY_POINT_GROUP = "chainproof.papers"
+STANDARD_LINKS = (
+    "bradley-terry",
+    "thurstone-mosteller",
+    "rao-kupper:theta=2",
+    "davidson:theta=1",
+    "normal:sigma=1",
+)
+_BUNDLED_PAPER = "han-xu-chen"
+
+
+@dataclass(frozen=True, eq=False)
+class Paper:
+    """Claims under their headings. `source` is the `--claims` value that loads them again."""
+
+    title: str
+    sections: Mapping[str, Sequence[Claim]]
+    credit: str = ""
+    links: tuple[str, ...] = STANDARD_LINKS
+    source: str | None = None
+
+    def __post_init__(self) -> None:
+        if not self.claims:
+            raise InputError(f"{self.source or self.title} holds no claim. Mark one with @claim.")
+        if not nx.is_directed_acyclic_graph(self.graph):
+            circle = [premise for premise, _ in nx.find_cycle(self.graph)]
+            raise InputError(f"The argument is circular: {' -> '.join([*circle, circle[0]])}.")
+
+    @functools.cached_property
+    def claims(self) -> tuple[Claim, ...]:
+        return tuple(claim for section in self.sections.values() for claim in section)
+
+    @functools.cached_property
+    def graph(self) -> nx.DiGraph:
+        """Ids, with an arc from each premise to the claims that use it."""
+        graph = nx.DiGraph()
+        graph.add_nodes_from(claim.id for claim in self.claims)
+        for claim in self.claims:
+            for name in claim.depends_on:
+                try:
+                    graph.add_edge(self[name].id, claim.id)
+                except InputError as error:
+                    raise InputError(f"In what {claim.id} depends on: {error}") from None
+        return graph
+
+    @property
+    def is_bundled(self) -> bool:
+        return self.source == _BUNDLED_PAPER
+
+    def __getitem__(self, name: str) -> Claim:
+        """The claim with this id or alias, in either case."""
+        if name.casefold() not in self._by_name:
+            names = (known for claim in self.claims for known in (claim.id, *claim.aliases))
+            raise unknown_name("claim", name, names)
+        return self._by_name[name.casefold()]
+
+    @functools.cached_property
+    def _by_name(self) -> dict[str, Claim]:
+        by_name: dict[str, Claim] = {}
+        for claim in self.claims:
+            for name in (claim.id, *claim.aliases):
+                if by_name.setdefault(name.casefold(), claim) is not claim:
+                    raise InputError(f"Two claims are called {name}.")
+        return by_name
+
+
+PaperSource = Paper | ModuleType | str | Path | Claim | Iterable[Claim] | None
+
+
+def as_paper(source: PaperSource = None) -> Paper:
+    """Gather claims from a Python file, an installed paper's name, a module or a list."""
+    if isinstance(source, Paper):
+        return source
+    if source is None or isinstance(source, str | Path):
+        return _load(str(_BUNDLED_PAPER if source is None else source))
+    if isinstance(source, ModuleType):
+        return _gather(source, None)
+    claims = [source] if isinstance(source, Claim) else list(source)
+    if not all(isinstance(claim, Claim) for claim in claims):
+        raise InputError("Each claim must be a function marked with @claim, or a definition.")
+    return Paper("Claims", {"Claims": claims})
+
+
+def _load(source: str) -> Paper:
+    installed = metadata.entry_points(group=ENTRY_POINT_GROUP)
+    if source in installed.names:
+        return _gather(installed[source].load(), source)
+    if not source.endswith(".py"):
+        error = unknown_name("paper", source, sorted(installed.names))
+        raise InputError(f"{error} The name of a file of claims must end in .py.")
+    return _gather(_run_file(Path(source)), source)
+
+
+def _run_file(path: Path) -> ModuleType:
+    """Import a file as Python would run it: the modules beside it can be imported too."""
+    specification = util.spec_from_file_location(f"_claims_in_{path.stem}", path)
+    if not (path.is_file() and specification and specification.loader):
+        raise InputError(f"There is no file {path}.")
+    module = sys.modules[specification.name] = util.module_from_spec(specification)
+    sys.path.append(str(path.resolve().parent))
+    try:
+        # Not through the bytecode cache, which misses an edit made within the same second.
+        exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == str(path)]
+        where = f"{path}, line {lines[-1]}" if lines else path
+        raise InputError(f"Cannot load {where}: {type(error).__name__}: {error}") from error
+    finally:
+        sys.path.remove(str(path.resolve().parent))
+    return module
+
+
+def _gather(root: ModuleType, source: str | None) -> Paper:
+    """A package's modules are its sections, in the order of their names."""
+    inside = pkgutil.iter_modules(getattr(root, "__path__", []), f"{root.__name__}.")
+    modules = [*(importlib.import_module(found.name) for found in inside), root]
+    names = {module.__name__ for module in modules}
+    sections: dict[str, list[Claim]] = {}
+    seen: set[Claim] = set()
+    for module in modules:
+        # A claim that one section imports from another belongs to the other.
+        elsewhere = names - {module.__name__}
+        for value in vars(module).values():
+            if not isinstance(value, Claim) or value in seen:
+                continue
+            if getattr(value.check, "__module__", None) not in elsewhere:
+                seen.add(value)
+                sections.setdefault(_heading(module), []).append(value)
+    title, credit = getattr(root, "TITLE", _heading(root)), getattr(root, "CREDIT", "")
+    return Paper(title, sections, credit, tuple(getattr(root, "LINKS", STANDARD_LINKS)), source)
+
+
+def _heading(module: ModuleType) -> str:
+    return (inspect.getdoc(module) or "Claims").partition("\n")[0].rstrip(".")
