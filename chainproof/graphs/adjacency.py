@@ -1,0 +1,198 @@
+"""Neighbour lists with repeated pairs merged: the form that every graph algorithm here reads."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chainproof.errors import InputError
+from chainproof.graphs.connectivity import components
+from chainproof.graphs.inputs import GraphLike, as_graph
+from chainproof.runtime.compiled import kernel
+from chainproof.runtime.memory import require_memory
+from chainproof.runtime.threads import in_parallel, row_slices
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.int32]
+Offsets = NDArray[np.int64]
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """The distinct pairs `low < high` among some rows, and the pair that each row names."""
+
+    low: Indices
+    high: Indices
+    of_row: Indices
+
+    @classmethod
+    def among(cls, n: int, a: Indices, b: Indices) -> Self:
+        return cls(*_merge_rows(n, a, b))
+
+    def totals(self, weights: Floats | None) -> Floats:
+        """Add up the rows' weights, one each by default, for each pair."""
+        return np.bincount(self.of_row, weights, len(self.low)).astype(np.float64, copy=False)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Adjacency:
+    """A symmetric matrix A in CSR form. Vertex i meets `neighbours[starts[i]:starts[i + 1]]`.
+
+    Neighbours are distinct and in no special order; `weights` counts the meetings with each.
+    """
+
+    subjects: Sequence[Hashable]
+    starts: Offsets
+    neighbours: Indices
+    weights: Floats
+
+    @property
+    def n(self) -> int:
+        return len(self.subjects)
+
+    @property
+    def edges(self) -> int:
+        """The number of distinct pairs."""
+        return len(self.neighbours) // 2
+
+    @cached_property
+    def degrees(self) -> Floats:
+        """Each vertex's number of comparisons, repeats included."""
+        return self @ np.ones(self.n)
+
+    @cached_property
+    def component(self) -> Indices:
+        """Each vertex's connected component, numbered from 0."""
+        return components(self.n, *self.pairs[:2])
+
+    @property
+    def component_count(self) -> int:
+        return int(self.component.max()) + 1
+
+    @cached_property
+    def pairs(self) -> tuple[Indices, Indices, Floats]:
+        """Each edge once: its lower end, its higher end and its weight."""
+        tails = np.repeat(np.arange(self.n, dtype=np.int32), np.diff(self.starts))
+        once = tails < self.neighbours
+        return tails[once], self.neighbours[once], self.weights[once]
+
+    def __matmul__(self, vector: NDArray) -> Floats:
+        """A times a vector. For a set's mask, that is each vertex's weight into the set."""
+        if np.shape(vector) != (self.n,):
+            raise InputError(f"Expected {self.n:,} values, not the shape {np.shape(vector)}.")
+        vector, product = np.ascontiguousarray(vector, dtype=np.float64), np.empty(self.n)
+
+        def multiply(part: slice) -> None:
+            first, last = np.searchsorted(self.starts, [part.start, part.stop])
+            last = self.n if part.stop == len(self.neighbours) else last
+            _multiply(self.starts, self.neighbours, self.weights, vector, product, first, last)
+
+        in_parallel(multiply, row_slices(len(self.neighbours), smallest=500_000))
+        return product
+
+    def dense(self) -> Floats:
+        require_memory(8 * self.n**2, f"A dense matrix on {self.n:,} subjects")
+        low, high, weights = self.pairs
+        matrix = np.zeros((self.n, self.n))
+        matrix[low, high] = matrix[high, low] = weights
+        return matrix
+
+    def __repr__(self) -> str:
+        return f"<Adjacency: {self.n:,} subjects, {self.edges:,} distinct pairs>"
+
+
+AnyGraph: TypeAlias = "Adjacency | GraphLike"
+
+
+def as_adjacency(graph: AnyGraph, weights: Floats | None = None) -> Adjacency:
+    """Merge a graph's rows. `weights`, one for each row, stands in for their counts.
+
+    Every function of a graph starts here, so build this once to ask several questions.
+    """
+    if isinstance(graph, Adjacency):
+        if weights is not None:
+            raise InputError("An adjacency has no rows to weigh. Pass the graph that it came from.")
+        return graph
+    graph = as_graph(graph)
+    if graph.n < 2:
+        raise InputError(f"A comparison graph needs two subjects or more, and this has {graph.n}.")
+    require_memory(60 * len(graph.a), f"A graph of {len(graph.a):,} rows")
+    pairs = Pairs.among(graph.n, graph.a, graph.b)
+    totals = pairs.totals(graph.count if weights is None else weights)
+    return Adjacency(graph.subjects, *_both_directions(graph.n, pairs.low, pairs.high, totals))
+
+
+@kernel
+def _merge_rows(n: int, a: Indices, b: Indices) -> tuple[Indices, Indices, Indices]:
+    # A counting sort by the lower end; within each run, repeats are found by the higher end.
+    ends = np.zeros(n + 1, np.int64)
+    for row in range(len(a)):
+        ends[min(a[row], b[row]) + 1] += 1
+    for vertex in range(n):
+        ends[vertex + 1] += ends[vertex]
+    by_low = np.empty((len(a), 2), np.int32)
+    for row in range(len(a)):
+        vertex = min(a[row], b[row])
+        by_low[ends[vertex], 0] = row
+        by_low[ends[vertex], 1] = max(a[row], b[row])
+        ends[vertex] += 1
+
+    low, high = np.empty(len(a), np.int32), np.empty(len(a), np.int32)
+    of_row, latest_pair = np.empty(len(a), np.int32), np.full(n, -1, np.int32)
+    count = start = 0
+    for vertex in range(n):
+        first_pair = count
+        for place in range(start, ends[vertex]):
+            other = by_low[place, 1]
+            if latest_pair[other] < first_pair:
+                latest_pair[other], low[count], high[count] = count, vertex, other
+                count += 1
+            of_row[by_low[place, 0]] = latest_pair[other]
+        start = ends[vertex]
+    return low[:count], high[:count], of_row
+
+
+@kernel
+def _both_directions(
+    n: int, low: Indices, high: Indices, totals: Floats
+) -> tuple[Offsets, Indices, Floats]:
+    starts = np.zeros(n + 2, np.int64)
+    for pair in range(len(low)):
+        starts[low[pair] + 2] += 1
+        starts[high[pair] + 2] += 1
+    for vertex in range(n):
+        starts[vertex + 2] += starts[vertex + 1]
+    # starts[i + 1] is the next free place of vertex i, and so ends as the start of vertex i + 1.
+    neighbours, weights = np.empty(2 * len(low), np.int32), np.empty(2 * len(low))
+    for pair in range(len(low)):
+        for tail, head in ((low[pair], high[pair]), (high[pair], low[pair])):
+            neighbours[starts[tail + 1]], weights[starts[tail + 1]] = head, totals[pair]
+            starts[tail + 1] += 1
+    return starts[:-1], neighbours, weights
+
+
+@kernel
+def _multiply(
+    starts: Offsets,
+    neighbours: Indices,
+    weights: Floats,
+    vector: Floats,
+    product: Floats,
+    first: int,
+    last: int,
+) -> None:
+    # Unsigned indices spare numba's test for negative ones; two sums overlap their latencies.
+    one = np.uint64(1)
+    for vertex in range(first, last):
+        arc, stop = np.uint64(starts[vertex]), np.uint64(starts[vertex + 1])
+        even = odd = 0.0
+        while arc + one < stop:
+            even += weights[arc] * vector[np.uint32(neighbours[arc])]
+            odd += weights[arc + one] * vector[np.uint32(neighbours[arc + one])]
+            arc += one + one
+        if arc < stop:
+            even += weights[arc] * vector[np.uint32(neighbours[arc])]
+        product[vertex] = even + odd

@@ -1,0 +1,58 @@
+"""Binomial tails as logarithms, with no normal approximation and no underflow."""
+
+import math
+
+import numpy as np
+
+from chainproof.errors import InputError
+
+# Below this, the incomplete beta function is about to underflow.
+_DEEP_TAIL = 1e-200
+# So far from the mean, the continued fraction has settled long before this many terms.
+_FRACTION_TERMS = 50
+
+
+def log_binomial_at_least(k: float, trials: int, p: float) -> float:
+    """log P(X ≥ k) for X ~ Bin(trials, p)."""
+    return _log_tail(math.ceil(k), trials, p, of_failures=False)
+
+
+def log_binomial_at_most(k: float, trials: int, p: float) -> float:
+    """log P(X ≤ k) for X ~ Bin(trials, p)."""
+    return _log_tail(trials - math.floor(k), trials, p, of_failures=True)
+
+
+def log_binomial_outside(low: float, high: float, trials: int, p: float) -> float:
+    """log P(X < low or X > high) for X ~ Bin(trials, p)."""
+    below = log_binomial_at_most(math.ceil(low) - 1, trials, p)
+    above = log_binomial_at_least(math.floor(high) + 1, trials, p)
+    return min(0.0, float(np.logaddexp(below, above)))
+
+
+def _log_tail(k: int, trials: int, p: float, of_failures: bool) -> float:
+    """The log chance of k or more successes, or failures. 1 - p would lose a tiny p's digits."""
+    from scipy import special
+
+    if trials < 0 or not 0 <= p <= 1:
+        raise InputError(f"Bin({trials}, {p}) needs trials ≥ 0 and 0 ≤ p ≤ 1.")
+    if k <= 0:
+        return 0.0
+    if k > trials or p == float(of_failures):
+        return -math.inf
+    a, b = float(k), float(trials - k + 1)
+    tail = special.betaincc(b, a, p) if of_failures else special.betainc(a, b, p)
+    if tail > _DEEP_TAIL:
+        return math.log(tail)
+    successes, failures = (b, a) if of_failures else (a, b)
+    leading = successes * math.log(p) + failures * math.log1p(-p) - special.betaln(a, b)
+    return float(leading) - math.log(a * _beta_fraction(a, b, 1 - p if of_failures else p))
+
+
+def _beta_fraction(a: float, b: float, x: float) -> float:
+    """The continued fraction F in I_x(a, b) = x^a (1 - x)^b / (a B(a, b) F)."""
+    fraction = 1.0
+    for m in range(_FRACTION_TERMS, -1, -1):
+        even = (m + 1) * (b - m - 1) * x / ((a + 2 * m + 1) * (a + 2 * m + 2))
+        odd = -(a + m) * (a + b + m) * x / ((a + 2 * m) * (a + 2 * m + 1))
+        fraction = 1 + odd / (1 + even / fraction)
+    return fraction

@@ -1,0 +1,94 @@
+"""Lanczos' iteration for a symmetric operator, without reorthogonalisation."""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from chainproof.graphs.adjacency import Floats
+from chainproof.runtime.progress import progress
+
+Operator = Callable[[Floats], Floats]
+
+LOWEST, HIGHEST = 0, -1
+# The relative residual sought. An isolated eigenvalue is then good to about its square.
+TOLERANCE = 1e-7
+_STEPS_BETWEEN_CHECKS = 5
+
+
+def dot(left: Floats, right: Floats) -> float:
+    # BLAS would round differently with each number of threads.
+    return float(np.einsum("i,i", left, right))
+
+
+def unit(vector: Floats) -> Floats:
+    return vector / np.sqrt(dot(vector, vector))
+
+
+def extreme_vectors(
+    apply: Operator, project: Operator, start: Floats, ends: Sequence[int], most_steps: int
+) -> list[Floats]:
+    """The Ritz vector at each of `ends`, on the range of `project`.
+
+    Each is taken as soon as it converges, before lost orthogonality makes copies of it. One that
+    has not converged by `most_steps` is returned as it is: the caller must measure residuals.
+    """
+    from scipy.linalg import eigh_tridiagonal
+
+    basis: list[Floats] = []
+    alphas, betas, found = [], [], {}
+
+    def ritz(end: int) -> tuple[float, Floats]:
+        index = end % len(alphas)
+        values, vectors = eigh_tridiagonal(alphas, betas[:-1], select="i", select_range=[index] * 2)
+        return values[0], vectors[:, 0]
+
+    steps = itertools.islice(_recurrence(apply, project, start), most_steps)
+    for vector, alpha, beta in progress(steps, "Eigenvalues", total=most_steps):
+        basis.append(vector)
+        alphas.append(alpha)
+        betas.append(beta)
+        if len(basis) % _STEPS_BETWEEN_CHECKS == 0:
+            for end in set(ends) - set(found):
+                value, coordinates = ritz(end)
+                if beta * abs(coordinates[-1]) <= TOLERANCE * abs(value):
+                    found[end] = coordinates
+            if len(found) == len(ends):
+                break
+    return [_combine(basis, found[end] if end in found else ritz(end)[1]) for end in ends]
+
+
+def quadrature(
+    apply: Operator, project: Operator, start: Floats, steps: int
+) -> tuple[Floats, Floats]:
+    """Gauss nodes and weights for the spectrum, as the vector `start` weighs it."""
+    from scipy.linalg import eigh_tridiagonal
+
+    taken = itertools.islice(_recurrence(apply, project, start), steps)
+    alphas, betas = np.transpose([(alpha, beta) for _, alpha, beta in taken])
+    nodes, vectors = eigh_tridiagonal(alphas, betas[:-1])
+    return nodes, vectors[0] ** 2
+
+
+def _recurrence(
+    apply: Operator, project: Operator, start: Floats
+) -> Iterator[tuple[Floats, float, float]]:
+    """Each basis vector with its two entries of the tridiagonal matrix."""
+    vector = unit(project(start))
+    previous, beta = vector, 0.0
+    while True:
+        image = apply(vector) - beta * previous
+        alpha = dot(vector, image)
+        image = project(image - alpha * vector)
+        beta = np.sqrt(dot(image, image))
+        yield vector, alpha, beta
+        if beta <= 1e-11 * abs(alpha):
+            return
+        previous, vector = vector, image / beta
+
+
+def _combine(basis: list[Floats], coordinates: Floats) -> Floats:
+    total = np.zeros_like(basis[0])
+    for vector, coordinate in zip(basis, coordinates, strict=False):
+        total += coordinate * vector
+    return unit(total)
