@@ -1,41 +1,103 @@
-"""log f and its derivatives in floating point."""
+"""What the fitter and the samplers need of a link, all derived from its formulas."""
 
 import functools
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import sympy as sp
+from numpy.typing import ArrayLike, NDArray
 
+from chainproof.errors import InputError, unknown_name
+from chainproof.links.evaluation import Derivatives, Evaluator
+from chainproof.links.functions import Floats
 from chainproof.links.link import Link, x, y
+from chainproof.links.tail_forms import TailForms
+from chainproof.links.vanishing import Vanishing
+
+Mask = NDArray[np.bool_]
 
 
 class Numerics:
+    """log f and its derivatives in floating point, and the existence rule."""
+
     def __init__(self, link: Link) -> None:
-        self.link = link
-        self.symbols = {s.name: s for s in (x, y, *(p.symbol for p in link.parameters))}
-        self.function = functools.cache(self._function)
+        self._link = link
+        self._names = [parameter.name for parameter in link.parameters]
+        self._levels = [float(value) for value in link.outcomes.values]
+        self._left, self._right = TailForms(link, -1), TailForms(link, 1)
+        self._evaluator = functools.cache(self._new_evaluator)
+        self._vanishing = [Vanishing(link, -1, self._left), Vanishing(link, 1, self._right)]
 
-    def _function(self, formula, derivative):
-        expression = sp.log(formula)
-        for name in derivative:
-            expression = expression.diff(self.symbols[name])
-        return sp.lambdify(list(self.symbols.values()), expression, ["scipy", "numpy"])
+    def evaluate(
+        self,
+        x: ArrayLike,
+        y: ArrayLike,
+        derivatives: Sequence[Sequence[str]],
+        parameters: Mapping[str, float] | None = None,
+    ) -> list[Floats]:
+        """Partial derivatives of log f: `[(), ("y",), ("y", "y")]` asks for log f, g and g_2.
 
-    def evaluate(self, x, y, derivatives, parameters=None):
-        x, y = np.broadcast_arrays(np.asarray(x, float), np.asarray(y, float))
-        values = [parameters[p.name] for p in self.link.parameters]
-        results = [np.full(x.shape, np.nan) for _ in derivatives]
-        for index, formula in enumerate(self.link.formulas):
-            listed = self.link.outcomes.values
-            rows = x == float(listed[index]) if listed else np.ones(x.shape, bool)
-            for result, derivative in zip(results, derivatives, strict=True):
-                result[rows] = self.function(formula, tuple(derivative))(x[rows], y[rows], *values)
-        return results
+        x and y broadcast, and `parameters` gives each free parameter a value. At a kink or a
+        removable singularity, the result is the limit from larger y. log f is -inf where f is 0,
+        and NaN where x is not an outcome, y is not finite, or f is negative or undefined.
+        """
+        wanted = tuple(map(tuple, derivatives))
+        values = self._parameter_values(parameters or {})
+        outcomes, differences = np.broadcast_arrays(np.asarray(x, float), np.asarray(y, float))
+        shape, outcomes, differences = outcomes.shape, outcomes.ravel(), differences.ravel()
+        results = [np.full(len(outcomes), np.nan) for _ in wanted]
+        usable = np.isfinite(differences) & np.isfinite(list(values.values())).all()
+        for index, covered in enumerate(self._covered(outcomes)):
+            if wanted and len(rows := np.flatnonzero(covered & usable)):
+                found = self._evaluator(index, wanted)(outcomes[rows], differences[rows], values)
+                for result, row in zip(results, found, strict=True):
+                    result[rows] = row
+        return [result.reshape(shape) for result in results]
 
-    def vanishes(self, x):
-        x = np.asarray(x, float)
-        if self.link.outcomes.kind != "finite":
-            return np.ones(x.shape, bool), np.ones(x.shape, bool)
-        return x > float(self.link.outcomes.values[0]), x < float(self.link.outcomes.values[-1])
+    def vanishes(self, x: ArrayLike) -> tuple[Mask, Mask]:
+        """For each outcome, whether f(x; y) -> 0 as y -> -inf, and whether it does as y -> +inf.
+
+        With free parameters, the answer is for values inside their ranges.
+        """
+        outcomes = np.asarray(x, float)
+        left, right = (side(outcomes) for side in self._vanishing)
+        return left, right
+
+    @functools.cached_property
+    def separable(self) -> bool:
+        """Whether g(x; y) is seen to be T(x) + h(y), as it is for an exponential family in y."""
+        first, *others = map(self._right.log, self._link.formulas)
+        if self._levels:
+            terms = [term for form in others for term in sp.Add.make_args(form - first)]
+        else:
+            terms = [term for term in sp.Add.make_args(first) if term.has(x)]
+        moving = [term for term in terms if term.has(y, sp.nan)]
+        if not all(term.is_polynomial(y) and not term.has(sp.nan) for term in moving):
+            return False
+        if self._levels:
+            return all((form - first).diff(y, 2) == 0 for form in others)
+        return bool(sp.Add(*moving).diff(y, 2, x) == 0)
+
+    def _covered(self, outcomes: Floats) -> Iterator[Mask]:
+        """For each formula, the points that it is for."""
+        if not self._levels:
+            yield self._link.outcomes.allows(outcomes)
+        for level in self._levels:
+            yield outcomes == level
+
+    def _parameter_values(self, given: Mapping[str, float]) -> dict[str, float]:
+        if missing := [name for name in self._names if name not in given]:
+            raise InputError(f"{self._link.name} needs a value for {', '.join(missing)}.")
+        return {name: float(given[name]) for name in self._names}
+
+    def _new_evaluator(self, index: int, derivatives: Derivatives) -> Evaluator:
+        known = ["y", *self._names]
+        for name in {name for names in derivatives for name in names}.difference(known):
+            raise unknown_name("variable", name, known)
+        as_typed = functools.partial(sp.log, evaluate=False)
+        rewritings = [self._right.log, self._left.log, as_typed]
+        return Evaluator(self._link.formulas[index], rewritings, derivatives)
 
 
+# Equal links, such as those unpickled by a worker, share what has been derived.
 numerics_of = functools.lru_cache(maxsize=64)(Numerics)
