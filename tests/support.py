@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import re
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,3 +43,17 @@ def run(*arguments):
     ):
         main()
     return Run(stop.value.code or 0, out.getvalue(), err.getvalue())
+
+
+def games(text, **columns):
+    """Comparisons from text such as "A>B x3, B=C"."""
+    from chainproof import Comparisons
+
+    rows = [re.fullmatch(r"(\w+)([>=<])(\w+)(?: x(.+))?", part.strip()) for part in text.split(",")]
+    return Comparisons.from_arrays(
+        [row[1] for row in rows],
+        [row[3] for row in rows],
+        ["<=>".index(row[2]) - 1 for row in rows],
+        count=[float(row[4] or 1) for row in rows],
+        **columns,
+    )

@@ -24,10 +24,14 @@ class Heading:
 
 @dataclass(frozen=True)
 class Table:
-    """Rows of text, numbers or None. Columns of numbers are set to the right."""
+    """Rows of text, numbers or None. Columns of numbers are set to the right.
+
+    Floats show six significant digits, or `decimals` places where that is given.
+    """
 
     headers: Sequence[str]
     rows: Sequence[Sequence[object]]
+    decimals: int | None = None
 
 
 Block = str | Heading | Table
@@ -83,14 +87,15 @@ def printable(text: str) -> str:
     return _CONTROL_CHARACTERS.sub(lambda found: ascii(found.group())[1:-1], text)
 
 
-def cell_text(value: object) -> str:
-    """A table cell: six significant digits, and a dash where there is no value."""
+def cell_text(value: object, decimals: int | None = None) -> str:
+    """A table cell, with a dash where there is no value."""
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, Integral):
         return f"{int(value):,}"
     if isinstance(value, Real) and not hasattr(value, "denominator"):
-        return "-" if math.isnan(value) else f"{float(value):.6g}"
+        style = ".6g" if decimals is None else f"z.{decimals}f"
+        return "-" if math.isnan(value) else format(float(value), style)
     return "-" if value is None else printable(str(value))
 
 
@@ -114,7 +119,7 @@ def print_blocks(blocks: Iterable[Block], file: IO[str] | None = None) -> None:
                     printable(header), justify="right" if numeric else "left", overflow="fold"
                 )
             for row in block.rows:
-                table.add_row(*map(cell_text, row))
+                table.add_row(*(cell_text(value, block.decimals) for value in row))
             console.print(table)
         elif isinstance(block, Heading):
             console.print(printable(block.text), style="bold")
@@ -125,7 +130,7 @@ def print_blocks(blocks: Iterable[Block], file: IO[str] | None = None) -> None:
 def _block_html(block: Block) -> str:
     def tag(name: str, value: object) -> str:
         # The classes stop a notebook from typesetting a name such as $a_b$.
-        text = html.escape(cell_text(value))
+        text = html.escape(cell_text(value, block.decimals if isinstance(block, Table) else None))
         return f'<{name} class="tex2jax_ignore mathjax_ignore">{text}</{name}>'
 
     if isinstance(block, Table):

@@ -1,0 +1,162 @@
+"""The covariance of the estimates: the inverse of the observed information."""
+
+import functools
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chainproof.mle.expansion import Expansion, Floats, Objective, Solution
+from chainproof.mle.information import Information
+from chainproof.mle.likelihood import add_antisymmetric
+from chainproof.runtime.memory import require_memory
+from chainproof.runtime.progress import progress
+
+# Groups up to this size are inverted exactly; the rest are estimated from random solves.
+EXACT_LIMIT = 6000
+_ACCURACY = 1e-10
+_BATCH, _MOST_BATCHES, _WANTED_ERROR = 8, 32, 0.01
+
+
+class Covariance:
+    """Covers the centred scores that were solved for, then the shared unknowns in their own units.
+
+    A shared unknown that ran off to the end of its range is held there.
+    """
+
+    def __init__(self, objective: Objective, solution: Solution) -> None:
+        self.objective = objective
+        self.n = n = objective.likelihood.n
+        free = solution.escape[n:] == 0
+        whole = objective.expand(solution.point)
+        cross, corner = whole.cross[:, free], whole.corner[free][:, free]
+        held = Expansion(whole.value, whole.gradient, whole.weights, cross, corner)
+        self._information = Information(objective, held)
+        response = self._solve_scores(cross, _ACCURACY) if free.any() else cross
+        inverse, _ = self._information.shared_inverse(response)
+        jacobian = objective.likelihood.shared_jacobian(solution.point[n:])[:, free]
+        # The covariance is that of the scores at known shared values, plus factor @ factor.T.
+        sizes, directions = np.linalg.eigh(inverse)
+        self._factor = np.vstack([-response, jacobian]) @ (directions * np.sqrt(np.abs(sizes)))
+
+    def times(self, vectors: Floats) -> Floats:
+        """The covariance matrix times each column, exactly, at any size."""
+        product = self._factor @ (self._factor.T @ vectors)
+        product[: self.n] += self._solve_scores(vectors[: self.n], _ACCURACY)
+        return product
+
+    def matrix(self) -> Floats:
+        require_memory(32.0 * self.n**2, "The whole covariance matrix")
+        matrix = self._factor @ self._factor.T
+        for members, block in self._blocks():
+            matrix[np.ix_(members, members)] += block
+        return matrix
+
+    def draws(self, count: int, rng: np.random.Generator) -> Floats:
+        """Columns drawn from the normal law with this covariance, without forming the matrix."""
+        errors = self._factor @ rng.standard_normal((self._factor.shape[1], count))
+        errors[: self.n] += self._solve_scores(self._noise(count, rng), 1e-6)
+        return errors
+
+    @property
+    def variances(self) -> Floats:
+        variances = (self._factor**2).sum(axis=1)
+        variances[: self.n] += self._score_variances[0]
+        return variances
+
+    @property
+    def shared_variances(self) -> Floats:
+        """The end of `variances`, which is exact and cheap at any size."""
+        return (self._factor[self.n :] ** 2).sum(axis=1)
+
+    @property
+    def relative_error(self) -> float:
+        """The standard error of the worst standard error, as a share of it. 0 where exact."""
+        return self._score_variances[1]
+
+    def _solve_scores(self, right: Floats, accuracy: float) -> Floats:
+        centred = np.column_stack([self.objective.centred(column) for column in right.T])
+        return self._information.solve_scores(centred, accuracy)
+
+    @functools.cached_property
+    def _score_variances(self) -> tuple[Floats, float]:
+        if np.bincount(self.objective.group).max() > EXACT_LIMIT:
+            return self._estimated_variances()
+        variances = np.empty(self.n)
+        for members, block in self._blocks():
+            variances[members] = block.diagonal()
+        return variances, 0.0
+
+    def _blocks(self) -> Iterator[tuple[NDArray[np.intp], Floats]]:
+        """Each group's members, and the covariance of their centred scores."""
+        group, likelihood = self.objective.group, self.objective.likelihood
+        information = self._information
+        weights = (
+            information.expansion.weights
+            if information.has_negative_weight
+            else information.weights
+        )
+        place = np.empty(self.n, np.int64)
+        by_group = zip(_split_by(group), _split_by(group[likelihood.a]), strict=True)
+        for members, rows in by_group:
+            place[members] = np.arange(size := len(members))
+            cell = place[likelihood.a[rows]] * size + place[likelihood.b[rows]]
+            adjacency = np.bincount(cell, weights[rows], size**2).reshape(size, size)
+            yield members, _centred_inverse(adjacency + adjacency.T, self.objective.penalty)
+
+    def _noise(self, count: int, rng: np.random.Generator) -> Floats:
+        """Columns whose covariance is the Laplacian block."""
+        likelihood, roots = self.objective.likelihood, np.sqrt(self._information.weights)
+        noise = np.sqrt(self.objective.penalty) * rng.standard_normal((count, self.n))
+        for line in noise:
+            pulls = rng.standard_normal(len(roots))
+            add_antisymmetric(
+                line, likelihood.a, likelihood.b, np.multiply(pulls, roots, out=pulls)
+            )
+        return np.column_stack([self.objective.centred(line) for line in noise])
+
+    def _estimated_variances(self) -> tuple[Floats, float]:
+        """Sample errors, but take each score's variance given all the others exactly.
+
+        That part is nearly all of it on a well-mixed graph, so few samples are needed there.
+        """
+        likelihood, group = self.objective.likelihood, self.objective.group
+        weights, rng = self._information.weights, np.random.default_rng(0)
+        share = 1 - 1 / np.bincount(group)[group]
+        degree = sum(np.bincount(side, weights, self.n) for side in (likelihood.a, likelihood.b))
+        step = share / (degree + self.objective.penalty * share)
+        squares = np.zeros(self.n)
+        for batches in progress(range(1, _MOST_BATCHES + 1), "Standard errors"):
+            noise = self._noise(_BATCH, rng)
+            given_others = self._solve_scores(noise, 1e-5) - step[:, None] * noise
+            squares += (given_others**2).sum(axis=1)
+            sampled = squares / (samples := batches * _BATCH)
+            variances = share * step + sampled
+            error = float((sampled / variances).max() / np.sqrt(2 * samples))
+            if error <= _WANTED_ERROR:
+                break
+        return variances, error
+
+
+def _split_by(labels: NDArray[np.intp]) -> list[NDArray[np.intp]]:
+    return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
+
+
+def _centred_inverse(adjacency: Floats, penalty: float) -> Floats:
+    from scipy.linalg import inv
+
+    degree = adjacency.sum(axis=1)
+    information = np.negative(adjacency, out=adjacency)
+    np.fill_diagonal(information, degree + penalty)
+    if not penalty:
+        # Pinning one subject removes the free shift, and centring then undoes the choice.
+        information[degree.argmax(), degree.argmax()] *= 2
+    scale = 1 / np.sqrt(information.diagonal())
+    information *= scale
+    information *= scale[:, None]
+    inverse = inv(information, overwrite_a=True, check_finite=False, assume_a="pos")
+    inverse *= scale
+    inverse *= scale[:, None]
+    inverse -= inverse.mean(axis=0)
+    inverse -= inverse.mean(axis=1)[:, None]
+    return inverse

@@ -1,0 +1,100 @@
+"""What the solver asks of a likelihood: its value and first two derivatives at a point.
+
+A point lists the n scores, then the shared unknowns: covariates' coefficients and link parameters.
+"""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class Expansion:
+    """The information matrix, minus the Hessian, is [[L, cross], [cross^T, corner]].
+
+    L is the Laplacian of the likelihood's pairs (a, b) under `weights`.
+    """
+
+    value: float
+    gradient: Floats
+    weights: Floats
+    cross: Floats
+    corner: Floats
+
+
+class Likelihood(Protocol):
+    n: int
+    a: NDArray[np.int32]
+    b: NDArray[np.int32]
+    shared_names: tuple[str, ...]
+    least_count: float
+
+    def expand(self, point: Floats) -> Expansion: ...
+
+    def safe_length(self, point: Floats, step: Floats) -> float:
+        """The share of `step`, at most 1, that keeps the next point at a moderate distance."""
+
+    def shared_reach(self, point: Floats) -> Floats:
+        """How far each shared unknown may move in one step."""
+
+    def at_range_end(self, point: Floats) -> NDArray[np.bool_]:
+        """Which shared unknowns cannot be told from an end of their range."""
+
+    def shared_values(self, shared: Floats) -> Floats:
+        """The shared unknowns in the user's units."""
+
+    def shared_jacobian(self, shared: Floats) -> Floats:
+        """The derivative of `shared_values`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Objective:
+    """The log-likelihood less penalty * |u|^2 / 2, over scores centred within each group.
+
+    `group` numbers the groups from 0. `strict` says that the link is strictly log-concave.
+    """
+
+    likelihood: Likelihood
+    group: NDArray[np.intp]
+    penalty: float
+    strict: bool
+
+    def expand(self, point: Floats) -> Expansion:
+        plain = self.likelihood.expand(point)
+        if not self.penalty:
+            return plain
+        scores = point[: self.likelihood.n]
+        plain.gradient[: len(scores)] -= self.penalty * scores
+        value = plain.value - self.penalty * inner(scores, scores) / 2
+        return Expansion(value, plain.gradient, plain.weights, plain.cross, plain.corner)
+
+    def centred(self, scores: Floats, weights: Floats | None = None) -> Floats:
+        if not self.group.any():
+            return scores - (
+                scores.mean() if weights is None else np.average(scores, weights=weights)
+            )
+        totals = np.bincount(self.group, scores if weights is None else weights * scores)
+        return scores - (totals / np.bincount(self.group, weights))[self.group]
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """A maximiser to within `distance` in every coordinate, reached in `steps` steps.
+
+    Where the supremum is only approached, `escape` holds +1 or -1 for each coordinate that
+    runs off that way, and 0 for those that settle.
+    """
+
+    point: Floats
+    distance: float
+    steps: int
+    escape: Floats
+
+
+def inner(first: Floats, second: Floats) -> float:
+    """A dot product that wakes no BLAS thread, which would then spin against the kernels."""
+    return float(np.einsum("i,i", first, second))

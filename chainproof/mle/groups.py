@@ -1,0 +1,182 @@
+"""Whether the MLE exists, decided from the data before any iteration.
+
+An outcome draws an arc a -> b if its likelihood vanishes as a falls far below b, and b -> a if it
+vanishes the other way. Subjects share a scale exactly when each reaches the other along arcs.
+"""
+
+import functools
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chainproof.data.comparisons import Comparisons
+from chainproof.data.rankings import Rankings
+from chainproof.graphs.connectivity import strong_components
+from chainproof.links.link import Link
+from chainproof.links.specification import as_link
+from chainproof.mle.plackett_luce import last_placed
+from chainproof.runtime.compiled import kernel
+from chainproof.runtime.display import Block, Result
+
+Indices = NDArray[np.int32]
+Flags = NDArray[np.bool_]
+# For a block of rows: a, b, whether a -> b, and whether b -> a.
+Arcs = tuple[Indices, Indices, Flags, Flags]
+ArcRule = Callable[[NDArray[Any]], tuple[Flags, Flags]]
+
+_BLOCK = 2**15
+_NAMES_SHOWN = 30
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Existence(Result):
+    """The strong components of the arcs, numbered from 1, largest first.
+
+    Each row (g, h) of `above` says that groups g and h met, and that g never gave way.
+    """
+
+    subjects: tuple[Hashable, ...]
+    groups: NDArray[np.int64]
+    above: NDArray[np.int64]
+
+    @property
+    def exists(self) -> bool:
+        return bool(self.groups.max() == 1)
+
+    @functools.cached_property
+    def alone(self) -> Flags:
+        """The subjects that no other shares a scale with."""
+        return np.bincount(self.groups)[self.groups] == 1
+
+    def without_score(self) -> dict[str, list[Hashable]]:
+        """The subjects that are alone, by cause."""
+        wins, loses = (np.isin(self.groups, side) for side in self.above.T)
+        causes = {
+            "unbeaten": wins & ~loses,
+            "winless": loses & ~wins,
+            "between groups": wins & loses,
+            "never compared": ~wins & ~loses,
+        }
+        found = {cause: np.flatnonzero(self.alone & mask) for cause, mask in causes.items()}
+        return {cause: [self.subjects[i] for i in ids] for cause, ids in found.items() if len(ids)}
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "exists": self.exists,
+            "groups": int(self.groups.max()),
+            "above": self.above,
+            "without_score": self.without_score(),
+        }
+
+    def blocks(self) -> Iterable[Block]:
+        if self.exists:
+            yield "The MLE exists: results link every subject to every other, both ways."
+            return
+        yield (
+            f"No finite MLE exists: the subjects fall into {self.groups.max():,} groups that the "
+            "results do not link both ways. Scores and ranks hold within a group only; a penalty "
+            "puts all subjects on one scale."
+        )
+        for cause, names in self.without_score().items():
+            yield f"No score, {cause}: {_listed(map(str, names), len(names))}."
+        if len(self.above):
+            name = functools.cache(self._group_name)
+            pairs = (f"{name(upper)} above {name(lower)}" for upper, lower in self.above)
+            yield f"Infinitely far apart: {_listed(pairs, len(self.above), '; ')}."
+
+    def _group_name(self, group: int) -> str:
+        members = np.flatnonzero(self.groups == group)
+        return str(self.subjects[members[0]]) if len(members) == 1 else f"group {group}"
+
+
+def _listed(items: Iterable[str], total: int, separator: str = ", ") -> str:
+    shown = separator.join(item for item, _ in zip(items, range(_NAMES_SHOWN), strict=False))
+    return shown + (f" and {total - _NAMES_SHOWN:,} more" if total > _NAMES_SHOWN else "")
+
+
+def existence(data: Comparisons | Rankings, link: str | Link = "plackett-luce") -> Existence:
+    """Decide whether the scores have a finite MLE, for a log-concave link at fixed parameters."""
+    return find_groups(data, as_link(link).numerics.vanishes)
+
+
+def one_group(subjects: tuple[Hashable, ...]) -> Existence:
+    return Existence(subjects, np.ones(len(subjects), np.int64), np.zeros((0, 2), np.int64))
+
+
+def rule_without_concavity(link: Link, parameters: dict[str, float]) -> ArcRule:
+    """Such a link may level off above 0, so an arc is drawn where f peaks away from that end."""
+    grid = np.sinh(np.linspace(-5, 5, 41))
+
+    def rule(outcomes: NDArray[Any]) -> tuple[Flags, Flags]:
+        if not link.outcomes.values:
+            return link.numerics.vanishes(outcomes)
+        values, level = np.unique(outcomes, return_inverse=True)
+        (log_f,) = link.numerics.evaluate(values[:, None], grid, [()], parameters)
+        peak = log_f.max(axis=1) - 1e-9
+        return (log_f[:, 0] < peak)[level], (log_f[:, -1] < peak)[level]
+
+    return rule
+
+
+def find_groups(data: Comparisons | Rankings, rule: ArcRule) -> Existence:
+    # Most data prove themselves connected within their first rows, with nothing to build.
+    reached = np.zeros(data.n, np.uint8)
+    for _ in range(3):
+        for arcs in _arc_blocks(data, rule):
+            if not reached.any():
+                reached[arcs[0][len(arcs[0]) // 2]] = 3
+            _spread_reach(reached, *arcs)
+            if reached.min() == 3:
+                return one_group(data.subjects)
+    return _strong_components(data, rule, core=reached == 3)
+
+
+def _arc_blocks(data: Comparisons | Rankings, rule: ArcRule) -> Iterator[Arcs]:
+    if isinstance(data, Rankings):
+        later = np.delete(np.arange(len(data.items)), data.starts[:-1])
+        earlier = np.minimum(later - 1, last_placed(data)[later])
+        always = np.ones(len(later), bool)
+        yield data.items[earlier], data.items[later], always, ~always
+        return
+    size = max(_BLOCK, data.n // 4)
+    for start in range(0, len(data.a), size):
+        rows = slice(start, start + size)
+        yield data.a[rows], data.b[rows], *rule(data.outcome[rows])
+
+
+def _strong_components(data: Comparisons | Rankings, rule: ArcRule, core: Flags) -> Existence:
+    """The general search. `core` is known to be strongly connected, and counts as one vertex."""
+    vertex = np.where(core, core.argmax(), np.arange(data.n)).astype(np.int32)
+    tails, heads = [], []
+    for a, b, forward, backward in _arc_blocks(data, rule):
+        a, b = vertex[a], vertex[b]
+        forward, backward = forward & (a != b), backward & (a != b)
+        tails += [a[forward], b[backward]]
+        heads += [b[forward], a[backward]]
+    tail, head = np.concatenate(tails), np.concatenate(heads)
+    _, first, label, sizes = np.unique(
+        strong_components(data.n, tail, head)[vertex],
+        return_index=True,
+        return_inverse=True,
+        return_counts=True,
+    )
+    groups = 1 + np.argsort(np.lexsort((first, -sizes)))[label]
+    across = groups[tail] != groups[head]
+    met = np.unique(groups[tail[across]] * (data.n + 1) + groups[head[across]])
+    return Existence(data.subjects, groups, np.column_stack(np.divmod(met, data.n + 1)))
+
+
+@kernel
+def _spread_reach(
+    reached: NDArray[np.uint8], a: Indices, b: Indices, forward: Flags, backward: Flags
+) -> None:
+    """Bit 1 marks the subjects that the root reaches, and bit 2 those that reach the root."""
+    for _ in range(1 if len(a) > 5000 else 8):
+        for row in range(len(a)):
+            i, j = np.uint32(a[row]), np.uint32(b[row])
+            at_i, at_j = reached[i], reached[j]
+            reached[j] = at_j | (at_i & (forward[row] + 2 * backward[row]))
+            reached[i] = at_i | (at_j & (backward[row] + 2 * forward[row]))
