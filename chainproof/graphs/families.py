@@ -22,7 +22,7 @@ _ACROSS_BLOCKS = 0.1
 
 @dataclass(frozen=True)
 class Family:
-    """`draw(n, p, rng)` gives the edges. Where p is needed, the mean degree is of the order np."""
+    """`draw(n, p, rng)` gives the edges. It is None for G(n, p), which `data` draws."""
 
     description: str
     draw: Callable[[int, float, np.random.Generator], Ends] | None
@@ -43,6 +43,11 @@ def family_graph(name: str, n: int, p: float | None = None, seed: Seed = 0) -> C
     _require_room(n + edges * family.needs_p)
     a, b = family.draw(int(n), p, np.random.default_rng(substream(seed, _STREAM)))
     return ComparisonGraph(tuple(range(int(n))), a.astype(np.int32), b.astype(np.int32))
+
+
+def nominal_p(name: str, p: float | None) -> float | None:
+    """p where it is the chance of every pair, and None where the density must be measured."""
+    return p if FAMILIES[name].draw is None else None
 
 
 def _require_room(edges: float) -> None:

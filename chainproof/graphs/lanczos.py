@@ -1,4 +1,4 @@
-"""Lanczos' iteration for a symmetric operator, without reorthogonalisation."""
+"""Lanczos' iteration for a positive semi-definite operator, without reorthogonalisation."""
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
@@ -13,6 +13,7 @@ Operator = Callable[[Floats], Floats]
 LOWEST, HIGHEST = 0, -1
 # The relative residual sought. An isolated eigenvalue is then good to about its square.
 TOLERANCE = 1e-7
+_NEGLIGIBLE = 1e-12
 _STEPS_BETWEEN_CHECKS = 5
 
 
@@ -51,7 +52,7 @@ def extreme_vectors(
         if len(basis) % _STEPS_BETWEEN_CHECKS == 0:
             for end in set(ends) - set(found):
                 value, coordinates = ritz(end)
-                if beta * abs(coordinates[-1]) <= TOLERANCE * abs(value):
+                if beta * abs(coordinates[-1]) <= max(TOLERANCE * value, _NEGLIGIBLE * alpha):
                     found[end] = coordinates
             if len(found) == len(ends):
                 break
@@ -82,7 +83,7 @@ def _recurrence(
         image = project(image - alpha * vector)
         beta = np.sqrt(dot(image, image))
         yield vector, alpha, beta
-        if beta <= 1e-11 * abs(alpha):
+        if beta <= _NEGLIGIBLE * alpha:
             return
         previous, vector = vector, image / beta
 

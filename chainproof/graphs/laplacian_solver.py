@@ -102,7 +102,7 @@ class LaplacianSolver:
             return solved
         if not self._provisional:
             raise ConvergenceError(
-                f"A linear system on the comparison graph did not reach the tolerance {tolerance:g}."
+                f"A linear system on the graph did not reach the tolerance {tolerance:g}."
             )
         self._needs_factor = True
         self._factor = self._new_factor()

@@ -54,6 +54,15 @@ class ExtremeEigenvalues:
     lambda_2: Eigenvalue
     lambda_n: Eigenvalue
 
+    def to_dict(self) -> dict[str, float | bool]:
+        return {
+            "lambda_2": self.lambda_2.value,
+            "lambda_n": self.lambda_n.value,
+            "lambda_2_residual": self.lambda_2.residual,
+            "lambda_n_residual": self.lambda_n.residual,
+            "certain": self.lambda_2.certain and self.lambda_n.certain,
+        }
+
 
 @dataclass(frozen=True, eq=False)
 class SpectralDensity:
@@ -159,7 +168,7 @@ def _bin_edges(values: Floats, bins: int) -> Floats:
 
 
 def _share_below(points: Floats, nodes: Floats, weights: Floats) -> Floats:
-    """The true distribution function passes through each step of a Gauss rule's; take the middle."""
+    """The true distribution function crosses each step of a Gauss rule: take the middle."""
     return np.interp(points, nodes, np.cumsum(weights) - weights / 2, left=0.0, right=1.0)
 
 

@@ -1,0 +1,160 @@
+"""Effective resistances, and the comparisons that would lower them most.
+
+With each comparison a unit conductor, the resistance between two subjects is the variance of
+their estimated difference, up to the information in one comparison. L⁺ is the plain Laplacian's
+pseudo-inverse, and R(i, j) = L⁺[i, i] + L⁺[j, j] - 2 L⁺[i, j].
+"""
+
+import math
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from chainproof.errors import InputError
+from chainproof.graphs.adjacency import Adjacency, AnyGraph, Floats, Offsets, as_adjacency
+from chainproof.graphs.laplacian_solver import LaplacianSolver
+from chainproof.graphs.neighbourhoods import as_mask
+from chainproof.runtime.memory import require_memory
+from chainproof.runtime.progress import progress
+
+EXACT_UP_TO = 2000
+MOST_SUGGESTIONS = 1000
+# While n times the edges is below this, solving column by column is quick, and it is more accurate.
+_FEW_EDGE_VISITS = 10_000_000
+_SAMPLING_WORK = 50_000_000
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """One more comparison of a and b, now `resistance` apart, lowers the mean by `gain`.
+
+    Both numbers allow for the suggestions before it, and are infinite if it joins two components.
+    """
+
+    a: Hashable
+    b: Hashable
+    resistance: float
+    gain: float
+
+
+@dataclass(frozen=True, eq=False)
+class Resistances:
+    """`mean` is over all pairs, and `variances` is the diagonal of L⁺.
+
+    Unless `exact`, both are estimated by sampling, and suggestions come from a shortlist.
+    """
+
+    mean: float
+    variances: Floats
+    exact: bool
+    suggestions: tuple[Suggestion, ...]
+
+
+def effective_resistance(graph: AnyGraph, i: int, j: int) -> float:
+    """The resistance between two vertex numbers, on a graph of any size."""
+    adjacency = as_adjacency(graph)
+    current = as_mask(adjacency.n, [i]).astype(float) - as_mask(adjacency.n, [j])
+    if adjacency.component[i] != adjacency.component[j]:
+        return math.inf
+    potential = LaplacianSolver(adjacency.n, *adjacency.pairs).solve(current)
+    return float(potential[i] - potential[j])
+
+
+def resistance_matrix(graph: AnyGraph) -> Floats:
+    """The resistance between every two vertices: infinite where no path joins them."""
+    adjacency = as_adjacency(graph)
+    joined = _same_component(adjacency)
+    return np.where(joined, _squared_distances(_pseudo_inverse(adjacency)), np.inf)
+
+
+def resistances(graph: AnyGraph, add: int = 5) -> Resistances:
+    """Summarise the resistances, and choose `add` new comparisons, each the best at its turn.
+
+    For a disconnected graph, the suggestions only join its components, largest first.
+    """
+    adjacency = as_adjacency(graph)
+    n = adjacency.n
+    require_suggestion_count(add)
+    if exact := n <= EXACT_UP_TO:
+        columns, shortlist = _pseudo_inverse(adjacency), np.arange(n)
+        variances = columns.diagonal().copy()
+    else:
+        solver = LaplacianSolver(n, *adjacency.pairs)
+        variances, shortlist = _sample_variances(adjacency, solver)
+    if adjacency.component_count > 1:
+        return Resistances(math.inf, variances, exact, tuple(islice(_joins(adjacency), add)))
+    if add and not exact:
+        columns = np.column_stack(
+            [solver.solve(as_mask(n, [i]) * 1.0, 1e-8) for i in progress(shortlist, "Suggestions")]
+        )
+    suggestions = islice(_greedy_additions(adjacency, columns, shortlist), add) if add else ()
+    return Resistances(2 * float(variances.sum()) / (n - 1), variances, exact, tuple(suggestions))
+
+
+def require_suggestion_count(add: int) -> None:
+    if not 0 <= add <= MOST_SUGGESTIONS:
+        raise InputError(f"Ask for 0 to {MOST_SUGGESTIONS:,} comparisons to add, not {add}.")
+
+
+def _same_component(adjacency: Adjacency) -> np.ndarray:
+    require_memory(40 * adjacency.n**2, f"Finding all resistances of {adjacency.n:,} subjects")
+    return adjacency.component[:, None] == adjacency.component
+
+
+def _pseudo_inverse(adjacency: Adjacency) -> Floats:
+    if adjacency.n * adjacency.edges <= _FEW_EDGE_VISITS:
+        return LaplacianSolver(adjacency.n, *adjacency.pairs).solve(np.eye(adjacency.n))
+    joined, scale = _same_component(adjacency), adjacency.degrees.mean()
+    averaging = joined / joined.sum(axis=0)
+    laplacian = np.diag(adjacency.degrees) - adjacency.dense()
+    return np.linalg.inv(laplacian + scale * averaging) - averaging / scale
+
+
+def _squared_distances(gram: Floats) -> Floats:
+    return np.add.outer(gram.diagonal(), gram.diagonal()) - 2 * gram
+
+
+def _sample_variances(adjacency: Adjacency, solver: LaplacianSolver) -> tuple[Floats, Offsets]:
+    """Estimate L⁺'s diagonal from normal vectors with that covariance, and list the outliers."""
+    n, (low, high, weights) = adjacency.n, adjacency.pairs
+    samples = int(np.clip(_SAMPLING_WORK // (adjacency.edges + 10 * n), 4, 64))
+    rng, roots = np.random.default_rng(0), np.sqrt(weights)
+    resistive = (adjacency.degrees > 0) / np.where(adjacency.degrees > 0, adjacency.degrees, 1)
+    # A vertex's variance given all the others is known exactly; only its neighbours' is sampled.
+    variances = (1 - 2 / np.bincount(adjacency.component)[adjacency.component]) * resistive
+    extremes = []
+    for _ in progress(range(samples), "Resistances"):
+        noise = roots * rng.standard_normal(len(roots))
+        sample = solver.solve(np.bincount(low, noise, n) - np.bincount(high, noise, n), 1e-4)
+        variances += (adjacency @ sample * resistive) ** 2 / samples
+        extremes += [sample.argmin(), sample.argmax()]
+    return variances, np.union1d(extremes[:samples], np.argsort(variances)[-samples - 2 :])
+
+
+def _greedy_additions(
+    adjacency: Adjacency, columns: Floats, shortlist: Offsets
+) -> Iterator[Suggestion]:
+    """`columns` are L⁺'s for the shortlist. A new edge updates L⁺ and L⁺² by Sherman-Morrison."""
+    inverse, square = columns[shortlist], columns.T @ columns
+    while True:
+        between = _squared_distances(inverse)
+        gains = _squared_distances(square) / (1 + between)
+        np.fill_diagonal(gains, -np.inf)
+        i, j = sorted(divmod(int(gains.argmax()), len(gains)))
+        a, b = (adjacency.subjects[shortlist[end]] for end in (i, j))
+        yield Suggestion(a, b, float(between[i, j]), 2 * float(gains[i, j]) / (adjacency.n - 1))
+        potential, image = inverse[i] - inverse[j], square[i] - square[j]
+        step = potential / (1 + between[i, j])
+        image -= (image[i] - image[j]) / 2 * step
+        inverse -= np.outer(potential, step)
+        square -= np.column_stack([image, step]) @ np.array([step, image])
+
+
+def _joins(adjacency: Adjacency) -> Iterator[Suggestion]:
+    busiest_first = np.argsort(-adjacency.degrees, kind="stable")
+    hubs = busiest_first[np.unique(adjacency.component[busiest_first], return_index=True)[1]]
+    main, *others = hubs[np.argsort(-np.bincount(adjacency.component), kind="stable")]
+    for hub in others:
+        yield Suggestion(adjacency.subjects[main], adjacency.subjects[hub], math.inf, math.inf)

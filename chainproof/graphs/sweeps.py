@@ -1,0 +1,119 @@
+"""How a family's graphs change with n and p."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from itertools import product
+from typing import Any, Self
+
+from chainproof.data.simulation import expected_comparisons
+from chainproof.errors import InputError
+from chainproof.graphs.analysis import GraphAnalysis, analyze_graph
+from chainproof.graphs.eccentricity import Diameter
+from chainproof.graphs.families import family_graph, nominal_p
+from chainproof.runtime.display import Block, Heading, Result, Table
+from chainproof.runtime.progress import progress
+
+
+@dataclass(frozen=True)
+class SweepPoint:
+    """The headline numbers of one graph. The expansion is that of its least compared subject."""
+
+    n: int
+    p: float | None
+    components: int
+    mean_degree: float
+    z: float
+    noise_scale: float
+    diameter: Diameter
+    typical_diameter: float
+    lambda_2: float
+    lambda_n: float
+    spectral_deviation: float
+    expansion: float
+    expansion_bound: float
+    conductance: float
+    conductance_bound: float
+    mean_resistance: float
+
+    @classmethod
+    def of(cls, analysis: GraphAnalysis, p: float | None) -> Self:
+        return cls(
+            n=analysis.n,
+            p=p,
+            components=analysis.components,
+            mean_degree=analysis.degree.mean,
+            z=analysis.degree.z,
+            noise_scale=analysis.degree.noise_scale,
+            diameter=analysis.diameter,
+            typical_diameter=analysis.typical_diameter,
+            lambda_2=analysis.laplacian.lambda_2.value,
+            lambda_n=analysis.laplacian.lambda_n.value,
+            spectral_deviation=analysis.spectral_deviation,
+            expansion=analysis.growth[0].ratio,
+            expansion_bound=analysis.growth[0].bound,
+            conductance=analysis.bottleneck.conductance,
+            conductance_bound=analysis.bottleneck.lower,
+            mean_resistance=analysis.resistances.mean,
+        )
+
+
+@dataclass(frozen=True, repr=False)
+class GraphSweep(Result):
+    """One graph of a family at each n and p."""
+
+    family: str
+    seed: int
+    points: tuple[SweepPoint, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        points = [
+            asdict(point)
+            | {"diameter": point.diameter.value, "diameter_bounds": asdict(point.diameter)}
+            for point in self.points
+        ]
+        return {"family": self.family, "seed": self.seed, "points": points}
+
+    def blocks(self) -> Iterator[Block]:
+        yield Heading(f"Degrees and distances of {self.family} graphs")
+        yield self._table(
+            {
+                "components": "components",
+                "z": "z",
+                "noise_scale": "sqrt(log n/np)",
+                "diameter": "diameter",
+                "typical_diameter": "log n/log np",
+            }
+        )
+        yield Heading("Spectrum and bottleneck")
+        yield self._table(
+            {
+                "lambda_2": "λ_2",
+                "lambda_n": "λ_n",
+                "spectral_deviation": "deviation",
+                "conductance": "conductance",
+                "mean_resistance": "resistance",
+            }
+        )
+
+    def _table(self, headers: dict[str, str]) -> Table:
+        headers = {"n": "n", "p": "p"} | headers
+        rows = [[getattr(point, name) for name in headers] for point in self.points]
+        return Table(list(headers.values()), rows)
+
+
+def sweep_graphs(
+    n: Sequence[int], p: Sequence[float] = (), family: str = "erdos-renyi", seed: int = 0
+) -> GraphSweep:
+    """Draw and measure a graph for every n with every p."""
+    settings = list(product(n, list(p) or [None]))
+    if not settings:
+        raise InputError("A sweep needs at least one n.")
+    for size, chance in settings:
+        # Refuses a bad setting now, rather than after the work on those before it.
+        expected_comparisons(size, chance or 0.0)
+    points = []
+    for size, chance in progress(settings, "Graphs"):
+        graph = family_graph(family, size, chance, seed)
+        analysis = analyze_graph(graph, nominal_p(family, chance), add=0)
+        points.append(SweepPoint.of(analysis, chance))
+    return GraphSweep(family, seed, tuple(points))
