@@ -1,0 +1,59 @@
+"""Stop runaway Python code, in any thread, once it has used its share of processor time."""
+
+import contextlib
+import ctypes
+import threading
+import time
+from collections.abc import Callable, Iterator
+
+from chainproof.errors import ChainproofError
+
+_POLL_SECONDS = 0.05
+
+
+class TimeLimitError(ChainproofError, TimeoutError):
+    """A block used more processor time than it was given."""
+
+
+@contextlib.contextmanager
+def time_limit(seconds: float) -> Iterator[None]:
+    """Raise `TimeLimitError` if the block uses more than `seconds` of this thread's CPU time.
+
+    Limits nest: an outer one passes through inner ones, and through `except Exception`.
+    A call into compiled code is stopped when it returns.
+    """
+
+    class Expired(BaseException):
+        pass
+
+    thread, clock = ctypes.c_ulong(threading.get_ident()), _thread_clock()
+    end, finished, raising = clock() + seconds, threading.Event(), threading.Lock()
+
+    def watch() -> None:
+        # Raising again and again defeats code that swallows the first exception.
+        while not finished.wait(max(end - clock(), _POLL_SECONDS)):
+            with raising:
+                if clock() >= end and not finished.is_set():
+                    ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(Expired))
+
+    def call_off() -> None:
+        with raising:
+            finished.set()
+
+    try:
+        try:
+            threading.Thread(target=watch, daemon=True).start()
+            yield
+        finally:
+            call_off()
+    except Expired:
+        call_off()
+        raise TimeLimitError(f"The time limit of {seconds:g} s ran out.") from None
+
+
+def _thread_clock() -> Callable[[], float]:
+    """A clock of the calling thread's CPU time that another thread can read."""
+    if not hasattr(time, "pthread_getcpuclockid"):
+        return time.process_time
+    clock = time.pthread_getcpuclockid(threading.get_ident())
+    return lambda: time.clock_gettime(clock)
