@@ -12,18 +12,16 @@ from chainproof.errors import InputError
 
 MAX_DIGITS = 1000
 MAX_EXPONENT = 1000
-MAX_FACTORIAL = 400
+MAX_ARGUMENT = 400
 MAX_PARTS = 20_000
 
-_COMBINATORIAL = (sp.factorial, sp.gamma, sp.loggamma, sp.binomial)
+_FAST_GROWING = (sp.factorial, sp.gamma, sp.loggamma, sp.binomial, sp.besseli)
 
 
 def build(function: Callable[..., sp.Expr], *arguments: sp.Basic) -> sp.Expr:
     """`function(*arguments)`, refused if it is too large, undefined or not real."""
-    if function in _COMBINATORIAL and any(
-        a.is_number and abs(a) > MAX_FACTORIAL for a in arguments
-    ):
-        raise InputError(f"{function.__name__} takes numbers up to {MAX_FACTORIAL}")
+    if function in _FAST_GROWING and any(a.is_number and abs(a) > MAX_ARGUMENT for a in arguments):
+        raise InputError(f"{function.__name__} takes numbers up to {MAX_ARGUMENT}")
     if function is sp.Pow:
         result = _power(*arguments)
     elif function is sp.exp:

@@ -8,8 +8,9 @@ from functools import cache, partial
 import sympy as sp
 from flint import arb, ctx
 
-from chainproof.links.balls import ball, ball_function
+from chainproof.links.balls import ball
 from chainproof.links.functions import FUNCTIONS
+from chainproof.links.series import rings
 from chainproof.links.tape import Op, Step, Tape
 
 _ARITHMETIC: dict[Op, Callable[..., arb]] = {
@@ -22,7 +23,7 @@ _ARITHMETIC: dict[Op, Callable[..., arb]] = {
 
 
 class BallProgram:
-    """Encloses `outputs`. A ball is NaN where a step is undefined, or exactly at a kink in y."""
+    """Computes `outputs`. A ball is NaN where a step is undefined, or exactly at a kink in y."""
 
     def __init__(self, tape: Tape, outputs: Sequence[int]) -> None:
         self._outputs, self.output_count = outputs, len(outputs)
@@ -48,11 +49,38 @@ def _rule(tape: Tape, step: Step) -> Callable[..., arb]:
     if step.op is Op.CALL:
         return FUNCTIONS[str(step.detail)].balls
     if step.op is Op.CONSTANT:
-        at_precision = cache(lambda bits: ball(step.detail))
+        at_precision = cache(lambda bits: constant_ball(step.detail))
         return lambda: at_precision(ctx.prec)
     if isinstance(step.detail, sp.Sum):
-        return ball_function(step.detail, tuple(sorted(step.detail.free_symbols, key=str)))
+        return _series_rule(step.detail)
     return partial(_choose, step.op, "y" in tape.variables[step.inputs[0]])
+
+
+def constant_ball(constant: sp.Expr) -> arb:
+    """A number, with sympy's estimate for a sum that converges too slowly to be enclosed."""
+    enclosure = ball(constant)
+    if enclosure.is_finite() or not constant.has(sp.Sum):
+        return enclosure
+    return arb(str(constant.evalf(40)))
+
+
+def _series_rule(series: sp.Sum) -> Callable[..., arb]:
+    """Unlike `ball_function`, this takes any term, because it does not bound the remainder."""
+    tape = Tape()
+    term = BallProgram(tape, [tape.record(series.function)])
+    names = [series.variables[0].name, *sorted(map(str, series.free_symbols))]
+
+    def add_up(*values: arb) -> arb:
+        total = size = arb(0)
+        for ring in rings(series):
+            terms = [term(dict(zip(names, (arb(k), *values), strict=True)))[0] for k in ring]
+            added = sum(map(abs, terms)).mid()
+            total, size = sum(terms, total), size + added
+            if not (total.is_finite() and added > size * arb(2) ** -ctx.prec):
+                break
+        return total
+
+    return add_up
 
 
 def _choose(op: Op, moves_with_y: bool, test: arb, yes: arb, no: arb) -> arb:

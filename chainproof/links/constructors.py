@@ -4,6 +4,7 @@ import itertools
 import keyword
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 import sympy as sp
 
 from chainproof.errors import InputError, unknown_name
@@ -15,6 +16,7 @@ MAX_PARAMETERS = 100
 
 # These already mean something in a formula, a result or a link's settings.
 _RESERVED = ("x", "y", "M", "n", "pi", "oo", "home", "levels")
+_NO_BOUND = {"above": ("-inf", "-oo"), "below": ("inf", "+inf", "oo")}
 
 OutcomeSet = Outcomes | str | Sequence[Formula] | Mapping[str, Formula]
 Ranges = Mapping[str, Mapping[str, Formula]]
@@ -110,7 +112,9 @@ def _total(mass: sp.Expr, outcomes: Outcomes) -> sp.Expr:
     if outcomes.kind == "finite":
         return sp.Add(*(_at(mass, value) for value in outcomes.values))
     if outcomes.kind == "integers":
-        index = sp.Symbol("k", integer=True)
+        taken = {symbol.name for symbol in mass.atoms(sp.Symbol)}
+        name = next("k" * length for length in itertools.count(1) if "k" * length not in taken)
+        index = sp.Symbol(name, integer=True)
         return summed(substitute(mass, {x: index}), index, -sp.oo, sp.oo)
     from chainproof.links.integrals import closed_integral
 
@@ -147,8 +151,8 @@ def _outcome_set(outcomes: OutcomeSet | None) -> Outcomes:
             return Outcomes("integers")
         case {"interval": half_width, **others} if not others:
             return Outcomes.interval(half_width)
-        case [*values]:
-            return Outcomes.finite(values)
+        case list() | tuple() | range() | set() | np.ndarray():
+            return Outcomes.finite(outcomes)
     raise InputError(
         'Give the outcomes as a list such as [-1, 0, 1], "real", "integers" or { interval = 1 }.'
     )
@@ -165,9 +169,10 @@ def _declared(ranges: Ranges | None) -> tuple[Parameter, ...]:
         taken = name in _RESERVED or (keyword.iskeyword(name) and name != "lambda")
         if taken or not name.isidentifier():
             raise InputError(f"{name[:40]!r} cannot be the name of a parameter.")
-        for key in bounds.keys() - {"above", "below"}:
-            raise unknown_name("bound", key, ("above", "below"))
+        for key in bounds.keys() - _NO_BOUND.keys():
+            raise unknown_name("bound", key, _NO_BOUND)
         earlier = [p.symbol for p in declared]
-        ends = {side: as_formula(bound, earlier) for side, bound in bounds.items()}
+        finite = {side: end for side, end in bounds.items() if str(end) not in _NO_BOUND[side]}
+        ends = {side: as_formula(end, earlier) for side, end in finite.items()}
         declared.append(Parameter.between(name, **ends))
     return tuple(declared)

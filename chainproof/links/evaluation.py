@@ -13,6 +13,7 @@ import sympy as sp
 from flint import arb
 from numpy.typing import NDArray
 
+from chainproof.links import link
 from chainproof.links.ball_program import BallProgram
 from chainproof.links.balls import precision
 from chainproof.links.float_program import ROUNDING, UNDERFLOW, Estimate, FloatProgram, Operand
@@ -27,8 +28,9 @@ NEGLIGIBLE = 1e-280
 _ROOT_RADIUS = 1 / 16
 _REPEATS_WORTH_SHARING = 16
 # Bits of precision, and what is moved just off the point in case the formula is 0/0 there.
-_ATTEMPTS = ((128, ""), (1280, ""), (5000, "y"), (5000, "all"), (30_000, "y"))
+_ATTEMPTS = ((128, ""), (128, "y"), (1280, "y"), (5000, "y"), (5000, "all"), (30_000, "y"))
 _NUDGE = arb(2) ** -1100
+_EXACT_BITS = 2200
 _BELOW_ALL_FLOATS = arb(2) ** -1080
 
 Derivatives = tuple[tuple[str, ...], ...]
@@ -54,11 +56,12 @@ class Evaluator:
         """One row for each derivative, and one column for each point."""
         results, good = self._form(0).in_floats(x, y, parameters)
         left = np.flatnonzero(~good)
-        for attempt in self._further_attempts():
-            if not len(left):
-                return results
+        attempts = self._further_attempts()
+        while len(left) and (attempt := next(attempts, None)):
             results[:, left], good = attempt(x[left], y[left], parameters)
             left = left[~good]
+        if not len(left):
+            return results
         points, repeats = np.unique(x[left] + 1j * y[left], return_inverse=True)
         settings = tuple(parameters.items())
         exact = [self._at_point(point.real, point.imag, settings) for point in points.tolist()]
@@ -66,10 +69,9 @@ class Evaluator:
         return results
 
     def _further_attempts(self) -> Iterator[Callable[..., tuple[Floats, Mask]]]:
-        for index in range(1, self._form_count):
-            yield lambda *points, index=index: self._form(index).in_floats(*points)
-        if "x" in self._form(self._form_count - 1).variables:
-            yield self._form(self._form_count - 1).sharing_y
+        yield from (self._form(index).in_floats for index in range(1, self._form_count))
+        if self._density.has(link.x):
+            yield from (self._form(index).sharing_y for index in range(self._form_count))
 
     def _in_balls(self, x: float, y: float, settings: tuple[tuple[str, float], ...]) -> list[float]:
         point = {"x": x, "y": y, **dict(settings)}
@@ -96,10 +98,9 @@ class _Form:
     def __init__(self, log_density: sp.Expr, derivatives: Derivatives) -> None:
         self._tape = tape = Tape()
         root = tape.record(log_density)
-        self.variables = tape.variables[root]
         self._outputs = [functools.reduce(tape.derivative, names, root) for names in derivatives]
         self._logs = [row for row, names in enumerate(derivatives) if not names]
-        self._floats = FloatProgram(tape, self._outputs, scalars=self.variables - {"x", "y"})
+        self._floats = FloatProgram(tape, self._outputs, scalars=tape.variables[root] - {"x", "y"})
 
     @functools.cached_property
     def balls(self) -> BallProgram:
@@ -170,11 +171,8 @@ def _settled(
     """Raise the precision until each output is known from one program or another; else NaN."""
     results = [math.nan] * programs[0].output_count
     for bits, moved in _ATTEMPTS:
+        balls = _nudged(point, moved)
         with precision(bits):
-            balls = {name: arb(value) for name, value in point.items()}
-            for rank, name in enumerate(point, start=1):
-                if moved in (name, "all"):
-                    balls[name] += _NUDGE * rank
             for program in programs:
                 for row, ball in enumerate(program(balls)):
                     if ball.is_finite() and (
@@ -186,3 +184,12 @@ def _settled(
             if (answer := hopeless(balls)) is not None:
                 return answer
     return results
+
+
+def _nudged(point: Mapping[str, float], moved: str) -> dict[str, arb]:
+    """The point, with each variable that is moved shifted by a different tiny amount."""
+    with precision(_EXACT_BITS):
+        return {
+            name: value + _NUDGE * (rank if moved in (name, "all") else 0)
+            for rank, (name, value) in enumerate(point.items(), start=1)
+        }

@@ -2,22 +2,22 @@
 
 import itertools
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 import sympy as sp
 from numpy.typing import NDArray
 
-from chainproof.errors import InputError
-from chainproof.links.balls import ball_function
+from chainproof.links.ball_program import constant_ball
+from chainproof.links.balls import precision
 from chainproof.links.functions import FUNCTIONS, Floats, Function
+from chainproof.links.series import rings
 from chainproof.links.tape import Op, Step, Tape
 from chainproof.runtime.compiled import kernel
 
 ROUNDING = 2.0**-53
 # Stands for any underflow. It is kept far from the subnormal numbers, which are slow.
 UNDERFLOW = 1e-290
-MAX_SERIES_REACH = 2**14
 
 _BLOCK = 4096
 _STRIP = 256
@@ -112,14 +112,12 @@ def _arithmetic_stage(placed: Sequence[tuple[int, Step]]) -> Callable[[Floats, F
     return partial(_arithmetic, code, np.array(constants))
 
 
+@lru_cache(maxsize=1024)
 def _rounded(constant: sp.Expr) -> tuple[float, float]:
-    if constant.is_Rational:
-        value = float(constant)
-        if np.isfinite(value) and value.as_integer_ratio() == (constant.p, constant.q):
-            return value, 0.0
-    else:
-        value = ball_function(constant, ()).at_point(())
-    return value, ROUNDING * abs(value) + UNDERFLOW
+    with precision(256):
+        exact = constant_ball(constant)
+        value = float(exact)
+        return value, 0.0 if exact == value else float(abs(exact - value).upper()) + UNDERFLOW
 
 
 @kernel
@@ -195,49 +193,32 @@ def _if_small(argument: Floats, error: Floats, count: int) -> Floats:
 
 
 class _Series:
-    """An infinite sum, added outward in rings until a ring changes nothing at any point."""
+    """An infinite sum. Its step reads the symbols of the sum in the order of their names."""
 
     def __init__(self, series: sp.Sum) -> None:
-        ((index, self._first, self._last),) = series.limits
-        symbols = sorted(series.free_symbols, key=str)
         tape = Tape()
-        self._names, self._index = [symbol.name for symbol in symbols], index.name
-        self._term = FloatProgram(tape, [tape.record(series.function)])
-        self._series = series
+        self._series, self._term = series, FloatProgram(tape, [tape.record(series.function)])
+        self._names = sorted(map(str, series.free_symbols))
 
     def store(
         self, slot: int, sources: Sequence[int], values: Floats, errors: Floats, count: int
     ) -> None:
         total, error, size = np.zeros((3, count))
         active = np.arange(count)
-        for ring in self._rings():
+        for ring in rings(self._series):
             operands: dict[str | int, Operand] = {
-                name: (
-                    np.tile(values[source, active], len(ring)),
-                    np.tile(errors[source, active], len(ring)),
-                )
-                for name, source in zip(self._names, sources, strict=True)
+                name: (np.tile(values[s, active], len(ring)), np.tile(errors[s, active], len(ring)))
+                for name, s in zip(self._names, sources, strict=True)
             }
-            operands[self._index] = (np.repeat(ring, len(active)), 0.0)
-            terms, bounds = (
-                part.reshape(len(ring), -1)
-                for part in self._term(len(ring) * len(active), operands)
-            )
+            operands[self._series.variables[0].name] = (np.repeat(ring, len(active)), 0.0)
+            estimate = self._term(len(ring) * len(active), operands)
+            terms, bounds = np.reshape(estimate, (2, len(ring), -1))
             added = np.abs(terms).sum(axis=0)
             total[active] += terms.sum(axis=0)
             size[active] += added
             error[active] += bounds.sum(axis=0) + 8 * ROUNDING * added
-            active = active[(added >= ROUNDING * size[active]) & (added < np.inf)]
+            active = active[(added > ROUNDING * size[active]) & (added < np.inf)]
             if not len(active):
                 break
-        else:
-            if size[active].any():
-                raise InputError(f"The terms of {self._series} fall too slowly to be added up.")
-        values[slot, :count], errors[slot, :count] = total, error
-
-    def _rings(self) -> list[Floats]:
-        centre = int(min(max(0, self._first), self._last))
-        edges = [0, *np.unique(np.geomspace(12, MAX_SERIES_REACH, 26).astype(int))]
-        distances = (np.arange(low, high) for low, high in itertools.pairwise(edges))
-        rings = (centre + np.union1d(-distance, distance).astype(float) for distance in distances)
-        return [ring[(ring >= float(self._first)) & (ring <= float(self._last))] for ring in rings]
+        # Where every term has underflowed, the bulk of the sum may lie further out.
+        values[slot, :count], errors[slot, :count] = total, np.where(size > 0, error, np.inf)

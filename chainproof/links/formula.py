@@ -49,12 +49,10 @@ _OF_ONE: dict[str, Callable[..., sp.Expr]] = {
 _OF_TWO: dict[str, Callable[..., sp.Expr]] = {
     "besseli": sp.besseli,
     "binomial": sp.binomial,
-    "Min": sp.Min,
-    "Max": sp.Max,
-    "min": sp.Min,
-    "max": sp.Max,
 }
-FUNCTIONS = (*_OF_ONE, *_OF_TWO, "Piecewise", "Sum")
+_OF_SEVERAL = {"Min": sp.Min, "Max": sp.Max, "min": sp.Min, "max": sp.Max}
+_BY_ARGUMENT_COUNT = ((_OF_ONE, range(1, 2)), (_OF_TWO, range(2, 3)), (_OF_SEVERAL, range(2, 9)))
+FUNCTIONS = (*_OF_ONE, *_OF_TWO, *_OF_SEVERAL, "Piecewise", "Sum")
 
 _RELATIONS = {
     ast.Lt: sp.Lt,
@@ -94,7 +92,9 @@ def parse_formula(text: str, symbols: Iterable[sp.Symbol] | Mapping[str, sp.Expr
 def _syntax_tree(text: str) -> tuple[bytes, ast.expr]:
     if len(text) > MAX_LENGTH:
         raise InputError(f"it is longer than {MAX_LENGTH} characters")
-    if stray := re.search(r"[^\w\s.,()+\-*/^<>=!&|~]", text):
+    if not text.strip():
+        raise InputError("it is empty")
+    if stray := re.search(r"[^\w\s.,()+\-*/^<>=!&|]", text):
         raise InputError(f"the character {stray[0]!r} is not allowed")
     source = re.sub(r"\blambda\b", _LAMBDA, " ".join(text.split())).replace("^", "**")
     try:
@@ -105,7 +105,7 @@ def _syntax_tree(text: str) -> tuple[bytes, ast.expr]:
             raise InputError(f"{error.msg.split('.')[0]}. Write products with *") from None
     except (RecursionError, MemoryError):
         pass
-    raise InputError(f"it is nested more than {MAX_DEPTH} deep")
+    raise InputError(f"it is nested more than {MAX_DEPTH} deep, or has thousands of terms")
 
 
 class _Reader:
@@ -152,12 +152,13 @@ class _Reader:
             return self.piecewise(arguments)
         if name == "Sum":
             return self.sum(arguments)
-        if name not in FUNCTIONS:
-            raise unknown_name("function", name, FUNCTIONS)
-        count, function = (1, _OF_ONE[name]) if name in _OF_ONE else (2, _OF_TWO[name])
-        if len(arguments) != count:
-            raise InputError(f"{name} takes {'one argument' if count == 1 else 'two arguments'}")
-        return build(function, *map(self.value, arguments))
+        for functions, counts in _BY_ARGUMENT_COUNT:
+            if name in functions and len(arguments) in counts:
+                return build(functions[name], *map(self.value, arguments))
+            if name in functions:
+                wanted = f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else counts[0]
+                raise InputError(f"{name} takes {wanted} argument(s), not {len(arguments)}")
+        raise unknown_name("function", name, FUNCTIONS)
 
     def piecewise(self, arguments: list[ast.expr]) -> sp.Expr:
         branches = []
@@ -241,6 +242,8 @@ def _chain(
 
 
 def _exact_number(text: str) -> sp.Rational:
+    if text[:2].lower() in ("0x", "0o", "0b"):
+        raise InputError(f"{text[:40]} is not a decimal number")
     number = Decimal(text)
     if len(text) > MAX_DIGITS or abs(number.adjusted()) > MAX_DIGITS:
         raise InputError(f"a number has more than {MAX_DIGITS} digits")

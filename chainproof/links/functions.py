@@ -51,8 +51,14 @@ def _sech(z: Floats) -> Floats:
     return 2 * decay / (1 + decay * decay)
 
 
+def _erfcx(z: arb) -> arb:
+    if z > 1000:
+        return (z * z).hypgeom_u(0.5, 0.5) / arb.pi().sqrt()
+    return z.erfc() * (z * z).exp()
+
+
 def _polygamma(order: arb, z: arb) -> arb:
-    return acb(z).polygamma(order).real
+    return z.digamma() if order.is_zero() else acb(z).polygamma(order).real
 
 
 def _binomial(n: arb, k: arb) -> arb:
@@ -83,7 +89,7 @@ FUNCTIONS: dict[str, Function] = {
     "erfc": Function(_erfc, arb.erfc, roundings=8, growth=lambda z: 2 * np.abs(z) + 1.2),
     "erfcx": Function(
         _special("erfcx"),
-        lambda z: z.erfc() * (z * z).exp(),
+        _erfcx,
         lambda z: (2 * z * erfcx(z) - _TWO_OVER_ROOT_PI,),
         roundings=5,
         growth=lambda z: np.abs(z) - z + 1.5 / (1 + np.abs(z)),

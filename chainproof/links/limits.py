@@ -47,6 +47,8 @@ class Limits:
             return self._equals_zero(self._of(density))
         with contextlib.suppress(UnknownLimitError):
             return self._equals_zero(sp.exp(self._of(log_form())))
+        with contextlib.suppress(UnknownLimitError):
+            return self._equals_zero(sp.exp(self._by_series(self._elementary(log_form()))))
         return self._equals_zero(self._by_series(density))
 
     def _of(self, node: sp.Expr) -> sp.Expr:
@@ -78,6 +80,8 @@ class Limits:
         return _settled(sp.Mul(*factors))
 
     def _strict_sign(self, value: sp.Expr) -> int:
+        if value.has(sp.Sum) and value.is_number:
+            value = value.evalf()
         ranged = value if value.is_number else sp.factor_terms(sp.cancel(self._ranged(value)))
         if not (ranged.is_extended_positive or ranged.is_extended_negative):
             raise UnknownLimitError
@@ -101,9 +105,19 @@ class Limits:
         self._strict_sign(ranged.xreplace(sample))
         return False
 
-    def _by_series(self, density: sp.Expr) -> sp.Expr:
+    def _elementary(self, node: sp.Expr) -> sp.Expr:
+        """A form in sympy's functions. Its series stall on erfc, which becomes its leading term."""
+        if not node.args:
+            return node
+        arguments = [self._elementary(part) for part in node.args]
+        if node.func in (erfc, erfcx) and self._of(arguments[0]) is sp.oo:
+            leading = 1 / (sp.sqrt(sp.pi) * arguments[0])
+            return leading if node.func == erfcx else leading * sp.exp(-(arguments[0] ** 2))
+        return _IN_SYMPY.get(node.func, node.func)(*arguments)
+
+    def _by_series(self, formula: sp.Expr) -> sp.Expr:
         far = sp.Dummy("y", positive=True)
-        ranged = self._ranged(density).xreplace({y: sp.sign(self._infinity) * far})
+        ranged = self._ranged(formula).xreplace({y: sp.sign(self._infinity) * far})
         try:
             limit = sp.limit(ranged, far, sp.oo)
         except Exception as error:

@@ -64,6 +64,8 @@ class TailForms:
         return form
 
     def _value(self, expression: sp.Expr) -> arb:
+        if expression.has(sp.Sum):
+            return arb(math.nan)
         tape = Tape()
         with precision(128):
             return BallProgram(tape, [tape.record(expression)])(self._point)[0]
