@@ -1,6 +1,6 @@
 """The quick route for large, well-mixed graphs: diagonal Newton steps with Anderson mixing.
 
-A small step means a small error only if the graph has no bottleneck, so the route also bounds
+A small step means a small error only if the graph has no bottleneck, so the route also measures
 the spectral gap. Where it cannot, or where it stalls, Newton's method takes over.
 """
 
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chainproof.mle.expansion import Floats, Objective, Solution, inner
+from chainproof.mle.forms import form_of
 from chainproof.mle.likelihood import PairLikelihood
 from chainproof.mle.sweeps import Sweeper
 from chainproof.runtime.compiled import kernel
@@ -18,7 +19,7 @@ from chainproof.runtime.compiled import kernel
 _FEWEST_SUBJECTS = 250
 _MEMORY = 4
 # Once steps are this small the diagonal no longer changes enough to matter.
-_SETTLED_STEP = 0.05
+_SETTLED_STEP = 0.15
 _SAMPLED_ROWS_PER_SUBJECT = 12
 _MOST_PROBES = 40
 
@@ -29,14 +30,15 @@ def ascend(
     """The best point reached, with an infinite distance unless convergence was established."""
     n = likelihood.n
     suited = objective.strict and n >= _FEWEST_SUBJECTS and len(likelihood.a) >= 6 * n
-    sweeper = Sweeper.serving(likelihood) if suited else None
-    if sweeper is None:
+    form = form_of(likelihood) if suited else None
+    if form is None:
         return None
+    sweeper = Sweeper(likelihood, form)
     scores, best, diagonal = np.zeros(n), np.zeros(n), np.ones(n)
     sizes: list[float] = []
     mixer, gap = _AndersonMixer(), None
-    while len(sizes) < max_steps and (table := sweeper.table(scores)):
-        gradient, fresh = sweeper.sweep(table, scores, not sizes or sizes[-1] > _SETTLED_STEP)
+    while len(sizes) < max_steps and (prepared := form.prepare(scores)):
+        gradient, fresh = sweeper.sweep(prepared, not sizes or sizes[-1] > _SETTLED_STEP)
         if fresh is not None:
             diagonal = np.maximum(fresh + objective.penalty, 1e-100)
         step = objective.centred((gradient - objective.penalty * scores) / diagonal)
@@ -48,9 +50,10 @@ def ascend(
         sizes.append(size)
         if size <= tolerance:
             if gap is None:
-                rows = slice(None, None, len(likelihood.a) // (_SAMPLED_ROWS_PER_SUBJECT * n) or 1)
-                weights = sweeper.weights(table, scores, rows)
-                gap = _gap(objective, likelihood.a[rows], likelihood.b[rows], weights, diagonal)
+                stride = len(likelihood.a) // (_SAMPLED_ROWS_PER_SUBJECT * n) or 1
+                # Rows with counts may hide a few heavy ones, which a sample does not represent.
+                share = 1 / stride if likelihood.data.count is None else 1.0
+                gap = _gap(objective, *sweeper.sample(prepared, stride), share * diagonal)
             if not gap:
                 break
             if size <= gap * tolerance:
@@ -85,17 +88,20 @@ class _AndersonMixer:
 
 
 def _gap(
-    objective: Objective, a: NDArray[np.int32], b: NDArray[np.int32], weights: Floats, whole: Floats
+    objective: Objective,
+    a: NDArray[np.int32],
+    b: NDArray[np.int32],
+    weights: Floats,
+    expected: Floats,
 ) -> float:
-    """A lower bound on the normalised information's least eigenvalue, from a sample of rows.
+    """A low estimate of the normalised information's least eigenvalue, from a sample of rows.
 
-    More rows only add information, so the sample's bound carries over, scaled by the share of
-    the diagonal that the sample holds. A random vector has, but for a chance near 1 in 1,000, at
-    least 1 / (1000 sqrt(n)) of its length along the slowest mode; so if a walk on the sample
-    shrinks it quickly, no mode is slow. The answer is 0 where it does not shrink.
+    A bottleneck of the graph is one of the sample too. A random vector has, but for a chance near
+    1 in 1,000, at least 1 / (1000 sqrt(n)) of its length along the slowest mode; so if a walk on
+    the sample shrinks it quickly, no mode is slow. The answer is 0 where it does not shrink, and
+    is scaled down by the subject whose sampled diagonal falls furthest short of `expected`.
     """
-    n = len(whole)
-    a, b = np.ascontiguousarray(a), np.ascontiguousarray(b)
+    n = len(expected)
     degree = _spread(np.ones(n), a, b, weights)
     if degree.min() <= 0:
         return 0.0
@@ -106,7 +112,7 @@ def _gap(
         slowest = (1000 * math.sqrt(inner(probe, degree * probe))) ** (1 / walks)
         if slowest <= 0.8:
             break
-    return max(0.0, 1 - slowest) * float((degree / whole).min())
+    return max(0.0, 1 - slowest) * float((degree / expected).min())
 
 
 @kernel

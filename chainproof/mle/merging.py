@@ -26,13 +26,13 @@ def merge_repeats(data: Comparisons) -> Comparisons:
 def worth_merging(data: Comparisons) -> bool:
     """Whether merging is cheap and rows seem to recur three times or more.
 
-    Among 10 sqrt(m) shuffled rows out of m, that many repeats give about 100 coincidences.
+    Among 4 sqrt(m) shuffled rows out of m, that many repeats give about 16 coincidences.
     """
     if len(data.a) < 2000 or data.outcome.dtype != np.int8 or data.covariates:
         return False
-    size = 10 * math.isqrt(len(data.a))
+    size = 4 * math.isqrt(len(data.a))
     first, _ = _distinct(data.a[:size], data.b[:size], data.outcome.view(np.uint8)[:size], None)
-    return size - len(first) >= 100
+    return size - len(first) >= 16
 
 
 @kernel
@@ -46,7 +46,7 @@ def _distinct(
 
     A slot of the open hash table holds the pair, the kind, the first row and the total.
     """
-    table = np.zeros((2**15, 4), np.int64)
+    table = np.zeros((2**13 if len(a) < 2**12 else 2**15, 4), np.int64)
     totals, used = table.view(np.float64), 0
     for row in range(len(a)):
         # A subject never meets itself, so no pair is 0 and 0 can mark a free slot.

@@ -1,5 +1,6 @@
 """Newton's method, safeguarded by the likelihood. Its step measures the distance still to go."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,18 +13,23 @@ from chainproof.runtime.progress import progress
 # A loose solve can overlook a bottleneck's slow mode, so only a tight one may end the iteration.
 _LOOSE, TIGHT = 1e-2, 1e-8
 # An unknown that still moves this far in a step that gains nothing is on its way to infinity.
-_ESCAPING_STEP = 0.02
+_ESCAPING_STEP = 2e-3
 _FLAT_SHARE = 1e-10
 _ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
 class Step:
-    """`gain` is the rise in the likelihood at the first order, and `size` the longest move."""
+    """`gain` is the rise in the likelihood at the first order, and `size` the longest move.
+
+    `scores_alone` is the move with the shared unknowns held still. `least_share` is the smallest
+    share of a shared unknown's information that the scores leave to it.
+    """
 
     move: Floats
     gain: float
     size: float
+    scores_alone: Floats
     least_share: float
 
 
@@ -37,65 +43,96 @@ def newton_step(information: Information, point: Floats, accuracy: float) -> Ste
         shared = inverse @ (here.gradient[n:] - np.einsum("ni,n", here.cross, move))
         shared /= max(1, np.abs(shared / likelihood.shared_reach(point)).max())
         move = np.append(move - np.einsum("ni,i", solved[:, 1:], shared), shared)
-    return Step(move, inner(move, here.gradient), float(np.abs(move).max()), least_share)
+    size = float(np.abs(move).max())
+    return Step(move, inner(move, here.gradient), size, solved[:, 0], least_share)
 
 
 def maximise(objective: Objective, start: Solution, tolerance: float, max_steps: int) -> Solution:
     """Iterate from `start` until the distance to the maximiser is below `tolerance`."""
     likelihood, point = objective.likelihood, start.point
-    here = objective.expand(point)
-    information, last, idle_steps = None, None, 0
-    bar = progress(None, "Newton steps") if len(likelihood.a) > 10**6 else None
-    for steps in range(start.steps, max_steps + 1):
+    here, watch = objective.expand(point), _DivergenceWatch()
+    information, accuracy = None, _LOOSE
+    counter: Iterable[int] = range(start.steps, max_steps + 1)
+    for steps in progress(counter, "Newton steps") if len(likelihood.a) > 10**6 else counter:
         _require_finite(here)
         information = Information(objective, here, information)
-        allowed = tolerance + _ROUNDING * float(np.abs(point).max())
-        nothing = 1e-9 * likelihood.least_count + _ROUNDING * abs(here.value)
-        is_near = last is not None and (last.size**2 <= allowed or last.gain <= nothing)
-        step = newton_step(information, point, TIGHT if is_near else _accuracy_after(last))
-        if not is_near and step.size <= allowed:
+        rounding = _ROUNDING * float(np.abs(point).max())
+        step = newton_step(information, point, accuracy)
+        if accuracy > TIGHT and (
+            step.size <= tolerance + rounding or _gains_nothing(information, step)
+        ):
             step = newton_step(information, point, TIGHT)
-
-        escape = np.sign(step.move) * (np.abs(step.move) > _ESCAPING_STEP)
-        is_idle = step.gain <= nothing and last is not None and step.gain > last.gain / 20
-        idle_steps = idle_steps + 1 if is_idle and escape[likelihood.n :].any() else 0
-        if likelihood.shared_names:
-            if (
-                idle_steps >= 3
-                or (likelihood.at_range_end(point) & (escape[likelihood.n :] != 0)).any()
-            ):
-                distance = np.abs(step.move[escape == 0]).max(initial=0)
-                return Solution(point, float(distance), steps, escape)
-            if step.gain <= nothing and not idle_steps and step.least_share < _FLAT_SHARE:
-                raise _unidentified(information)
-        if step.size <= allowed and information.is_definite:
+        if _scores_lag(information, step, 10 * rounding):
+            move = np.append(step.scores_alone, np.zeros(len(likelihood.shared_names)))
+        elif likelihood.shared_names and (escape := watch.escape(information, point, step)).any():
+            distance = float(np.abs(step.move[escape == 0]).max(initial=0))
+            return Solution(point, distance, steps, escape)
+        elif step.size <= tolerance + rounding and information.is_definite:
             return Solution(point + step.move, step.size, steps, np.zeros(len(point)))
+        else:
+            move = step.move
         if steps < max_steps:
-            point, here = _search(objective, point, here, step)
-        last = step
-        if bar is not None:
-            bar.update()
+            point, here = _search(information, point, move)
+        # Solve no better than the quadratic model is true, until the next step may be the last.
+        accuracy = TIGHT if step.size**2 <= tolerance else min(_LOOSE, step.size**2)
     raise not_converged(objective, here, step, max_steps)
 
 
-def _accuracy_after(last: Step | None) -> float:
-    """Solve no better than the quadratic model is true."""
-    return _LOOSE if last is None else max(TIGHT, min(_LOOSE, last.size**2))
+def _gains_nothing(information: Information, step: Step) -> bool:
+    least_count = information.objective.likelihood.least_count
+    return step.gain <= 1e-9 * least_count + _ROUNDING * abs(information.expansion.value)
 
 
-def _search(
-    objective: Objective, point: Floats, here: Expansion, step: Step
-) -> tuple[Floats, Expansion]:
-    """Halve the step until the likelihood rises, allowing for its rounding."""
-    length = objective.likelihood.safe_length(point, step.move)
-    slack = _ROUNDING * abs(here.value)
+def _scores_lag(information: Information, step: Step, rounding: float) -> bool:
+    """Whether the scores must catch up before the shared unknowns' curvature can be trusted."""
+    if not information.objective.likelihood.shared_names:
+        return False
+    lag = np.abs(step.scores_alone).max()
+    is_ridge = step.least_share < min(0.01, 10 * lag)
+    return bool(lag > max(rounding, 1e-12) and (is_ridge or not information.is_definite))
+
+
+class _DivergenceWatch:
+    """Near a finite maximum, steps vanish with their gains. Towards infinity they stay long."""
+
+    def __init__(self) -> None:
+        self._last_gain, self._idle_steps = np.inf, 0
+
+    def escape(self, information: Information, point: Floats, step: Step) -> Floats:
+        """The direction in which each coordinate runs off, or all zeros while none does."""
+        likelihood = information.objective.likelihood
+        direction = np.sign(step.move) * (np.abs(step.move) > _ESCAPING_STEP)
+        moving, is_spent = direction[likelihood.n :] != 0, _gains_nothing(information, step)
+        is_idle = is_spent and moving.any() and step.gain > self._last_gain / 20
+        self._last_gain, self._idle_steps = step.gain, self._idle_steps + 1 if is_idle else 0
+        if self._idle_steps >= 3 or (moving & likelihood.at_range_end(point)).any():
+            return direction
+        if is_spent and not is_idle and step.least_share < _FLAT_SHARE:
+            raise _unidentified(information)
+        return np.zeros(len(point))
+
+
+def _search(information: Information, point: Floats, move: Floats) -> tuple[Floats, Expansion]:
+    """Halve the move until the likelihood rises, allowing for its rounding."""
+    objective, here = information.objective, information.expansion
+    n, gain = objective.likelihood.n, inner(move, here.gradient)
+    length = objective.likelihood.safe_length(point, move)
+    # A straight move falls off a curved ridge; the scores can climb back before it is judged.
+    corrections = 2 if move[n:].any() else 0
     for _ in range(60):
-        there = objective.expand(point + length * step.move)
-        if there.value >= here.value + length * step.gain / 10 - slack:
-            return point + length * step.move, there
+        trial = point + length * move
+        for correction in range(corrections + 1):
+            there = objective.expand(trial)
+            if there.value >= here.value + length * gain / 10 - _ROUNDING * abs(here.value):
+                return trial, there
+            if correction == corrections or not np.isfinite(there.gradient).all():
+                break
+            climb = np.zeros(len(point))
+            climb[:n] = information.laplacian.solve(there.gradient[:n], _LOOSE)
+            trial = trial + objective.likelihood.safe_length(trial, climb) * climb
         length /= 2
     raise ConvergenceError(
-        f"The likelihood stopped rising about {step.size:.2g} away from its maximum. "
+        f"The likelihood stopped rising about {np.abs(move).max():.2g} away from its maximum. "
         "The link may not be smooth there; try a larger tolerance."
     )
 
