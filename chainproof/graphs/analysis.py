@@ -23,6 +23,7 @@ from chainproof.graphs.spectrum import (
     spectral_density,
 )
 from chainproof.runtime.display import Block, Heading, Result, Table, cell_text
+from chainproof.runtime.progress import progress
 
 _NAMES_SHOWN = 6
 _RADII_SHOWN, _RADII_STORED = 10, 200
@@ -108,6 +109,7 @@ class GraphAnalysis(Result):
         return resistances(self.adjacency, self.add)
 
     def to_dict(self) -> dict[str, Any]:
+        self._compute_slow_parts()
         cut, density = self.bottleneck, self.density
         return {
             "n": self.n,
@@ -135,16 +137,25 @@ class GraphAnalysis(Result):
                 "conductance": cut.conductance,
                 "cheeger_bounds": {"lower": cut.lower, "upper": cut.upper},
             },
-            "resistance": {"mean": self.resistances.mean, "exact": self.resistances.exact},
+            "resistance": {
+                "mean": self.resistances.mean,
+                "standard_error": self.resistances.standard_error,
+                "exact": self.resistances.exact,
+            },
             "suggestions": [asdict(suggestion) for suggestion in self.resistances.suggestions],
         }
 
     def blocks(self) -> Iterator[Block]:
+        self._compute_slow_parts()
         yield from self._connectivity_blocks()
         yield from self._degree_blocks()
         yield from self._spectrum_blocks()
         yield from self._expansion_blocks()
         yield from self._resistance_blocks()
+
+    def _compute_slow_parts(self) -> None:
+        for part in progress(("diameter", "laplacian", "plain_laplacian", "resistances"), "Graph"):
+            getattr(self, part)
 
     def _connectivity_blocks(self) -> Iterator[Block]:
         total = f"{self.comparisons:,.15g}"
@@ -216,7 +227,7 @@ class GraphAnalysis(Result):
     def _resistance_blocks(self) -> Iterator[Block]:
         found = self.resistances
         yield Heading("Effective resistance")
-        sampled = "" if found.exact or self.components > 1 else " (estimated by sampling)"
+        sampled = f" ± {found.standard_error:.2g} (sampled)" if found.standard_error else ""
         yield f"The mean over all pairs is {found.mean:.4g}{sampled}."
         if found.suggestions:
             yield Table(

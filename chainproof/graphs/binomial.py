@@ -43,16 +43,18 @@ def _log_tail(k: int, trials: int, p: float, of_failures: bool) -> float:
     tail = special.betaincc(b, a, p) if of_failures else special.betainc(a, b, p)
     if tail > _DEEP_TAIL:
         return math.log(tail)
-    successes, failures = (b, a) if of_failures else (a, b)
-    leading = successes * math.log(p) + failures * math.log1p(-p) - special.betaln(a, b)
-    return float(leading) - math.log(a * _beta_fraction(a, b, 1 - p if of_failures else p))
+    log_x, log_rest = math.log(p), math.log1p(-p)
+    if of_failures:
+        log_x, log_rest = log_rest, log_x
+    leading = a * log_x + (b - 1) * log_rest - float(special.betaln(a, b))
+    return leading - math.log(a * _beta_fraction(a, b, math.exp(log_x - log_rest)))
 
 
-def _beta_fraction(a: float, b: float, x: float) -> float:
-    """The continued fraction F in I_x(a, b) = x^a (1 - x)^b / (a B(a, b) F)."""
+def _beta_fraction(a: float, b: float, odds: float) -> float:
+    """Gauss's continued fraction F in I_x(a, b) = x^a (1 - x)^(b - 1) / (a B(a, b) F)."""
     fraction = 1.0
-    for m in range(_FRACTION_TERMS, -1, -1):
-        even = (m + 1) * (b - m - 1) * x / ((a + 2 * m + 1) * (a + 2 * m + 2))
-        odd = -(a + m) * (a + b + m) * x / ((a + 2 * m) * (a + 2 * m + 1))
+    for m in reversed(range(min(_FRACTION_TERMS, int(b) - 1))):
+        even = odds * (m + 1) * (a + b + m) / ((a + 2 * m + 1) * (a + 2 * m + 2))
+        odd = -odds * (a + m) * (b - 1 - m) / ((a + 2 * m) * (a + 2 * m + 1))
         fraction = 1 + odd / (1 + even / fraction)
     return fraction

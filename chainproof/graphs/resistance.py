@@ -6,7 +6,7 @@ pseudo-inverse, and R(i, j) = L⁺[i, i] + L⁺[j, j] - 2 L⁺[i, j].
 """
 
 import math
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
@@ -17,13 +17,12 @@ from chainproof.graphs.adjacency import Adjacency, AnyGraph, Floats, Offsets, as
 from chainproof.graphs.laplacian_solver import LaplacianSolver
 from chainproof.graphs.neighbourhoods import as_mask
 from chainproof.runtime.memory import require_memory
-from chainproof.runtime.progress import progress
 
 EXACT_UP_TO = 2000
 MOST_SUGGESTIONS = 1000
 # While n times the edges is below this, solving column by column is quick, and it is more accurate.
 _FEW_EDGE_VISITS = 10_000_000
-_SAMPLING_WORK = 50_000_000
+_SAMPLING_WORK = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -43,10 +42,12 @@ class Suggestion:
 class Resistances:
     """`mean` is over all pairs, and `variances` is the diagonal of L⁺.
 
-    Unless `exact`, both are estimated by sampling, and suggestions come from a shortlist.
+    Unless `exact`, both are estimated by sampling, the mean to within `standard_error` or so, and
+    the suggestions are the best of a shortlist.
     """
 
     mean: float
+    standard_error: float
     variances: Floats
     exact: bool
     suggestions: tuple[Suggestion, ...]
@@ -78,19 +79,18 @@ def resistances(graph: AnyGraph, add: int = 5) -> Resistances:
     n = adjacency.n
     require_suggestion_count(add)
     if exact := n <= EXACT_UP_TO:
-        columns, shortlist = _pseudo_inverse(adjacency), np.arange(n)
-        variances = columns.diagonal().copy()
+        inverse = _pseudo_inverse(adjacency)
+        variances, error = inverse.diagonal().copy(), 0.0
+        suggestions = _greedy_additions(adjacency, np.arange(n), lambda: inverse)
     else:
         solver = LaplacianSolver(n, *adjacency.pairs)
-        variances, shortlist = _sample_variances(adjacency, solver)
+        variances, error, shortlist = _sample_variances(adjacency, solver)
+        currents = np.equal.outer(np.arange(n), shortlist)
+        suggestions = _greedy_additions(adjacency, shortlist, lambda: solver.solve(currents, 1e-7))
     if adjacency.component_count > 1:
-        return Resistances(math.inf, variances, exact, tuple(islice(_joins(adjacency), add)))
-    if add and not exact:
-        columns = np.column_stack(
-            [solver.solve(as_mask(n, [i]) * 1.0, 1e-8) for i in progress(shortlist, "Suggestions")]
-        )
-    suggestions = islice(_greedy_additions(adjacency, columns, shortlist), add) if add else ()
-    return Resistances(2 * float(variances.sum()) / (n - 1), variances, exact, tuple(suggestions))
+        return Resistances(math.inf, 0.0, variances, exact, tuple(islice(_joins(adjacency), add)))
+    mean = 2 * float(variances.sum()) / (n - 1)
+    return Resistances(mean, 2 * error / (n - 1), variances, exact, tuple(islice(suggestions, add)))
 
 
 def require_suggestion_count(add: int) -> None:
@@ -116,27 +116,34 @@ def _squared_distances(gram: Floats) -> Floats:
     return np.add.outer(gram.diagonal(), gram.diagonal()) - 2 * gram
 
 
-def _sample_variances(adjacency: Adjacency, solver: LaplacianSolver) -> tuple[Floats, Offsets]:
-    """Estimate L⁺'s diagonal from normal vectors with that covariance, and list the outliers."""
-    n, (low, high, weights) = adjacency.n, adjacency.pairs
-    samples = int(np.clip(_SAMPLING_WORK // (adjacency.edges + 10 * n), 4, 64))
+def _sample_variances(
+    adjacency: Adjacency, solver: LaplacianSolver
+) -> tuple[Floats, float, Offsets]:
+    """Estimate L⁺'s diagonal, with the standard error of its sum, and shortlist the outliers."""
+    n, degrees, (low, high, weights) = adjacency.n, adjacency.degrees, adjacency.pairs
+    count = int(np.clip(_SAMPLING_WORK // (adjacency.edges + 10 * n), 4, 32))
     rng, roots = np.random.default_rng(0), np.sqrt(weights)
-    resistive = (adjacency.degrees > 0) / np.where(adjacency.degrees > 0, adjacency.degrees, 1)
-    # A vertex's variance given all the others is known exactly; only its neighbours' is sampled.
-    variances = (1 - 2 / np.bincount(adjacency.component)[adjacency.component]) * resistive
-    extremes = []
-    for _ in progress(range(samples), "Resistances"):
-        noise = roots * rng.standard_normal(len(roots))
-        sample = solver.solve(np.bincount(low, noise, n) - np.bincount(high, noise, n), 1e-4)
-        variances += (adjacency @ sample * resistive) ** 2 / samples
-        extremes += [sample.argmin(), sample.argmax()]
-    return variances, np.union1d(extremes[:samples], np.argsort(variances)[-samples - 2 :])
+    noises = (roots * rng.standard_normal(len(roots)) for _ in range(count))
+    currents = [np.bincount(low, noise, n) - np.bincount(high, noise, n) for noise in noises]
+    # The currents have covariance L, so these have covariance L⁺.
+    samples = solver.solve(np.transpose(currents), 1e-4).T
+
+    # What a vertex adds to the mean of its neighbours is known exactly. Only that mean is sampled.
+    reciprocal = np.divide(1, degrees, out=np.zeros(n), where=degrees > 0)
+    own = (1 - 2 / np.bincount(adjacency.component)[adjacency.component]) * reciprocal
+    squares = np.array([(adjacency @ sample * reciprocal) ** 2 for sample in samples])
+    variances = own + squares.mean(axis=0)
+    error = float(squares.sum(axis=1).std(ddof=1)) / math.sqrt(count)
+    some = samples[: count // 2]
+    outliers = [some.argmin(axis=1), some.argmax(axis=1), np.argsort(variances)[-count - 2 :]]
+    return variances, error, np.unique(np.concatenate(outliers))
 
 
 def _greedy_additions(
-    adjacency: Adjacency, columns: Floats, shortlist: Offsets
+    adjacency: Adjacency, shortlist: Offsets, inverse_columns: Callable[[], Floats]
 ) -> Iterator[Suggestion]:
-    """`columns` are L⁺'s for the shortlist. A new edge updates L⁺ and L⁺² by Sherman-Morrison."""
+    """Each new edge updates L⁺ and L⁺² on the shortlist by the Sherman-Morrison formula."""
+    columns = inverse_columns()
     inverse, square = columns[shortlist], columns.T @ columns
     while True:
         between = _squared_distances(inverse)

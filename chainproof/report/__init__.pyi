@@ -1,0 +1,14 @@
+from .claim_plots import plot_evidence as plot_evidence
+from .errata import latex_errata as latex_errata
+from .errata import markdown_errata as markdown_errata
+from .folder import write_report as write_report
+from .page import html_report as html_report
+from .graph_plots import graph_figure as graph_figure
+from .graph_plots import plot_bottleneck as plot_bottleneck
+from .graph_plots import plot_degrees as plot_degrees
+from .graph_plots import plot_distances as plot_distances
+from .graph_plots import plot_expansion as plot_expansion
+from .graph_plots import plot_resistances as plot_resistances
+from .graph_plots import plot_spectrum as plot_spectrum
+from .graph_plots import plot_sweep as plot_sweep
+from .graph_plots import sweep_figure as sweep_figure

@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+from scipy.sparse import csgraph
+
+from chainproof import ComparisonGraph, ConvergenceError, InputError, graphs
+from chainproof.graphs import LaplacianSolver, laplacian_solver
+from chainproof.runtime.threads import limit_threads
+
+
+def laplacian(graph, weights):
+    return csgraph.laplacian(ComparisonGraph(graph.subjects, graph.a, graph.b, weights).to_sparse())
+
+
+def relative_residual(matrix, solution, right_side):
+    return np.linalg.norm(matrix @ solution - right_side) / np.linalg.norm(right_side)
+
+
+@pytest.mark.parametrize("n", [2, 30, 300])
+@pytest.mark.parametrize("family", graphs.FAMILIES)
+@pytest.mark.parametrize("grounded", [0, 1, 300])
+def test_matches_the_pseudo_inverse(family, n, grounded):
+    graph, rng = graphs.family_graph(family, n, 0.03), np.random.default_rng(n)
+    weights, right_side = rng.uniform(0.1, 2, len(graph.a)), rng.normal(size=(n, 3))
+    diagonal = 0.5 * (np.arange(n) < grounded)
+    matrix = laplacian(graph, weights).toarray() + np.diag(diagonal)
+    expected = np.linalg.pinv(matrix, hermitian=True, rtol=1e-12) @ right_side
+    solution = LaplacianSolver(n, graph.a, graph.b, weights, diagonal).solve(right_side)
+    assert np.abs(solution - expected).max() <= 1e-7 * np.abs(expected).max()
+
+
+@pytest.mark.parametrize("family", ["grid", "path", "regular", "preferential-attachment"])
+def test_weights_of_many_sizes_and_a_stale_factor(family):
+    graph, rng = graphs.family_graph(family, 3000, 0.003), np.random.default_rng(0)
+    right_side = rng.normal(size=graph.n)
+    right_side -= right_side.mean()
+    first = solver = LaplacianSolver(graph.n, graph.a, graph.b)
+    for spread in (0.1, 3, 3):
+        weights = 10 ** rng.uniform(-spread, spread, len(graph.a))
+        solver = solver.reweighted(weights)
+        solution = solver.solve(right_side, 1e-6)
+        assert relative_residual(laplacian(graph, weights), solution, right_side) < 1e-5
+        assert abs(solution.mean()) < 1e-12 * np.abs(solution).max()
+    assert relative_residual(laplacian(graph, None), first.solve(right_side), right_side) < 1e-9
+
+
+def test_a_long_path_has_its_known_potential():
+    graph = graphs.family_graph("path", 100_000)
+    assert graphs.effective_resistance(graph, 0, graph.n - 1) == pytest.approx(graph.n - 1)
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_the_scale_of_the_problem_does_not_matter(scale):
+    graph = graphs.family_graph("grid", 400)
+    right_side = np.sin(np.arange(graph.n))
+    expected = LaplacianSolver(graph.n, graph.a, graph.b).solve(right_side)
+    scaled = LaplacianSolver(graph.n, graph.a, graph.b, np.full(len(graph.a), scale))
+    assert scaled.solve(scale * right_side) == pytest.approx(expected, abs=1e-7)
+
+
+def test_results_do_not_depend_on_threads_or_global_random_state():
+    graph, right_side = graphs.family_graph("grid", 2000), np.eye(2000, 4)
+    expected = LaplacianSolver(graph.n, graph.a, graph.b).solve(right_side)
+    with limit_threads(1):
+        again = LaplacianSolver(graph.n, graph.a, graph.b).solve(right_side)
+    assert np.array_equal(again, expected)
+
+
+def test_an_unconverged_answer_is_never_returned(monkeypatch):
+    monkeypatch.setattr(laplacian_solver, "_MOST_STEPS", 2)
+    graph = graphs.family_graph("grid", 2000)
+    with pytest.raises(ConvergenceError):
+        LaplacianSolver(graph.n, graph.a, graph.b).solve(np.arange(graph.n))
+
+
+def test_bad_weights_and_right_sides_are_refused():
+    graph = graphs.family_graph("path", 3)
+    for weights in ([1.0, -1.0], [1.0, np.nan]):
+        with pytest.raises(InputError, match="weights"):
+            LaplacianSolver(3, graph.a, graph.b, np.array(weights))
+    for right_side in ([1.0, 2.0], [1.0, np.inf, 0.0]):
+        with pytest.raises(InputError, match="right-hand side"):
+            LaplacianSolver(3, graph.a, graph.b).solve(right_side)
