@@ -9,8 +9,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from chainproof.errors import InputError
-
 if TYPE_CHECKING:
     from chainproof.data import Trial
     from chainproof.links import Link
@@ -40,14 +38,14 @@ class Context:
     def link(self) -> "Link":
         """The link under test, whose parameters may be free."""
         if self.given_link is None:
-            raise InputError(f"{self.claim_id} uses run.link, so it needs per_link=True.")
+            raise TypeError(f"{self.claim_id} uses run.link, so it needs per_link=True.")
         return self.given_link
 
     @property
     def level(self) -> float:
         """This check's share of the chance of a false refutation. Split it among its tests."""
         if self.given_level is None:
-            raise InputError(f"{self.claim_id} uses run.level, so it needs method='monte-carlo'.")
+            raise TypeError(f"{self.claim_id} uses run.level, so it needs method='monte-carlo'.")
         return self.given_level
 
     @functools.cached_property
@@ -96,6 +94,10 @@ class Context:
 
 class Undecidable(Exception):
     """Raise this anywhere in a check to make its verdict `undecided`, with the reason given."""
+
+
+class Vacuous(Exception):
+    """Raise this anywhere in a check whose premise is not met, with the reason."""
 
 
 def _fitted_trial(link: "Link", n: int, p: float, M: float, seed: int) -> "tuple[Trial, Fit]":

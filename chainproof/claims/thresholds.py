@@ -4,9 +4,10 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from flint import arb, ctx
+from flint import arb
 
 from chainproof.claims.findings import Threshold
+from chainproof.links.balls import precision
 
 # Values of log log n: close together up to n = 10^1300, then ever further apart.
 _GRID = np.concatenate([np.arange(0.1, 8, 0.02), np.geomspace(8, 50_000, 90)])
@@ -23,7 +24,7 @@ def least_n(margin: Callable[[arb], arb], condition: str) -> Threshold:
     def holds(n: arb) -> bool:
         return bool(margin(n) >= 0)
 
-    with ctx.workprec(200):
+    with precision(200):
         # Far out, a ball may grow too wide to have a sign. Such points say nothing either way.
         first = None
         for last in reversed(range(len(_GRID))):

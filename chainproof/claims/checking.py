@@ -1,0 +1,169 @@
+"""Run one check for one link, so that nothing it does can stop the others."""
+
+import contextlib
+import dataclasses
+import functools
+import sys
+import traceback
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from chainproof.claims.context import DEFAULT_SIZE, RUN_LEVEL, Context, Undecidable, Vacuous
+from chainproof.claims.findings import Finding, Plot, Series, Slack
+from chainproof.claims.paper import Paper
+from chainproof.claims.statements import Claim
+from chainproof.errors import ChainproofError, InputError
+from chainproof.links import Link, as_link
+from chainproof.runtime.deadline import TimeLimitError, time_limit
+from chainproof.runtime.display import plain
+from chainproof.verdicts import Status, Verdict
+
+_SMALLEST_SIZE = 10
+_QUICK_SECONDS, _THOROUGH_SECONDS = 60, 900
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The choices that a run's results depend on. No `links` means each claim's own."""
+
+    links: tuple[str | Link, ...] = ()
+    n: int = DEFAULT_SIZE
+    seed: int = 0
+    thorough: bool = False
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.n, int | np.integer) or self.n < _SMALLEST_SIZE:
+            raise InputError(
+                f"n must be a whole number of at least {_SMALLEST_SIZE}, not {self.n}."
+            )
+        if not isinstance(self.seed, int | np.integer) or self.seed < 0:
+            raise InputError(f"The seed must be a whole number of at least 0, not {self.seed}.")
+
+    @property
+    def seconds(self) -> float:
+        """The processor time that one check may take for one link."""
+        return _THOROUGH_SECONDS if self.thorough else _QUICK_SECONDS
+
+
+class Task(NamedTuple):
+    claim_id: str
+    link: str | None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What became of one task. A check that raised is undecided, and has an `error`."""
+
+    link: str | None
+    finding: Finding
+    error: str | None = None
+
+    @property
+    def verdict(self) -> str:
+        return "error" if self.error else self.finding.verdict.status.value
+
+
+@dataclass(frozen=True, eq=False)
+class Checker:
+    """Carries out the tasks of one run in one process, and keeps what they share."""
+
+    paper: Paper
+    settings: Settings
+    _memory: dict[Hashable, Any] = field(default_factory=dict)
+
+    def tasks(self, claim: Claim) -> list[Task]:
+        if claim.check is None:
+            return []
+        names: Iterable[str | None] = self._link_names(claim) if claim.per_link else [None]
+        return [Task(claim.id, name) for name in names]
+
+    def run(self, task: Task) -> Outcome:
+        claim = self.paper[task.claim_id]
+        try:
+            # A check's own printing must not end up in the JSON.
+            with contextlib.redirect_stdout(sys.stderr), time_limit(self.settings.seconds):
+                return Outcome(task.link, _as_plain_data(claim(self._context(claim, task.link))))
+        except TimeLimitError:
+            return _undecided(task, f"The check ran out of its {self.settings.seconds:g} seconds.")
+        except Undecidable as obstacle:
+            return _undecided(task, str(obstacle))
+        except Vacuous as unmet:
+            return Outcome(task.link, Finding(Verdict(Status.VACUOUS, str(unmet))))
+        except (Exception, SystemExit) as error:
+            if task.link and isinstance(error, ChainproofError):
+                return _undecided(task, f"It cannot be checked for this link. {error}")
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            message = (
+                f"{type(error).__name__}: {error} ({Path(place.filename).name}:{place.lineno})"
+            )
+            return dataclasses.replace(
+                _undecided(task, f"The check raised {message}"), error=message
+            )
+
+    @functools.cached_property
+    def links(self) -> dict[str, Link]:
+        """Every link that this run may use, under the name that it was given by."""
+        defaults = [*self.paper.links, *(name for c in self.paper.claims for name in c.links)]
+        return {
+            _name(link): as_link(link) for link in dict.fromkeys(self.settings.links or defaults)
+        }
+
+    def _link_names(self, claim: Claim) -> list[str]:
+        return list(
+            dict.fromkeys(map(_name, self.settings.links or claim.links or self.paper.links))
+        )
+
+    def _context(self, claim: Claim, link: str | None) -> Context:
+        # The shares depend on the paper and not on the selection, so that one claim replays alone.
+        statistical = sum(other.method == "monte-carlo" for other in self.paper.claims)
+        shares = statistical * len(self.tasks(claim))
+        return Context(
+            claim.id,
+            n=int(self.settings.n),
+            seed=int(self.settings.seed),
+            thorough=self.settings.thorough,
+            links=tuple(self.links[name] for name in self._link_names(claim)),
+            given_link=self.links[link] if link else None,
+            given_level=RUN_LEVEL / shares if claim.method == "monte-carlo" else None,
+            memory=self._memory,
+        )
+
+
+def _name(link: str | Link) -> str:
+    return link if isinstance(link, str) else link.label
+
+
+def _undecided(task: Task, reason: str) -> Outcome:
+    return Outcome(task.link, Finding(Verdict(Status.UNDECIDED, reason)))
+
+
+def _as_plain_data(finding: Finding) -> Finding:
+    """A finding that can be stored, sent to another process and drawn."""
+    verdict = finding.verdict
+    return dataclasses.replace(
+        finding,
+        verdict=Verdict(
+            Status(verdict.status),
+            str(verdict.reason),
+            tuple(map(str, verdict.steps)),
+            plain(verdict.evidence),
+            plain(verdict.witness),
+        ),
+        holds_from_n=tuple(finding.holds_from_n),
+        slack=tuple(
+            Slack(row.step, float(row.bound), float(row.observed)) for row in finding.slack
+        ),
+        plots=tuple(map(_as_numbers, finding.plots)),
+    )
+
+
+def _as_numbers(plot: Plot) -> Plot:
+    def convert(curve: Series) -> Series:
+        x, y = np.broadcast_arrays(np.asarray(curve.x, float), np.asarray(curve.y, float))
+        return Series(curve.label, x.ravel(), y.ravel(), curve.style)
+
+    return dataclasses.replace(plot, series=tuple(map(convert, plot.series)))

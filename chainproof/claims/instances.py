@@ -1,0 +1,167 @@
+"""Check a deterministic inequality on many instances at once."""
+
+import functools
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import sympy as sp
+from flint import arb
+from numpy.typing import ArrayLike, NDArray
+
+from chainproof.claims.points import truth_at
+from chainproof.verdicts import Status, Verdict
+
+Columns = dict[str, NDArray[Any]]
+# A sympy condition, or the name of a column of flags.
+Condition = sp.Basic | str | bool
+
+# How far off a float may be, relative to its size, after the sums that produced it.
+_ROUNDING = 2.0**-40
+_MOST_RECHECKS_A_BATCH = 25
+
+
+@dataclass
+class _Tally:
+    cases: int = 0
+    informative: int = 0
+    not_evaluated: int = 0
+    least_margin: float = math.inf
+
+    def add(self, margins: NDArray[np.float64], informative: NDArray[np.bool_]) -> None:
+        evaluated = margins > -math.inf
+        # An infinite bound could not have failed.
+        counted = margins[informative & np.isfinite(margins)]
+        self.cases += len(margins)
+        self.informative += len(counted)
+        self.not_evaluated += int((~evaluated).sum())
+        self.least_margin = float(counted.min(initial=self.least_margin))
+
+
+def on_instances(
+    relation: sp.Rel,
+    batches: Mapping[str, ArrayLike] | Iterable[Mapping[str, ArrayLike]],
+    *,
+    given: Condition = True,
+    informative: Condition = True,
+    error: Mapping[str, float] | None = None,
+) -> Verdict:
+    """Check `relation`, such as `a <= b` or `Eq(a, b)`, on every case that meets `given`.
+
+    A batch gives an array or a number for each symbol's name, and these are broadcast together.
+    Other entries, such as a vertex's number, help to describe a witness. Only `informative`
+    cases, those that could have failed, count as support. A violation refutes only if ball
+    arithmetic confirms it with each float widened by rounding and by its absolute `error`.
+    """
+    if not getattr(relation, "is_Relational", False):
+        raise TypeError(f"Expected a relation between sympy symbols, not {relation!r}.")
+    tally = _Tally()
+    for batch in [batches] if isinstance(batches, Mapping) else batches:
+        arrays = np.broadcast_arrays(*map(np.atleast_1d, batch.values()))
+        columns = {name: array.ravel() for name, array in zip(batch, arrays, strict=True)}
+        met = _flags(given, columns)
+        columns = {name: column[met] for name, column in columns.items()}
+        margins = _evaluate(_margin(relation), columns)
+        tally.add(margins, _flags(informative, columns))
+        radii = _radii(columns, error or {})
+        suspects = _suspects(relation, margins, columns, radii)
+        for row in suspects[:_MOST_RECHECKS_A_BATCH]:
+            case = {name: column[row : row + 1].tolist()[0] for name, column in columns.items()}
+            balls = {
+                name: arb(case[name], radius[row]) for name, radius in radii.items() if radius[row]
+            }
+            if _certainly_fails(relation, given, case | balls):
+                return _refutation(relation, case, len(suspects), tally.cases)
+    return _conclusion(tally)
+
+
+def _radii(columns: Columns, error: Mapping[str, float]) -> Columns:
+    """How far each entry may lie from its true value. Whole numbers are exact."""
+    radii = {
+        name: _ROUNDING * np.abs(np.nan_to_num(column, posinf=0, neginf=0))
+        for name, column in columns.items()
+        if column.dtype.kind == "f"
+    }
+    for name, bound in error.items():
+        radii[name] = radii.get(name, np.zeros(len(columns[name]))) + bound
+    return radii
+
+
+def _suspects(
+    relation: sp.Rel, margins: NDArray[np.float64], columns: Columns, radii: Columns
+) -> NDArray[np.intp]:
+    """The rows that fail by more than their errors seem to explain, worst first."""
+    strict = isinstance(relation, sp.Lt | sp.Gt | sp.Ne)
+    rows = np.flatnonzero(np.isfinite(margins) & (margins <= 0 if strict else margins < 0))
+    failing = {name: column[rows] for name, column in columns.items()}
+    excess = -margins[rows]
+    for name, radius in radii.items():
+        moved = _evaluate(_margin(relation), failing | {name: failing[name] + radius[rows]})
+        excess -= np.nan_to_num(np.abs(moved - margins[rows]))
+    worst_first = np.argsort(-excess, kind="stable")
+    return rows[worst_first[excess[worst_first] >= 0]]
+
+
+@functools.lru_cache(maxsize=64)
+def _margin(relation: sp.Rel) -> sp.Expr:
+    """Negative where the relation fails."""
+    if isinstance(relation, sp.Eq | sp.Ne):
+        distance = sp.Abs(relation.lhs - relation.rhs, evaluate=False)
+        return -distance if isinstance(relation, sp.Eq) else distance
+    return relation.gts - relation.lts
+
+
+def _flags(condition: Condition, columns: Columns) -> NDArray[np.bool_]:
+    values = columns[condition] if isinstance(condition, str) else _evaluate(condition, columns)
+    return values.astype(bool)
+
+
+def _evaluate(expression: sp.Basic, columns: Columns) -> NDArray[np.float64]:
+    names, function = _compiled(sp.S(expression))
+    with np.errstate(all="ignore"):
+        values = function(*(columns[name].astype(float) for name in names))
+    return np.broadcast_to(values, next(iter(columns.values())).shape)
+
+
+@functools.lru_cache(maxsize=64)
+def _compiled(expression: sp.Basic) -> tuple[list[str], Callable[..., Any]]:
+    symbols = sorted(expression.free_symbols, key=str)
+    return [symbol.name for symbol in symbols], sp.lambdify(symbols, expression, "scipy")
+
+
+def _certainly_fails(relation: sp.Rel, given: Condition, case: Mapping[str, Any]) -> bool:
+    """Whether the premise holds and the relation fails, wherever the true values lie."""
+    premise = sp.true if isinstance(given, str) else sp.S(given)
+    point = {s: case[s.name] for s in relation.free_symbols | premise.free_symbols}
+    return truth_at(premise, point) is True and truth_at(relation, point) is False
+
+
+def _refutation(relation: sp.Rel, case: dict[str, Any], violations: int, cases: int) -> Verdict:
+    columns = {name: np.array([value]) for name, value in case.items()}
+    left, right = (float(_evaluate(side, columns)[0]) for side in relation.args)
+    return Verdict(
+        Status.REFUTED,
+        f"On one instance it reads {left:.6g} {relation.rel_op} {right:.6g}, which is false by "
+        "more than rounding and solver error.",
+        evidence={"cases": cases, "violations": violations},
+        witness=case | {"left side": left, "right side": right},
+    )
+
+
+def _conclusion(tally: _Tally) -> Verdict:
+    evidence: dict[str, float] = {"cases": tally.cases, "informative": tally.informative}
+    if tally.not_evaluated:
+        reason = f"{tally.not_evaluated:,} of {tally.cases:,} cases could not be evaluated."
+        return Verdict(Status.UNDECIDED, reason, evidence=evidence)
+    if not tally.informative:
+        reason = f"None of the {tally.cases:,} cases that meet the premise could have failed."
+        reason = reason if tally.cases else "No case meets the premise."
+        return Verdict(Status.VACUOUS, reason, evidence=evidence)
+    evidence["least_margin"] = tally.least_margin
+    margin = f"with least margin {tally.least_margin + 0:.3g}"
+    if tally.least_margin < 0:
+        margin = f"up to rounding and solver error of {-tally.least_margin:.1g}"
+    reason = f"It holds on all {tally.informative:,} informative cases, {margin}."
+    return Verdict(Status.SUPPORTED, reason, evidence=evidence)

@@ -1,0 +1,134 @@
+"""The result for one claim, over all the links that it was checked for."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from chainproof.claims.checking import Outcome
+from chainproof.claims.findings import Finding, Threshold
+from chainproof.claims.statements import Claim
+from chainproof.runtime.display import Block, Heading, Result, Table, cell_text
+from chainproof.verdicts import Status
+
+# From best to worst.
+VERDICTS = (*(status.value for status in Status), "error")
+
+
+@dataclass(frozen=True, repr=False)
+class ClaimResult(Result):
+    """One outcome for each link, a single one for a claim about none, and none for a definition."""
+
+    claim: Claim
+    outcomes: tuple[Outcome, ...]
+    depends_on: tuple[str, ...]
+    rests_on_refuted: tuple[str, ...]
+    replay: str | None
+
+    @property
+    def id(self) -> str:
+        return self.claim.id
+
+    @property
+    def worst(self) -> Outcome | None:
+        return max(self.outcomes, key=lambda outcome: VERDICTS.index(outcome.verdict), default=None)
+
+    @property
+    def verdict(self) -> str | None:
+        """One of the five verdicts, "error" if the check raised, or None for a definition."""
+        return self.worst.verdict if self.worst else None
+
+    @property
+    def reason(self) -> str:
+        """Why the verdict is what it is, and for which link."""
+        if self.worst is None:
+            return "A definition, which has no verdict."
+        reason = self.worst.finding.verdict.reason
+        return f"For {self.worst.link}: {reason}" if self.worst.link else reason
+
+    @property
+    def witness(self) -> dict[str, Any] | None:
+        if self.worst is None or not (witness := self.worst.finding.verdict.witness):
+            return None
+        return {"link": self.worst.link, **witness} if self.worst.link else dict(witness)
+
+    @property
+    def bites_from_n(self) -> Threshold | None:
+        return self.worst.finding.bites_from_n if self.worst else None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "aliases": list(self.claim.aliases),
+            "title": self.claim.title,
+            "statement": self.claim.statement,
+            "note": self.claim.note,
+            "method": self.claim.method,
+            **_outcome_dict(self.worst),
+            "reason": self.reason,
+            "witness": self.witness,
+            "depends_on": list(self.depends_on),
+            "rests_on_refuted": list(self.rests_on_refuted),
+            "links": {each.link: _outcome_dict(each) for each in self.outcomes if each.link},
+            "replay": self.replay,
+        }
+
+    def blocks(self) -> Iterable[Block]:
+        title = f" ({self.claim.title})" if self.claim.title else ""
+        yield Heading(f"{self.id}{title}: {self.verdict or 'definition'}")
+        yield self.claim.statement
+        if self.claim.note:
+            yield f"\n{self.claim.note}"
+        if self.worst is None:
+            return
+        yield f"\n{self.reason}"
+        yield from _finding_blocks(self.worst.finding)
+        if len(self.outcomes) > 1:
+            rows = [
+                (each.link, each.verdict, each.finding.verdict.reason) for each in self.outcomes
+            ]
+            yield Table(("link", "verdict", "reason"), rows)
+        if self.rests_on_refuted:
+            yield f"\nIt rests on the refuted {', '.join(self.rests_on_refuted)}."
+        if self.replay:
+            yield f"\nReplay: {self.replay}"
+
+
+def thresholds_of(finding: Finding) -> list[tuple[str, Threshold]]:
+    """Each threshold of n, with what it marks."""
+    biting = [("bites", finding.bites_from_n)] if finding.bites_from_n else []
+    return biting + [("holds", threshold) for threshold in finding.holds_from_n]
+
+
+def value_text(value: object) -> str:
+    """A piece of evidence on one line."""
+    if isinstance(value, Mapping):
+        return "; ".join(f"{name} = {value_text(item)}" for name, item in value.items())
+    if isinstance(value, list):
+        return f"[{', '.join(map(value_text, value))}]"
+    return cell_text(value)
+
+
+def _finding_blocks(finding: Finding) -> Iterator[Block]:
+    for number, step in enumerate(finding.verdict.steps, start=1):
+        yield f"{number}. {step}"
+    if witness := finding.verdict.witness:
+        yield Table(("witness", "value"), [(name, value_text(v)) for name, v in witness.items()])
+    if thresholds := thresholds_of(finding):
+        yield Table(("", "from n", "where"), [(kind, t, t.condition) for kind, t in thresholds])
+    if finding.slack:
+        rows = [(row.step, row.bound, row.observed, row.ratio) for row in finding.slack]
+        yield Table(("step", "bound", "observed", "ratio"), rows)
+
+
+def _outcome_dict(outcome: Outcome | None) -> dict[str, Any]:
+    if outcome is None:
+        empty = {"steps": [], "evidence": {}, "holds_from_n": [], "slack": []}
+        return dict.fromkeys(("verdict", "reason", "witness", "bites_from_n", "error")) | empty
+    finding = outcome.finding
+    return finding.verdict.to_dict() | {
+        "verdict": outcome.verdict,
+        "bites_from_n": finding.bites_from_n.value if finding.bites_from_n else None,
+        "holds_from_n": [{"condition": t.condition, "n": t.value} for t in finding.holds_from_n],
+        "slack": [vars(row) | {"ratio": row.ratio} for row in finding.slack],
+        "error": outcome.error,
+    }

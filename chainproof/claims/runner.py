@@ -1,0 +1,85 @@
+"""Check a paper's claims."""
+
+import contextlib
+import shlex
+from collections.abc import Iterable
+from pathlib import Path
+
+import networkx as nx
+
+from chainproof.claims.checking import Checker, Outcome, Settings, Task
+from chainproof.claims.context import DEFAULT_SIZE
+from chainproof.claims.paper import Paper, PaperSource, as_paper
+from chainproof.claims.results import ClaimResult
+from chainproof.claims.statements import Claim
+from chainproof.claims.verification import Verification
+from chainproof.claims.workers import carry_out
+from chainproof.links import Link
+from chainproof.runtime.progress import progress
+
+
+def verify(
+    ids: str | Iterable[str] = (),
+    *,
+    claims: PaperSource = None,
+    links: str | Path | Link | Iterable[str | Path | Link] = (),
+    n: int = DEFAULT_SIZE,
+    seed: int = 0,
+    thorough: bool = False,
+) -> Verification:
+    """Check the claims with these ids or aliases, or all of them.
+
+    `claims` is a Python file, the name of an installed paper, a module or a list of claims; by
+    default it is Han, Xu and Chen's paper. `links` replace those that claims about links are
+    checked for, and `n` is the size of simulations. Premises are checked too, to fill in
+    `rests_on_refuted`, but only the claims asked for are returned.
+    """
+    links = [links] if isinstance(links, str | Path | Link) else links
+    named = tuple(str(link) if isinstance(link, Path) else link for link in links)
+    settings = Settings(named, n, seed, thorough)
+    paper = as_paper(claims)
+    names = [ids] if isinstance(ids, str) else ids
+    chosen = list(dict.fromkeys(paper[name] for name in names)) or paper.claims
+    premises = {claim.id: nx.ancestors(paper.graph, claim.id) for claim in chosen}
+    outcomes = _outcomes(Checker(paper, settings), set(premises).union(*premises.values()))
+    refuted = [id for id, found in outcomes.items() if any(o.verdict == "refuted" for o in found)]
+    results = tuple(
+        ClaimResult(
+            claim,
+            outcomes[claim.id],
+            depends_on=tuple(paper.graph.predecessors(claim.id)),
+            rests_on_refuted=tuple(id for id in refuted if id in premises[claim.id]),
+            replay=_replay_command(claim, paper, settings),
+        )
+        for claim in chosen
+    )
+    errors = {id: o.error for id, found in outcomes.items() for o in found if o.error}
+    return Verification(paper, settings, results, errors)
+
+
+def _outcomes(checker: Checker, needed: set[str]) -> dict[str, tuple[Outcome, ...]]:
+    tasks = {c.id: checker.tasks(c) for c in checker.paper.claims if c.id in needed}
+    # One link's tasks share simulations and proofs, so they should stay in one process.
+    order = [None, *checker.links]
+    queue = sorted((t for own in tasks.values() for t in own), key=lambda t: order.index(t.link))
+    with contextlib.closing(carry_out(checker, queue)) as finished:
+        done: dict[Task, Outcome] = dict(iter(progress(finished, "Checking claims", len(queue))))
+    return {id: tuple(done[task] for task in own) for id, own in tasks.items()}
+
+
+def _replay_command(claim: Claim, paper: Paper, settings: Settings) -> str | None:
+    """None where the claim or a link exists only inside a Python program."""
+    if paper.source is None or claim.check is None:
+        return None
+    words = ["chainproof", "verify", claim.id]
+    if not paper.is_bundled:
+        words += ["--claims", paper.source]
+    for link in settings.links:
+        if not isinstance(link, str):
+            return None
+        words += ["--link", link]
+    if settings.n != DEFAULT_SIZE:
+        words += ["--n", str(settings.n)]
+    if settings.seed:
+        words += ["--seed", str(settings.seed)]
+    return shlex.join(words + ["--thorough"] * settings.thorough)

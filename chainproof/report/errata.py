@@ -1,0 +1,41 @@
+"""The findings of a verification, as a list that can be sent to the authors."""
+
+import re
+
+from sympy import Symbol, latex
+from sympy.printing.pretty.pretty_symbology import greek_unicode
+
+from chainproof.claims import Verification
+from chainproof.report.documents import render
+from chainproof.report.latex import escape
+from chainproof.report.typeset import as_markdown, escape_markdown, typeset
+
+_SYMBOLS = {letter: latex(Symbol(name)) for name, letter in greek_unicode.items()} | {
+    "≤": r"\le",
+    "≥": r"\ge",
+    "≠": r"\ne",
+    "→": r"\to",
+    "∞": r"\infty",
+    "−": "-",
+}
+_BEYOND_PDFLATEX = re.compile("[^\x00-\xff–—‘’“”]")
+
+
+def markdown_errata(verification: Verification) -> str:
+    return render("errata.md", verification, {"text": escape_markdown, "typeset": as_markdown})
+
+
+def latex_errata(verification: Verification) -> str:
+    """A whole document, which pdflatex compiles."""
+    document = render("errata.tex", verification, {"text": escape, "typeset": _as_latex})
+    return _BEYOND_PDFLATEX.sub(lambda found: _spelt_out(found.group()), document)
+
+
+def _as_latex(text: str) -> str:
+    return typeset(text, escape, lambda formula: f"${formula}$")
+
+
+def _spelt_out(character: str) -> str:
+    if character in _SYMBOLS:
+        return rf"\ensuremath{{{_SYMBOLS[character]}}}"
+    return rf"\texttt{{U+{ord(character):04X}}}"

@@ -1,0 +1,60 @@
+"""Every check can fail: a falsified statement stops holding, and a corrected one starts to.
+
+Each variants_*.py maps ids to the ingredients to change, or to a list of such changes. The key
+"link" names the one link to check.
+"""
+
+import dataclasses
+import runpy
+from pathlib import Path
+
+import pytest
+
+from chainproof.claims import Paper, as_paper, read_baseline
+from chainproof.claims.checking import Checker, Settings
+
+HERE = Path(__file__).parent
+PAPER = as_paper()
+HOLDING = {"proved", "supported"}
+
+
+def altered_claims():
+    for table in sorted(HERE.glob("variants_*.py")):
+        for id, entry in runpy.run_path(str(table))["VARIANTS"].items():
+            for number, change in enumerate(entry if isinstance(entry, list) else [entry]):
+                ingredients = {name: value for name, value in change.items() if name != "link"}
+                claim = PAPER[id].variant(**ingredients)
+                links = (change["link"],) if "link" in change else claim.links
+                renamed = {"id": f"{claim.id}_{number}", "aliases": (), "depends_on": ()}
+                yield claim.id, dataclasses.replace(claim, links=links, **renamed)
+
+
+VARIANTS = list(altered_claims())
+
+
+@pytest.fixture(scope="module")
+def checker():
+    return Checker(Paper("Variants", {"": [variant for _, variant in VARIANTS]}), Settings())
+
+
+def test_every_claim_has_a_variant():
+    assert {claim.id for claim in PAPER.claims if claim.check} == {id for id, _ in VARIANTS}
+
+
+@pytest.mark.parametrize(("id", "variant"), VARIANTS, ids=[variant.id for _, variant in VARIANTS])
+def test_a_variant_changes_the_verdict(checker, id, variant):
+    printed = read_baseline(HERE / "baseline.json")[id].verdict
+    outcomes = []
+    for task in checker.tasks(variant):
+        outcomes.append(checker.run(task))
+        if printed in HOLDING and outcomes[-1].verdict == "refuted":
+            break
+    verdicts = {outcome.verdict for outcome in outcomes}
+    reasons = [outcome.finding.verdict.reason for outcome in outcomes]
+    assert "error" not in verdicts, reasons
+    if printed in HOLDING:
+        assert not verdicts <= HOLDING, reasons
+    elif printed == "refuted":
+        assert verdicts <= HOLDING, reasons
+    else:
+        assert printed not in verdicts, reasons
