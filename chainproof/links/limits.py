@@ -7,9 +7,9 @@ import sympy as sp
 
 from chainproof.links.functions import acot, erfc, erfcx, log1p
 from chainproof.links.link import Parameter, y
+from chainproof.runtime.deadline import time_limit
 
-TIME_LIMIT = 20.0
-
+_SECONDS_A_SERIES = 5
 _INFINITIES = (sp.oo, -sp.oo)
 _IN_SYMPY: dict[sp.FunctionClass, Callable[[sp.Expr], sp.Expr]] = {
     sp.log: lambda z: -sp.oo if z == 0 else sp.log(z),
@@ -119,9 +119,10 @@ class Limits:
         far = sp.Dummy("y", positive=True)
         ranged = self._ranged(formula).xreplace({y: sp.sign(self._infinity) * far})
         try:
-            limit = sp.limit(ranged, far, sp.oo)
+            with time_limit(_SECONDS_A_SERIES):
+                limit = sp.limit(ranged, far, sp.oo)
         except Exception as error:
-            # sympy gives up with errors of many kinds.
+            # sympy gives up with errors of many kinds, if it gives up at all.
             raise UnknownLimitError from error
         if limit.has(sp.Limit, far):
             raise UnknownLimitError
