@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from chainproof.data import Comparisons
-from chainproof.errors import unknown_name
+from chainproof.errors import InputError, unknown_name
 from chainproof.graphs.adjacency import Adjacency, AnyGraph, as_adjacency
 from chainproof.graphs.connectivity import win_components
 from chainproof.graphs.degrees import DegreeDistribution, degree_distribution, whole_if_possible
@@ -25,6 +25,8 @@ from chainproof.graphs.spectrum import (
 from chainproof.runtime.display import Block, Heading, Result, Table, cell_text
 from chainproof.runtime.progress import progress
 
+# Far beyond real counts, and well short of where their squares overflow.
+_MOST_COUNT = 1e18
 _NAMES_SHOWN = 6
 _RADII_SHOWN, _RADII_STORED = 10, 200
 
@@ -261,6 +263,11 @@ def analyze_graph(
     """
     require_suggestion_count(add)
     adjacency = as_adjacency(graph)
+    if not ((adjacency.weights >= 1 / _MOST_COUNT) & (adjacency.weights <= _MOST_COUNT)).all():
+        raise InputError(
+            f"Each pair's count must lie between {1 / _MOST_COUNT:g} and {_MOST_COUNT:g}. "
+            "Rescale the weights."
+        )
     win_groups = int(win_components(graph).max()) + 1 if isinstance(graph, Comparisons) else None
     vertices = _vertices(adjacency, [around] if isinstance(around, str) else list(around))
     return GraphAnalysis(adjacency, degree_distribution(adjacency, p, T), win_groups, vertices, add)

@@ -108,4 +108,4 @@ def degree_distribution(
 
 def whole_if_possible(value: float) -> float:
     """Sums of counts are floats, but should read as the integers that they mostly are."""
-    return int(value) if value % 1 == 0 else float(value)
+    return int(value) if value < 2**53 and value % 1 == 0 else float(value)

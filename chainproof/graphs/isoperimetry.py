@@ -63,17 +63,17 @@ def neighbourhood_growth(
     spectrum = spectrum or extreme_eigenvalues(adjacency)
     low, high = spectrum.lambda_2.lower, spectrum.lambda_n.upper
     # 1 - ρ², in a form that keeps the digits of a tiny λ_2.
-    gap = 4 * low * high / (low + high) ** 2 if low else 0.0
+    gap = min(1.0, 4 * low * high / (low + high) ** 2) if low else 0.0
 
     distance = distances(adjacency, members)
     last = int(distance.max())
     # Shell last + 1 is empty, and shell last + 2 holds what is out of reach.
     shell = np.where(distance == UNREACHED, last + 2, distance)
     sizes = np.bincount(shell, minlength=last + 3)
-    volumes = np.bincount(shell, adjacency.degrees, last + 3)
+    volumes = np.bincount(shell, adjacency.degrees, last + 3).astype(float)
     inside, outside = _splits(volumes)
     proper = np.where((inside > 0) & (outside > 0), inside, np.nan)
-    bounds = gap / (1 - gap + proper / outside)
+    bounds = gap * outside / ((1 - gap) * outside + proper)
     columns = (np.cumsum(sizes), inside, sizes[1:], volumes[1:], volumes[1:] / proper, bounds)
     rows = zip(range(last + 1), *(column.tolist() for column in columns), strict=False)
     return [Expansion(*row) for row in rows]

@@ -37,7 +37,9 @@ def extreme_vectors(
     from scipy.linalg import eigh_tridiagonal
 
     basis: list[Floats] = []
-    alphas, betas, found = [], [], {}
+    alphas: list[float] = []
+    betas: list[float] = []
+    found: dict[int, Floats] = {}
 
     def ritz(end: int) -> tuple[float, Floats]:
         index = end % len(alphas)

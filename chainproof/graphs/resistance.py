@@ -17,12 +17,14 @@ from chainproof.graphs.adjacency import Adjacency, AnyGraph, Floats, Offsets, as
 from chainproof.graphs.laplacian_solver import LaplacianSolver
 from chainproof.graphs.neighbourhoods import as_mask
 from chainproof.runtime.memory import require_memory
+from chainproof.runtime.progress import progress
 
 EXACT_UP_TO = 2000
 MOST_SUGGESTIONS = 1000
 # While n times the edges is below this, solving column by column is quick, and it is more accurate.
 _FEW_EDGE_VISITS = 10_000_000
 _SAMPLING_WORK = 20_000_000
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,8 @@ def resistances(graph: AnyGraph, add: int = 5) -> Resistances:
     if adjacency.component_count > 1:
         return Resistances(math.inf, 0.0, variances, exact, tuple(islice(_joins(adjacency), add)))
     mean = 2 * float(variances.sum()) / (n - 1)
-    return Resistances(mean, 2 * error / (n - 1), variances, exact, tuple(islice(suggestions, add)))
+    chosen = tuple(progress(islice(suggestions, add), "Suggestions", total=add))
+    return Resistances(mean, 2 * error / (n - 1), variances, exact, chosen)
 
 
 def require_suggestion_count(add: int) -> None:
@@ -142,21 +145,21 @@ def _sample_variances(
 def _greedy_additions(
     adjacency: Adjacency, shortlist: Offsets, inverse_columns: Callable[[], Floats]
 ) -> Iterator[Suggestion]:
-    """Each new edge updates L⁺ and L⁺² on the shortlist by the Sherman-Morrison formula."""
+    """Each new edge updates the shortlist's columns of L⁺ by the Sherman-Morrison formula.
+
+    The suggestions end when what is left of those columns is lost in rounding.
+    """
     columns = inverse_columns()
-    inverse, square = columns[shortlist], columns.T @ columns
-    while True:
-        between = _squared_distances(inverse)
-        gains = _squared_distances(square) / (1 + between)
+    noise = _ROUNDING * columns.max()
+    while columns.max() > noise:
+        between = _squared_distances(columns[shortlist])
+        gains = _squared_distances(columns.T @ columns) / (1 + between)
         np.fill_diagonal(gains, -np.inf)
         i, j = sorted(divmod(int(gains.argmax()), len(gains)))
         a, b = (adjacency.subjects[shortlist[end]] for end in (i, j))
         yield Suggestion(a, b, float(between[i, j]), 2 * float(gains[i, j]) / (adjacency.n - 1))
-        potential, image = inverse[i] - inverse[j], square[i] - square[j]
-        step = potential / (1 + between[i, j])
-        image -= (image[i] - image[j]) / 2 * step
-        inverse -= np.outer(potential, step)
-        square -= np.column_stack([image, step]) @ np.array([step, image])
+        potential = columns[:, i] - columns[:, j]
+        columns = columns - np.outer(potential, potential[shortlist] / (1 + between[i, j]))
 
 
 def _joins(adjacency: Adjacency) -> Iterator[Suggestion]:

@@ -133,7 +133,7 @@ def eigenvalues(graph: AnyGraph, normalised: bool = True) -> Floats:
     """The whole spectrum in increasing order, by dense algebra."""
     adjacency = as_adjacency(graph)
     require_memory(32 * adjacency.n**2, f"The whole spectrum of {adjacency.n:,} subjects")
-    values = np.linalg.eigvalsh(_Laplacian(adjacency, normalised).dense())
+    values = np.linalg.eigvalsh(_Laplacian(adjacency, normalised).dense()).astype(float)
     values[: adjacency.component_count] = 0.0
     return values
 

@@ -105,7 +105,8 @@ def sweep_graphs(
     n: Sequence[int], p: Sequence[float] = (), family: str = "erdos-renyi", seed: int = 0
 ) -> GraphSweep:
     """Draw and measure a graph for every n with every p."""
-    settings = list(product(n, list(p) or [None]))
+    chances: Sequence[float | None] = p if len(p) else [None]
+    settings = list(product(n, chances))
     if not settings:
         raise InputError("A sweep needs at least one n.")
     for size, chance in settings:

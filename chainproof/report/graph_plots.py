@@ -66,6 +66,7 @@ def plot_spectrum(analysis: GraphAnalysis, ax: Axes | None = None) -> Axes:
     ax.axvline(ends.lambda_n.value, color="C1")
     band = analysis.n / (analysis.n - 1) + analysis.degree.noise_scale * np.array([-1, 1])
     ax.axvspan(*band.clip(0, 2), color="0.92", zorder=0, label=r"$\pm\sqrt{\log n / np}$")
+    ax.margins(y=0.35)
     return _finish(ax, "Normalised Laplacian", "eigenvalue", "density")
 
 

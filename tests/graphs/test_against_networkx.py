@@ -176,3 +176,12 @@ def test_condition_1_matches_its_definition_on_every_small_tournament():
         holds = all(any(i in side and j not in side for i, j in wins) for side in splits)
         comparisons = Comparisons(tuple(range(4)), a, b, np.array(outcomes, np.int8))
         assert graphs.analyze_graph(comparisons).condition_1 == holds
+
+
+def test_suggestions_survive_a_very_weak_link_and_end_when_rounding_takes_over():
+    weak = [(0, 1, 1e-7), (1, 2, 1), (2, 3, 1)]
+    first, second = graphs.resistances(weak, add=2).suggestions
+    before = nx.Graph([(1, 2), (2, 3), (first.a, first.b)])
+    after = nx.MultiGraph([*before.edges, (second.a, second.b)])
+    assert second.gain == pytest.approx(mean_resistance(before) - mean_resistance(after), rel=1e-5)
+    assert len(graphs.resistances([(0, 1, 1e-17), (1, 2, 1)], add=2).suggestions) == 1

@@ -38,6 +38,7 @@ def test_row_weights_stand_in_for_counts():
         ([("a", "b"), ("a",)], "Edge 2"),
         (["ab"], "Edge 1"),
         ([("a", None)], "missing"),
+        ([("a", "b", 1e300)], "Rescale"),
         ([], "two subjects"),
         (7, "Cannot read"),
         (sparse.csr_array(np.ones((2, 3))), "square"),
