@@ -4,7 +4,7 @@ import functools
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import sympy as sp
@@ -16,7 +16,7 @@ from chainproof.verdicts import Status, Verdict
 
 Columns = dict[str, NDArray[Any]]
 # A sympy condition, or the name of a column of flags.
-Condition = sp.Basic | str | bool
+Condition: TypeAlias = sp.Basic | str | bool
 
 # How far off a float may be, relative to its size, after the sums that produced it.
 _ROUNDING = 2.0**-40

@@ -122,7 +122,7 @@ def _finding_blocks(finding: Finding) -> Iterator[Block]:
 
 def _outcome_dict(outcome: Outcome | None) -> dict[str, Any]:
     if outcome is None:
-        empty = {"steps": [], "evidence": {}, "holds_from_n": [], "slack": []}
+        empty: dict[str, object] = {"steps": [], "evidence": {}, "holds_from_n": [], "slack": []}
         return dict.fromkeys(("verdict", "reason", "witness", "bites_from_n", "error")) | empty
     finding = outcome.finding
     return finding.verdict.to_dict() | {

@@ -1,6 +1,7 @@
 """Check a paper's claims."""
 
 import contextlib
+import math
 import shlex
 from collections.abc import Iterable
 from pathlib import Path
@@ -15,7 +16,12 @@ from chainproof.claims.statements import Claim
 from chainproof.claims.verification import Verification
 from chainproof.claims.workers import carry_out
 from chainproof.links import Link
+from chainproof.runtime.memory import require_memory
 from chainproof.runtime.progress import progress
+
+_SIMULATING = ("instances", "monte-carlo")
+# A run keeps a few fitted trials for each link, each with np = (log n)^3.
+_BYTES_A_COMPARISON = 150
 
 
 def verify(
@@ -41,7 +47,10 @@ def verify(
     names = [ids] if isinstance(ids, str) else ids
     chosen = list(dict.fromkeys(paper[name] for name in names)) or paper.claims
     premises = {claim.id: nx.ancestors(paper.graph, claim.id) for claim in chosen}
-    outcomes = _outcomes(Checker(paper, settings), set(premises).union(*premises.values()))
+    needed = set(premises).union(*premises.values())
+    if any(paper[id].method in _SIMULATING for id in needed):
+        require_memory(_BYTES_A_COMPARISON * n / 2 * math.log(n) ** 3, f"Simulating n = {n:,}")
+    outcomes = _outcomes(Checker(paper, settings), needed)
     refuted = [id for id, found in outcomes.items() if any(o.verdict == "refuted" for o in found)]
     results = tuple(
         ClaimResult(

@@ -12,7 +12,7 @@ import subprocess
 import sys
 import threading
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from typing import IO
 
 from chainproof.claims.checking import Checker, Outcome, Task
@@ -26,7 +26,9 @@ _MOST_WORKERS = 3
 Finished = queue.SimpleQueue[tuple[Task, Outcome | None]]
 
 
-def carry_out(checker: Checker, tasks: Sequence[Task]) -> Iterator[tuple[Task, Outcome]]:
+def carry_out(
+    checker: Checker, tasks: Sequence[Task]
+) -> Generator[tuple[Task, Outcome], None, None]:
     """Each task with its outcome, in any order. Related tasks should stand together."""
     waiting = deque(tasks)
     finished: Finished = queue.SimpleQueue()

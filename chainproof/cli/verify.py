@@ -68,12 +68,16 @@ def command(
         run = verify(
             ids or (), claims=claims, links=links or (), n=size, seed=seed, thorough=thorough
         )
-    if verdicts_only:
-        print(strict_json(run.to_baseline()))
-    else:
-        show(run, as_json)
-    if out:
-        notices.info("Wrote %s", printable(str(write_report(run, out))))
+    # Neither a full disk nor a closed pipe should cost the other form of the results.
+    try:
+        page = out and write_report(run, out)
+    finally:
+        if verdicts_only:
+            print(strict_json(run.to_baseline()))
+        else:
+            show(run, as_json)
+    if page:
+        notices.info("Wrote %s", printable(str(page)))
     problems = [f"{id} raised {error}" for id, error in run.errors.items()]
     problems += [] if baseline is None else run.changes_from(baseline)
     if problems:

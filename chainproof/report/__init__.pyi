@@ -12,3 +12,5 @@ from .graph_plots import plot_resistances as plot_resistances
 from .graph_plots import plot_spectrum as plot_spectrum
 from .graph_plots import plot_sweep as plot_sweep
 from .graph_plots import sweep_figure as sweep_figure
+from .fit_plots import plot_calibration as plot_calibration
+from .fit_plots import plot_leaderboard as plot_leaderboard

@@ -10,11 +10,11 @@ from scipy.optimize import isotonic_regression
 
 WIDTH = 1120
 BOX_HEIGHT = 24
-_ROW_HEIGHT = 54
+_ROW_HEIGHT = 62
 _GAP = 8
 _LETTER_WIDTH = 7.1
 # A row is left partly empty, so that its boxes can move towards their neighbours.
-_ROW_CAPACITY = 0.92 * WIDTH
+_ROW_CAPACITY = 0.8 * WIDTH
 _SWEEPS = 30
 
 

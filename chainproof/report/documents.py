@@ -1,11 +1,12 @@
 """What the report and the errata share: their templates' setting, and the words for verdicts."""
 
+import re
 from collections.abc import Callable, Mapping
 from importlib import metadata
 
 import jinja2
 
-from chainproof.claims import Verification
+from chainproof.claims import Threshold, Verification
 from chainproof.claims.context import RUN_LEVEL
 from chainproof.claims.results import value_text
 
@@ -25,8 +26,15 @@ def render(
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {"value": value_text, **filters}
+    environment.filters |= {"value": value_text, "as_formula": _as_formula, **filters}
     return environment.get_template(template).render(run=run, provenance=_provenance(run), **values)
+
+
+def _as_formula(threshold: Threshold) -> str:
+    """A large n with its powers of ten raised."""
+    text = re.sub(r"e\+0?", r"\\times 10^", str(threshold))
+    raised = re.sub(r"\^([\d.]+)", r"^{\1}", text).replace("(", "{").replace(")", "}")
+    return f"${raised}$" if "^" in text else text
 
 
 def _provenance(run: Verification) -> str:

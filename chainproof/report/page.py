@@ -47,11 +47,17 @@ def html_report(verification: Verification) -> str:
         for result, outcome in shown
         for kind, threshold in thresholds_of(outcome.finding)
     ]
-    filters = {"typeset": as_html, "picture": _picture, "decades": _decades, "figure": _figure}
     return render(
         "report.html",
         verification,
-        filters | {"thresholds": thresholds_of, "is_table": _is_table},
+        {
+            "typeset": as_html,
+            "picture": _picture,
+            "decades": _decades,
+            "figure": _figure,
+            "thresholds": thresholds_of,
+            "is_table": _is_table,
+        },
         results=results,
         verdicts=_VERDICTS,
         methods=_METHODS,

@@ -2,8 +2,8 @@
 
 import html
 import re
-from collections.abc import Callable
-from xml.etree import ElementTree
+from collections.abc import Callable, Iterator
+from xml.etree.ElementTree import Element, tostring
 
 from latex2mathml.converter import convert_to_element
 from markupsafe import Markup
@@ -12,6 +12,7 @@ from chainproof.runtime.display import printable
 
 # As in Pandoc, a dollar sign with a space on its inner side is only a dollar sign.
 _FORMULA = re.compile(r"\$(?=\S)([^$]*?[^\s$])\$")
+_BREAK_AFTER = set("=<>≤≥⊂⊆→,")
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|$&~#!]")
 
 
@@ -39,9 +40,35 @@ def _mathml(formula: str) -> str:
         root = convert_to_element(formula)
     except Exception:  # The converter's errors have no common base.
         return f"<code>{html.escape(formula)}</code>"
-    # The converter's own output escapes nothing, and it keeps links and styles.
     for element in root.iter():
-        element.text = element.text and html.unescape(element.text)
-        for name in ("href", "style", "xmlns"):
-            element.attrib.pop(name, None)
-    return f'<span class="formula">{ElementTree.tostring(root, encoding="unicode")}</span>'
+        _tidy(element)
+    return "".join(f'<span class="formula">{_serialised(part)}</span>' for part in _lines(root[0]))
+
+
+def _tidy(element: Element) -> None:
+    """The converter escapes nothing, keeps links and styles, and leaves TeX's spacing undone."""
+    text = element.text = html.unescape(element.text or "")
+    element.attrib.pop("href", None)
+    element.attrib.pop("style", None)
+    if element.tag == "mo" and text in ("/", "|", "‖"):
+        element.attrib |= {"lspace": "0", "rspace": "0"}
+    elif element.tag in ("mi", "mo") and len(text) > 1 and text.isalpha():
+        element.tag = "mo"
+        element.attrib |= {"lspace": "0.15em", "rspace": "0.15em"}
+
+
+def _lines(row: Element) -> Iterator[list[Element]]:
+    """MathML does not wrap, so cut a formula after each relation or comma, as TeX might."""
+    line: list[Element] = []
+    for element in row:
+        line.append(element)
+        if element.tag == "mo" and element.text in _BREAK_AFTER:
+            element.set("form", "infix")
+            yield line
+            line = []
+    if line:
+        yield line
+
+
+def _serialised(elements: list[Element]) -> str:
+    return f"<math>{''.join(tostring(element, encoding='unicode') for element in elements)}</math>"

@@ -70,6 +70,7 @@ def test_an_error_is_reported_with_the_rest_and_fails_the_command(small_paper, t
         (["evn"], "", "Did you mean 'even'?"),
         (["coin", "--link", "davidsen"], "", "Did you mean 'davidson'?"),
         (["--n", "0"], "", "at least"),
+        (["--n", "1e9"], "", "GB of memory"),
         (["--claims", "absent.py"], "", "no file absent.py"),
         (["--claims", "given.py"], "\nundefined", "line 2: NameError"),
         (["--claims", "given.py"], "def (", "SyntaxError"),
