@@ -24,6 +24,9 @@ class Covariance:
     A shared unknown that ran off to the end of its range is held there.
     """
 
+    # Of the t distribution that a studentised error follows.
+    degrees_of_freedom = np.inf
+
     def __init__(self, objective: Objective, solution: Solution) -> None:
         self.objective = objective
         self.n = n = objective.likelihood.n
@@ -52,13 +55,7 @@ class Covariance:
             matrix[np.ix_(members, members)] += block
         return matrix
 
-    def draws(self, count: int, rng: np.random.Generator) -> Floats:
-        """Columns drawn from the normal law with this covariance, without forming the matrix."""
-        errors = self._factor @ rng.standard_normal((self._factor.shape[1], count))
-        errors[: self.n] += self._solve_scores(self._noise(count, rng), 1e-6)
-        return errors
-
-    @property
+    @functools.cached_property
     def variances(self) -> Floats:
         variances = (self._factor**2).sum(axis=1)
         variances[: self.n] += self._score_variances[0]
@@ -97,7 +94,7 @@ class Covariance:
             else information.weights
         )
         place = np.empty(self.n, np.int64)
-        by_group = zip(_split_by(group), _split_by(group[likelihood.a]), strict=True)
+        by_group = zip(split_by(group), split_by(group[likelihood.a]), strict=True)
         for members, rows in by_group:
             place[members] = np.arange(size := len(members))
             cell = place[likelihood.a[rows]] * size + place[likelihood.b[rows]]
@@ -138,7 +135,8 @@ class Covariance:
         return variances, error
 
 
-def _split_by(labels: NDArray[np.intp]) -> list[NDArray[np.intp]]:
+def split_by(labels: NDArray[np.intp]) -> list[NDArray[np.intp]]:
+    """The positions that carry each label, from 0 up."""
     return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
 
 

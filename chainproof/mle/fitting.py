@@ -1,7 +1,5 @@
 """The maximum-likelihood fit: settle existence, keep what shares a scale, then solve."""
 
-import dataclasses
-import itertools
 import math
 from collections.abc import Hashable
 from typing import Literal
@@ -15,13 +13,13 @@ from chainproof.errors import InputError, unknown_name
 from chainproof.links.link import Link
 from chainproof.mle.ascent import ascend
 from chainproof.mle.coordinates import Coordinates
-from chainproof.mle.expansion import Floats, Likelihood, Objective, Solution
+from chainproof.mle.expansion import Floats, Objective, Solution
 from chainproof.mle.groups import Existence, find_groups, one_group, rule_without_concavity
 from chainproof.mle.hunter import minorise_maximise
 from chainproof.mle.likelihood import PairLikelihood
 from chainproof.mle.merging import merge_repeats, worth_merging
 from chainproof.mle.newton import maximise
-from chainproof.mle.plackett_luce import RankingLikelihood, split_by_group
+from chainproof.mle.plackett_luce import RankingLikelihood
 from chainproof.mle.premises import Concavity, LinkSpec, concavity_of, link_for
 from chainproof.mle.result import Fit, position_of
 
@@ -38,6 +36,7 @@ def fit(
     tolerance: float = 1e-7,
     max_steps: int | None = None,
     allow_local: bool = False,
+    robust: bool | None = None,
 ) -> Fit:
     """Maximise the likelihood in the scores, the covariates' coefficients and any free parameter.
 
@@ -45,7 +44,8 @@ def fit(
     penalty * |u|^2 / 2 off the log-likelihood, which puts every subject on one scale.
     `reference` names a subject whose score is to be 0. `tolerance` bounds the distance of each
     estimate from the optimum; a fit that cannot reach it raises `ConvergenceError`. A link that
-    is not log-concave needs `allow_local`.
+    is not log-concave needs `allow_local`. `robust` asks for sandwich standard errors, which are
+    the default where the data have clusters.
     """
     _check_settings(data, penalty, method, tolerance, max_steps)
     family = link_for(data, link)
@@ -55,22 +55,33 @@ def fit(
             f"{concavity.doubt}, so a maximum of its likelihood may be only local. "
             "To fit it anyway, pass allow_local=True (--allow-local)."
         )
-    distinct = (
-        merge_repeats(data) if isinstance(data, Comparisons) and worth_merging(data) else data
-    )
-    groups = one_group(data.subjects) if penalty else _groups(distinct, family, concavity)
+    if robust and isinstance(data, Rankings):
+        raise InputError(
+            "Sandwich errors are for pairwise comparisons. Bootstrap rankings instead."
+        )
+    if robust is None:
+        robust = isinstance(data, Comparisons) and data.cluster is not None
+    steps = _DEFAULT_STEPS[method] if max_steps is None else max_steps
+    groups, objective = _set_up(data, family, penalty)
     if reference is not None and groups.alone[position_of(reference, data.subjects)]:
         raise InputError(f"The reference {reference!r} has no finite score. Choose another.")
-    objective = solution = None
-    if not groups.alone.all():
-        likelihood = _likelihood_within(distinct, family, groups)
-        objective = Objective(
-            likelihood, groups.groups[~groups.alone] - 1, penalty, concavity.strict
-        )
-        steps = _DEFAULT_STEPS[method] if max_steps is None else max_steps
-        solution = _solve(objective, concavity, method, tolerance, steps)
-    notes = _notes(family, link is None, concavity, penalty)
-    return Fit(data, family, groups, objective, solution, reference, bool(concavity.doubt), notes)
+    solution = objective and _solve(objective, concavity, method, tolerance, steps)
+    notes = _notes(family, link is None, concavity, penalty, robust)
+    is_local = concavity.doubt is not None
+    return Fit(data, family, groups, objective, solution, reference, is_local, robust, notes)
+
+
+def refit(earlier: Fit, data: Comparisons | Rankings, penalty: float, tolerance: float) -> Fit:
+    """Fit the same model to a resample of the `solved` subjects' data, from the earlier optimum."""
+    groups, objective = _set_up(data, earlier.family, penalty)
+    solution = None
+    if objective:
+        point = earlier.solver_view()[1].point
+        scores, shared = objective.centred(point[: data.n][~groups.alone]), point[data.n :]
+        point = np.append(scores, shared) * (not earlier.unbounded)
+        start = Solution(point, math.inf, 0, np.zeros(len(point)))
+        solution = maximise(objective, start, tolerance, _DEFAULT_STEPS["auto"])
+    return Fit(data, earlier.family, groups, objective, solution, None, earlier.is_local, False, ())
 
 
 def gradient(data: Comparisons, link: LinkSpec, scores: ArrayLike) -> Floats:
@@ -102,6 +113,23 @@ def _check_settings(
         raise InputError(f"At least one step must be allowed, not {max_steps}.")
 
 
+def _set_up(
+    data: Comparisons | Rankings, link: Link, penalty: float
+) -> tuple[Existence, Objective | None]:
+    concavity = concavity_of(link)
+    if isinstance(data, Comparisons) and worth_merging(data):
+        data = merge_repeats(data)
+    groups = one_group(data.subjects) if penalty else _groups(data, link, concavity)
+    if groups.alone.all():
+        return groups, None
+    data = groups.restrict(data)
+    likelihood = (
+        RankingLikelihood(data) if isinstance(data, Rankings) else PairLikelihood(data, link)
+    )
+    group = groups.groups[~groups.alone] - 1
+    return groups, Objective(likelihood, group, penalty, concavity.strict)
+
+
 def _groups(data: Comparisons | Rankings, link: Link, concavity: Concavity) -> Existence:
     if not concavity.refuted:
         return find_groups(data, link.numerics.vanishes)
@@ -109,22 +137,6 @@ def _groups(data: Comparisons | Rankings, link: Link, concavity: Concavity) -> E
     start = coordinates.values(np.zeros(len(coordinates.names)))
     parameters = dict(zip(coordinates.names, start.tolist(), strict=True))
     return find_groups(data, rule_without_concavity(link, parameters))
-
-
-def _likelihood_within(data: Comparisons | Rankings, link: Link, groups: Existence) -> Likelihood:
-    """Between groups the likelihood has reached its limit, so only what lies within them is left."""
-    if groups.exists:
-        return RankingLikelihood(data) if isinstance(data, Rankings) else PairLikelihood(data, link)
-    subjects = tuple(itertools.compress(data.subjects, ~groups.alone))
-    renumbered = (np.cumsum(~groups.alone) - 1).astype(np.int32)
-    group = groups.groups.astype(np.int32)
-    if isinstance(data, Comparisons):
-        kept = data.take(group[data.a] == group[data.b])
-        a, b = renumbered[kept.a], renumbered[kept.b]
-        return PairLikelihood(dataclasses.replace(kept, subjects=subjects, a=a, b=b), link)
-    split = split_by_group(data, group)
-    items = renumbered[split.items]
-    return RankingLikelihood(dataclasses.replace(split, subjects=subjects, items=items))
 
 
 def _solve(
@@ -150,7 +162,9 @@ def _solve(
     )
 
 
-def _notes(link: Link, was_chosen: bool, concavity: Concavity, penalty: float) -> tuple[str, ...]:
+def _notes(
+    link: Link, was_chosen: bool, concavity: Concavity, penalty: float, robust: bool
+) -> tuple[str, ...]:
     notes = []
     if was_chosen:
         notes.append(f"No link was given; {link.label} is the natural one for these outcomes.")
@@ -160,4 +174,6 @@ def _notes(link: Link, was_chosen: bool, concavity: Concavity, penalty: float) -
         notes.append(f"{link.label} is not strictly log-concave: other scores may fit as well.")
     if penalty:
         notes.append(f"A penalty of {penalty:g} draws the scores towards 0 and onto one scale.")
+    if robust:
+        notes.append("Standard errors are sandwich estimates, by cluster where there are any.")
     return tuple(notes)

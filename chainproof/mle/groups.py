@@ -4,10 +4,12 @@ An outcome draws an arc a -> b if its likelihood vanishes as a falls far below b
 vanishes the other way. Subjects share a scale exactly when each reaches the other along arcs.
 """
 
+import dataclasses
 import functools
+import itertools
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,10 +19,11 @@ from chainproof.data.rankings import Rankings
 from chainproof.graphs.connectivity import strong_components
 from chainproof.links.link import Link
 from chainproof.links.specification import as_link
-from chainproof.mle.plackett_luce import last_placed
+from chainproof.mle.plackett_luce import last_placed, split_by_group
 from chainproof.runtime.compiled import kernel
 from chainproof.runtime.display import Block, Result
 
+Data = TypeVar("Data", Comparisons, Rankings)
 Indices = NDArray[np.int32]
 Flags = NDArray[np.bool_]
 # For a block of rows: a, b, whether a -> b, and whether b -> a.
@@ -50,6 +53,23 @@ class Existence(Result):
     def alone(self) -> Flags:
         """The subjects that no other shares a scale with."""
         return np.bincount(self.groups)[self.groups] == 1
+
+    def restrict(self, data: Data) -> Data:
+        """What lies within groups, without the subjects that are alone.
+
+        Between groups the likelihood has reached its limit, so nothing else is left to fit.
+        """
+        if self.exists:
+            return data
+        subjects = tuple(itertools.compress(data.subjects, ~self.alone))
+        renumbered = (np.cumsum(~self.alone) - 1).astype(np.int32)
+        group = self.groups.astype(np.int32)
+        if isinstance(data, Rankings):
+            split = split_by_group(data, group)
+            return dataclasses.replace(split, subjects=subjects, items=renumbered[split.items])
+        kept = data.take(group[data.a] == group[data.b])
+        a, b = renumbered[kept.a], renumbered[kept.b]
+        return dataclasses.replace(kept, subjects=subjects, a=a, b=b)
 
     def without_score(self) -> dict[str, list[Hashable]]:
         """The subjects that are alone, by cause."""

@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chainproof.data.comparisons import Comparisons
+from chainproof.links.link import Link
 from chainproof.runtime.compiled import kernel
+from chainproof.verdicts import Status
 
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 
@@ -21,6 +23,22 @@ def merge_repeats(data: Comparisons) -> Comparisons:
         kind = np.unique(columns, axis=0, return_inverse=True)[1].ravel().astype(np.uint32)
     first, count = _distinct(data.a, data.b, kind, data.count)
     return dataclasses.replace(data.take(first), count=count, cluster=None)
+
+
+def fold_sides(data: Comparisons, link: Link) -> Comparisons:
+    """List the lower-numbered subject first, if the link is proved not to care which side is."""
+    from chainproof.symbolic import check
+
+    if check(link, "assumption-2").status is not Status.PROVED:
+        return data
+    sign = np.where(data.a < data.b, 1, -1).astype(np.int8)
+    return dataclasses.replace(
+        data,
+        a=np.minimum(data.a, data.b),
+        b=np.maximum(data.a, data.b),
+        outcome=sign * data.outcome,
+        covariates={name: sign * z for name, z in data.covariates.items()},
+    )
 
 
 def worth_merging(data: Comparisons) -> bool:

@@ -16,7 +16,10 @@ from chainproof.links.link import Link
 from chainproof.mle.covariance import Covariance
 from chainproof.mle.expansion import Floats, Objective, Solution
 from chainproof.mle.groups import Existence
+from chainproof.mle.sandwich import Sandwich
 from chainproof.runtime.display import Block, Result, Table
+
+Columns = dict[str, NDArray[Any]]
 
 FORMAT_VERSION = 1
 ROWS_SHOWN = 500
@@ -40,6 +43,7 @@ class Fit(Result):
     solution: Solution | None
     reference: Hashable | None
     is_local: bool
+    is_robust: bool
     notes: tuple[str, ...]
 
     @property
@@ -74,10 +78,14 @@ class Fit(Result):
             if self.unbounded:
                 moving = self.solved[self.solution.escape[:count] != 0]
                 scores[np.isin(self.groups, self.groups[moving])] = np.nan
-        if self.reference is not None:
-            anchor = self.position(self.reference)
-            scores[self.groups == self.groups[anchor]] -= np.nan_to_num(scores[anchor])
-        return scores
+        return self.anchored(scores)
+
+    def anchored(self, scores: Floats) -> Floats:
+        """Shift the reference's group, along the last axis, so that the reference is at 0."""
+        if self.reference is None:
+            return scores
+        anchor = self.position(self.reference)
+        return scores - np.where(self.groups == self.groups[anchor], scores[..., [anchor]], 0)
 
     @functools.cached_property
     def unbounded(self) -> tuple[str, ...]:
@@ -101,7 +109,7 @@ class Fit(Result):
     @functools.cached_property
     def finite_parameters(self) -> dict[str, float]:
         """As `parameters`, with an unbounded one at the far value where the solver stopped."""
-        objective, solution = self._solver_view()
+        objective, solution = self.solver_view()
         values = objective.likelihood.shared_values(solution.point[len(self.solved) :])
         return dict(zip(objective.likelihood.shared_names, values.tolist(), strict=True))
 
@@ -126,19 +134,31 @@ class Fit(Result):
         return value
 
     @functools.cached_property
-    def covariance(self) -> Covariance:
+    def covariance(self) -> Covariance | Sandwich:
         """Of the scores of the `solved` subjects, centred, and then of the `parameters`."""
-        return Covariance(*self._solver_view())
+        model = Covariance(*self.solver_view())
+        if not (self.is_robust and isinstance(self.data, Comparisons)):
+            return model
+        within = self.existence.restrict(self.data)
+        return Sandwich(
+            model, within, self.family, self.differences(within), self.finite_parameters
+        )
+
+    def differences(self, data: Comparisons) -> Floats:
+        """The fitted y of each row, for data whose subjects are the `solved` ones."""
+        scores = self.solver_view()[1].point
+        effects = (self.finite_parameters[name] * z for name, z in data.covariates.items())
+        return sum(effects, scores[data.a] - scores[data.b])
 
     @functools.cached_property
     def standard_errors(self) -> Floats:
-        """Of the scores, from the observed information, allowing for estimated parameters."""
+        """Of the scores, allowing for estimated parameters."""
         errors = np.full(self.data.n, np.nan)
         if not self.solution:
             return errors
         variances = self.covariance.variances
         if self.reference is not None:
-            variances = self._against_reference(variances)
+            variances = self._against_reference(variances.copy())
         errors[self.solved] = np.sqrt(np.maximum(variances[: len(self.solved)], 0))
         if self.unbounded and self.objective:
             # Information that drains away with the parameter is 0 in the limit.
@@ -166,7 +186,8 @@ class Fit(Result):
         )
         return np.where(np.isnan(self.scores), np.nan, ranks)
 
-    def _solver_view(self) -> tuple[Objective, Solution]:
+    def solver_view(self) -> tuple[Objective, Solution]:
+        """`objective` and `solution`, for work that cannot go on without them."""
         if not (self.objective and self.solution):
             raise InputError("No two subjects share a scale, so nothing was estimated.")
         return self.objective, self.solution
@@ -180,22 +201,23 @@ class Fit(Result):
         variances[own] = 0
         return variances
 
-    def subject_rows(self, limit: int | None = None) -> list[dict[str, Any]]:
-        """One record for each subject, by group and then by rank."""
-        order = np.lexsort((self.ranks, self.groups))[:limit]
-        columns = (self.scores, self.standard_errors, self.groups, self.ranks)
-        return [
-            {
-                "name": self.subjects[i],
-                "score": score,
-                "se": error,
-                "group": group,
-                "rank": None if math.isnan(rank) else int(rank),
-            }
-            for i, score, error, group, rank in zip(
-                order.tolist(), *(column[order].tolist() for column in columns), strict=True
-            )
-        ]
+    @property
+    def order(self) -> NDArray[np.intp]:
+        """The subjects' positions, by group and then by rank."""
+        return np.lexsort((self.ranks, self.groups))
+
+    def columns(self, errors: Floats) -> Columns:
+        return {"score": self.scores, "se": errors, "group": self.groups, "rank": self.ranks}
+
+    def records(self, columns: Columns, limit: int | None = None) -> list[dict[str, Any]]:
+        """One record for each subject, in `order`. Ranks are whole numbers or None."""
+        order = self.order[:limit]
+        lists = {"name": [self.subjects[i] for i in order.tolist()]}
+        for key, column in columns.items():
+            values = column[order].tolist()
+            whole = key.startswith("rank")
+            lists[key] = [None if math.isnan(v) else int(v) for v in values] if whole else values
+        return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
 
     def remarks(self) -> list[str]:
         """What a reader must know before trusting the numbers."""
@@ -214,6 +236,10 @@ class Fit(Result):
         return remarks
 
     def to_dict(self) -> dict[str, Any]:
+        return self.summary() | {"subjects": self.records(self.columns(self.standard_errors))}
+
+    def summary(self) -> dict[str, Any]:
+        """All of `to_dict` but the subjects."""
         return {
             "format_version": FORMAT_VERSION,
             "link": self.family.label,
@@ -224,7 +250,6 @@ class Fit(Result):
                 name: {"estimate": value, "se": self.parameter_errors[name]}
                 for name, value in self.parameters.items()
             },
-            "subjects": self.subject_rows(),
             "existence": self.existence,
             "notes": self.remarks(),
             "reading": self.data.reading,
@@ -248,13 +273,17 @@ class Fit(Result):
             ]
             yield Table(("parameter", "estimate", "se"), rows)
 
-    def blocks(self) -> Iterable[Block]:
-        yield from self.summary_blocks()
-        headers = ["group"] * (not self.existence.exists) + ["rank", "name", "score", "se"]
-        records = self.subject_rows(ROWS_SHOWN)
-        yield Table(headers, [[record[key] for key in headers] for record in records], decimals=4)
+    def table_blocks(self, columns: Columns, decimals: int = 4) -> Iterable[Block]:
+        leading = ["group"] * (not self.existence.exists) + ["rank", "name"]
+        headers = leading + [key for key in columns if key not in ("group", "rank")]
+        rows = [[record[key] for key in headers] for record in self.records(columns, ROWS_SHOWN)]
+        yield Table(headers, rows, decimals)
         if self.data.n > ROWS_SHOWN:
             yield f"{self.data.n - ROWS_SHOWN:,} more subjects are in the JSON and in exports."
+
+    def blocks(self) -> Iterable[Block]:
+        yield from self.summary_blocks()
+        yield from self.table_blocks(self.columns(self.standard_errors))
 
 
 def position_of(subject: Hashable, subjects: tuple[Hashable, ...]) -> int:

@@ -16,7 +16,7 @@ Numbers = tuple[float, ...]
 
 
 class Sweeper:
-    """The first sweep must be at equal scores: for a separable form, no later one reads outcomes."""
+    """The first sweep is at equal scores: for a separable form, no later one reads outcomes."""
 
     def __init__(self, likelihood: PairLikelihood, form: Form) -> None:
         self._data, self._form = likelihood.data, form

@@ -1,0 +1,141 @@
+"""Contrasts, quasi-standard errors, simultaneous bands and the rank intervals that they give."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from chainproof.errors import InputError
+from chainproof.mle.covariance import split_by
+from chainproof.mle.expansion import Floats
+from chainproof.mle.result import Fit
+from chainproof.runtime.display import Block, Result, Table
+
+# Beyond this many subjects the errors are so weakly dependent that Šidák's bound is nearly exact.
+_SIMULATED_UP_TO = 1000
+_SIMULATIONS = 10_000
+
+
+@dataclass(frozen=True, repr=False)
+class Contrast(Result):
+    """A linear combination of scores. `p_value` is two-sided, against the value 0."""
+
+    estimate: float
+    se: float
+    lower: float
+    upper: float
+    p_value: float
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def blocks(self) -> Iterable[Block]:
+        yield Table(list(asdict(self)), [list(asdict(self).values())])
+
+
+def contrast(fit: Fit, weights: Mapping[Hashable, float], level: float = 0.95) -> Contrast:
+    """Estimate the sum of weight times score; `{"A": 1, "B": -1}` is the gap between two."""
+    positions = [fit.position(subject) for subject in weights]
+    shares = np.array(list(weights.values()), dtype=float)
+    if not (np.isfinite(shares).all() and shares.any()):
+        raise InputError("A contrast needs finite weights, not all 0.")
+    for subject, position in zip(weights, positions, strict=True):
+        if np.isnan(fit.scores[position]):
+            raise InputError(f"{subject!r} has no finite score.")
+    if np.abs(np.bincount(fit.groups[positions], shares)).max() > 1e-9 * np.abs(shares).max():
+        raise InputError(
+            "A contrast's weights must add up to 0 within each group: "
+            "only differences between subjects on one scale mean anything."
+        )
+    vector = np.zeros((len(fit.solved) + len(fit.parameters), 1))
+    vector[np.searchsorted(fit.solved, positions), 0] = shares
+    estimate = shares @ fit.scores[positions]
+    error = np.sqrt((vector * fit.covariance.times(vector)).sum())
+    half = critical_value(fit, level) * error
+    p_value = 2 * special.stdtr(fit.covariance.degrees_of_freedom, -abs(estimate) / error)
+    return Contrast(*map(float, (estimate, error, estimate - half, estimate + half, p_value)))
+
+
+def critical_value(fit: Fit, level: float) -> float:
+    """How many standard errors a two-sided interval reaches each way."""
+    if not 0 < level < 1:
+        raise InputError(f"The level must lie between 0 and 1, such as 0.95, not {level}.")
+    freedom = fit.covariance.degrees_of_freedom if fit.solution else np.inf
+    return float(special.stdtrit(freedom, (1 + level) / 2))
+
+
+def band_value(fit: Fit, level: float, rng: np.random.Generator) -> float:
+    """How many standard errors a band must reach to hold every score at once."""
+    count = len(fit.solved)
+    if not 0 < count <= _SIMULATED_UP_TO:
+        return critical_value(fit, level ** (1 / max(count, 1)))
+    sizes, directions = np.linalg.eigh(fit.covariance.matrix()[:count, :count])
+    errors = np.zeros((_SIMULATIONS, fit.data.n))
+    root = directions * np.sqrt(np.maximum(sizes, 0))
+    errors[:, fit.solved] = rng.standard_normal((_SIMULATIONS, count)) @ root.T
+    if np.isfinite(freedom := fit.covariance.degrees_of_freedom):
+        errors /= np.sqrt(rng.chisquare(freedom, (_SIMULATIONS, 1)) / freedom)
+    return largest_deviation(fit.anchored(errors), fit.standard_errors, level)
+
+
+def largest_deviation(errors: Floats, standard_errors: Floats, level: float) -> float:
+    """The `level` quantile, over the lines of `errors`, of the largest studentised error."""
+    varying = standard_errors > 0
+    studentised = np.abs(errors[:, varying]) / standard_errors[varying]
+    return float(np.quantile(studentised.max(axis=1, initial=0), level))
+
+
+def rank_intervals(fit: Fit, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
+    """The best and worst rank in its group that a band leaves possible for each subject."""
+    best, worst = np.full((2, fit.data.n), np.nan)
+    for members in scored_groups(fit):
+        best[members] = (
+            1 + len(members) - np.sort(lower[members]).searchsorted(upper[members], "right")
+        )
+        worst[members] = len(members) - np.sort(upper[members]).searchsorted(lower[members], "left")
+    return best, worst
+
+
+def quasi_standard_errors(fit: Fit) -> tuple[Floats, float]:
+    """Firth and de Menezes's (2004) q, for which q_i^2 + q_j^2 is near the variance of u_i - u_j.
+
+    Also gives the largest relative error of a difference's standard error computed that way.
+    """
+    from scipy.optimize import minimize
+
+    errors, worst = np.full(fit.data.n, np.nan), 0.0
+    matrix = fit.covariance.matrix()
+    for members in scored_groups(fit):
+        own = np.searchsorted(fit.solved, members)
+        block = matrix[np.ix_(own, own)]
+        true = block.diagonal() + block.diagonal()[:, None] - 2 * block
+        np.fill_diagonal(true, 1)
+        start = np.log(block.diagonal())
+        found = minimize(
+            _quasi_loss, start, (true,), "L-BFGS-B", True, options={"ftol": 1e-14, "gtol": 1e-9}
+        ).x
+        errors[members] = np.exp(found / 2)
+        worst = max(worst, float(np.abs(np.expm1(_log_ratios(found, true) / 2)).max()))
+    return errors, worst
+
+
+def scored_groups(fit: Fit) -> list[NDArray[np.intp]]:
+    """The positions of the members of each group that has finite scores."""
+    scored = np.flatnonzero(~np.isnan(fit.scores))
+    return [scored[members] for members in split_by(fit.groups[scored]) if len(members)]
+
+
+def _log_ratios(log_variances: Floats, true: Floats) -> Floats:
+    variances = np.exp(log_variances)
+    ratios = np.log((variances + variances[:, None]) / true)
+    np.fill_diagonal(ratios, 0)
+    return ratios
+
+
+def _quasi_loss(log_variances: Floats, true: Floats) -> tuple[float, Floats]:
+    variances, ratios = np.exp(log_variances), _log_ratios(log_variances, true)
+    slopes = (ratios / (variances + variances[:, None])).sum(axis=1)
+    return float((ratios**2).sum()), 4 * variances * slopes

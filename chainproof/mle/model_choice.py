@@ -1,0 +1,179 @@
+"""Choose among links: information criteria, cross-validation and likelihood-ratio tests."""
+
+import dataclasses
+import itertools
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, astuple, dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from chainproof.data.comparisons import Comparisons
+from chainproof.errors import InputError, unknown_name
+from chainproof.links import Link, links_allowing
+from chainproof.mle import fitting
+from chainproof.mle.expansion import Floats
+from chainproof.mle.prediction import log_density
+from chainproof.mle.premises import LinkSpec, link_for
+from chainproof.mle.resampling import counts_of, recounted, within_groups
+from chainproof.mle.result import Fit
+from chainproof.mle.terms import distinct_outcomes
+from chainproof.runtime.display import Block, Result, Table
+from chainproof.runtime.progress import progress
+
+# A training set may have no MLE, so each gets a penalty worth this share of one comparison.
+_FOLD_PENALTY = 0.1
+
+
+@dataclass(frozen=True)
+class LinkScore:
+    """`log_loss` is the cross-validated mean of -log f, and NaN where there are no folds."""
+
+    link: str
+    unknowns: int
+    log_likelihood: float
+    aic: float
+    bic: float
+    log_loss: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LinkComparison(Result):
+    """`scores` and `fits` are in the order of the links given. Lower criteria are better."""
+
+    scores: tuple[LinkScore, ...]
+    fits: tuple[Fit, ...]
+
+    def best(self, criterion: Literal["aic", "bic", "log_loss"] = "aic") -> Fit:
+        return self.fits[int(np.nanargmin([getattr(row, criterion) for row in self.scores]))]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"links": [asdict(row) for row in self.scores], "best": self.best().family.label}
+
+    def blocks(self) -> Iterable[Block]:
+        headers = ("link", "unknowns", "log-likelihood", "AIC", "BIC", "CV log-loss")
+        yield Table(
+            headers,
+            [astuple(row) for row in sorted(self.scores, key=lambda row: row.aic)],
+            decimals=4,
+        )
+
+
+def compare_links(
+    data: Comparisons, links: Sequence[LinkSpec] | None = None, folds: int = 5, seed: int = 0
+) -> LinkComparison:
+    """Fit each link and score it. The default is every named link on the natural outcome set.
+
+    All links see the same folds, which keep clusters whole. `folds=0` skips cross-validation.
+    """
+    if not isinstance(data, Comparisons):
+        raise InputError("Only pairwise comparisons have a choice of link.")
+    if folds and not 2 <= folds <= 1000:
+        raise InputError(f"Cross-validation takes 2 to 1,000 folds, or 0 for none, not {folds}.")
+    candidates = [link_for(data, link) for link in links] if links else _rivals(data)
+    for link in candidates:
+        if link.outcomes != candidates[0].outcomes:
+            raise InputError(
+                f"{candidates[0].label} and {link.label} have different outcome sets, "
+                "so their likelihoods cannot be compared."
+            )
+    fits = [fitting.fit(data, link) for link in progress(candidates, "Fitting links")]
+    if not links:
+        fits = _without_synonyms(fits)
+    scores = (_score(fit, folds, seed) for fit in progress(fits, "Cross-validating"))
+    return LinkComparison(tuple(scores), tuple(fits))
+
+
+def _rivals(data: Comparisons) -> list[Link]:
+    natural = link_for(data, None).outcomes
+    links = (link_for(data, name) for name in links_allowing(distinct_outcomes(data)))
+    return [link for link in links if link.outcomes == natural]
+
+
+def _without_synonyms(fits: list[Fit]) -> list[Fit]:
+    """With few levels an ordinal family is another named link, and fits exactly as well."""
+    values = [fit.log_likelihood for fit in fits]
+    is_new = [not np.isclose(v, values[:k], rtol=1e-11, atol=0).any() for k, v in enumerate(values)]
+    return list(itertools.compress(fits, is_new))
+
+
+def _score(fit: Fit, folds: int, seed: int) -> LinkScore:
+    objective, _ = fit.solver_view()
+    unknowns = len(fit.solved) - int(objective.group.max() + 1) + len(fit.parameters)
+    deviance, total = -2 * fit.log_likelihood, counts_of(fit.existence.restrict(fit.data)).sum()
+    return LinkScore(
+        fit.family.label,
+        unknowns,
+        fit.log_likelihood,
+        deviance + 2 * unknowns,
+        deviance + math.log(total) * unknowns,
+        _log_loss(fit, folds, seed) if folds else math.nan,
+    )
+
+
+def _log_loss(fit: Fit, folds: int, seed: int) -> float:
+    (objective, solution), data = fit.solver_view(), within_groups(fit)
+    count, loss = counts_of(data), 0.0
+    penalty = _FOLD_PENALTY * objective.expand(solution.point).weights.sum() / count.sum()
+    for held_out in _held_out_counts(data, folds, np.random.default_rng(seed)):
+        if held_out.any():
+            trained = fitting.refit(fit, recounted(data, count - held_out), penalty, 1e-5)
+            test = recounted(data, held_out)
+            loss -= counts_of(test) @ log_density(trained, test.outcome, trained.differences(test))
+    return float(loss / count.sum())
+
+
+def _held_out_counts(data: Comparisons, folds: int, rng: np.random.Generator) -> Iterator[Floats]:
+    count = counts_of(data)
+    if data.cluster is not None:
+        fold = (rng.permutation(data.cluster.max() + 1) % folds)[data.cluster]
+        yield from (count * (fold == index) for index in range(folds))
+        return
+    # Each of a row's comparisons goes to a fold by itself; a fractional count is shared out evenly.
+    left = units = np.ceil(count).astype(np.int64)
+    for remaining in range(folds, 0, -1):
+        taken = rng.binomial(left, 1 / remaining)
+        left = left - taken
+        yield count * (taken / units)
+
+
+@dataclass(frozen=True, repr=False)
+class RatioTest(Result):
+    """Twice the loss in log-likelihood from fixing `values`, against a chi-squared law."""
+
+    values: dict[str, float]
+    statistic: float
+    p_value: float
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {"degrees_of_freedom": len(self.values)}
+
+    def blocks(self) -> Iterable[Block]:
+        claim = ", ".join(f"{name} = {value:g}" for name, value in self.values.items())
+        yield (
+            f"Likelihood-ratio test of {claim}: statistic {self.statistic:.4f} on "
+            f"{len(self.values)} degree{'s' * (len(self.values) > 1)} of freedom, "
+            f"p = {self.p_value:.3g}."
+        )
+
+
+def likelihood_ratio_test(fit: Fit, values: Mapping[str, float]) -> RatioTest:
+    """Test that some estimated parameters have the given values; a covariate's must be 0."""
+    from scipy.special import chdtrc
+
+    for name in values.keys() - fit.parameters.keys():
+        raise unknown_name("estimated parameter", name, fit.parameters)
+    if not values or not isinstance(fit.data, Comparisons):
+        raise InputError("Name an estimated parameter to test, such as home=0.")
+    if fit.solver_view()[0].penalty or fit.is_robust:
+        raise InputError("A likelihood-ratio test is not valid with a penalty or sandwich errors.")
+    covariates = fit.data.covariates
+    if any(values[name] for name in values.keys() & covariates.keys()):
+        raise InputError("A covariate's coefficient can be tested only against 0.")
+    kept = {name: z for name, z in covariates.items() if name not in values}
+    link = fit.family.with_parameters({k: v for k, v in values.items() if k not in covariates})
+    data = dataclasses.replace(fit.data, covariates=kept)
+    restricted = fitting.fit(data, link, allow_local=fit.is_local)
+    statistic = max(0.0, 2 * (fit.log_likelihood - restricted.log_likelihood))
+    return RatioTest(dict(values), statistic, float(chdtrc(len(values), statistic)))
