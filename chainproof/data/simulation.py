@@ -1,0 +1,154 @@
+"""Random comparison graphs, and whole trials of the model with known scores."""
+
+import math
+from dataclasses import dataclass
+from numbers import Real
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from chainproof.data.comparisons import Comparisons
+from chainproof.data.draws import Seed, draw_pairs, first_state, substream
+from chainproof.data.graph import ComparisonGraph
+from chainproof.errors import InputError, unknown_name
+from chainproof.runtime.memory import require_memory
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from chainproof.links.link import Link
+
+Repeats = Literal["binomial", "fixed"]
+
+_GRAPH, _SCORES, _OUTCOMES = range(3)
+_MOST_SUBJECTS = _MOST_REPEATS = 2**31 - 1
+_BYTES_A_SUBJECT = 64
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Trial:
+    """Comparisons drawn from `link` at the true `scores`, which differ by at most `M`."""
+
+    comparisons: Comparisons
+    scores: NDArray[np.float64]
+    link: "Link"
+    M: float
+
+    def __repr__(self) -> str:
+        size = f"{self.comparisons.n:,} subjects, {len(self.comparisons.a):,} comparisons"
+        return f"<Trial of {self.link.label}: {size}, M = {self.M:g}>"
+
+
+def random_graph(
+    n: int, p: float, seed: Seed = 0, *, T: int = 1, repeats: Repeats = "binomial"
+) -> ComparisonGraph:
+    """Compare each pair of the subjects 0, ..., n - 1 Bin(T, p) times; T = 1 is G(n, p).
+
+    With `repeats="fixed"`, a pair is compared T times with chance p, and otherwise never.
+    """
+    expected = expected_comparisons(n, p, T, repeats)
+    n, T = int(n), int(T)
+    slots = T if repeats == "binomial" else 1
+    mean = expected * slots / T
+    require_memory(16 * mean + _BYTES_A_SUBJECT * n, f"A graph with {mean:.3g} comparisons")
+    state = first_state(substream(seed, _GRAPH))
+    log_miss = math.log1p(-p) if p < 1 else -math.inf
+    a = b = np.empty(0, np.int32)
+    rows, room = int(p > 0), int(mean + 6 * math.sqrt(mean)) + 16
+    while rows > len(a):
+        a, b = np.empty(room, np.int32), np.empty(room, np.int32)
+        rows, room = draw_pairs(state, n, log_miss, slots, a, b), 2 * room
+    count = None if slots == T else np.full(rows, float(T))
+    return ComparisonGraph(tuple(range(n)), a[:rows], b[:rows], count)
+
+
+def simulate(
+    link: "str | Path | Link",
+    n: int | None = None,
+    p: float | None = None,
+    M: float = 1,
+    seed: Seed = 0,
+    *,
+    graph: ComparisonGraph | None = None,
+    scores: ArrayLike | None = None,
+    T: int = 1,
+    repeats: Repeats = "binomial",
+) -> Trial:
+    """Draw a graph, true scores uniform on [-M/2, M/2], and an outcome for every comparison.
+
+    The graph is `random_graph(n, p, seed, T=T, repeats=repeats)` unless `graph` is given.
+    Given `scores`, in the order of the subjects, set n and M.
+    """
+    # A graph alone needs no sympy, which takes a second to import.
+    from chainproof.data.outcomes import draw_outcomes, drawable_link
+
+    link = drawable_link(link)
+    true_scores = None if scores is None else _checked_scores(scores)
+    if graph is None:
+        n = len(true_scores) if n is None and true_scores is not None else n
+        if n is None or p is None:
+            raise InputError("To simulate, give n and p, or a graph.")
+        _require_room(expected_comparisons(n, p, T, repeats), n)
+        graph = random_graph(n, p, seed, T=T, repeats=repeats)
+    elif p is not None or T != 1 or n not in (None, graph.n):
+        raise InputError("A graph settles n, p and T: give either it or them.")
+    if true_scores is None:
+        require_range(M)
+        rng = np.random.default_rng(substream(seed, _SCORES))
+        true_scores = rng.uniform(-M / 2, M / 2, graph.n)
+    elif len(true_scores) == graph.n:
+        M = float(np.ptp(true_scores))
+    else:
+        raise InputError(f"There are {len(true_scores):,} scores for {graph.n:,} subjects.")
+    a, b = _one_row_a_comparison(graph)
+    outcome = draw_outcomes(link, a, b, true_scores, substream(seed, _OUTCOMES))
+    return Trial(Comparisons(graph.subjects, a, b, outcome), true_scores, link, float(M))
+
+
+def expected_comparisons(n: int, p: float, T: int = 1, repeats: Repeats = "binomial") -> float:
+    """The mean size of a random graph. Refuses settings that describe none."""
+    _require_whole("n", n, 2, _MOST_SUBJECTS)
+    _require_whole("T", T, 1, _MOST_REPEATS)
+    if not (isinstance(p, Real) and 0 <= p <= 1):
+        raise InputError(f"p is a chance, so it must lie between 0 and 1, not {p!r}.")
+    if repeats not in ("binomial", "fixed"):
+        raise unknown_name("kind of repeats", str(repeats), ("binomial", "fixed"))
+    return float(n) * (n - 1) / 2 * T * p
+
+
+def require_range(M: float) -> None:
+    if not (isinstance(M, Real) and 0 <= M < math.inf):
+        raise InputError(f"M is the range of the scores: a finite number, 0 or more, not {M!r}.")
+
+
+def _require_whole(name: str, value: float, least: int, most: int) -> None:
+    if not (isinstance(value, Real) and least <= value <= most and value == int(value)):
+        raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")
+
+
+def _require_room(comparisons: float, n: int) -> None:
+    require_memory(
+        16 * comparisons + _BYTES_A_SUBJECT * n,
+        f"Drawing {comparisons:.3g} comparisons among {n:,.0f} subjects",
+    )
+
+
+def _checked_scores(scores: ArrayLike) -> NDArray[np.float64]:
+    try:
+        checked = np.array(scores, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The scores must be numbers: {error}") from error
+    if checked.ndim != 1 or not checked.size or not np.isfinite(checked).all():
+        raise InputError("The scores must be a list of finite numbers, one for each subject.")
+    return checked
+
+
+def _one_row_a_comparison(graph: ComparisonGraph) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    if graph.count is None:
+        return graph.a, graph.b
+    if (graph.count % 1).any():
+        raise InputError("To simulate on a graph, its counts of comparisons must be whole numbers.")
+    _require_room(graph.total, graph.n)
+    times = graph.count.astype(np.int64)
+    return graph.a.repeat(times), graph.b.repeat(times)
