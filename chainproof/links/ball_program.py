@@ -74,7 +74,7 @@ def _series_rule(series: sp.Sum) -> Callable[..., arb]:
         total = size = arb(0)
         for ring in rings(series):
             terms = [term(dict(zip(names, (arb(k), *values), strict=True)))[0] for k in ring]
-            added = sum(map(abs, terms)).mid()
+            added = sum(map(abs, terms), arb(0)).mid()
             total, size = sum(terms, total), size + added
             if not (total.is_finite() and added > size * arb(2) ** -ctx.prec):
                 break

@@ -3,6 +3,7 @@
 import itertools
 import keyword
 from collections.abc import Mapping, Sequence
+from typing import TypeAlias
 
 import numpy as np
 import sympy as sp
@@ -18,8 +19,8 @@ MAX_PARAMETERS = 100
 _RESERVED = ("x", "y", "M", "n", "pi", "oo", "home", "levels")
 _NO_BOUND = {"above": ("-inf", "-oo"), "below": ("inf", "+inf", "oo")}
 
-OutcomeSet = Outcomes | str | Sequence[Formula] | Mapping[str, Formula]
-Ranges = Mapping[str, Mapping[str, Formula]]
+OutcomeSet: TypeAlias = Outcomes | str | Sequence[Formula] | Mapping[str, Formula]
+Ranges: TypeAlias = Mapping[str, Mapping[str, Formula]]
 
 
 def from_density(

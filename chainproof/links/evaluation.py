@@ -116,7 +116,7 @@ class _Form:
         return values, good
 
     def _within(self, errors: Floats, scale: Floats) -> Mask:
-        good = (errors < RELATIVE_TOLERANCE * scale + NEGLIGIBLE).all(axis=0)
+        good = np.logical_and.reduce(errors < RELATIVE_TOLERANCE * scale + NEGLIGIBLE)
         for row in self._logs:
             good &= errors[row] < LOG_TOLERANCE * np.maximum(scale[row], 1)
         return good

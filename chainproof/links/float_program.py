@@ -96,7 +96,8 @@ def _assign_slots(
     last_reader = {source: p for p in order for source in tape.steps[p].inputs}
     loaded = [*given, *(p for p in order if tape.steps[p].op is Op.VARIABLE)]
     slots = {position: slot for slot, position in enumerate(loaded)}
-    fresh, free = itertools.count(len(slots)), []
+    fresh = itertools.count(len(slots))
+    free: list[int] = []
     for position in order:
         if position not in slots:
             slots[position] = free.pop() if free else next(fresh)

@@ -74,7 +74,7 @@ def parse_formula(text: str, symbols: Iterable[sp.Symbol] | Mapping[str, sp.Expr
     >>> parse_formula("0.1 * n^2", [sp.Symbol("n")])
     n**2/10
     """
-    names = dict(symbols) if isinstance(symbols, Mapping) else {s.name: s for s in symbols}
+    names = dict(symbols) if isinstance(symbols, Mapping) else {str(s): s for s in symbols}
     if "lambda" in names:
         names[_LAMBDA] = names.pop("lambda")
     try:

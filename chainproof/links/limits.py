@@ -7,6 +7,7 @@ import sympy as sp
 
 from chainproof.links.functions import acot, erfc, erfcx, log1p
 from chainproof.links.link import Parameter, y
+from chainproof.runtime.cache import remembered
 from chainproof.runtime.deadline import time_limit
 
 _SECONDS_A_SERIES = 5
@@ -29,6 +30,8 @@ class Limits:
 
     def __init__(self, direction: int, parameters: Sequence[Parameter]) -> None:
         self._infinity = direction * sp.oo
+        self._bounds = [(p.symbol, p.above, p.below) for p in parameters]
+        self._known: dict[sp.Expr, sp.Expr] = {}
         self._ranges: dict[sp.Symbol, sp.Expr] = {}
         for parameter in parameters:
             self._ranges[parameter.symbol] = _anywhere_in(parameter).xreplace(self._ranges)
@@ -47,12 +50,26 @@ class Limits:
             return self._equals_zero(self._of(density))
         with contextlib.suppress(UnknownLimitError):
             return self._equals_zero(sp.exp(self._of(log_form())))
+        key = sp.srepr(("tends to 0", self._infinity, density, self._bounds))
+        return remembered(key, lambda: self._is_zero_by_series(density, log_form()))
+
+    def _is_zero_by_series(self, density: sp.Expr, log_form: sp.Expr) -> bool:
         with contextlib.suppress(UnknownLimitError):
-            return self._equals_zero(sp.exp(self._by_series(self._elementary(log_form()))))
+            return self._equals_zero(sp.exp(self._by_series(self._elementary(log_form))))
         return self._equals_zero(self._by_series(density))
 
     def _of(self, node: sp.Expr) -> sp.Expr:
-        """The limit by the arithmetic of the extended reals, unless it meets inf - inf or 0 inf."""
+        if node not in self._known:
+            try:
+                self._known[node] = self._by_arithmetic(node)
+            except UnknownLimitError:
+                self._known[node] = sp.nan
+        if self._known[node] is sp.nan:
+            raise UnknownLimitError
+        return self._known[node]
+
+    def _by_arithmetic(self, node: sp.Expr) -> sp.Expr:
+        """The limit by the rules of the extended reals, unless it meets inf - inf or 0 inf."""
         if not node.has(y):
             return _settled(node)
         if node == y:

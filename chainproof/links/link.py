@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
 import sympy as sp
@@ -23,7 +23,7 @@ y = sp.Symbol("y", real=True)
 
 MAX_OUTCOMES = 201
 
-Formula = str | float | sp.Expr
+Formula: TypeAlias = str | float | sp.Expr
 
 
 @dataclass(frozen=True)

@@ -95,8 +95,8 @@ class Numerics:
         for name in {name for names in derivatives for name in names}.difference(known):
             raise unknown_name("variable", name, known)
         as_typed = functools.partial(sp.log, evaluate=False)
-        rewritings = [self._right.log, self._left.log, as_typed]
-        return Evaluator(self._link.formulas[index], rewritings, derivatives)
+        density = self._link.formulas[index]
+        return Evaluator(density, (self._right.log, self._left.log, as_typed), derivatives)
 
 
 # Equal links, such as those unpickled by a worker, share what has been derived.

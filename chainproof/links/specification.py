@@ -117,7 +117,7 @@ def _from_file(path: str, text: str, settings: Settings) -> Link:
 def _from_clauses(text: str, settings: Settings) -> Link:
     """Read `f(1) = ...; f(-1) = ...; theta > 0`, or the keys of a file joined by semicolons."""
     definition: dict[str, Any] = {}
-    densities: dict[str, str] = {}
+    densities: dict[str, Any] = {}
     ranges: dict[str, dict[str, str]] = {}
     for clause in filter(None, (part.strip() for part in text.split(";"))):
         key, equals, value = (part.strip() for part in clause.partition("="))

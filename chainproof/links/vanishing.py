@@ -1,6 +1,7 @@
 """The existence rule: for which outcomes f(x; y) -> 0 as y goes to infinity."""
 
 import functools
+import itertools
 
 import numpy as np
 import sympy as sp
@@ -12,7 +13,6 @@ from chainproof.links.functions import Floats
 from chainproof.links.limits import Limits, UnknownLimitError
 from chainproof.links.link import Link, rational, x, y
 from chainproof.links.tail_forms import TailForms, single_branch
-from chainproof.runtime.cache import remembered
 
 # Where no rule covers a whole range of outcomes, at most this many are decided one by one.
 MAX_SINGLE_OUTCOMES = 200
@@ -24,7 +24,7 @@ class Vanishing:
     def __init__(self, link: Link, direction: int, forms: TailForms) -> None:
         self._link, self._direction, self._forms = link, direction, forms
         self._limits = Limits(direction, link.parameters)
-        self._at = functools.cache(self._decide_at)
+        self._at = functools.cache(self._decide)
 
     def __call__(self, outcomes: Floats) -> NDArray[np.bool_]:
         result = np.zeros(outcomes.shape, bool)
@@ -56,28 +56,20 @@ class Vanishing:
 
     def _one_by_one(self, outcomes: Floats) -> NDArray[np.bool_]:
         distinct, repeats = np.unique(outcomes, return_inverse=True)
-        answers = []
-        for outcome in distinct.tolist():
-            answers.append(
-                None if len(distinct) > MAX_SINGLE_OUTCOMES else self._at(rational(outcome))
-            )
-            if answers[-1] is None:
-                raise InputError(
-                    f"Cannot decide whether {self._link.name} tends to 0 at the outcome "
-                    f"{outcome:g} as y -> {'+' if self._direction > 0 else '-'}inf, so nor whether "
-                    "the scores exist. Simplify the formula, or give its parameters values."
-                )
-        return np.array(answers)[repeats]
+        if len(distinct) <= MAX_SINGLE_OUTCOMES:
+            exact = map(rational, distinct.tolist())
+            answers = list(itertools.takewhile(lambda a: a is not None, map(self._at, exact)))
+            if len(answers) == len(distinct):
+                return np.array(answers)[repeats]
+        raise InputError(
+            f"Cannot decide at which outcomes {self._link.name} tends to 0 as y -> "
+            f"{'+' if self._direction > 0 else '-'}inf, and so whether the scores exist. "
+            "Simplify the formula, or give its parameters values."
+        )
 
-    def _decide_at(self, outcome: sp.Expr) -> bool | None:
+    def _decide(self, outcome: sp.Expr) -> bool | None:
         link = self._link
-        finite = link.outcomes.kind == "finite"
-        formula = link.density(outcome) if finite else link.formulas[0]
-        ranges = [(p.symbol, p.above, p.below) for p in link.parameters]
-        key = sp.srepr(("vanishes", self._direction, formula, outcome, ranges))
-        return remembered(key, lambda: self._decide(formula, outcome), lambda v: v is not None)
-
-    def _decide(self, formula: sp.Expr, outcome: sp.Expr) -> bool | None:
+        formula = link.density(outcome) if link.outcomes.values else link.formulas[0]
         at_outcome = functools.partial(substitute, values={x: outcome})
         try:
             density, _ = single_branch(formula, lambda c: self._limits.holds(at_outcome(c)))
