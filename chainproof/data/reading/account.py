@@ -8,6 +8,7 @@ from chainproof.runtime.display import Block, Result
 
 MOST_LINES_KEPT = 1000
 _MOST_LINES_SHOWN = 5
+_WORDS = {1.0: "a win", 0.0: "a tie", -1.0: "a loss"}
 
 
 @dataclass(frozen=True)
@@ -18,12 +19,18 @@ class LeftOut:
     rows: int
     lines: tuple[int, ...]
 
+    def sentence(self, unit: str) -> str:
+        plural = "s" * (self.rows != 1)
+        lines = ", ".join(map(str, self.lines[:_MOST_LINES_SHOWN]))
+        more = ", ..." if self.rows > _MOST_LINES_SHOWN else ""
+        return f"Left out {self.rows:,} row{plural}: {self.reason} ({unit}{plural} {lines}{more})."
+
 
 @dataclass(frozen=True, repr=False)
 class Reading(Result):
     """`columns` maps each role to its column, and `meanings` each result value to its outcome.
 
-    `unit` is "line" for a text file and "row" otherwise. Both count from 1.
+    `unit` is what the lines of `left_out` count, from 1: "line", "record", "row" or "edge".
     """
 
     source: str
@@ -36,19 +43,21 @@ class Reading(Result):
     notes: tuple[str, ...]
 
     def blocks(self) -> Iterator[Block]:
-        roles = ", ".join(f"{role} = {column}" for role, column in self.columns.items())
+        roles = "; ".join(
+            role if role == column else f"{role} = {column}"
+            for role, column in self.columns.items()
+        )
         rows = f"{self.rows:,} row{'s' * (self.rows != 1)}"
-        yield f"Read {rows} of {self.source} as {self.layout}{f' ({roles})' if roles else ''}."
+        yield f"Read {rows} of {self.source} as {self.layout} ({roles})."
         if self.meanings:
-            pairs = (f"{text!r} is {outcome:g}" for text, outcome in self.meanings.items())
-            yield f"Outcomes, signed from a's side: {', '.join(pairs)}."
+            yield f"From a's side, {', '.join(self._meanings_in_words())}."
         yield from self.notes
-        for part in self.left_out:
-            plural = "s" * (part.rows != 1)
-            lines = ", ".join(map(str, part.lines[:_MOST_LINES_SHOWN]))
-            more = ", ..." if part.rows > _MOST_LINES_SHOWN else ""
-            where = f"{self.unit}{plural} {lines}{more}"
-            yield f"Left out {part.rows:,} row{plural}: {part.reason} ({where})."
+        yield from (part.sentence(self.unit) for part in self.left_out)
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
+
+    def _meanings_in_words(self) -> Iterator[str]:
+        words = _WORDS if set(self.meanings.values()) <= _WORDS.keys() else {}
+        for text, outcome in sorted(self.meanings.items(), key=lambda meaning: -meaning[1]):
+            yield f"{text!r} is {words.get(outcome, f'{outcome:g}')}"
