@@ -38,7 +38,7 @@ def exact_factor(low: Indices, high: Indices, weights: Floats, diagonal: Floats)
     n = len(diagonal)
     upper, ground, pivots = np.zeros((n, n)), diagonal.copy(), np.empty(n)
     for pair in range(len(low)):
-        upper[low[pair], high[pair]] = weights[pair]
+        upper[min(low[pair], high[pair]), max(low[pair], high[pair])] += weights[pair]
     starts = np.zeros(n + 1, np.int64)
     heirs, shares = np.empty(n * n // 2, np.int32), np.empty(n * n // 2)
     for vertex in range(n):

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from chainproof.errors import ConvergenceError, InputError
-from chainproof.graphs.adjacency import Floats, Indices, Pairs
+from chainproof.graphs.adjacency import Floats, Indices, Pairs, sums_by
 from chainproof.graphs.connectivity import components
 from chainproof.graphs.elimination import Factor, diagonal_factor, exact_factor, sampled_factor
 from chainproof.runtime.compiled import kernel
@@ -80,7 +80,7 @@ class LaplacianSolver:
         self._weights = self._pairs.totals(weights)
         self._diagonal = np.full(self.n, diagonal, dtype=np.float64)
         self._degrees = self._diagonal + sum(
-            np.bincount(end, self._weights, self.n) for end in (self._pairs.low, self._pairs.high)
+            sums_by(end, self._weights, self.n) for end in (self._pairs.low, self._pairs.high)
         )
         least = min(self._weights.min(initial=0), self._diagonal.min())
         if least < 0 or not np.isfinite(self._degrees).all():
@@ -201,6 +201,12 @@ def _precondition(factor: Factor, residual: Floats) -> Floats:
             value += shares[entry] * vector[np.uint32(heirs[entry])]
         vector[order[step]] = value
     return vector
+
+
+@kernel
+def solve_small(a: Indices, b: Indices, weights: Floats, diagonal: Floats, right: Floats) -> Floats:
+    """One uncentred solution by dense elimination, with none of `LaplacianSolver`'s set-up."""
+    return _precondition(exact_factor(a, b, weights, diagonal), right)
 
 
 @kernel

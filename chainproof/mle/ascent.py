@@ -1,65 +1,112 @@
-"""The quick route for large, well-mixed graphs: diagonal Newton steps with Anderson mixing.
+"""Two quick routes for well-behaved data. Newton's method takes over wherever they give up.
 
-A small step means a small error only if the graph has no bottleneck, so the route also measures
-the spectral gap. Where it cannot, or where it stalls, Newton's method takes over.
+Small problems take exact Newton steps with no safeguard. Large ones take diagonal steps with
+Anderson mixing. There a small step means a small error only if the graph has no bottleneck, so
+that route also measures the spectral gap.
 """
 
 import math
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from chainproof.graphs.laplacian_solver import solve_small
 from chainproof.mle.expansion import Floats, Objective, Solution, inner
 from chainproof.mle.forms import form_of
 from chainproof.mle.likelihood import PairLikelihood
-from chainproof.mle.sweeps import Sweeper
-from chainproof.runtime.compiled import kernel
+from chainproof.mle.sweeps import (
+    Curvature,
+    FusedSweeper,
+    GeneralSweeper,
+    adjacency_times,
+    sampling_stride,
+)
 
-# Below this many subjects an exact Newton step costs no more than a sweep.
+Sweeper = FusedSweeper | GeneralSweeper
+
+# Below this many subjects an exact step costs no more than a few sweeps.
 _FEWEST_SUBJECTS = 250
 _MEMORY = 4
-# Once steps are this small the diagonal no longer changes enough to matter.
+# Once steps are this small the curvature no longer changes enough to matter.
 _SETTLED_STEP = 0.15
-_SAMPLED_ROWS_PER_SUBJECT = 12
 _MOST_PROBES = 40
 
 
-def ascend(
-    objective: Objective, likelihood: PairLikelihood, tolerance: float, max_steps: int
-) -> Solution | None:
+def ascend(objective: Objective, tolerance: float, max_steps: int) -> Solution | None:
     """The best point reached, with an infinite distance unless convergence was established."""
-    n = likelihood.n
-    suited = objective.strict and n >= _FEWEST_SUBJECTS and len(likelihood.a) >= 6 * n
-    form = form_of(likelihood) if suited else None
-    if form is None:
+    likelihood = objective.likelihood
+    if not (objective.strict and isinstance(likelihood, PairLikelihood)):
         return None
-    sweeper = Sweeper(likelihood, form)
-    scores, best, diagonal = np.zeros(n), np.zeros(n), np.ones(n)
+    if likelihood.n < _FEWEST_SUBJECTS:
+        form = None if likelihood.shared_names else form_of(likelihood)
+        return form and _exact_steps(
+            objective, FusedSweeper(likelihood, form), tolerance, max_steps
+        )
+    if len(likelihood.a) < 6 * likelihood.n:
+        return None
+    form = form_of(likelihood)
+    sweeper = FusedSweeper(likelihood, form) if form else GeneralSweeper(likelihood)
+    return _diagonal_steps(objective, likelihood, sweeper, tolerance, max_steps)
+
+
+def _exact_steps(
+    objective: Objective, sweeper: FusedSweeper, tolerance: float, max_steps: int
+) -> Solution | None:
+    likelihood, penalty = objective.likelihood, objective.penalty
+    scores, diagonal = np.zeros(likelihood.n), np.full(likelihood.n, float(penalty))
+    for steps in range(1, min(max_steps, 12) + 1):
+        if not sweeper.move_to(scores):
+            break
+        gradient, weights = sweeper.sweep_with_weights()
+        step = solve_small(
+            likelihood.a, likelihood.b, weights, diagonal, gradient - penalty * scores
+        )
+        size = float(np.ptp(step))
+        if not (size < 1e6 and weights.min() > 0):
+            break
+        scores = objective.centred(scores + step)
+        if size <= tolerance:
+            return Solution(scores, size, steps, np.zeros(likelihood.n))
+    return None
+
+
+def _diagonal_steps(
+    objective: Objective,
+    likelihood: PairLikelihood,
+    sweeper: Sweeper,
+    tolerance: float,
+    max_steps: int,
+) -> Solution:
+    n, mixer = likelihood.n, _AndersonMixer()
+    point = best = nowhere = np.zeros(n + len(likelihood.shared_names))
     sizes: list[float] = []
-    mixer, gap = _AndersonMixer(), None
-    while len(sizes) < max_steps and (prepared := form.prepare(scores)):
-        gradient, fresh = sweeper.sweep(prepared, not sizes or sizes[-1] > _SETTLED_STEP)
+    gap = None
+    while len(sizes) < max_steps and sweeper.move_to(point):
+        gradient, fresh = sweeper.sweep(not sizes or sizes[-1] > _SETTLED_STEP)
         if fresh is not None:
-            diagonal = np.maximum(fresh + objective.penalty, 1e-100)
-        step = objective.centred((gradient - objective.penalty * scores) / diagonal)
+            curvature, diagonal = fresh, np.maximum(fresh.diagonal + objective.penalty, 1e-100)
+        step = objective.centred((gradient[:n] - objective.penalty * point[:n]) / diagonal)
+        if likelihood.shared_names:
+            if not (
+                np.isfinite(curvature.corner).all() and np.linalg.eigvalsh(curvature.corner)[0] > 0
+            ):
+                break
+            shared = np.linalg.solve(curvature.corner, gradient[n:])
+            step = np.append(step, np.clip(shared, -2, 2))
         size = float(np.abs(step).max())
-        if not math.isfinite(size) or (len(sizes) >= 4 and size > sizes[-4] / 4):
+        if not size < 1e9 or (len(sizes) >= 4 and size > sizes[-4] / 4):
             break
         if size <= min(sizes, default=math.inf):
-            best = scores
+            best = point
         sizes.append(size)
         if size <= tolerance:
-            if gap is None:
-                stride = len(likelihood.a) // (_SAMPLED_ROWS_PER_SUBJECT * n) or 1
-                # Rows with counts may hide a few heavy ones, which a sample does not represent.
-                share = 1 / stride if likelihood.data.count is None else 1.0
-                gap = _gap(objective, *sweeper.sample(prepared, stride), share * diagonal)
+            gap = gap or _gap(objective, likelihood, sweeper, curvature)
             if not gap:
                 break
             if size <= gap * tolerance:
-                return Solution(scores + step, size / gap, len(sizes), np.zeros(n))
-        scores = mixer.advance(scores, step)
-    return Solution(best, math.inf, len(sizes), np.zeros(n))
+                return Solution(point + step, size / gap, len(sizes), nowhere)
+        point = mixer.advance(point, step)
+    return Solution(best, math.inf, len(sizes), nowhere)
 
 
 class _AndersonMixer:
@@ -69,8 +116,8 @@ class _AndersonMixer:
         self._steps: list[Floats] = []
         self._targets: list[Floats] = []
 
-    def advance(self, scores: Floats, step: Floats) -> Floats:
-        target = scores + step
+    def advance(self, point: Floats, step: Floats) -> Floats:
+        target = point + step
         if np.abs(step).max() > 0.5:
             # Far from the optimum the map is not nearly linear, and its history misleads.
             self._steps, self._targets = [], []
@@ -88,39 +135,39 @@ class _AndersonMixer:
 
 
 def _gap(
-    objective: Objective,
-    a: NDArray[np.int32],
-    b: NDArray[np.int32],
-    weights: Floats,
-    expected: Floats,
+    objective: Objective, likelihood: PairLikelihood, sweeper: Sweeper, curvature: Curvature
 ) -> float:
-    """A low estimate of the normalised information's least eigenvalue, from a sample of rows.
+    """A low estimate of the normalised information's least eigenvalue, or 0 if it may be tiny.
 
-    A bottleneck of the graph is one of the sample too. A random vector has, but for a chance near
-    1 in 1,000, at least 1 / (1000 sqrt(n)) of its length along the slowest mode; so if a walk on
-    the sample shrinks it quickly, no mode is slow. The answer is 0 where it does not shrink, and
-    is scaled down by the subject whose sampled diagonal falls furthest short of `expected`.
+    It is measured on a sample of the rows, since a bottleneck of the graph is one of the sample
+    too, and scaled down by the subject whom the sample represents worst.
     """
-    n = len(expected)
-    degree = _spread(np.ones(n), a, b, weights)
-    if degree.min() <= 0:
+    stride = sampling_stride(likelihood)
+    rows = slice(None, None, stride)
+    sample = (likelihood.a[rows].copy(), likelihood.b[rows].copy(), sweeper.weights(rows))
+    degree = adjacency_times(np.ones(likelihood.n), *sample)
+    if degree.min() <= 0 or (gap := 1 - _slowest_decay(objective, sample, degree)) <= 0:
         return 0.0
-    probe = np.random.default_rng(0).standard_normal(n) / np.sqrt(degree)
-    slowest = 1.0
+    if likelihood.shared_names:
+        # At most this share of a shared unknown's information can go to the scores.
+        taken = np.einsum("ni,n,nj->ij", curvature.cross, 1 / curvature.diagonal, curvature.cross)
+        gap = max(0.0, gap - float(np.trace(np.linalg.solve(curvature.corner, taken))))
+    # Rows with counts may hide a few heavy ones, which a sample does not represent.
+    scale = stride if likelihood.data.count is None else 1
+    return gap * min(1.0, scale * float((degree / curvature.diagonal).min()))
+
+
+def _slowest_decay(objective: Objective, edges: tuple[Any, Any, Floats], degree: Floats) -> float:
+    """Bound the rate at which a random walk forgets its start.
+
+    A random vector has, but for a chance near 1 in 1,000, a component of at least 1 / 1000 along
+    the slowest mode. So if the walk shrinks it quickly, no mode is slow.
+    """
+    probe = np.random.default_rng(0).standard_normal(len(degree)) / np.sqrt(degree)
+    rate = 1.0
     for walks in range(1, _MOST_PROBES + 1):
-        probe = objective.centred(_spread(probe, a, b, weights) / degree, degree)
-        slowest = (1000 * math.sqrt(inner(probe, degree * probe))) ** (1 / walks)
-        if slowest <= 0.8:
+        probe = objective.centred(adjacency_times(probe, *edges) / degree, degree)
+        rate = (1000 * math.sqrt(inner(probe, degree * probe))) ** (1 / walks)
+        if rate <= 0.8:
             break
-    return max(0.0, 1 - slowest) * float((degree / expected).min())
-
-
-@kernel
-def _spread(values: Floats, a: NDArray[np.int32], b: NDArray[np.int32], weights: Floats) -> Floats:
-    """The weighted adjacency matrix times `values`."""
-    totals = np.zeros(len(values))
-    for row in range(len(a)):
-        i, j = np.uint32(a[row]), np.uint32(b[row])
-        totals[i] += weights[row] * values[j]
-        totals[j] += weights[row] * values[i]
-    return totals
+    return rate

@@ -41,6 +41,10 @@ class Coordinates:
                 values.append(coordinate if above < below else above)
         return np.array(values)
 
+    def settings(self, coordinates: Floats) -> tuple[tuple[str, float], ...]:
+        """The parameters with their names."""
+        return tuple(zip(self.names, self.values(coordinates).tolist(), strict=True))
+
     def jacobian(self, coordinates: Floats) -> Floats:
         """Entry (i, j) is the derivative of parameter i in coordinate j."""
         return _differences(self.values, coordinates)

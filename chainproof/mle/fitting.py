@@ -92,7 +92,7 @@ def gradient(data: Comparisons, link: LinkSpec, scores: ArrayLike) -> Floats:
         raise InputError(f"The gradient needs a value for {', '.join(likelihood.shared_names)}.")
     if point.shape != (data.n,) or not np.isfinite(point).all():
         raise InputError(f"The gradient needs {data.n:,} finite scores, one for each subject.")
-    return likelihood.expand(point).gradient
+    return likelihood.gradient(point)
 
 
 def _check_settings(
@@ -133,9 +133,7 @@ def _set_up(
 def _groups(data: Comparisons | Rankings, link: Link, concavity: Concavity) -> Existence:
     if not concavity.refuted:
         return find_groups(data, link.numerics.vanishes)
-    coordinates = Coordinates(link)
-    start = coordinates.values(np.zeros(len(coordinates.names)))
-    parameters = dict(zip(coordinates.names, start.tolist(), strict=True))
+    parameters = dict(Coordinates(link).settings(np.zeros(len(link.parameters))))
     return find_groups(data, rule_without_concavity(link, parameters))
 
 
@@ -147,9 +145,7 @@ def _solve(
         if not isinstance(likelihood, PairLikelihood):
             raise InputError("The method 'mm' covers pairwise comparisons, not rankings.")
         return minorise_maximise(objective, likelihood, tolerance, max_steps)
-    start = None
-    if isinstance(likelihood, PairLikelihood):
-        start = ascend(objective, likelihood, tolerance, max_steps)
+    start = ascend(objective, tolerance, max_steps)
     if start is None:
         point = np.zeros(likelihood.n + len(likelihood.shared_names))
         if concavity.doubt:

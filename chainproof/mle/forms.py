@@ -1,95 +1,129 @@
 """The cheapest form in which a compiled loop can evaluate a link's g, found from its formula.
 
-A form turns scores into the per-subject values that the loop reads, and gives the loop's
-remaining arguments: `(by_code, table, tilt, line)`, of which one of the last three is set.
+A form turns scores into the per-subject values that the loop reads, and gives the loop's last
+arguments: `(by_code, table, tilt, line)`, where one of the last three is set.
 """
 
 import functools
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 import sympy as sp
 
+from chainproof.data.comparisons import Comparisons
 from chainproof.links.link import Link, x, y
 from chainproof.links.tables import covering_radius
 from chainproof.mle.expansion import Floats
 from chainproof.mle.likelihood import PairLikelihood
-from chainproof.mle.terms import Levels, table_of
+from chainproof.mle.terms import Levels, Settings, table_of
 
-Arguments = tuple[Any, Any, Any, Any]
+Prepared = tuple[Floats, tuple[Any, Any, Any, Any]]
 
 _MOST_LEVELS = 32
+# Further out, a tail's tiny g would drown in the rounding of the sums.
+_LARGEST_EXPONENT = 7
 
 
-class Form(Protocol):
+class Form:
     # Whether g(x; y) = g(x; 0) + h(y), so that outcomes need be read only once.
-    is_separable: bool
+    is_separable = True
 
-    def prepare(self, scores: Floats) -> tuple[Floats, Arguments] | None:
-        """None where the scores are too far apart for this form."""
+    def prepare(self, scores: Floats, parameters: Settings) -> Prepared | None:
+        """None where this form cannot reach the point."""
+        raise NotImplementedError
+
+    def parameter_gradient(self, sums: Floats, parameters: Settings) -> Floats:
+        """Read the sums that the loop made for the free parameters."""
+        return sums
 
 
 def form_of(likelihood: PairLikelihood) -> Form | None:
     link, levels = likelihood.link, likelihood.levels
-    if likelihood.shared_names:
+    if likelihood.data.covariates:
         return None
     if line := _line(link):
         return _Gaussian(line)
     if levels is None or len(levels.values) > _MOST_LEVELS:
         return None
-    if tilt := _tilt(link):
-        (at_zero,) = link.numerics.evaluate(np.array(levels.values), 0.0, [("y",)])
-        return _Tilted(tilt, at_zero[levels.position])
+    if _tilt(link, likelihood.coordinates.settings(np.zeros(len(link.parameters)))):
+        return _Tilted(link, levels, likelihood.data)
     return _Tabulated(link, levels)
 
 
 @dataclass
-class _Gaussian:
+class _Gaussian(Form):
     """g is linear in x and in y."""
 
     line: tuple[float, ...]
-    is_separable = True
 
-    def prepare(self, scores: Floats) -> tuple[Floats, Arguments]:
+    def prepare(self, scores: Floats, parameters: Settings) -> Prepared:
         return scores, (np.empty(0), None, None, self.line)
 
 
+@dataclass(frozen=True)
+class _Tilt:
+    """f(1; y) : f(0; y) : f(-1; y) = exp(scale y) : tie : exp(-scale y).
+
+    Parameters act on `tie` alone, and `rates` are the derivatives of its logarithm.
+    """
+
+    scale: float
+    tie: float
+    rates: Floats
+
+
 @dataclass
-class _Tilted:
+class _Tilted(Form):
     """The Davidson family: exponentials are needed for each subject, not for each row."""
 
-    tilt: tuple[float, ...]
-    at_zero: Floats
-    is_separable = True
+    link: Link
+    levels: Levels
+    data: Comparisons
 
-    def prepare(self, scores: Floats) -> tuple[Floats, Arguments] | None:
-        exponents = self.tilt[0] * scores
-        if np.abs(exponents).max() > 20:
+    def prepare(self, scores: Floats, parameters: Settings) -> Prepared | None:
+        tilt = _tilt(self.link, parameters)
+        if tilt is None or np.abs(exponents := tilt.scale * scores).max() > _LARGEST_EXPONENT:
             return None
-        return np.exp(exponents), (self.at_zero, None, self.tilt, None)
+        return np.exp(exponents), (tilt.scale * self._signs, None, (tilt.scale, tilt.tie), None)
+
+    def parameter_gradient(self, sums: Floats, parameters: Settings) -> Floats:
+        tilt = _tilt(self.link, parameters)
+        assert tilt is not None
+        return (self._ties - sums[0]) * tilt.rates
+
+    @functools.cached_property
+    def _signs(self) -> Floats:
+        return np.sign(self.levels.values)[self.levels.position]
+
+    @functools.cached_property
+    def _ties(self) -> float:
+        tied, count = self.data.outcome == 0, self.data.count
+        return float(np.count_nonzero(tied) if count is None else count[tied].sum())
 
 
 @dataclass
-class _Tabulated:
+class _Tabulated(Form):
     link: Link
     levels: Levels
     is_separable = False
 
-    def prepare(self, scores: Floats) -> tuple[Floats, Arguments] | None:
+    def prepare(self, scores: Floats, parameters: Settings) -> Prepared | None:
         radius = covering_radius(float(np.ptp(scores)))
-        table = table_of(self.link, self.levels.values, (("y",),), radius)
+        derivatives = (("y",), *((name,) for name, _ in parameters))
+        table = table_of(self.link, self.levels.values, derivatives, radius, parameters)
         if table is None:
             return None
         # The outcomes' pieces lie end to end, so an outcome only shifts y along them.
         shifts = radius * (1 + 2.0 * self.levels.position)
-        return scores, (shifts, (table.coefficients, table.scale), None, None)
+        stride = np.uint64(table.cells * len(self.levels.values))
+        return scores, (shifts, (table.coefficients, table.scale, stride), None, None)
 
 
 @functools.lru_cache(maxsize=32)
 def _line(link: Link) -> tuple[float, ...] | None:
     """g(0; 0) and g's slopes in x and y, where those are constant."""
-    if link.outcomes.kind != "real":
+    if link.outcomes.kind != "real" or link.parameters:
         return None
     g = sp.powsimp(link.g())
     parts = (g.subs({x: 0, y: 0}), g.diff(x), g.diff(y))
@@ -97,15 +131,19 @@ def _line(link: Link) -> tuple[float, ...] | None:
 
 
 @functools.lru_cache(maxsize=32)
-def _tilt(link: Link) -> tuple[float, ...] | None:
-    """(s, tie) where f(1; y) : f(0; y) : f(-1; y) = exp(s y) : tie : exp(-s y)."""
-    if len(link.outcomes.values) not in (2, 3):
-        return None
-    grid = np.append(0, np.sinh(np.linspace(-3.5, 3.5, 200)))
+def _tilt(link: Link, parameters: Settings) -> _Tilt | None:
     outcomes = np.array(link.outcomes.values, dtype=float)[:, None]
-    log_f, g = link.numerics.evaluate(outcomes, grid, [(), ("y",)])
+    signs = np.sign(outcomes)
+    if signs.ravel().tolist() not in ([-1, 1], [-1, 0, 1]):
+        return None
+    grid = np.append(0, np.sinh(np.linspace(-3, 3, 200)))
+    derivatives = [(), ("y",), *((name,) for name, _ in parameters)]
+    log_f, g, *slopes = link.numerics.evaluate(outcomes, grid, derivatives, dict(parameters))
     scale, tie = float(g[-1, 0]), float(np.exp(log_f[1:-1, 0] - log_f[0, 0]).sum())
-    exponent = np.clip(scale * grid, -300, 300)
-    mean = 2 * np.sinh(exponent) / (2 * np.cosh(exponent) + tie)
-    expected = scale * (np.linspace(-1, 1, len(outcomes))[:, None] - mean)
-    return (scale, tie) if np.allclose(g, expected, rtol=0, atol=1e-13) else None
+    rates = np.array([slope[1, 0] - slope[0, 0] for slope in slopes])
+    masses = np.where(signs, np.exp(np.clip(scale * signs * grid, -300, 300)), tie)
+    chances = masses / masses.sum(axis=0)
+    surprise = (signs == 0) - chances[1:-1].sum(axis=0)
+    expected = [scale * (signs - (signs * chances).sum(axis=0)), *(r * surprise for r in rates)]
+    matches = np.allclose([g, *slopes], expected, rtol=1e-13, atol=1e-13)
+    return _Tilt(scale, tie, rates) if matches else None

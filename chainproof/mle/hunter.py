@@ -22,11 +22,11 @@ def minorise_maximise(
     wins = _wins(objective, likelihood)
     scores, small_step = np.zeros(likelihood.n), tolerance
     for steps in progress(range(max_steps + 1), "MM steps"):
-        here = objective.expand(scores)
-        move = -np.log1p(-here.gradient / wins)
+        move = -np.log1p(-likelihood.gradient(scores) / wins)
         size = np.abs(move).max()
         if size <= small_step or steps == max_steps:
             # MM creeps, so its own step says little about the distance left.
+            here = objective.expand(scores)
             step = newton_step(Information(objective, here), scores, TIGHT)
             if step.size <= tolerance:
                 return Solution(scores, step.size, steps, np.zeros(len(scores)))

@@ -11,12 +11,12 @@ from chainproof.data.comparisons import Comparisons
 from chainproof.links.link import Link
 from chainproof.mle.coordinates import Coordinates
 from chainproof.mle.expansion import Expansion, Floats
-from chainproof.mle.terms import Evaluator, find_levels, tabulated_terms
+from chainproof.mle.terms import find_levels, row_terms
 from chainproof.runtime.compiled import kernel
 from chainproof.runtime.threads import in_parallel, row_slices
 
 # Rows handled at a time: their temporaries stay in the processor's cache.
-_BLOCK = 2**14
+_BLOCK = 2**15
 # A bounded parameter within exp(-25) of its bound, or beyond exp(25), is taken to have arrived.
 _RANGE_END = 25.0
 
@@ -25,6 +25,8 @@ class PairLikelihood:
     def __init__(self, data: Comparisons, link: Link) -> None:
         self.data, self.link = data, link
         self.n, self.a, self.b = data.n, data.a, data.b
+        # Each lane has its own copy of the subjects' sums, which must cost less than its rows.
+        self.lanes = row_slices(len(data.a), smallest=max(100_000, 20 * data.n))
         self.levels = find_levels(data, link)
         self.coordinates = Coordinates(link)
         self.shared_names = (*data.covariates, *self.coordinates.names)
@@ -35,82 +37,96 @@ class PairLikelihood:
         self._units[self._units == 0] = 1
         self.covariates = covariates / self._units[:, None]
         names = self.coordinates.names
-        self._derivatives = (
+        self._first_order = (("y",), *((name,) for name in names))
+        self._second_order = (
             (),
-            ("y",),
             ("y", "y"),
-            *((name,) for name in names),
             *((name, "y") for name in names),
             *itertools.combinations_with_replacement(names, 2),
         )
 
-    def differences(self, point: Floats, rows: slice = slice(None)) -> Floats:
+    def differences(self, point: Floats, rows: slice) -> Floats:
         """y in the given rows."""
         y = _differences(point, self.a[rows], self.b[rows])
         for coefficient, covariate in zip(point[self.n :], self.covariates, strict=False):
             y += coefficient * covariate[rows]
         return y
 
+    def gradient(self, point: Floats) -> Floats:
+        """The gradient alone, at about a third of the cost of `expand`."""
+        by_subject, totals = self._sums(point, None)
+        return np.append(by_subject[0], totals[0, 1:] @ self._jacobian(point))
+
     def expand(self, point: Floats) -> Expansion:
-        coordinates = point[self.n + len(self._units) :]
-        values = self.coordinates.values(coordinates).tolist()
-        parameters = dict(zip(self.coordinates.names, values, strict=True))
         weights = np.empty(len(self.a))
-        tabulated = tabulated_terms(
-            self.link, self.levels, self._derivatives, parameters, self._largest_y(point)
-        )
-
-        def direct(rows: slice, y: Floats) -> Floats:
-            outcome = self.data.outcome[rows].astype(float)
-            return np.array(self.link.numerics.evaluate(outcome, y, self._derivatives, parameters))
-
-        add_up = functools.partial(self._add_up, point, tabulated or direct, weights)
-        # Direct evaluation may call Arb, whose precision is shared between threads.
-        lanes = row_slices(len(weights))
-        parts = in_parallel(add_up, lanes) if tabulated else map(add_up, lanes)
-        by_subject, totals = map(sum, zip(*parts, strict=True))
+        by_subject, totals = self._sums(point, weights)
         value, slopes, cross, corner = totals[0, 0], totals[0, 1:], by_subject[1:].T, totals[1:, 1:]
-        if parameters:
-            own = slice(len(self._units), None)
-            jacobian = np.eye(len(slopes))
-            jacobian[own, own] = self.coordinates.jacobian(coordinates)
-            corner = jacobian.T @ corner @ jacobian
-            corner[own, own] -= self.coordinates.curvature(coordinates, slopes[own])
+        if self.shared_names:
+            own, jacobian = slice(len(self._units), None), self._jacobian(point)
+            corner = jacobian.T @ (np.triu(corner) + np.triu(corner, 1).T) @ jacobian
+            corner[own, own] -= self.coordinates.curvature(point[self.n :][own], slopes[own])
             slopes, cross = slopes @ jacobian, np.einsum("ij,jk", cross, jacobian)
         return Expansion(value, np.concatenate([by_subject[0], slopes]), weights, cross, corner)
 
-    def _add_up(
-        self, point: Floats, evaluate: Evaluator, weights: Floats, lane: slice
-    ) -> tuple[Floats, Floats]:
-        """Fill in a lane's weights, and return its sums.
+    def _jacobian(self, point: Floats) -> Floats:
+        own, jacobian = slice(len(self._units), None), np.eye(len(self.shared_names))
+        jacobian[own, own] = self.coordinates.jacobian(point[self.n :][own])
+        return jacobian
+
+    def _sums(self, point: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
+        """Sums over the rows, with the link's parameters in their own units.
 
         By subject: the gradient, then each column of `cross`. In total: the value and the shared
-        unknowns' gradient in the first line, with `corner` below.
+        unknowns' gradient in the first line, with the upper half of `corner` below. Only the
+        gradients are summed unless there are `weights` to fill in.
         """
-        shared, own = len(self.shared_names), len(self.coordinates.names)
-        by_subject, totals = np.zeros((1 + shared, self.n)), np.zeros((1 + shared, 1 + shared))
-        first_own = 1 + shared - own
-        for start in range(lane.start, lane.stop, _BLOCK):
-            rows = slice(start, min(start + _BLOCK, lane.stop))
-            terms = evaluate(rows, self.differences(point, rows))
-            if self.data.count is not None:
-                terms *= self.data.count[rows]
-            np.negative(terms[2], out=weights[rows])
-            totals[0, 0] += terms[0].sum()
-            add_antisymmetric(by_subject[0], self.a[rows], self.b[rows], terms[1])
-            if not shared:
-                continue
-            z = self.covariates[:, rows]
-            mixed = np.concatenate([z * weights[rows], -terms[3 + own : 3 + 2 * own]])
-            for target, values in zip(by_subject[1:], mixed, strict=True):
-                add_antisymmetric(target, self.a[rows], self.b[rows], values)
-            totals[0, 1:first_own] += np.einsum("cr,r", z, terms[1])
-            totals[0, first_own:] += terms[3 : 3 + own].sum(axis=1)
-            totals[1:first_own, 1:] += np.einsum("cr,sr->cs", z, mixed)
-            totals[first_own:, first_own:][np.triu_indices(own)] -= terms[3 + 2 * own :].sum(axis=1)
-        if shared:
-            totals[1:, 1:] = np.triu(totals[1:, 1:]) + np.triu(totals[1:, 1:], 1).T
+        parameters = self.coordinates.settings(point[self.n + len(self._units) :])
+        derivatives = self._first_order + (() if weights is None else self._second_order)
+        largest = self._largest_y(point)
+        evaluate = row_terms(self.link, self.data, self.levels, derivatives, parameters, largest)
+
+        def add_up(lane: slice) -> tuple[Floats, Floats]:
+            size = 1 + len(self.shared_names)
+            by_subject, totals = np.zeros((size, self.n)), np.zeros((size, size))
+            for start in range(lane.start, lane.stop, _BLOCK):
+                rows = slice(start, min(start + _BLOCK, lane.stop))
+                terms = evaluate(rows, self.differences(point, rows))
+                if self.data.count is not None:
+                    terms *= self.data.count[rows]
+                first, second = terms[: len(self._first_order)], terms[len(self._first_order) :]
+                self._add_first_order(rows, first, by_subject, totals)
+                if weights is not None:
+                    weights[rows] = -second[1]
+                    self._add_second_order(rows, second, by_subject, totals)
+            return by_subject, totals
+
+        by_subject, totals = map(sum, zip(*in_parallel(add_up, self.lanes), strict=True))
         return by_subject, totals
+
+    def _add_first_order(
+        self, rows: slice, terms: Floats, by_subject: Floats, totals: Floats
+    ) -> None:
+        add_antisymmetric(by_subject[0], self.a[rows], self.b[rows], terms[0])
+        if self.shared_names:
+            by_covariate = np.einsum("cr,r", self.covariates[:, rows], terms[0])
+            totals[0, 1:] += np.concatenate([by_covariate, terms[1:].sum(axis=1)])
+
+    def _add_second_order(
+        self, rows: slice, terms: Floats, by_subject: Floats, totals: Floats
+    ) -> None:
+        totals[0, 0] += terms[0].sum()
+        if not self.shared_names:
+            return
+        own, z = len(self.coordinates.names), self.covariates[:, rows]
+        mixed = -np.concatenate([z * terms[1], terms[2 : 2 + own]])
+        for target, values in zip(by_subject[1:], mixed, strict=True):
+            add_antisymmetric(target, self.a[rows], self.b[rows], values)
+        totals[1 : 1 + len(z), 1:] += np.einsum("cr,sr->cs", z, mixed)
+        totals[1 + len(z) :, 1 + len(z) :][self._upper_half] -= terms[2 + own :].sum(axis=1)
+
+    @functools.cached_property
+    def _upper_half(self) -> tuple[NDArray[np.intp], ...]:
+        return np.triu_indices(len(self.coordinates.names))
 
     def _largest_y(self, point: Floats) -> float:
         """At least the largest |y|, and exactly that where the quick bound is not small."""

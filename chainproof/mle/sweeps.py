@@ -1,87 +1,171 @@
 """One fused pass over the comparisons for the gradient and the information's diagonal."""
 
+import functools
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import NDArray
 
 from chainproof.links.tables import locate, slope_at, value_at
 from chainproof.mle.expansion import Floats
-from chainproof.mle.forms import Arguments, Form
+from chainproof.mle.forms import Form, Prepared
 from chainproof.mle.likelihood import PairLikelihood
+from chainproof.mle.terms import Settings
 from chainproof.runtime.compiled import kernel
-from chainproof.runtime.threads import in_parallel, row_slices
+from chainproof.runtime.threads import in_parallel
 
 Indices = NDArray[np.int32]
-Prepared = tuple[Floats, Arguments]
 Numbers = tuple[float, ...]
 
 
-class Sweeper:
+@dataclass(frozen=True, eq=False)
+class Curvature:
+    """The information, with only the diagonal of its Laplacian block."""
+
+    diagonal: Floats
+    cross: Floats
+    corner: Floats
+
+
+class FusedSweeper:
     """The first sweep is at equal scores: for a separable form, no later one reads outcomes."""
 
     def __init__(self, likelihood: PairLikelihood, form: Form) -> None:
-        self._data, self._form = likelihood.data, form
-        self._codes = None if likelihood.levels is None else likelihood.levels.codes
+        self._likelihood, self._form = likelihood, form
         self._first_gradient: Floats | None = None
+        self._point = np.empty(0)
+        self._parameters: Settings = ()
+        self._prepared: Prepared
 
-    def sweep(self, prepared: Prepared, with_diagonal: bool) -> tuple[Floats, Floats | None]:
-        n = self._data.n
+    def move_to(self, point: Floats) -> bool:
+        """Set the point of the next sweeps. False if the form cannot reach it."""
+        likelihood, self._point = self._likelihood, point
+        if likelihood.shared_names:
+            self._parameters = likelihood.coordinates.settings(point[likelihood.n :])
+        prepared = self._form.prepare(point[: likelihood.n], self._parameters)
+        if prepared is not None:
+            self._prepared = prepared
+        return prepared is not None
 
-        def add_up(rows: slice) -> tuple[Floats, Floats | None]:
-            # A subject's value and gradient lie side by side, in one cache line.
-            state = np.zeros((n, 2))
-            state[:, 0] = prepared[0]
-            diagonal = np.zeros(n) if with_diagonal else None
-            _sweep(state, diagonal, None, *self._columns(rows, prepared[1]))
-            return state[:, 1], diagonal
+    def sweep(self, with_curvature: bool) -> tuple[Floats, Curvature | None]:
+        likelihood, n = self._likelihood, self._likelihood.n
 
-        gradient = np.zeros(n) if self._first_gradient is None else self._first_gradient.copy()
-        diagonal = np.zeros(n)
-        for own_gradient, own_diagonal in in_parallel(add_up, self._lanes()):
-            gradient += own_gradient
-            if own_diagonal is not None:
-                diagonal += own_diagonal
-        if self._form.is_separable and self._first_gradient is None:
-            self._first_gradient = gradient
-        return gradient, diagonal if with_diagonal else None
+        def add_up(rows: slice) -> tuple[Floats, Floats | None, Floats | None]:
+            diagonal = np.zeros(n) if with_curvature else None
+            sums = np.zeros(len(self._parameters)) if self._parameters else None
+            return self._run(rows, diagonal, sums, None), diagonal, sums
 
-    def sample(self, prepared: Prepared, stride: int) -> tuple[Indices, Indices, Floats]:
-        """Every `stride`-th row: its two subjects, and the information that it carries."""
-        columns = self._columns(slice(None, None, stride), prepared[1])
-        a, b, *others = (np.ascontiguousarray(c) if np.ndim(c) else c for c in columns[:4])
-        state, weights = np.column_stack([prepared[0]] * 2), np.empty(len(a))
-        _sweep(state, None, weights, a, b, *others, *columns[4:])
-        return a, b, weights
+        gradients, diagonals, sums = zip(*in_parallel(add_up, likelihood.lanes), strict=True)
+        gradient = self._completed(sum(gradients))
+        if self._parameters:
+            slopes = self._form.parameter_gradient(sum(sums), self._parameters)
+            gradient = np.append(
+                gradient, slopes @ likelihood.coordinates.jacobian(self._point[n:])
+            )
+        return gradient, Curvature(sum(diagonals), *self._border()) if with_curvature else None
 
-    def _lanes(self) -> list[slice]:
-        # Each lane has its own copy of the subjects' sums, which must cost less than its rows.
-        return row_slices(len(self._data.a), smallest=max(150_000, 40 * self._data.n))
+    def sweep_with_weights(self) -> tuple[Floats, Floats]:
+        """The scores' gradient, and the information that each row carries."""
+        weights = np.empty(len(self._likelihood.a))
+        return self._completed(self._run(slice(None), None, None, weights)), weights
 
-    def _columns(self, rows: slice, arguments: Arguments) -> tuple[object, ...]:
-        data = self._data
-        observed = data.outcome if arguments[3] else self._codes
+    def weights(self, rows: slice) -> Floats:
+        weights = np.empty(len(self._likelihood.a[rows]))
+        self._run(rows, None, None, weights)
+        return weights
+
+    def _border(self) -> tuple[Floats, Floats]:
+        """`cross` and `corner`. They only steer, so a sample of the rows will do."""
+        if not self._parameters:
+            return np.empty((self._likelihood.n, 0)), np.empty((0, 0))
+        here, scale = (
+            self._sample.expand(self._point),
+            len(self._likelihood.a) / len(self._sample.a),
+        )
+        return scale * here.cross, scale * here.corner
+
+    @functools.cached_property
+    def _sample(self) -> PairLikelihood:
+        rows = np.arange(0, len(self._likelihood.a), sampling_stride(self._likelihood))
+        return PairLikelihood(self._likelihood.data.take(rows), self._likelihood.link)
+
+    def _run(self, rows: slice, *outputs: Floats | None) -> Floats:
+        data, levels = self._likelihood.data, self._likelihood.levels
+        values, arguments = self._prepared
+        observed = data.outcome if arguments[3] or levels is None else levels.codes
+        columns = (data.a, data.b, data.count, observed if self._first_gradient is None else None)
+        # A subject's value and gradient lie side by side, in one cache line.
+        state = np.zeros((data.n, 2))
+        state[:, 0] = values
+        chosen = [None if c is None else np.ascontiguousarray(c[rows]) for c in columns]
+        _sweep(state, *outputs, *chosen, *arguments)
+        return state[:, 1]
+
+    def _completed(self, gradient: Floats) -> Floats:
         if self._first_gradient is not None:
-            observed = None
-        columns = (data.a, data.b, data.count, observed)
-        return *(None if column is None else column[rows] for column in columns), *arguments
+            return gradient + self._first_gradient
+        if self._form.is_separable:
+            self._first_gradient = gradient
+        return gradient
+
+
+def sampling_stride(likelihood: PairLikelihood) -> int:
+    """A sample with this stride has about 12 rows for each subject, which keeps it connected."""
+    return len(likelihood.a) // (12 * likelihood.n) or 1
+
+
+class GeneralSweeper:
+    """The same sweeps for any link, covariates and free parameters, at a few times the cost."""
+
+    def __init__(self, likelihood: PairLikelihood) -> None:
+        self._likelihood = likelihood
+        self._point = self._weights = np.empty(0)
+
+    def move_to(self, point: Floats) -> bool:
+        self._point = point
+        return True
+
+    def sweep(self, with_curvature: bool) -> tuple[Floats, Curvature | None]:
+        likelihood = self._likelihood
+        if not with_curvature:
+            return likelihood.gradient(self._point), None
+        here = likelihood.expand(self._point)
+        self._weights = here.weights
+        diagonal = adjacency_times(np.ones(likelihood.n), likelihood.a, likelihood.b, here.weights)
+        return here.gradient, Curvature(diagonal, here.cross, here.corner)
+
+    def weights(self, rows: slice) -> Floats:
+        return np.ascontiguousarray(self._weights[rows])
+
+
+@kernel
+def adjacency_times(values: Floats, a: Indices, b: Indices, weights: Floats) -> Floats:
+    totals = np.zeros(len(values))
+    for row in range(len(a)):
+        i, j = np.uint32(a[row]), np.uint32(b[row])
+        totals[i] += weights[row] * values[j]
+        totals[j] += weights[row] * values[i]
+    return totals
 
 
 @kernel
 def _sweep(
     state: Floats,
     diagonal: Floats | None,
+    sums: Floats | None,
     weights: Floats | None,
     a: Indices,
     b: Indices,
     count: Floats | None,
     observed: NDArray[np.number] | None,
     by_code: Floats,
-    table: tuple[Floats, float] | None,
+    table: tuple[Floats, float, np.uint64] | None,
     tilt: Numbers | None,
     line: Numbers | None,
 ) -> None:
     """numba compiles a separate loop for each pattern of Nones, without the unused branches."""
     # In sorted data one subject heads a long run; summing it in memory would stall each row.
-    head, head_gradient, head_diagonal = np.uint32(a[0]), 0.0, 0.0
+    head, head_gradient, head_diagonal, first_sum = np.uint32(a[0]), 0.0, 0.0, 0.0
     for row in range(len(a)):
         i, j = np.uint32(a[row]), np.uint32(b[row])
         if i != head:
@@ -89,38 +173,45 @@ def _sweep(
             if diagonal is not None:
                 diagonal[head] += head_diagonal
             head, head_gradient, head_diagonal = i, 0.0, 0.0
-        first, second, g, weight = state[i, 0], state[j, 0], 0.0, 0.0
+        first, second, g, weight, for_parameter = state[i, 0], state[j, 0], 0.0, 0.0, 0.0
+        times = 1.0 if count is None else count[row]
         if table is not None:  # noqa: SIM102  numba drops a branch only on a plain test
             if observed is not None:
                 piece, t = locate(first - second, by_code[observed[row]], table[1])
                 g, weight = value_at(table[0], piece, t), -table[1] * slope_at(table[0], piece, t)
+                if sums is not None:
+                    for_parameter = value_at(table[0], piece + table[2], t)
+                    for later in range(1, len(sums)):
+                        piece += table[2]
+                        sums[later] += times * value_at(table[0], piece + table[2], t)
         if tilt is not None:
-            g, weight = _tilted(first, second, tilt)
+            g, weight, for_parameter = _tilted(first, second, tilt)
             if observed is not None:
-                g, weight = by_code[observed[row]], _tilted(1.0, 1.0, tilt)[1]
+                g, (_, weight, for_parameter) = by_code[observed[row]], _tilted(1.0, 1.0, tilt)
         if line is not None:
             g, weight = line[2] * (first - second), -line[2]
             if observed is not None:
                 g = line[0] + line[1] * observed[row]
-        if count is not None:
-            g, weight = count[row] * g, count[row] * weight
         if weights is not None:
-            weights[row] = weight
+            weights[row] = times * weight
         if diagonal is not None:
-            head_diagonal += weight
-            diagonal[j] += weight
-        head_gradient += g
-        state[j, 1] -= g
+            head_diagonal += times * weight
+            diagonal[j] += times * weight
+        first_sum += times * for_parameter
+        head_gradient += times * g
+        state[j, 1] -= times * g
     state[head, 1] += head_gradient
     if diagonal is not None:
         diagonal[head] += head_diagonal
+    if sums is not None:
+        sums[0] = first_sum
 
 
 @kernel
-def _tilted(first: float, second: float, tilt: Numbers) -> tuple[float, float]:
-    """g less its value at y = 0, and -g_2: the outcome's mean and variance, scaled."""
+def _tilted(first: float, second: float, tilt: Numbers) -> tuple[float, float, float]:
+    """g less its value at y = 0, -g_2, and the chance of a tie."""
     scale, tie = tilt
-    win, lose = first * first, second * second
-    total = win + lose + tie * first * second
-    mean = (win - lose) / total
-    return -scale * mean, scale * scale * ((win + lose) / total - mean * mean)
+    win, lose, level = first * first, second * second, tie * first * second
+    share = 1 / (win + lose + level)
+    mean, tied = (win - lose) * share, level * share
+    return -scale * mean, scale * scale * (1 - tied - mean * mean), tied

@@ -15,6 +15,7 @@ from chainproof.runtime.threads import in_parallel, row_slices
 
 Floats = NDArray[np.float64]
 Derivatives = tuple[tuple[str, ...], ...]
+Settings = tuple[tuple[str, float], ...]
 Evaluator = Callable[[slice, Floats], Floats]
 
 # A table costs about this many direct evaluations for each outcome.
@@ -68,7 +69,7 @@ def table_of(
     outcomes: tuple[float, ...],
     derivatives: Derivatives,
     radius: float,
-    parameters: tuple[tuple[str, float], ...] = (),
+    parameters: Settings,
 ) -> PolynomialTable | None:
     """Function `d * len(outcomes) + k` of the table is derivative d of log f at outcome k."""
 
@@ -81,33 +82,33 @@ def table_of(
     return tabulate(functions, radius)
 
 
-def tabulated_terms(
+def row_terms(
     link: Link,
+    data: Comparisons,
     levels: Levels | None,
     derivatives: Derivatives,
-    parameters: dict[str, float],
+    parameters: Settings,
     largest_y: float,
-) -> Evaluator | None:
-    """A fast, thread-safe map from rows and their y to one line for each derivative."""
+) -> Evaluator:
+    """A map from some rows and their y to one line for each derivative of log f."""
+
+    def direct(rows: slice, y: Floats) -> Floats:
+        return np.array(
+            link.numerics.evaluate(data.outcome[rows], y, derivatives, dict(parameters))
+        )
+
     if levels is None:
-        return None
+        return direct
     count = len(levels.values)
     if len(levels.codes) < _TABLE_COST * count and (parameters or count > _FEW_LEVELS):
-        return None
+        return direct
     radius = covering_radius(largest_y)
-    table = table_of(link, levels.values, derivatives, radius, tuple(parameters.items()))
+    table = table_of(link, levels.values, derivatives, radius, parameters)
     if table is None:
-        return None
+        return direct
     first_piece = levels.position * np.uint64(table.cells)
-    return lambda rows, y: _look_up(
-        table.coefficients,
-        radius,
-        table.scale,
-        len(derivatives),
-        first_piece,
-        levels.codes[rows],
-        y,
-    )
+    lookup = (table.coefficients, radius, table.scale, len(derivatives), first_piece)
+    return lambda rows, y: _look_up(*lookup, levels.codes[rows], y)
 
 
 @kernel
@@ -128,12 +129,14 @@ def _look_up(
     codes: NDArray[np.uint8],
     y: Floats,
 ) -> Floats:
-    terms = np.empty((derivatives, len(y)))
-    stride = np.uint64(len(coefficients) // derivatives)
+    piece, t = np.empty(len(y), np.uint64), np.empty(len(y))
     for row in range(len(y)):
-        cell, t = locate(y[row], radius, scale)
-        piece = first_piece[codes[row]] + cell
-        for derivative in range(derivatives):
-            terms[derivative, row] = value_at(coefficients, piece, t)
-            piece += stride
+        piece[row], t[row] = locate(y[row], radius, scale)
+    for row in range(len(y)):
+        piece[row] += first_piece[codes[row]]
+    terms, stride = np.empty((derivatives, len(y))), len(coefficients) // derivatives
+    for derivative in range(derivatives):
+        own, line = coefficients[derivative * stride :], terms[derivative]
+        for row in range(len(y)):
+            line[row] = value_at(own, piece[row], t[row])
     return terms

@@ -47,10 +47,8 @@ def test_predictions_use_covariates_and_continuous_links():
     ("link", "family"), [(BT, BT), ("davidson:theta=1", "davidson"), ("normal:sigma=2", "normal")]
 )
 def test_intervals_and_bands_cover(link, family):
-    n, runs = 10, 500
-    graph = cp.ComparisonGraph.from_edges(
-        list(zip(*np.triu_indices(n, 1), strict=True)) * 8
-    )
+    n, runs = 10, 1200
+    graph = cp.ComparisonGraph.from_edges(list(zip(*np.triu_indices(n, 1), strict=True)) * 8)
     truth = np.linspace(-0.8, 0.8, n)
     single, band, ranks = [], [], []
     for seed in range(runs):

@@ -12,7 +12,7 @@ from scipy.special import expit
 
 import chainproof as cp
 from chainproof.data import Rankings
-from chainproof.mle import covariance, existence, gradient
+from chainproof.mle import covariance, existence, fitting, gradient
 from chainproof.mle.merging import merge_repeats
 from chainproof.runtime.threads import limit_threads
 
@@ -211,3 +211,26 @@ def test_plackett_luce_matches_its_formula(orders):
     np.testing.assert_allclose(np.linalg.inv(fit.covariance.matrix() + 2), hessian, atol=2e-3)
     near = cp.fit(data, penalty=1e-9)
     assert cp.fit(data).log_likelihood == pytest.approx(near.log_likelihood, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("drawn", "family"),
+    [
+        ("davidson:theta=3", "davidson"),
+        ("rao-kupper:theta=1.5", "rao-kupper"),
+        ("cumulative-probit:tau_1=0.4,tau_2=1", "cumulative-probit"),
+        ("normal:sigma=2", "normal"),
+    ],
+)
+@pytest.mark.parametrize("weighted", [False, True])
+def test_the_quick_route_ends_where_newtons_method_does(drawn, family, weighted, monkeypatch):
+    data = cp.simulate(drawn, n=300, p=0.7, seed=0).comparisons
+    count = np.random.default_rng(0).uniform(0.5, 2, len(data.a)) if weighted else None
+    data = cp.Comparisons.from_arrays(data.a, data.b, data.outcome, count)
+    with monkeypatch.context() as patch:
+        patch.setattr(fitting, "maximise", lambda *_: pytest.fail("the quick route gave up"))
+        quick = cp.fit(data, family)
+    monkeypatch.setattr(fitting, "ascend", lambda *_: None)
+    careful = cp.fit(data, family)
+    np.testing.assert_allclose(quick.scores, careful.scores, atol=1e-7)
+    assert quick.parameters == pytest.approx(careful.parameters, abs=1e-7)
