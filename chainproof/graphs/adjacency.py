@@ -34,7 +34,10 @@ class Pairs:
 
     def totals(self, weights: Floats | None) -> Floats:
         """Add up the rows' weights, one each by default, for each pair."""
-        return np.bincount(self.of_row, weights, len(self.low)).astype(np.float64, copy=False)
+        weights = np.ones(len(self.of_row)) if weights is None else np.asarray(weights, np.float64)
+        if weights.shape != self.of_row.shape:
+            raise InputError(f"Expected {len(self.of_row):,} weights, one for each row.")
+        return sums_by(self.of_row, weights, len(self.low))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -123,6 +126,15 @@ def as_adjacency(graph: AnyGraph, weights: Floats | None = None) -> Adjacency:
     pairs = Pairs.among(graph.n, graph.a, graph.b)
     totals = pairs.totals(graph.count if weights is None else weights)
     return Adjacency(graph.subjects, *_both_directions(graph.n, pairs.low, pairs.high, totals))
+
+
+@kernel
+def sums_by(labels: Indices, values: Floats, size: int) -> Floats:
+    """`np.bincount`, without its copy of the labels in 64 bits."""
+    sums = np.zeros(size)
+    for row in range(len(labels)):
+        sums[labels[row]] += values[row]
+    return sums
 
 
 @kernel

@@ -4,16 +4,18 @@ import math
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import asdict, astuple, dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from chainproof.data import Comparisons
+from chainproof.data import Comparisons, Rankings
 from chainproof.errors import InputError, unknown_name
 from chainproof.graphs.adjacency import Adjacency, AnyGraph, as_adjacency
 from chainproof.graphs.connectivity import win_components
 from chainproof.graphs.degrees import DegreeDistribution, degree_distribution, whole_if_possible
 from chainproof.graphs.eccentricity import Diameter, diameter
+from chainproof.graphs.inputs import read_with_any_outcomes
 from chainproof.graphs.isoperimetry import Bottleneck, Expansion, bottleneck, neighbourhood_growth
 from chainproof.graphs.resistance import Resistances, require_suggestion_count, resistances
 from chainproof.graphs.spectrum import (
@@ -169,7 +171,7 @@ class GraphAnalysis(Result):
             yield "Connected."
         condition = "Condition 1 (each side of every split has beaten the other)"
         if self.condition_1 is None:
-            yield f"{condition} needs outcomes."
+            yield f"{condition} needs outcomes, and none were read."
         elif self.condition_1 or self.win_groups is None:
             yield f"{condition} {'holds' if self.condition_1 else 'fails'}."
         else:
@@ -258,17 +260,21 @@ def analyze_graph(
 
     The reference is the graph with Bin(T, p) comparisons of each pair, fitted by default. `around`
     names the subjects whose neighbourhoods to follow, by default the least compared one of the
-    largest component. `add` is the number of new comparisons to suggest. Pass `Comparisons` to have
-    Condition 1 decided too.
+    largest component. `add` is the number of new comparisons to suggest. Condition 1 is decided
+    where the input has outcomes.
     """
     require_suggestion_count(add)
+    if isinstance(graph, str | Path):
+        graph = read_with_any_outcomes(graph)
     adjacency = as_adjacency(graph)
     if not ((adjacency.weights >= 1 / _MOST_COUNT) & (adjacency.weights <= _MOST_COUNT)).all():
         raise InputError(
             f"Each pair's count must lie between {1 / _MOST_COUNT:g} and {_MOST_COUNT:g}. "
             "Rescale the weights."
         )
-    win_groups = int(win_components(graph).max()) + 1 if isinstance(graph, Comparisons) else None
+    win_groups = None
+    if isinstance(graph, Comparisons | Rankings):
+        win_groups = int(win_components(graph).max()) + 1
     vertices = _vertices(adjacency, [around] if isinstance(around, str) else list(around))
     return GraphAnalysis(adjacency, degree_distribution(adjacency, p, T), win_groups, vertices, add)
 

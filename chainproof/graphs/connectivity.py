@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from chainproof.data import Comparisons
+from chainproof.data import Comparisons, Rankings
 from chainproof.runtime.compiled import kernel
 
 Indices = NDArray[np.int32]
@@ -42,12 +42,15 @@ def strong_components(n: int, tails: Indices, heads: Indices) -> Indices:
     return _tarjan(*_successors(n, tails, heads))
 
 
-def win_components(comparisons: Comparisons) -> Indices:
+def win_components(comparisons: Comparisons | Rankings) -> Indices:
     """The strong components of the digraph of strict wins, from winner to loser.
 
     There is just one exactly when, however the subjects are split in two, each side has beaten
     the other.
     """
+    if isinstance(comparisons, Rankings):
+        pairs = comparisons.graph
+        return strong_components(pairs.n, pairs.a, pairs.b)
     won, lost = comparisons.outcome > 0, comparisons.outcome < 0
     winners = np.concatenate([comparisons.a[won], comparisons.b[lost]])
     losers = np.concatenate([comparisons.b[won], comparisons.a[lost]])

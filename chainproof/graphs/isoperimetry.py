@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from chainproof.errors import InputError
-from chainproof.graphs.adjacency import Adjacency, AnyGraph, Floats, Offsets, as_adjacency
+from chainproof.graphs.adjacency import Adjacency, AnyGraph, Floats, Offsets, as_adjacency, sums_by
 from chainproof.graphs.neighbourhoods import UNREACHED, Mask, as_mask, cut_weight, distances
 from chainproof.graphs.spectrum import ExtremeEigenvalues, extreme_eigenvalues
 
@@ -70,7 +70,7 @@ def neighbourhood_growth(
     # Shell last + 1 is empty, and shell last + 2 holds what is out of reach.
     shell = np.where(distance == UNREACHED, last + 2, distance)
     sizes = np.bincount(shell, minlength=last + 3)
-    volumes = np.bincount(shell, adjacency.degrees, last + 3).astype(float)
+    volumes = sums_by(shell, adjacency.degrees, last + 3)
     inside, outside = _splits(volumes)
     proper = np.where((inside > 0) & (outside > 0), inside, np.nan)
     bounds = gap * outside / ((1 - gap) * outside + proper)
@@ -102,8 +102,8 @@ def _prefix_conductances(adjacency: Adjacency, order: Offsets) -> Floats:
     place = np.empty(n, np.int32)
     place[order] = np.arange(n)
     low, high = place[low], place[high]
-    opened = np.bincount(np.minimum(low, high), weights, n)
-    closed = np.bincount(np.maximum(low, high), weights, n)
+    opened = sums_by(np.minimum(low, high), weights, n)
+    closed = sums_by(np.maximum(low, high), weights, n)
     return np.cumsum(opened - closed)[:-1] / np.minimum(*_splits(adjacency.degrees[order]))
 
 

@@ -13,7 +13,7 @@ from itertools import islice
 import numpy as np
 
 from chainproof.errors import InputError
-from chainproof.graphs.adjacency import Adjacency, AnyGraph, Floats, Offsets, as_adjacency
+from chainproof.graphs.adjacency import Adjacency, AnyGraph, Floats, Offsets, as_adjacency, sums_by
 from chainproof.graphs.laplacian_solver import LaplacianSolver
 from chainproof.graphs.neighbourhoods import as_mask
 from chainproof.runtime.memory import require_memory
@@ -127,7 +127,7 @@ def _sample_variances(
     count = int(np.clip(_SAMPLING_WORK // (adjacency.edges + 10 * n), 4, 32))
     rng, roots = np.random.default_rng(0), np.sqrt(weights)
     noises = (roots * rng.standard_normal(len(roots)) for _ in range(count))
-    currents = [np.bincount(low, noise, n) - np.bincount(high, noise, n) for noise in noises]
+    currents = [sums_by(low, noise, n) - sums_by(high, noise, n) for noise in noises]
     # The currents have covariance L, so these have covariance L⁺.
     samples = solver.solve(np.transpose(currents), 1e-4).T
 
@@ -152,8 +152,9 @@ def _greedy_additions(
     columns = inverse_columns()
     noise = _ROUNDING * columns.max()
     while columns.max() > noise:
-        between = _squared_distances(columns[shortlist])
-        gains = _squared_distances(columns.T @ columns) / (1 + between)
+        between, square = _squared_distances(columns[shortlist]).clip(0), columns.T @ columns
+        # Less its rounding error, so that noise never makes a close pair look the best.
+        gains = (_squared_distances(square) - 1e-14 * square.max()) / (1 + between)
         np.fill_diagonal(gains, -np.inf)
         i, j = sorted(divmod(int(gains.argmax()), len(gains)))
         a, b = (adjacency.subjects[shortlist[end]] for end in (i, j))

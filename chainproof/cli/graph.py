@@ -1,0 +1,95 @@
+"""`chainproof graph`: how well a schedule of comparisons ties its subjects together."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from chainproof.cli.options import Json, Plot, Seed, show, whole_number
+from chainproof.cli.reading import FILE_HELP, with_reading_options
+from chainproof.errors import InputError
+
+if TYPE_CHECKING:
+    from chainproof.graphs import GraphAnalysis, GraphSweep
+
+File = Annotated[str | None, typer.Argument(metavar="FILE", help=f"An edge list a,b; {FILE_HELP}")]
+Sizes = Annotated[
+    list[int] | None,
+    typer.Option(
+        "--n", parser=whole_number, metavar="N", help="Number of subjects; repeat to sweep."
+    ),
+]
+Densities = Annotated[
+    list[float] | None,
+    typer.Option("--p", metavar="P", help="Chance that a pair is compared; repeat to sweep."),
+]
+Family = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="erdos-renyi (the default), regular, stochastic-block, preferential-attachment, "
+        "grid, ring, path, star or barbell.",
+    ),
+]
+Around = Annotated[
+    list[str] | None,
+    typer.Option(metavar="SUBJECT", help="Follow the neighbourhoods of this subject; repeatable."),
+]
+Add = Annotated[
+    int, typer.Option(min=0, metavar="COUNT", help="How many new comparisons to suggest.")
+]
+
+
+@with_reading_options
+def command(
+    file: File = None,
+    n: Sizes = None,
+    p: Densities = None,
+    family: Family = None,
+    seed: Seed = 0,
+    around: Around = None,
+    add: Add = 5,
+    plot: Plot = None,
+    as_json: Json = False,
+    *,
+    reading: dict[str, Any],
+) -> None:
+    """Describe a comparison graph: degrees, diameter, spectrum, bottleneck, what to compare next.
+
+    Example: chainproof graph --n 2000 --p 0.05 --plot graph.png
+    """
+    from chainproof import graphs, report
+    from chainproof.graphs.inputs import read_with_any_outcomes
+
+    if plot is not None:
+        from chainproof.report import figures
+
+        figures.require_figure_path(plot)
+    result: GraphAnalysis | GraphSweep
+    if file is not None and not (n or p or family):
+        source = read_with_any_outcomes(file, **reading)
+        result = graphs.analyze_graph(source, around=around or (), add=add)
+    elif file is None and n and not reading:
+        result = _draw(n, p or [], family or "erdos-renyi", seed, around or [], add)
+    else:
+        raise InputError("Give either a FILE, with its options, or --n and --p to draw a graph.")
+    if plot is not None:
+        if isinstance(result, graphs.GraphSweep):
+            figures.save_figure(report.sweep_figure(result), plot)
+        else:
+            figures.save_figure(report.graph_figure(result), plot)
+    show(result, as_json)
+
+
+def _draw(
+    n: list[int], p: list[float], family: str, seed: int, around: list[str], add: int
+) -> "GraphAnalysis | GraphSweep":
+    from chainproof import graphs
+    from chainproof.graphs.families import nominal_p
+
+    if len(n) > 1 or len(p) > 1:
+        if around:
+            raise InputError("--around is for one graph. Give one --n and one --p.")
+        return graphs.sweep_graphs(n, p, family, seed)
+    chance = p[0] if p else None
+    graph = graphs.family_graph(family, n[0], chance, seed)
+    return graphs.analyze_graph(graph, nominal_p(family, chance), around=around, add=add)
