@@ -5,6 +5,7 @@ import sympy as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import special
+from support import SHARED, needs_shared
 
 from chainproof import InputError
 from chainproof.links import as_link, evaluation, y
@@ -219,3 +220,15 @@ def test_separable_means_that_g_2_ignores_the_outcome(spec):
     outcomes = np.array(link.outcomes.values or [-0.5, 0.25], float)
     (g_2,) = link.numerics.evaluate(outcomes, 0.9, [("y", "y")], values)
     assert link.numerics.separable == (np.ptp(g_2) < 1e-12)
+
+
+@needs_shared
+def test_every_reference_link_is_accurate_and_has_an_existence_rule():
+    for path in sorted((SHARED / "links").glob("*.toml")):
+        link = as_link(path)
+        outcome = min(link.outcomes.values, default=sp.S.NegativeOne)
+        if not link.formulas[0].has(sp.Sum):
+            assert_accurate(link, outcome, [-12, 0.618, 6])
+        (log,) = link.numerics.evaluate(float(outcome), [-1000, -500, 500, 1000], [()])
+        falling = [log[0] < log[1] - 0.1, log[3] < log[2] - 0.1 or log[3] == -np.inf]
+        assert list(link.numerics.vanishes(float(outcome))) == falling, path.name
