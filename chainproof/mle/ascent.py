@@ -38,10 +38,9 @@ def ascend(objective: Objective, tolerance: float, max_steps: int) -> Solution |
     if not (objective.strict and isinstance(likelihood, PairLikelihood)):
         return None
     if likelihood.n < _FEWEST_SUBJECTS:
-        form = None if likelihood.shared_names else form_of(likelihood)
-        return form and _exact_steps(
-            objective, FusedSweeper(likelihood, form), tolerance, max_steps
-        )
+        if likelihood.shared_names or (form := form_of(likelihood)) is None:
+            return None
+        return _exact_steps(objective, FusedSweeper(likelihood, form), tolerance, max_steps)
     if len(likelihood.a) < 6 * likelihood.n:
         return None
     form = form_of(likelihood)

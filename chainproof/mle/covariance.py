@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from chainproof.mle.expansion import Expansion, Floats, Objective, Solution
+from chainproof.mle.expansion import Expansion, Floats, Objective, Solution, totals_by
 from chainproof.mle.information import Information
 from chainproof.mle.likelihood import add_antisymmetric
 from chainproof.runtime.memory import require_memory
@@ -98,7 +98,7 @@ class Covariance:
         for members, rows in by_group:
             place[members] = np.arange(size := len(members))
             cell = place[likelihood.a[rows]] * size + place[likelihood.b[rows]]
-            adjacency = np.bincount(cell, weights[rows], size**2).reshape(size, size)
+            adjacency = totals_by(cell, weights[rows], size**2).reshape(size, size)
             yield members, _centred_inverse(adjacency + adjacency.T, self.objective.penalty)
 
     def _noise(self, count: int, rng: np.random.Generator) -> Floats:

@@ -3,11 +3,12 @@
 A point lists the n scores, then the shared unknowns: covariates' coefficients and link parameters.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 
@@ -98,3 +99,13 @@ class Solution:
 def inner(first: Floats, second: Floats) -> float:
     """A dot product that wakes no BLAS thread, which would then spin against the kernels."""
     return float(np.einsum("i,i", first, second))
+
+
+def total(parts: Sequence[Floats]) -> Floats:
+    """Add the lanes' arrays in order, so that the rounding is the same on any number of threads."""
+    return sum(parts[1:], parts[0])
+
+
+def totals_by(labels: NDArray[np.integer], values: ArrayLike, size: int = 0) -> Floats:
+    """The sum of the values that carry each label."""
+    return np.asarray(np.bincount(labels, values, size), dtype=float)

@@ -65,7 +65,7 @@ def fit(
     groups, objective = _set_up(data, family, penalty)
     if reference is not None and groups.alone[position_of(reference, data.subjects)]:
         raise InputError(f"The reference {reference!r} has no finite score. Choose another.")
-    solution = objective and _solve(objective, concavity, method, tolerance, steps)
+    solution = _solve(objective, concavity, method, tolerance, steps) if objective else None
     notes = _notes(family, link is None, concavity, penalty, robust)
     is_local = concavity.doubt is not None
     return Fit(data, family, groups, objective, solution, reference, is_local, robust, notes)

@@ -9,7 +9,7 @@ import functools
 import itertools
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +23,6 @@ from chainproof.mle.plackett_luce import last_placed, split_by_group
 from chainproof.runtime.compiled import kernel
 from chainproof.runtime.display import Block, Result
 
-Data = TypeVar("Data", Comparisons, Rankings)
 Indices = NDArray[np.int32]
 Flags = NDArray[np.bool_]
 # For a block of rows: a, b, whether a -> b, and whether b -> a.
@@ -54,7 +53,11 @@ class Existence(Result):
         """The subjects that no other shares a scale with."""
         return np.bincount(self.groups)[self.groups] == 1
 
-    def restrict(self, data: Data) -> Data:
+    @overload
+    def restrict(self, data: Comparisons) -> Comparisons: ...
+    @overload
+    def restrict(self, data: Rankings) -> Rankings: ...
+    def restrict(self, data: Comparisons | Rankings) -> Comparisons | Rankings:
         """What lies within groups, without the subjects that are alone.
 
         Between groups the likelihood has reached its limit, so nothing else is left to fit.
@@ -143,9 +146,10 @@ def rule_without_concavity(link: Link, parameters: dict[str, float]) -> ArcRule:
 
 def find_groups(data: Comparisons | Rankings, rule: ArcRule) -> Existence:
     # Most data prove themselves connected within their first rows, with nothing to build.
+    # Sorted rows need a second look at those, so the scan restarts, going further each time.
     reached = np.zeros(data.n, np.uint8)
-    for _ in range(3):
-        for arcs in _arc_blocks(data, rule):
+    for blocks in (4, 8, 32, None, None):
+        for arcs in itertools.islice(_arc_blocks(data, rule), blocks):
             if not reached.any():
                 reached[arcs[0][len(arcs[0]) // 2]] = 3
             _spread_reach(reached, *arcs)

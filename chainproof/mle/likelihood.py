@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from chainproof.data.comparisons import Comparisons
 from chainproof.links.link import Link
 from chainproof.mle.coordinates import Coordinates
-from chainproof.mle.expansion import Expansion, Floats
+from chainproof.mle.expansion import Expansion, Floats, total
 from chainproof.mle.terms import find_levels, row_terms
 from chainproof.runtime.compiled import kernel
 from chainproof.runtime.threads import in_parallel, row_slices
@@ -100,8 +100,8 @@ class PairLikelihood:
                     self._add_second_order(rows, second, by_subject, totals)
             return by_subject, totals
 
-        by_subject, totals = map(sum, zip(*in_parallel(add_up, self.lanes), strict=True))
-        return by_subject, totals
+        by_subject, totals = zip(*in_parallel(add_up, self.lanes), strict=True)
+        return total(by_subject), total(totals)
 
     def _add_first_order(
         self, rows: slice, terms: Floats, by_subject: Floats, totals: Floats

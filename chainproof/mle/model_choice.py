@@ -13,10 +13,10 @@ from chainproof.data.comparisons import Comparisons
 from chainproof.errors import InputError, unknown_name
 from chainproof.links import Link, links_allowing
 from chainproof.mle import fitting
-from chainproof.mle.expansion import Floats
+from chainproof.mle.expansion import Floats, inner
 from chainproof.mle.prediction import log_density
 from chainproof.mle.premises import LinkSpec, link_for
-from chainproof.mle.resampling import counts_of, recounted, within_groups
+from chainproof.mle.resampling import counts_of, distinct_rows, recounted
 from chainproof.mle.result import Fit
 from chainproof.mle.terms import distinct_outcomes
 from chainproof.runtime.display import Block, Result, Table
@@ -81,7 +81,7 @@ def compare_links(
     fits = [fitting.fit(data, link) for link in progress(candidates, "Fitting links")]
     if not links:
         fits = _without_synonyms(fits)
-    scores = (_score(fit, folds, seed) for fit in progress(fits, "Cross-validating"))
+    scores = (_score(fit, data, folds, seed) for fit in progress(fits, "Cross-validating"))
     return LinkComparison(tuple(scores), tuple(fits))
 
 
@@ -98,29 +98,30 @@ def _without_synonyms(fits: list[Fit]) -> list[Fit]:
     return list(itertools.compress(fits, is_new))
 
 
-def _score(fit: Fit, folds: int, seed: int) -> LinkScore:
+def _score(fit: Fit, data: Comparisons, folds: int, seed: int) -> LinkScore:
     objective, _ = fit.solver_view()
     unknowns = len(fit.solved) - int(objective.group.max() + 1) + len(fit.parameters)
-    deviance, total = -2 * fit.log_likelihood, counts_of(fit.existence.restrict(fit.data)).sum()
+    deviance, total = -2 * fit.log_likelihood, counts_of(fit.existence.restrict(data)).sum()
     return LinkScore(
         fit.family.label,
         unknowns,
         fit.log_likelihood,
         deviance + 2 * unknowns,
         deviance + math.log(total) * unknowns,
-        _log_loss(fit, folds, seed) if folds else math.nan,
+        _log_loss(fit, data, folds, seed) if folds else math.nan,
     )
 
 
-def _log_loss(fit: Fit, folds: int, seed: int) -> float:
-    (objective, solution), data = fit.solver_view(), within_groups(fit)
+def _log_loss(fit: Fit, data: Comparisons, folds: int, seed: int) -> float:
+    (objective, solution), data = fit.solver_view(), distinct_rows(fit, data)
     count, loss = counts_of(data), 0.0
     penalty = _FOLD_PENALTY * objective.expand(solution.point).weights.sum() / count.sum()
     for held_out in _held_out_counts(data, folds, np.random.default_rng(seed)):
         if held_out.any():
             trained = fitting.refit(fit, recounted(data, count - held_out), penalty, 1e-5)
             test = recounted(data, held_out)
-            loss -= counts_of(test) @ log_density(trained, test.outcome, trained.differences(test))
+            log_f = log_density(trained, test.outcome, trained.differences(test))
+            loss -= inner(counts_of(test), log_f)
     return float(loss / count.sum())
 
 

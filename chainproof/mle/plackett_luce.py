@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chainproof.data.rankings import Rankings
-from chainproof.mle.expansion import Expansion, Floats
+from chainproof.mle.expansion import Expansion, Floats, total
 from chainproof.runtime.compiled import kernel
 from chainproof.runtime.memory import require_memory
 from chainproof.runtime.threads import in_parallel, row_slices
@@ -44,9 +44,9 @@ class RankingLikelihood:
             return value, gradient, weights
 
         values, gradients, weights = zip(*in_parallel(add_up, self._lanes), strict=True)
-        joined = np.sum(weights, axis=0) if self._by_subject else np.concatenate(weights)
+        joined = total(weights) if self._by_subject else np.concatenate(weights)
         no_cross, no_corner = np.empty((self.n, 0)), np.empty((0, 0))
-        return Expansion(sum(values), np.sum(gradients, axis=0), joined, no_cross, no_corner)
+        return Expansion(sum(values), total(gradients), joined, no_cross, no_corner)
 
     def safe_length(self, point: Floats, step: Floats) -> float:
         return 1 / max(1, np.ptp(step) / max(7, np.ptp(point)))

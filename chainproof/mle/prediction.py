@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from chainproof.data.comparisons import Comparisons
 from chainproof.errors import InputError, unknown_name
-from chainproof.mle.expansion import Floats
+from chainproof.mle.expansion import Floats, totals_by
 from chainproof.mle.intervals import Contrast, contrast
 from chainproof.mle.resampling import counts_of
 from chainproof.mle.result import Fit
@@ -89,15 +90,14 @@ def calibration(fit: Fit, bins: int = 10) -> Calibration:
         )
         label = np.searchsorted(cuts, predicted)
         size, expected, hits = (
-            np.bincount(label, count * values)
-            for values in (1, predicted, np.isclose(seen, outcome))
+            totals_by(label, count * values) for values in (1, predicted, np.isclose(seen, outcome))
         )
         used = size > 0
         found[outcome] = (expected[used] / size[used], hits[used] / size[used], size[used])
     return Calibration(found)
 
 
-def log_density(fit: Fit, outcomes: Floats, y: Floats) -> Floats:
+def log_density(fit: Fit, outcomes: ArrayLike, y: Floats) -> Floats:
     """log f at the fitted parameters."""
     values = {p.name: fit.finite_parameters[p.name] for p in fit.family.parameters}
     return fit.family.numerics.evaluate(outcomes, y, [()], values)[0]

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from chainproof.runtime.memory import require_memory
 from chainproof.runtime.progress import progress
 from chainproof.runtime.threads import in_parallel
 
-Data = Comparisons | Rankings
+Data = TypeVar("Data", bound=Comparisons | Rankings)
 
 # Far below the Monte Carlo error of any affordable number of resamples.
 _TOLERANCE = 1e-4
@@ -66,7 +66,10 @@ def bootstrap(fit: Fit, resamples: int = 1000, seed: int = 0) -> Bootstrap:
         raise InputError(f"A bootstrap needs at least {_FEWEST_USABLE} resamples, not {resamples}.")
     require_memory(32.0 * resamples * fit.data.n, f"A bootstrap of {resamples:,} resamples")
     objective, _ = fit.solver_view()
-    data = within_groups(fit)
+    whole = fit.data
+    data = (
+        fit.existence.restrict(whole) if isinstance(whole, Rankings) else distinct_rows(fit, whole)
+    )
     draw, bar = _drawer(data), progress(None, "Bootstrap", resamples)
 
     def estimates(index: int) -> Floats | None:
@@ -97,17 +100,15 @@ def bootstrap(fit: Fit, resamples: int = 1000, seed: int = 0) -> Bootstrap:
     return Bootstrap(fit.anchored(scores), bounded, resamples)
 
 
-def within_groups(fit: Fit) -> Data:
-    """The data that the fit rests on, in as few rows as its clusters allow."""
-    if isinstance(fit.data, Rankings):
-        return fit.existence.restrict(fit.data)
-    data = fit.existence.restrict(fit.data)
+def distinct_rows(fit: Fit, data: Comparisons) -> Comparisons:
+    """The comparisons that the fit rests on, in as few rows as their clusters allow."""
+    data = fit.existence.restrict(data)
     if data.cluster is not None:
         return data
     return merge_repeats(fold_sides(merge_repeats(data), fit.family))
 
 
-def counts_of(data: Data) -> Floats:
+def counts_of(data: Comparisons | Rankings) -> Floats:
     if isinstance(data, Rankings):
         return data.count
     return np.ones(len(data.a)) if data.count is None else data.count
@@ -116,10 +117,10 @@ def counts_of(data: Data) -> Floats:
 def recounted(data: Data, count: Floats) -> Data:
     """The same rows with new counts. Those counted 0 times are dropped."""
     kept = np.flatnonzero(count)
-    return dataclasses.replace(data.take(kept), count=count[kept])
+    return cast(Data, dataclasses.replace(data.take(kept), count=count[kept]))
 
 
-def _drawer(data: Data) -> Callable[[np.random.Generator], Floats]:
+def _drawer(data: Comparisons | Rankings) -> Callable[[np.random.Generator], Floats]:
     count = counts_of(data)
     if isinstance(data, Comparisons) and data.cluster is not None:
         labels, cluster = np.unique(data.cluster, return_inverse=True)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chainproof.links.tables import locate, slope_at, value_at
-from chainproof.mle.expansion import Floats
+from chainproof.mle.expansion import Floats, total
 from chainproof.mle.forms import Form, Prepared
 from chainproof.mle.likelihood import PairLikelihood
 from chainproof.mle.terms import Settings
@@ -56,13 +56,13 @@ class FusedSweeper:
             return self._run(rows, diagonal, sums, None), diagonal, sums
 
         gradients, diagonals, sums = zip(*in_parallel(add_up, likelihood.lanes), strict=True)
-        gradient = self._completed(sum(gradients))
+        gradient = self._completed(total(gradients))
         if self._parameters:
-            slopes = self._form.parameter_gradient(sum(sums), self._parameters)
+            slopes = self._form.parameter_gradient(total(sums), self._parameters)
             gradient = np.append(
                 gradient, slopes @ likelihood.coordinates.jacobian(self._point[n:])
             )
-        return gradient, Curvature(sum(diagonals), *self._border()) if with_curvature else None
+        return gradient, Curvature(total(diagonals), *self._border()) if with_curvature else None
 
     def sweep_with_weights(self) -> tuple[Floats, Floats]:
         """The scores' gradient, and the information that each row carries."""

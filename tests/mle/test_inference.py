@@ -12,7 +12,7 @@ from support import games
 import chainproof as cp
 from chainproof import mle
 from chainproof.mle import sandwich
-from chainproof.mle.resampling import within_groups
+from chainproof.mle.resampling import distinct_rows
 
 BT = "bradley-terry"
 
@@ -119,7 +119,7 @@ def test_repeated_rows_are_resampled_as_four_weighted_ones():
     columns = [["A", "A", "B", "B"], ["B", "B", "C", "C"], [1, -1, 1, -1]]
     long = cp.fit(cp.Comparisons.from_arrays(*(np.tile(c, 100_000) for c in columns)), BT)
     short = cp.fit(cp.Comparisons.from_arrays(*columns, count=[100_000] * 4), BT)
-    assert len(within_groups(long).a) == 4
+    assert len(distinct_rows(long, long.data).a) == 4
     np.testing.assert_allclose(mle.bootstrap(long, 30).scores, mle.bootstrap(short, 30).scores)
 
 

@@ -209,7 +209,7 @@ def test_plackett_luce_matches_its_formula(orders):
         fit.scores, lambda u: optimize.approx_fprime(u, loss, 1e-5), 1e-4
     )
     np.testing.assert_allclose(np.linalg.inv(fit.covariance.matrix() + 2), hessian, atol=2e-3)
-    near = cp.fit(data, penalty=1e-9)
+    near = cp.fit(data, penalty=1e-9, tolerance=1e-4)
     assert cp.fit(data).log_likelihood == pytest.approx(near.log_likelihood, abs=1e-4)
 
 
