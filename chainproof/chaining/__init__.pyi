@@ -1,5 +1,12 @@
+from .certificate import Certificate as Certificate
+from .certificate import certify as certify
+from .following import Chain as Chain
+from .following import chain as chain
+from .following import replicate_sizes as replicate_sizes
+from .growth import Growth as Growth
 from .overlap import neighbour_shares as neighbour_shares
 from .overlap import overlap_bound as overlap_bound
+from .proof import Proof as Proof
 from .schedules import Schedule as Schedule
 from .schedules import custom_schedule as custom_schedule
 from .schedules import noise_scale as noise_scale

@@ -8,6 +8,11 @@ from chainproof.runtime.compiled import kernel
 from chainproof.runtime.memory import require_memory
 
 
+def degrees_of(graph: ComparisonGraph) -> NDArray[np.floating]:
+    """Each subject's number of comparisons, without the cost of building neighbour lists."""
+    return np.bincount(graph.a, graph.count, graph.n) + np.bincount(graph.b, graph.count, graph.n)
+
+
 def neighbour_shares(
     graph: ComparisonGraph, depth: NDArray[np.float64], thresholds: NDArray[np.float64]
 ) -> NDArray[np.float64]:

@@ -31,19 +31,24 @@ def noise_scale(n: float, p: float) -> float:
     return math.sqrt(math.log(n) / (n * p))
 
 
-def paper_schedule(n: float, p: float, C2: float, C3: float, C4: float) -> Schedule:
-    """K, d_k and q_k as the paper prints them. Pass C5 for C2 where C2 is infinite."""
+def paper_steps(n: float, p: float) -> int:
+    """K, twice the diameter log n / log np that a random graph tends to."""
     if n * p <= 1:
         raise InputError(f"The paper's schedule needs np above 1, and np is {n * p:.6g}.")
-    diameter = math.log(n) / math.log(n * p)
-    # The nudge keeps K right where 2 log n / log np is a whole number.
-    K = math.floor(2 * diameter + 1e-12)
+    # The nudge keeps K right where the ratio is a whole number. Repeated pairs can make it 0.
+    return max(1, math.floor(2 * math.log(n) / math.log(n * p) + 1e-12))
+
+
+def paper_schedule(n: float, p: float, C2: float, C3: float, C4: float) -> Schedule:
+    """K, d_k and q_k as the paper prints them. Pass C5 for C2 where C2 is infinite."""
+    K = paper_steps(n, p)
     if K > MOST_STEPS:
         raise InputError(f"With np = {n * p:.6g} the paper's schedule has over {MOST_STEPS} steps.")
     step, stretch = (12 * C2 / C4, 40 * C3 / C4) if C4 > 0 else (math.inf, math.inf)
     step *= noise_scale(n, p)
     d = (0.0, *(k * step for k in range(1, K)), K * stretch * step)
-    return Schedule("paper", d, (C4 / (4 * C3 * diameter),) * K + (19 / 20,))
+    q = C4 * math.log(n * p) / (4 * C3 * math.log(n))
+    return Schedule("paper", d, (q,) * K + (19 / 20,))
 
 
 def scaled_schedule(errors: Errors, steps: int = 6) -> Schedule:

@@ -1,0 +1,106 @@
+"""Run the certificate's argument on one connected data set, with one link and one level."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from chainproof.chaining.cuts import Cuts
+from chainproof.chaining.drift import curvature_drift
+from chainproof.chaining.heights import REACH, Modulus, bound_heights
+from chainproof.chaining.noise import NoiseEvent
+from chainproof.chaining.overlap import degrees_of
+from chainproof.chaining.proof import Proof
+from chainproof.data.comparisons import Comparisons
+from chainproof.graphs.adjacency import Floats, as_adjacency
+from chainproof.links.link import Link
+from chainproof.mle.terms import distinct_outcomes
+from chainproof.runtime.progress import progress
+
+_ROWS_AT_ONCE = 2**16
+# Enough clips, each √2 times the last, to span twelve orders of magnitude.
+_MOST_CLIPS = 80
+# Past Λ * clip = 2 the modulus is within 2% of its ceiling, so a wider clip gains nothing.
+_SATURATED = 2
+# Beyond this many subjects, one step for each rank adds up to nothing useful.
+_MOST_RANKS = 200
+
+
+class Blocked(Exception):
+    """The argument cannot start. The message says why."""
+
+
+def argue(data: Comparisons, link: Link, scores: Floats, level: float) -> Proof:
+    """Bound the errors of `scores`, which need not be the exact MLE.
+
+    The event is fixed by the schedule. All that follows is deterministic, so the best of several
+    clips can be kept at no cost in level.
+    """
+    least_compared = float(degrees_of(data.graph).min())
+    event = NoiseEvent(data.n, level, least_compared * _typical_information(link))
+    gradient, information, widest = _derivatives(data, link, scores)
+    cuts = Cuts.of(as_adjacency(data, information))
+    if cuts.lambda_2 == 0:
+        raise Blocked("The comparisons join the subjects too weakly to tell λ_2 from 0.")
+    residual = float(np.abs(gradient / cuts.degrees).max())
+    proofs: list[Proof] = []
+    for modulus in _moduli(data, link, widest, event.scale):
+        heights = bound_heights(cuts, modulus, _level_noise(event, cuts, modulus, residual))
+        proofs.append(Proof(event, heights, _rank_gaps(event, cuts, modulus, residual)))
+        if 2 * modulus.clip >= min(proof.spread for proof in proofs):
+            break
+    if not proofs:
+        raise Blocked(f"The curvature of {link.label} could not be bounded near the fitted scores.")
+    return min(proofs, key=lambda proof: (proof.spread, proof.heights.first_bounded))
+
+
+def _level_noise(event: NoiseEvent, cuts: Cuts, modulus: Modulus, residual: float) -> Floats:
+    sizes, weights = cuts.most_subjects(cuts.smaller_side), cuts.largest_cut * cuts.volume
+    residuals = residual * cuts.smaller_side * cuts.volume
+    return event.cut_bounds(sizes, weights, residuals, modulus) / cuts.volume
+
+
+def _rank_gaps(event: NoiseEvent, cuts: Cuts, modulus: Modulus, residual: float) -> Floats:
+    """Bound the gap below each rank: every edge of the cut there spans it."""
+    if event.n > _MOST_RANKS:
+        return np.array([math.inf])
+    sizes = np.minimum(np.arange(1, event.n), np.arange(event.n - 1, 0, -1))
+    weights = cuts.least_cut(sizes)
+    noise = event.cut_bounds(sizes, weights, residual * cuts.volume / 2, modulus) / weights
+    return np.array([modulus.inverse(value, modulus.reach) for value in noise])
+
+
+def _moduli(data: Comparisons, link: Link, widest: float, scale: float) -> Iterator[Modulus]:
+    """Ever wider clips. A wider one lets a step be longer, but lets the curvature drift more."""
+    outcomes = distinct_outcomes(data)
+    for rung in range(-2, _MOST_CLIPS):
+        clip = scale * 2 ** (rung / 2)
+        drift = curvature_drift(link, widest + REACH * clip, outcomes)
+        if math.isinf(drift):
+            return
+        yield Modulus(drift, clip)
+        if drift * clip > _SATURATED:
+            return
+
+
+def _typical_information(link: Link) -> float:
+    """The curvature between equals, which depends on no outcome in the data."""
+    outcomes = [float(value) for value in link.outcomes.values] or [0.0]
+    typical = -float(link.numerics.evaluate(outcomes, 0.0, [("y", "y")])[0].mean())
+    return typical if 0 < typical < math.inf else 1.0
+
+
+def _derivatives(data: Comparisons, link: Link, scores: Floats) -> tuple[Floats, Floats, float]:
+    """The gradient, each row's observed information, and the widest fitted difference."""
+    slopes, information, widest = np.empty(len(data.a)), np.empty(len(data.a)), 0.0
+    for start in progress(range(0, len(data.a), _ROWS_AT_ONCE), "Information"):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        differences = scores[data.a[rows]] - scores[data.b[rows]]
+        g, g_2 = link.numerics.evaluate(data.outcome[rows], differences, [("y",), ("y", "y")])
+        count = 1.0 if data.count is None else data.count[rows]
+        slopes[rows], information[rows] = count * g, -count * g_2
+        widest = max(widest, float(np.abs(differences).max()))
+    if not (np.isfinite(information) & (information > 0)).all():
+        raise Blocked(f"{link.label} has no curvature at some fitted comparisons.")
+    gradient = np.bincount(data.a, slopes, data.n) - np.bincount(data.b, slopes, data.n)
+    return gradient, information, widest

@@ -1,0 +1,39 @@
+"""Ever better compared parts of a data set, chosen without a look at the outcomes."""
+
+import dataclasses
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chainproof.data.comparisons import Comparisons
+from chainproof.graphs.adjacency import as_adjacency
+from chainproof.graphs.connectivity import components
+
+Mask = NDArray[np.bool_]
+
+
+def nested_cores(data: Comparisons) -> Iterator[Mask]:
+    """Proper subsets: the largest component, then what is left of it each time that the least
+    number of comparisons is doubled."""
+    adjacency = as_adjacency(data)
+    low, high, _ = adjacency.pairs
+    kept, last_size, least = np.ones(data.n, bool), data.n, 0.0
+    while (inside := kept[low] & kept[high]).any():
+        component = components(data.n, low[inside], high[inside])
+        kept = component == np.bincount(component).argmax()
+        if kept.sum() < last_size:
+            last_size = kept.sum()
+            yield kept
+        degrees = adjacency @ kept
+        least = 2 * max(least, degrees[kept].min())
+        kept = kept & (degrees >= least)
+
+
+def among(data: Comparisons, members: Mask) -> Comparisons:
+    """The comparisons between members, with the other subjects left out."""
+    rows = data.take(members[data.a] & members[data.b])
+    number = (np.cumsum(members) - 1).astype(np.int32)
+    subjects = tuple(itertools.compress(data.subjects, members))
+    return dataclasses.replace(rows, subjects=subjects, a=number[rows.a], b=number[rows.b])
