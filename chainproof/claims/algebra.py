@@ -1,5 +1,6 @@
 """Decide whether some inequalities between rational functions imply another."""
 
+import functools
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 
@@ -29,14 +30,23 @@ def implies(premises: Iterable[Relational], conclusion: Relational) -> Verdict:
     >>> implies([a <= b], (a + 1) / (b + 1) >= a / b).status.value
     'proved'
     """
-    given = [sp.sympify(premise, strict=True) for premise in premises]
+    given = tuple(sp.sympify(premise, strict=True) for premise in premises)
     goal = sp.sympify(conclusion, strict=True)
-    symbols = sorted(sp.Tuple(goal, *given).free_symbols, key=str)
     _require_rational(given, goal)
+    return _decide(given, goal)
+
+
+# A step of a proof is asked for again by each claim that builds on it.
+@functools.lru_cache(maxsize=256)
+def _decide(given: tuple[Relational, ...], goal: Relational) -> Verdict:
+    symbols = sorted(sp.Tuple(goal, *given).free_symbols, key=str)
     wording = f"{goal}" + (f" whenever {' and '.join(map(str, given))}" if given else "")
     if (point := next(_points([*given, ~goal], symbols), None)) is not None:
-        witness = {"fails": str(goal)} | {str(name): str(value) for name, value in point.items()}
-        return Verdict(Status.REFUTED, f"It is false that {wording}.", witness=witness)
+        values = {str(name): str(value) for name, value in point.items()}
+        where = ", ".join(map(" = ".join, values.items())) or "every point"
+        reason = f"At {where} the premises hold, and {goal} does not."
+        witness = {**values, "premises": list(map(str, given)), "fails": str(goal)}
+        return Verdict(Status.REFUTED, reason, witness=witness)
     if next(_points(given, symbols), None) is None:
         return Verdict(Status.VACUOUS, f"No values were found that meet the premises of {wording}.")
     if (identity := _proof(given, goal, symbols)) is None:
@@ -118,12 +128,16 @@ def _proof(
     cleared = _cleared(goal, facts, ring)
     if cleared is None or (found := certificate(cleared, facts)) is None:
         return None
-    return f"Over a positive denominator the margin is {found}, and no factor is negative."
+    return f"Up to a positive factor the margin is {found}, and no factor is negative."
 
 
 def _cleared(relation: Relational, facts: Sequence[Positive], ring: PolyRing) -> Positive | None:
     """The relation as the sign of one polynomial, if the facts fix its denominator's sign."""
-    top, bottom = map(ring, sp.together(relation.gts - relation.lts).as_numer_denom())
+    numerator, denominator = sp.together(relation.gts - relation.lts).as_numer_denom()
+    # Positive symbols that divide every term only raise the degree of a certificate.
+    factors = sp.Mul.make_args(sp.factor_terms(sp.expand(numerator)))
+    top = ring(sp.Mul(*(factor for factor in factors if factor.is_Add or not factor.is_positive)))
+    bottom = ring(denominator)
     for sign in (1, -1):
         if certificate(Positive(sign * bottom, strict=True), facts) is not None:
             return Positive(sign * top, strict=relation.rel_op in ("<", ">"))

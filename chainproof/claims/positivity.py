@@ -12,7 +12,6 @@ import numpy as np
 import sympy as sp
 from scipy.optimize import linprog
 from scipy.sparse import coo_array
-from sympy.polys.matrices import DomainMatrix
 from sympy.polys.rings import PolyElement
 
 _MAX_PRODUCTS = 20_000
@@ -41,7 +40,7 @@ def certificate(goal: Positive, facts: Sequence[Positive]) -> sp.Expr | None:
         products = list(islice(_products(one, facts, degrees + extra), _MAX_PRODUCTS + 1))
         if len(products) > _MAX_PRODUCTS:
             break
-        if (found := _exact_combination(goal, _suggested(goal, products))) is not None:
+        if (found := _exact_combination(goal, *_suggested(goal, products))) is not None:
             return found
     return None
 
@@ -60,8 +59,8 @@ def _products(start: _Product, facts: Sequence[Positive], room: np.ndarray) -> I
             yield from _products(longer, facts[index:], left)
 
 
-def _suggested(goal: Positive, products: Sequence[_Product]) -> list[_Product]:
-    """The few products that carry weight in a floating-point solution."""
+def _suggested(goal: Positive, products: Sequence[_Product]) -> tuple[list[_Product], list[float]]:
+    """The few products that carry weight in a floating-point solution, and their weights."""
     rows: dict[tuple[int, ...], int] = {}
     entries = [
         (float(coefficient), rows.setdefault(monomial, len(rows)), column)
@@ -80,12 +79,15 @@ def _suggested(goal: Positive, products: Sequence[_Product]) -> list[_Product]:
         b_ub=[-1e-4 if goal.strict else 0],
         method="highs-ds",
     )
-    return [products[index] for index in np.flatnonzero(solution.x)] if solution.success else []
+    used = np.flatnonzero(solution.x) if solution.success else []
+    return [products[index] for index in used], [solution.x[index] for index in used]
 
 
-def _exact_combination(goal: Positive, products: Sequence[_Product]) -> sp.Expr | None:
+def _exact_combination(
+    goal: Positive, products: Sequence[_Product], guesses: Sequence[float]
+) -> sp.Expr | None:
     """Solve for the weights in rational numbers, and check the identity and its signs."""
-    weights = _exact_weights(goal, products)
+    weights = _exact_weights(goal, products, guesses)
     terms = [(weight, product) for weight, product in zip(weights, products, strict=True) if weight]
     total = sum((product.polynomial * weight for weight, product in terms), goal.polynomial.ring(0))
     if total != goal.polynomial or any(weight < 0 for weight, _ in terms):
@@ -95,16 +97,21 @@ def _exact_combination(goal: Positive, products: Sequence[_Product]) -> sp.Expr 
     return sp.Add(*(_written(weight, product) for weight, product in terms), evaluate=False)
 
 
-def _exact_weights(goal: Positive, products: Sequence[_Product]) -> list[object]:
-    field = goal.polynomial.ring.domain
+def _exact_weights(
+    goal: Positive, products: Sequence[_Product], guesses: Sequence[float]
+) -> list[sp.Rational]:
+    """Weights that the identity leaves free keep their guesses, and the others are solved for."""
     columns = [term.polynomial for term in (*products, goal)]
-    monomials = {monomial for column in columns for monomial in column}
-    rows = [[column.get(monomial, field.zero) for column in columns] for monomial in monomials]
-    reduced, pivots = DomainMatrix(rows, (len(rows), len(columns)), field).rref()
-    solved = {pivot: row[-1] for pivot, row in zip(pivots, reduced.to_list(), strict=False)}
-    return [solved.get(index, field.zero) for index in range(len(products))]
+    monomials = sorted({monomial for column in columns for monomial in column})
+    entries = [column.get(monomial, 0) for monomial in monomials for column in columns]
+    reduced, pivots = sp.Matrix(len(monomials), len(columns), entries).rref()
+    weights = [sp.Rational(guess).limit_denominator(10**6) for guess in guesses]
+    free = [index for index in range(len(products)) if index not in pivots]
+    for row, pivot in enumerate(pivots):
+        if pivot < len(products):
+            weights[pivot] = reduced[row, -1] - sum(reduced[row, i] * weights[i] for i in free)
+    return weights
 
 
-def _written(weight: object, product: _Product) -> sp.Expr:
-    number = product.polynomial.ring.domain.to_sympy(weight)
-    return sp.Mul(number, *(fact.polynomial.as_expr() for fact in product.factors))
+def _written(weight: sp.Rational, product: _Product) -> sp.Expr:
+    return sp.Mul(weight, *(fact.polynomial.as_expr() for fact in product.factors))
