@@ -108,8 +108,8 @@ def simulate(
 
 def expected_comparisons(n: int, p: float, T: int = 1, repeats: Repeats = "binomial") -> float:
     """The mean size of a random graph. Refuses settings that describe none."""
-    _require_whole("n", n, 2, _MOST_SUBJECTS)
-    _require_whole("T", T, 1, _MOST_REPEATS)
+    require_whole("n", n, 2, _MOST_SUBJECTS)
+    require_whole("T", T, 1, _MOST_REPEATS)
     if not (isinstance(p, Real) and 0 <= p <= 1):
         raise InputError(f"p is a chance, so it must lie between 0 and 1, not {p!r}.")
     if repeats not in ("binomial", "fixed"):
@@ -122,7 +122,7 @@ def require_range(M: float) -> None:
         raise InputError(f"M is the range of the scores: a finite number, 0 or more, not {M!r}.")
 
 
-def _require_whole(name: str, value: float, least: int, most: int) -> None:
+def require_whole(name: str, value: float, least: int, most: int) -> None:
     if not (isinstance(value, Real) and least <= value <= most and value == int(value)):
         raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")
 
