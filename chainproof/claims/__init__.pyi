@@ -1,6 +1,5 @@
 from .algebra import implies as implies
 from .asymptotics import big_o as big_o
-from .asymptotics import limit_of as limit_of
 from .asymptotics import same_order as same_order
 from .asymptotics import tends_to as tends_to
 from .baseline import read_baseline as read_baseline

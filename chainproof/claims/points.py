@@ -6,6 +6,7 @@ import sympy as sp
 from flint import arb
 
 from chainproof.links.balls import Number, ball_function, precision
+from chainproof.symbolic import is_zero
 from chainproof.verdicts import Status, Verdict
 
 _PRECISIONS = (128, 512, 4096)
@@ -50,9 +51,11 @@ def _sign(expression: sp.Expr, point: Mapping[sp.Symbol, Number]) -> int | None:
         value = _enclose(expression, point, bits)
         if value > 0 or value < 0:
             return 1 if value > 0 else -1
+    if not value.is_finite():
+        return None
     # No ball shows that 1/3 + 2/3 - 1 is zero.
     exact = {s: _exact(value) for s, value in point.items() if not isinstance(value, arb)}
-    return 0 if value.is_zero() or sp.expand(expression.xreplace(exact)) == 0 else None
+    return 0 if value.is_zero() or is_zero(expression.xreplace(exact)) else None
 
 
 def _enclose(expression: sp.Expr, point: Mapping[sp.Symbol, Number], bits: int) -> arb:
