@@ -22,10 +22,11 @@ _WORDS = 8
 _BATCH = 64 * _WORDS
 _ALL = np.uint64(2**64 - 1)
 # Work is counted in visits of an arc by a single search. These are the other costs in that unit.
-_BATCH_ARC_COST = 2
+_BATCH_ARC_COST = 4
 _VERTEX_COST = 5
 # The share of the budget that may go on a graph which then proves too costly.
 _TRIAL_SHARE = 0.02
+_LONGEST_ROUND = 4096
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def diameter(graph: AnyGraph, budget: float = 2e10) -> Diameter:
             break
         if search.spent + cost_singly > budget and search.spent > _TRIAL_SHARE * budget:
             break
-        searches = min(2 * searches, 256)
+        searches = min(2 * searches, _LONGEST_ROUND)
     return Diameter(search.longest, int(search.reach[search.open].max(initial=search.longest)))
 
 
@@ -83,7 +84,7 @@ class _Search:
     def singly(self, searches: int) -> float:
         """Search from the centre and the rim in turn. Return the cost of finishing at this rate."""
         cost, before = len(self.adjacency.neighbours) + _VERTEX_COST * self.adjacency.n, self.open
-        for turn in range(searches):
+        for turn in progress(range(searches), "Diameter"):
             rim = self.open[self.reach[self.open].argmax()]
             self._search_from(int(rim if turn % 2 else self.floor.argmin()))
             self.spent += cost
@@ -125,7 +126,7 @@ class _Search:
 
 @kernel
 def _search_at_once(starts: Offsets, neighbours: Indices, sources: Offsets) -> tuple[int, int]:
-    """The largest eccentricity of the sources in a connected graph, and the arcs visited."""
+    """The largest eccentricity of the sources in a connected graph, and the rows of bits moved."""
     n = len(starts) - 1
     seen = np.zeros((n, _WORDS), np.uint64)
     for bit in range(_BATCH):
@@ -141,7 +142,7 @@ def _search_at_once(starts: Offsets, neighbours: Indices, sources: Offsets) -> t
         if not visited:
             return level, visits
         seen, following = following, seen
-        level, visits = level + 1, visits + visited
+        level, visits = level + 1, visits + visited + 2 * n
 
 
 @kernel
