@@ -83,7 +83,7 @@ class Comparisons:
             raise InputError("There are no comparisons: every count is 0.")
         data = data.take(counts > 0)
         if data.cluster is not None:
-            without_unused(tuple(range(data.cluster.max() + 1)), data.cluster)
+            without_unused(range(data.cluster.max() + 1), data.cluster)
         if subjects is None:
             return replace(data, subjects=without_unused(labels, data.a, data.b))
         return data

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Hashable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,7 @@ from chainproof.runtime.threads import in_parallel, row_slices
 
 # A list, a NumPy array, or a pandas or Polars series. They share no type.
 Column = Any
+T = TypeVar("T")
 Codes = NDArray[np.int32]
 Labels = tuple[Hashable, ...]
 
@@ -80,7 +81,7 @@ def renumber(codes: Codes, new: Codes) -> None:
     in_parallel(lambda rows: _look_up(codes[rows], new), row_slices(len(codes)))
 
 
-def without_unused(labels: Labels, *columns: Codes) -> Labels:
+def without_unused(labels: Sequence[T], *columns: Codes) -> tuple[T, ...]:
     """Drop the labels that no column uses, and renumber the columns in place."""
     used = np.zeros(len(labels), np.bool_)
     for codes in columns:
@@ -136,7 +137,8 @@ def _as_polars(column: Column) -> Any:
     if _is_integers(column):
         return pl.Series(column)
     try:
-        return pl.Series(column.tolist() if isinstance(column, np.ndarray) else column, dtype=str)
+        texts = column.tolist() if isinstance(column, np.ndarray) else column
+        return pl.Series(texts, dtype=pl.String)
     except (TypeError, UnicodeError):
         return None
 
@@ -144,13 +146,30 @@ def _as_polars(column: Column) -> Any:
 def _distinct_by_polars(series: Any) -> tuple[list[Any], Codes]:
     import polars as pl
 
-    found = series.unique().drop_nulls()
     if series.dtype in (pl.String, pl.Categorical, pl.Enum):
-        codes = series.cast(pl.String).cast(pl.Enum(found.cast(pl.String))).to_physical()
+        found, codes = _distinct_texts(series.cast(pl.String))
     else:
+        found = series.unique().drop_nulls()
         codes = series.replace_strict(found, range(len(found)), return_dtype=pl.Int32)
     codes = codes.cast(pl.Int32).fill_null(len(found)).to_numpy(writable=True)
     return found.to_list() + [None] * series.has_nulls(), codes
+
+
+def _distinct_texts(series: Any) -> tuple[Any, Any]:
+    """A sample holds nearly every name, so that most rows are hashed once and not twice."""
+    import polars as pl
+
+    found = series.gather_every(len(series) // _WORTH_POLARS + 1).unique().drop_nulls()
+    known = pl.Enum(found)
+    parts = [series[rows] for rows in row_slices(len(series))]
+    codes = pl.concat(in_parallel(lambda part: part.cast(known, strict=False), parts)).to_physical()
+    if codes.null_count() == series.null_count():
+        return found, codes
+    missed = (codes.is_null() & series.is_not_null()).arg_true()
+    rare = series.gather(missed)
+    more = rare.unique()
+    more_codes = rare.cast(pl.Enum(more)).to_physical().cast(pl.Int32) + len(found)
+    return pl.concat([found, more]), codes.cast(pl.Int32).scatter(missed, more_codes)
 
 
 def _plain(value: object) -> object:

@@ -27,6 +27,15 @@ class Rankings:
     placed: NDArray[np.int64]
     reading: Reading | None = None
 
+    def take(self, rows: NDArray[np.integer] | NDArray[np.bool_] | slice) -> "Rankings":
+        """Some of the rankings, by position or by mask. Subjects keep their numbers."""
+        lengths = np.diff(self.starts)[rows]
+        starts = np.append(0, np.cumsum(lengths))
+        entries = np.arange(starts[-1]) + np.repeat(self.starts[:-1][rows] - starts[:-1], lengths)
+        return Rankings(
+            self.subjects, self.items[entries], starts, self.count[rows], self.placed[rows]
+        )
+
     @property
     def n(self) -> int:
         return len(self.subjects)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from chainproof.data.reading.table import Floats
-from chainproof.data.reading.vocabulary import SIGNED_RESULTS
+from chainproof.data.reading.vocabulary import NAMED_RESULTS, SIGNED_RESULTS
 from chainproof.errors import InputError
 
 if TYPE_CHECKING:
@@ -78,14 +78,14 @@ def unmarked_numbers(
 
     `name` is the key of their column, and `allowed` the link's outcomes, if there is a link.
     """
-    seen, top = set(values.tolist()), values.max()
-    says_signed = name in SIGNED_RESULTS
+    seen, top = set(values[:1000].tolist()), values.max()
+    says_signed, may_be_side = name in SIGNED_RESULTS, name in NAMED_RESULTS
     fits_link = allowed is not None and bool(allowed.allows(values).all())
-    if values.min() < 0 or name == "margin" or (seen == {1} and name != "winner"):
+    if values.min() < 0 or name == "margin" or (seen == {1} and not may_be_side):
         return Coding(is_signed=True)
     if says_signed and fits_link and seen != {0, 0.5, 1}:
         return Coding(is_signed=True)
-    if seen <= {0, 0.5, 1} and name != "winner":
+    if seen <= {0, 0.5, 1} and not may_be_side:
         has_no_ties = allowed is not None and not allowed.allows([0]).all() and not expects_ties
         if 0.5 in seen or has_no_ties:
             return Coding(scale=(0, 1))

@@ -7,7 +7,6 @@ What it refuses goes to the standard library, which forgives more and can name t
 import csv
 import io
 import itertools
-import re
 from collections import Counter
 from typing import Any
 
@@ -39,7 +38,7 @@ def delimited_table(file: File) -> Table:
     # Short and blank lines are padded to the full width.
     require_memory(16 * len(cells) * file.estimated_lines + file.size, f"Reading {source}")
     schema = {str(column): pl.String for column in range(len(cells))}
-    frame = None if re.search("\r[^\n]", head) else _by_polars(file, separator, line, schema)
+    frame = _by_polars(file, separator, line, schema)
     if frame is None:
         frame, lines = _by_csv(file, separator, line, schema)
     else:
@@ -96,6 +95,10 @@ def _header(rows: list[Row]) -> Row:
 def _by_polars(
     file: File, separator: str, line: int, schema: dict[str, Any]
 ) -> pl.DataFrame | None:
+    # Polars does not take a lone carriage return for the end of a line.
+    first_lines = itertools.islice(io.StringIO(file.head, newline=""), line)
+    if any(text.endswith("\r") for text in first_lines):
+        return None
     try:
         return pl.read_csv(
             file.content,

@@ -4,7 +4,6 @@ import io
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import IO
 
 from chainproof.errors import InputError, unknown_name
 from chainproof.runtime.memory import require_memory
@@ -60,7 +59,7 @@ class File:
         with self.opened() as stream:
             return self._decoded(stream.read())
 
-    def opened(self) -> IO[bytes]:
+    def opened(self) -> io.BytesIO | io.BufferedReader:
         content = self.content
         return io.BytesIO(content) if isinstance(content, bytes) else content.open("rb")
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 import polars as pl
@@ -43,11 +43,30 @@ class Games:
         return np.ones(len(self.a)) if self.count is None else self.count
 
 
+def read_counts(table: Table, options: ReadOptions) -> Floats | None:
+    """Each row's count, if there is a column of them. Call it once the layout has its columns."""
+    named = [options.home, options.neutral, options.cluster, *options.covariate]
+    spare = set(table.unused) - {table.named(name) for name in named if name is not None}
+    column = table.find(options.count, usual.COUNTS)
+    if column is None or (options.count is None and column not in spare):
+        return None
+    header = table.headers[column]
+    # Among other facts about a bout or a race, a weight may be in kilograms.
+    if options.count is None and usual.key(header) == "weight" and len(spare) > 1:
+        raise InputError(
+            f"Does {header!r} in {table.source} say how much a row counts? "
+            f"Give --count {header} or --ignore {header}."
+        )
+    row_counts = counts(table, table.use("count", column))
+    table.leave_out(row_counts == 0, "a count of 0")
+    return row_counts
+
+
 def weighted(table: Table, games: Games, options: ReadOptions) -> Games:
     """The games of the rows still being read, times their counts, without those that count 0."""
-    if (column := table.find(options.count, usual.COUNTS * (games.count is None))) is not None:
-        row_counts = counts(table, table.use("count", column))
-        table.leave_out(row_counts == 0, "a count of 0")
+    # Beside counts of wins, a column called count is their total.
+    is_wanted = games.count is None or options.count is not None
+    if is_wanted and (row_counts := read_counts(table, options)) is not None:
         games = replace(games, count=games.weights * row_counts[games.rows])
     table.require_rows()
     if not table.live.all():
@@ -80,7 +99,7 @@ def as_comparisons(
     data = Comparisons.from_arrays(
         games.a, games.b, games.outcome, games.count, covariates=covariates, cluster=cluster
     )
-    subjects = subjects_named(table, [games.names[code] for code in data.subjects])
+    subjects = subjects_named(table, [games.names[cast(int, code)] for code in data.subjects])
     return replace(data, subjects=subjects, reading=table.reading(games.layout))
 
 

@@ -12,7 +12,7 @@ from chainproof.data.reading.games import Games, as_comparisons, weighted
 from chainproof.data.reading.matrix import label_column, read_matrix
 from chainproof.data.reading.options import ReadOptions
 from chainproof.data.reading.orders import Entries, as_rankings, find_entries
-from chainproof.data.reading.pairs import read_pairs, read_meetings
+from chainproof.data.reading.pairs import read_meetings, read_pairs
 from chainproof.data.reading.sides import Sides, find_sides
 from chainproof.data.reading.sources import Source, open_table
 from chainproof.data.reading.subjects import names_by_id, subjects_named
@@ -57,8 +57,8 @@ def read_edges(source: Source, **options: Any) -> ComparisonGraph:
     else:
         games = read_meetings(table, found, chosen) if isinstance(found, Sides) else found
         games = weighted(table, games, chosen)
-        names = without_unused(tuple(games.names), games.a, games.b)
-        graph = ComparisonGraph(subjects_named(table, list(names)), games.a, games.b, games.count)
+        names = without_unused(games.names, games.a, games.b)
+        graph = ComparisonGraph(subjects_named(table, names), games.a, games.b, games.count)
     for part in table.left_out:
         notices.warning(part.sentence(table.unit))
     return graph

@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 
 from chainproof.data.reading.games import Games
 from chainproof.data.reading.numerals import counts
-from chainproof.data.reading.table import Table
-from chainproof.data.reading.vocabulary import key
+from chainproof.data.reading.table import Table, is_flat
+from chainproof.data.reading.vocabulary import RESULTS, is_usual_header, key
 from chainproof.errors import InputError
 
 
@@ -16,7 +16,9 @@ def label_column(table: Table) -> int | None:
     if not 2 <= table.live.sum() <= len(columns) + 1:
         return None
     for column in (columns[0], columns[-1]):
-        if table.load(column).dtype.is_nested():
+        # Results such as left and right name the other columns too.
+        holds_results = key(table.headers[column]) in RESULTS and is_usual_header(table.headers)
+        if holds_results or not is_flat(table.load(column)):
             continue
         labels = {key(label) for label in table.present(table.cells(column))}
         matches = [other for other in columns if key(table.headers[other]) in labels]
@@ -36,7 +38,7 @@ def read_matrix(table: Table, labelled_by: int | None) -> Games:
         names = [table.headers[column] for column in opponents]
     else:
         cells = table.cells(table.use("winners", labelled_by))
-        names = [cells[row] for row in rows]
+        names = [cells[row] for row in rows.tolist()]
         opponents = _in_order_of(table, names, rows, opponents)
     if len(rows) != len(opponents) or len(set(names)) < len(names):
         raise InputError(

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from pathlib import Path
 from typing import Any
 
 from chainproof.errors import InputError, unknown_name
@@ -49,7 +48,7 @@ class ReadOptions:
     ranking: str | None = _option("Which ranking a row belongs to.")
     item: str | None = _option("The item ranked.")
     position: str | None = _option("Its position, lowest first.")
-    names: str | Path | None = _option("A table of ids and then names, to show names.", "FILE")
+    names: str | None = _option("A table of ids and then names, to show names.", "FILE")
     ignore: Sequence[str] = _columns("Read as if this column were absent.")
     decimal: str | None = _option("The decimal mark, where 1,234 is ambiguous.", "point|comma")
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from chainproof.data.labels import without_unused
 from chainproof.data.rankings import Rankings
 from chainproof.data.reading import vocabulary as usual
+from chainproof.data.reading.games import read_counts
 from chainproof.data.reading.numerals import counts, numbers
 from chainproof.data.reading.options import ReadOptions
 from chainproof.data.reading.sides import joint_cells
@@ -16,6 +17,7 @@ from chainproof.data.reading.subjects import subjects_named
 from chainproof.data.reading.table import Cells, Floats, Mask, Table, tidy
 from chainproof.errors import InputError
 
+_NO_ITEM = ("NA", "NaN", "N/A", "n/a", "#N/A")
 _FOR_PAIRS_ONLY = ("home", "at_home", "neutral", "covariate", "cluster", "results", "tie_count")
 
 
@@ -45,7 +47,7 @@ def find_entries(table: Table, options: ReadOptions) -> Entries | None:
         count = table.find(options.count, usual.COUNTS)
         columns = [column for column in table.columns if column != count and table.headers[column]]
         if len(columns) < 2:
-            raise InputError(f"A ranking needs two columns or more, and {table.source} has fewer.")
+            raise InputError(f"{table.source} has too few columns for a ranking.")
         return (_by_item if options.layout == "ranks" else _by_place)(table, columns)
     ranking = table.find(options.ranking, usual.RANKING_IDS)
     item = table.find(options.item, usual.ITEMS)
@@ -56,7 +58,9 @@ def find_entries(table: Table, options: ReadOptions) -> Entries | None:
         raise InputError("Give --ranking, --item and --position: not all have usual names.")
     places = {name: place for name in table.keys if (place := usual.place(name)) is not None}
     if len(set(places.values())) == len(places) > 1:
-        return _by_place(table, [table.named(name) for name in sorted(places, key=places.get)])
+        return _by_place(
+            table, [table.named(name) for name in sorted(places, key=places.__getitem__)]
+        )
     order = table.find(None, usual.ORDERS)
     if order is not None and tidy(table.series(order)).str.contains("[>=]").any():
         return _by_signs(table, order)
@@ -77,11 +81,9 @@ def _by_row(table: Table, ranking: int, item: int, position: int) -> Entries:
 
 def _by_place(table: Table, columns: list[int]) -> Entries:
     names, codes = joint_cells(table, [table.use("places", column) for column in columns])
-    is_item = ~Cells(names, codes).where(lambda text: text in ("", "NA"))
-    if "NA" in names:
-        table.notes.append("NA marks a place that nobody took.")
+    is_item = ~Cells(names, codes).where(lambda text: text in ("", *_NO_ITEM))
+    table.notes += [f"{text} marks a place that nobody took." for text in _NO_ITEM if text in names]
     rows, places = np.nonzero(is_item.T)
-    table.leave_out(~is_item.any(axis=0), "fewer than two items")
     items = Cells(names, codes[places, rows])
     return Entries("rankings, one column for each place", items, rows, places, rows)
 
@@ -90,7 +92,6 @@ def _by_item(table: Table, columns: list[int]) -> Entries:
     names = [table.headers[table.use("items", table.named(table.headers[c]))] for c in columns]
     ranks = np.column_stack([counts(table, column, optional=True) for column in columns])
     table.notes.append("Rank 1 is the best. A blank or 0 marks an item that was not ranked.")
-    table.leave_out(~(ranks > 0).any(axis=1), "fewer than two items")
     rows, items = np.nonzero(ranks > 0)
     cells = Cells(names, items.astype(np.int32))
     return Entries("rankings, one column for each item", cells, rows, ranks[rows, items], rows)
@@ -111,22 +112,20 @@ def _by_signs(table: Table, column: int) -> Entries:
 def as_rankings(table: Table, entries: Entries, options: ReadOptions) -> Rankings:
     if misplaced := options.given(*_FOR_PAIRS_ONLY) + ["--ties half"] * (options.ties == "half"):
         raise InputError(f"{table.source} holds rankings, and {misplaced[0]} is for pairs.")
-    row_counts = np.ones(table.height)
-    if (column := table.find(options.count, usual.COUNTS)) is not None:
-        row_counts = counts(table, table.use("count", column))
-        table.leave_out(row_counts == 0, "a count of 0")
+    row_counts = read_counts(table, options)
     entries = _sorted(entries.take(table.live[entries.rows]))
     _require_distinct_items(table, entries)
     entries = _without_ties(table, entries, options.ties == "drop")
     table.leave_out(~table.mask(entries.rows), "no two items in order")
     table.require_rows()
 
-    starts, count = entries.starts, row_counts[entries.rows]
-    if column is not None:
-        differs = count != np.repeat(count[starts[:-1]], np.diff(starts))
-        table.refuse(table.mask(entries.rows[differs]), column, ", unlike the rest of its ranking.")
+    starts = entries.starts
+    count = np.ones(len(entries.rows)) if row_counts is None else row_counts[entries.rows]
+    if (differs := count != np.repeat(count[starts[:-1]], np.diff(starts))).any():
+        row = entries.rows[differs.argmax()]
+        raise table.fault(row, "has a count unlike the rest of its ranking.")
     items = entries.items.codes
-    subjects = subjects_named(table, list(without_unused(tuple(entries.items.values), items)))
+    subjects = subjects_named(table, without_unused(entries.items.values, items))
     placed = np.add.reduceat(~_is_last(entries), starts[:-1], dtype=np.int64)
     if (placed < np.diff(starts) - 1).any():
         table.notes.append("Items tied for last stand below the others, in no order.")

@@ -61,13 +61,15 @@ def _lacks_result(table: Table, column: int, names: Sequence[str] = ()) -> Mask:
 def _tally_columns(table: Table, sides: Sides, options: ReadOptions) -> Partners | None:
     if options.wins is not None:
         return table.named(options.wins), table.named(str(options.losses))
-    if options.given("outcome", "results", "score_a", "winner") or "outcome" in table.keys:
+    # Beside a result or scores, wins are a side's record so far and not the row's own games.
+    has_result = table.keys.keys() & {"outcome", "result", "winner"}
+    has_scores = find_partners(table, sides, usual.SCORES)
+    if has_result or has_scores or options.given("outcome", "results", "score_a", "winner"):
         return None
     if sides.family != "victory" and (marked := find_partners(table, sides, usual.WINS)):
         return marked
     for wins, losses in usual.WINS_AND_LOSSES:
-        # Beside a result, these are a running record and not the row's own games.
-        if {wins, losses} <= table.keys.keys() and not table.keys.keys() & {"result", "winner"}:
+        if wins in table.keys and losses in table.keys:
             require_clear(table, sides, table.named(wins))
             return table.named(wins), table.named(losses)
     return None
@@ -83,12 +85,12 @@ def _tallied(table: Table, sides: Sides, options: ReadOptions, tallies: Partners
         (counts(table, table.use("ties", column)) for column in ties), np.zeros(table.height)
     )
     tally = np.column_stack([counts(table, wins), tied, counts(table, losses)])
-    table.leave_out(~tally.any(axis=1), "no games")
-    require_two_names(table, sides)
     rows, kinds = np.nonzero(tally)
+    table.leave_out(~table.mask(rows), "no games")
+    require_two_names(table, sides)
     layout = "counts of wins, ties and losses" if ties else "counts of wins and losses"
     a, b = sides.a[rows], sides.b[rows]
-    return Games(layout, sides.names, a, b, 1.0 - kinds, rows, tally[rows, kinds])
+    return Games(layout, sides.names, a, b, (1 - kinds).astype(float), rows, tally[rows, kinds])
 
 
 def _tie_columns(table: Table, more: Sequence[str] = ()) -> list[int]:
@@ -96,12 +98,16 @@ def _tie_columns(table: Table, more: Sequence[str] = ()) -> list[int]:
     return [column for name in names if (column := table.find(None, [name])) is not None]
 
 
-def _score_columns(table: Table, sides: Sides, options: ReadOptions) -> Partners | None:
+def _score_columns(
+    table: Table, sides: Sides, options: ReadOptions, needed: bool = False
+) -> Partners | None:
     if options.score_a is not None:
         return table.named(options.score_a), table.named(str(options.score_b))
     if options.given("outcome", "results") or "outcome" in table.keys:
         return None
-    return find_partners(table, sides, usual.SCORES + usual.POINTS * (sides.family != "victory"))
+    has_result = sides.a_won or not table.keys.keys().isdisjoint(usual.RESULTS)
+    trusts_points = "tie" in sides.keys[0] or not has_result or (needed and not sides.a_won)
+    return find_partners(table, sides, usual.SCORES + usual.POINTS * trusts_points)
 
 
 def _result_column(
@@ -118,9 +124,12 @@ def _outcomes(
     table: Table, sides: Sides, options: ReadOptions, allowed: "Outcomes | None"
 ) -> tuple[str, Floats]:
     """The layout's name, and each row's outcome or NaN."""
-    scores = _score_columns(table, sides, options)
-    if scores and (options.score_a is not None or _needs_margins(allowed)):
+    needs_margins = _needs_margins(allowed)
+    scores = _score_columns(table, sides, options, needs_margins)
+    if scores and (options.score_a is not None or needs_margins):
         return "two scores", _from_margins(table, _margins(table, scores), allowed)
+    if needs_margins and "margin" in table.keys and options.outcome is None:
+        options = replace(options, outcome="outcome" if "outcome" in table.keys else "margin")
     if sides.a_won and options.outcome is None:
         return "a winner and a loser", _victories(table, sides, scores)
     column = _result_column(table, sides, options, bool(scores))
@@ -135,8 +144,16 @@ def _outcomes(
             f"{table.listed(table.columns, 15)}. Give --outcome, --score-a and --score-b, "
             "--wins and --losses, or --winner and --loser."
         )
+    return _from_result(table, sides, column, options, allowed)
+
+
+def _from_result(
+    table: Table, sides: Sides, column: int, options: ReadOptions, allowed: "Outcomes | None"
+) -> tuple[str, Floats]:
     result = ResultColumn(table, sides, table.use("outcome", column), options, allowed)
-    table.meanings = {text: value for text, value in result.meanings.items() if value == value}
+    table.meanings = {text: value for text, value in result.meanings.items() if np.isfinite(value)}
+    if result.key in usual.NAMED_RESULTS and "" in result.meanings.keys() - table.meanings.keys():
+        table.notes.append("Some rows have no winner. If those are ties, give --results =tie.")
     outcomes = result.outcomes
     if result.are_margins:
         outcomes = _from_margins(table, outcomes, allowed)
@@ -154,7 +171,7 @@ def _margins(table: Table, scores: Partners) -> Floats:
 
 
 def _needs_margins(allowed: "Outcomes | None") -> bool:
-    return allowed is not None and (allowed.kind != "finite" or allowed.values[-1] > 1)
+    return allowed is not None and (allowed.kind != "finite" or float(allowed.values[-1]) > 1)
 
 
 def _from_margins(table: Table, margins: Floats, allowed: "Outcomes | None") -> Floats:

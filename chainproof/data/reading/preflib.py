@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from chainproof.data.reading.files import File
-from chainproof.data.reading.table import Table
+from chainproof.data.reading.table import Table, tidy
 from chainproof.errors import InputError
 
 _SUFFIXES = (".soc", ".soi", ".toc", ".toi")
@@ -20,17 +20,19 @@ def is_preflib(file: File) -> bool:
 
 
 def preflib_table(file: File) -> Table:
-    lines = [line.strip() for line in re.split("\r\n|\r|\n", file.text())]
+    lines = tidy(pl.Series(re.split("\r\n|\r|\n", file.text())))
     if re.fullmatch("[0-9]{1,9}", lines[0]):
         # Until 2022: the number of alternatives, a line for each, and a line of totals.
         first = int(lines[0]) + 2
         pattern, header = r"(\d+)\s*,(.*)", lines[1 : first - 1]
     else:
-        first, pattern, header = 0, r"(?i)#\s*ALTERNATIVE NAME (\d+):(.*)", lines
+        first = 0
+        pattern = r"(?i)#\s*ALTERNATIVE NAME (\d+):(.*)"
+        header = lines.filter(lines.str.starts_with("#"))
     named = filter(None, (re.fullmatch(pattern, line) for line in header))
     names = {match[1]: match[2].strip().strip('"') or match[1] for match in named}
 
-    text = pl.Series(lines[first:], dtype=pl.String)
+    text = lines[first:]
     is_data = (text != "") & ~text.str.starts_with("#")
     text, numbers = text.filter(is_data), np.flatnonzero(is_data.to_numpy()) + first + 1
     if not (is_order := text.str.contains(_ORDER)).all():

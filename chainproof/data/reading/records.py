@@ -23,8 +23,9 @@ Schema = dict[str, Any]
 _BETWEEN_RECORDS = re.compile(r"[\s,]*")
 
 
-def is_json(head: str) -> bool:
-    return re.match(r'\s*(\[\s*)?\{\s*["}]', head) is not None
+def is_json(file: File) -> bool:
+    opening = re.match(r'\s*(\[\s*)?\{\s*["}]', file.head)
+    return bool(opening) or file.name.lower().endswith((".json", ".jsonl", ".ndjson"))
 
 
 def json_table(file: File) -> Table:
@@ -43,13 +44,21 @@ def json_table(file: File) -> Table:
             frame = (pl.read_json if is_list else pl.read_ndjson)(stream, schema=schema)
     except (pl.exceptions.PolarsError, UnicodeError):
         # Polars refuses a byte-order mark and NaN, and does not say where a file is broken.
-        records = (_as_text(record, schema) for record in _records(file.text(), file.name))
-        frame = pl.read_ndjson("\n".join(map(json.dumps, records)).encode(), schema=schema)
+        frame = _by_json(file, schema)
     return polars_table(frame, file.name, "record")
 
 
+def _by_json(file: File, schema: Schema) -> pl.DataFrame:
+    records = (_as_text(record, schema) for record in _records(file.text(), file.name))
+    try:
+        lines = [json.dumps(record, ensure_ascii=False).encode() for record in records]
+    except UnicodeError:
+        raise InputError(f"{file.name} has a \\u escape that is half a character.") from None
+    return pl.read_ndjson(b"\n".join(lines), schema=schema)
+
+
 def _records(text: str, source: str) -> Iterator[Record]:
-    decoder = json.JSONDecoder(parse_constant=lambda _: None, parse_int=str)
+    decoder = json.JSONDecoder(parse_constant=lambda _: None, parse_int=str, parse_float=str)
     is_list = text.lstrip().startswith("[")
     at = text.index("[") + 1 if is_list else 0
     end = len(text.rstrip()) - (is_list and text.rstrip().endswith("]"))
@@ -85,7 +94,7 @@ def _schema(records: list[Record], file: File, depth: int = MAX_NESTING) -> Sche
 
 def _as_text(value: Any, shape: Any) -> Any:
     if shape == pl.String:
-        return value if isinstance(value, str | float | None) else json.dumps(value)
+        return value if isinstance(value, str | None) else json.dumps(value)
     fields = shape.to_schema() if isinstance(shape, pl.Struct) else shape
     record = value if isinstance(value, dict) else {}
     return {name: _as_text(record.get(name), field) for name, field in fields.items()}

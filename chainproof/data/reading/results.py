@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,16 +12,18 @@ import polars as pl
 
 from chainproof.data.reading import vocabulary as usual
 from chainproof.data.reading.codings import Coding, unmarked_numbers
-from chainproof.data.reading.numerals import parse_numbers
+from chainproof.data.reading.numerals import numbers, parse_numbers
 from chainproof.data.reading.options import ReadOptions
 from chainproof.data.reading.sides import Sides, require_clear
-from chainproof.data.reading.table import Floats, Table
+from chainproof.data.reading.table import Cells, Floats, Mask, Table
 from chainproof.data.reading.vocabulary import key
+from chainproof.errors import InputError
 
 if TYPE_CHECKING:
     from chainproof.links import Outcomes
 
 _MOST_MEANINGS_SHOWN = 15
+_MOST_CODES = 100
 _POINTS = r"(\d{1,6}(?:[.,]\d)?|1/2|1⁄2)"
 _SCORE_LINE = re.compile(rf"{_POINTS} ?[-:–—−] ?{_POINTS}")
 
@@ -40,30 +43,43 @@ class ResultColumn:
     ) -> None:
         self.table, self.sides, self.column = table, sides, column
         self.key = key(table.headers[column])
-        self.cells = table.cells(column)
         self.coding = Coding.parsed(options.results)
         self.are_margins = self.are_names = False
         self.meanings: Meanings = {}
         self._allowed, self._expects_ties = allowed, options.ties is not None
-        self.outcomes = self._read()
+        self.outcomes = self._measured() if self._are_measurements() else self._coded()
 
-    def _read(self) -> Floats:
+    @cached_property
+    def cells(self) -> Cells:
+        return self.table.cells(self.column)
+
+    def _are_measurements(self) -> bool:
+        """Whether these are numbers that seldom repeat, and so are best read all at once."""
+        first = self.table.series(self.column).head(1000).cast(pl.Float64, strict=False)
+        is_free = not (self.key in usual.NAMED_RESULTS or self.coding.listed or self.coding.scale)
+        return is_free and first.n_unique() > _MOST_CODES
+
+    def _measured(self) -> Floats:
+        values = numbers(self.table, self.column, optional=True)
+        return self._from_numbers(values, self._coding_of(values[np.isfinite(values)]))
+
+    def _coded(self) -> Floats:
         texts = pl.Series(self.table.present(self.cells), dtype=pl.String)
         values = parse_numbers(self.table, self.column, texts)
-        numeric = np.isfinite(values)
-        numbers = dict(zip(texts.filter(numeric), values[numeric].tolist(), strict=True))
-        words = texts.filter(~numeric).to_list()
+        is_number = np.isfinite(values)
+        numeric = dict(zip(texts.filter(is_number), values[is_number].tolist(), strict=True))
+        words = texts.filter(~is_number).to_list()
         has_words = any(word.casefold() not in usual.NO_RESULT for word in words)
         if (has_words or self.key in usual.NAMED_RESULTS) and (named := self._named()) is not None:
             self.are_names = True
             return named
         if self.coding.listed:
-            meanings = self._listed(words, numbers)
-        elif has_words and not (self.coding.is_numeric and numbers):
-            meanings = self._words([*words, *numbers])
+            meanings = self._listed(words, numeric)
+        elif not numeric or (has_words and numeric.keys() <= {"1", "2"}):
+            meanings = self._words([*words, *numeric])
         else:
-            meanings = self._numbers(numbers) | self._common(words)
-        self._refuse_others(meanings, [*words, *numbers])
+            meanings = self._numbers(words, numeric)
+        self._refuse_others(meanings, [*words, *numeric])
         if len(meanings) <= _MOST_MEANINGS_SHOWN and not self.are_margins:
             self.meanings = meanings
         return self.cells.translated(meanings)
@@ -90,9 +106,9 @@ class ResultColumn:
         self.meanings = {text: value for text, value in meanings.items() if text in present}
         return np.where(is_other, self.cells.translated(meanings), outcomes)
 
-    def _listed(self, words: list[str], numbers: Meanings) -> Meanings:
+    def _listed(self, words: list[str], numeric: Meanings) -> Meanings:
         """The user's own meanings. Words that they leave out may still have their usual ones."""
-        meanings = self.coding.lookup([*words, *numbers], numbers)
+        meanings = self.coding.lookup([*words, *numeric], numeric)
         return self._words([word for word in words if word not in meanings]) | meanings
 
     def _words(self, texts: list[str]) -> Meanings:
@@ -116,7 +132,8 @@ class ResultColumn:
         best = max(options, key=lambda meanings: sum(map(rows.__getitem__, meanings)))
         rivals = [other for other in options if other.keys() == best.keys() and other != best]
         if rivals:
-            self._ask(next(text for text in best if best[text] != rivals[0][text]))
+            disputed = self.cells.where(lambda text: best.get(text) != rivals[0].get(text))
+            raise self._question(disputed, "Give --results, such as W=win,D=tie,L=loss.")
         if best and (not any(best is option for option in absolute) or best.keys() & {"1", "2"}):
             self._require_clear()
         if best is margins:
@@ -125,23 +142,30 @@ class ResultColumn:
         sign = self._own_sign() if any(best is option for option in relative) else 1
         return common | {text: sign * value for text, value in best.items()}
 
-    def _numbers(self, numbers: Meanings) -> Meanings:
-        if not numbers:
-            return {}
+    def _numbers(self, words: list[str], numeric: Meanings) -> Meanings:
+        common = self._common(words)
+        self._refuse_others(common, words)
+        values = np.array(list(numeric.values()))
+        # Beside a word for a tie, 0 is no tie: the word stands where 0.5 would.
+        half = [0.5] if 0 in common.values() and values.min() == 0 else []
+        outcomes = self._from_numbers(values, self._coding_of(np.append(values, half)))
+        meanings = zip(numeric, outcomes.tolist(), strict=True)
+        return common | {text: outcome for text, outcome in meanings if not math.isnan(outcome)}
+
+    def _coding_of(self, values: Floats) -> Coding:
         self._require_clear()
-        values = np.array(list(numbers.values()))
-        coding = self.coding
-        if not coding.is_numeric:
-            found = unmarked_numbers(values, self.key, self._allowed, self._expects_ties)
-            if isinstance(found, str):
-                most = max(numbers, key=numbers.__getitem__) if values.max() > 1 else None
-                self._ask(most or min(numbers, key=numbers.__getitem__), found)
-            else:
-                coding = found
+        if self.coding.is_numeric:
+            return self.coding
+        found = unmarked_numbers(values, self.key, self._allowed, self._expects_ties)
+        if isinstance(found, Coding):
+            return found
+        doubtful = values.max() if values.max() > 1 else values.min()
+        column = parse_numbers(self.table, self.column, self.table.series(self.column))
+        raise self._question(column == doubtful, found)
+
+    def _from_numbers(self, values: Floats, coding: Coding) -> Floats:
         self.are_margins = self.key == "margin" and coding.scale is None
-        outcomes = self._own_sign() * coding.applied(values) + 0.0
-        known = ~np.isnan(outcomes)
-        return dict(zip(np.array(list(numbers))[known].tolist(), outcomes[known].tolist()))
+        return self._own_sign() * coding.applied(values) + 0.0
 
     def _common(self, texts: list[str]) -> Meanings:
         """Ties and missing results, which every convention spells alike."""
@@ -157,17 +181,17 @@ class ResultColumn:
             header = self.table.headers[self.column]
             require_clear(self.table, self.sides, self.column, f" --outcome {header}")
 
-    def _ask(self, text: str, advice: str = "Give --results, such as W=win,D=tie,L=loss.") -> None:
-        rows = self.cells.where(text.__eq__)
-        self.table.refuse(rows, self.column, f", which can be read in two ways. {advice}")
+    def _question(self, rows: Mask, advice: str) -> InputError:
+        problem = f", which can be read in two ways. {advice}"
+        return self.table.cell_fault(self.table.first(rows) or 0, self.column, problem)
 
     def _refuse_others(self, meanings: Meanings, texts: list[str]) -> None:
         if unknown := set(texts) - meanings.keys():
             self.table.refuse(
                 self.cells.where(unknown.__contains__),
                 self.column,
-                ", which is not a result that fits the rest. Correct it, or say what each value "
-                "means with --results VALUE=win,VALUE=tie,VALUE=loss,VALUE=skip.",
+                ", which is not a result that fits the rest. Correct it, choose another column "
+                "with --outcome, or give --results VALUE=win,VALUE=tie,VALUE=loss,VALUE=skip.",
             )
 
 

@@ -41,23 +41,23 @@ def find_sides(
     sign, is_clear = 1, True
     family: str | None
     if options.winner is not None:
-        first, second, family = options.winner, options.loser, "victory"
+        first, second, family = options.winner, str(options.loser), "victory"
     elif options.a is not None:
-        first, second = options.a, options.b
-        family, sign = orientation(key(first), key(str(second)))
+        first, second = options.a, str(options.b)
+        family, sign = orientation(key(first), key(second))
         if options.outcome or options.wins:
             family = None if family == "victory" else family
     elif found := _usual_pair(table, others):
         first, second, family = found
     else:
         return None
-    columns = table.use("a", table.named(first)), table.use("b", table.named(str(second)))
+    columns = table.use("a", table.named(first)), table.use("b", table.named(second))
     if columns[0] == columns[1]:
         raise InputError(f"The two sides must be different columns, and both are {first!r}.")
     if family == "grid":
         is_clear = options.a is not None
-    elif family == "venue" and (columns[0] > columns[1]):
-        # A table that lists the visitor first may give results from either side.
+    elif family == "venue" and (columns[0] > columns[1] or "opponent" in map(key, (first, second))):
+        # A table that leads with the visitor may give results from either side.
         is_clear = options.a is not None and bool(options.given("outcome", "wins"))
     names, (a, b) = joint_cells(table, columns)
     keys = key(table.headers[columns[0]]), key(table.headers[columns[1]])

@@ -40,7 +40,7 @@ def open_table(source: Source) -> Table:
 def _file_table(file: File) -> Table:
     if file.first_bytes.startswith(b"PAR1"):
         return _parquet_table(file)
-    if is_json(file.head):
+    if is_json(file):
         return json_table(file)
     return preflib_table(file) if is_preflib(file) else delimited_table(file)
 

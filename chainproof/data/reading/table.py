@@ -92,6 +92,12 @@ class Table:
         """Every column that is not ignored."""
         return sorted(column for same in self.keys.values() for column in same)
 
+    @property
+    def unused(self) -> list[int]:
+        """The columns that have a name and no role yet."""
+        used = {column for columns in self.roles.values() for column in columns}
+        return [column for column in self.columns if column not in used and self.headers[column]]
+
     def named(self, name: str) -> int:
         """The column that a user means."""
         name = str(name).strip()
@@ -106,8 +112,8 @@ class Table:
         """The column given, or else the first with a usual name that has no role yet."""
         if given is not None:
             return self.named(given)
-        taken = {column for columns in self.roles.values() for column in columns}
-        free = (name for name in usual if name in self.keys and self.keys[name][0] not in taken)
+        unused = set(self.unused)
+        free = (name for name in usual if name in self.keys and self.keys[name][0] in unused)
         return next(map(self.named, free), None)
 
     def use(self, role: str, column: int) -> int:
@@ -122,7 +128,7 @@ class Table:
 
     def series(self, column: int) -> pl.Series:
         series = self.load(column)
-        if not _is_flat(series):
+        if not is_flat(series):
             raise InputError(f"The column {self.headers[column]!r} must hold text or numbers.")
         return series
 
@@ -132,7 +138,7 @@ class Table:
     def text(self, column: int, row: int) -> str:
         """One cell, cut short for a message."""
         series = self.load(column).slice(row, 1)
-        return tidy(series)[0][:80] if _is_flat(series) else "..."
+        return tidy(series)[0][:80] if is_flat(series) else "..."
 
     def present(self, cells: Cells) -> list[str]:
         """The values in the rows still being read."""
@@ -146,11 +152,14 @@ class Table:
         return int(live.argmax()) if rows.any() and (live := rows & self.live).any() else None
 
     def refuse(self, rows: Mask, column: int, problem: str) -> None:
-        """Raise for the first of these rows, quoting its cell. `problem` follows the quotation."""
         if (row := self.first(rows)) is not None:
-            text = self.text(column, row)
-            value = repr(text) if text else "nothing"
-            raise self.fault(row, f"has {value} under {self.headers[column]!r}{problem}")
+            raise self.cell_fault(row, column, problem)
+
+    def cell_fault(self, row: int, column: int, problem: str) -> InputError:
+        """The error that quotes a cell. `problem` follows the quotation."""
+        text = self.text(column, row)
+        value = repr(text) if text else "nothing"
+        return self.fault(row, f"has {value} under {self.headers[column][:80]!r}{problem}")
 
     def fault(self, row: int, problem: str) -> InputError:
         return InputError(f"{self.unit.capitalize()} {self.lines[row]} of {self.source} {problem}")
@@ -166,7 +175,8 @@ class Table:
         """Leave out a header repeated where files were joined, and a last row of totals."""
         if any(len(header) > 1 for header in self.headers):
             self.leave_out(self.mask(self._rows_matching(self.headers)), "the header again")
-        if self.live.any() and self._is_total(last := self.height - 1 - self.live[::-1].argmax()):
+        last = self.live.tobytes().rfind(1)
+        if last >= 0 and self._is_total(last):
             self.leave_out(self.mask([last]), "totals")
 
     def require_rows(self) -> None:
@@ -190,8 +200,7 @@ class Table:
 
     def reading(self, layout: str) -> Reading:
         roles = {role: self.listed(columns, 3) for role, columns in self.roles.items()}
-        used = {column for columns in self.roles.values() for column in columns}
-        unused = [column for column in self.columns if column not in used and self.headers[column]]
+        unused = self.unused
         notes = self.notes + [f"Columns not used: {self.listed(unused)}."] * bool(unused)
         rows = self.height - len(self._blank_rows)
         left_out = tuple(self.left_out)
@@ -204,6 +213,10 @@ class Table:
         rows = None
         for column, text in enumerate(texts):
             series = self.load(column) if rows is None else self.load(column).gather(rows)
+            if series.dtype == pl.String and rows is None:
+                # A first sieve that strips nothing: spaces sort before "!".
+                rows = (series == text if text else (series < "!").fill_null(True)).arg_true()
+                series = series.gather(rows)
             if series.dtype == pl.String:
                 matches = series.str.strip_chars().fill_null("") == text
             else:
@@ -218,7 +231,7 @@ class Table:
         totals = ("total", "totals", "grandtotal", "sum")
         if not (named := [column for column in ends if key(self.text(column, row)) in totals]):
             return False
-        word = self.load(named[0])[int(row)]
+        word = self.load(named[0])[row]
         texts = [self.load(column) for column in self.columns]
         # A subject may be called Total, but it meets another subject, and more than once.
         mentions = sum((text == word).sum() for text in texts if text.dtype == pl.String)
@@ -231,5 +244,5 @@ def require_few_columns(count: int, source: str) -> None:
         raise InputError(f"{source} has {count:,} columns, and the limit is {MAX_COLUMNS:,}.")
 
 
-def _is_flat(series: pl.Series) -> bool:
+def is_flat(series: pl.Series) -> bool:
     return not (series.dtype.is_nested() or series.dtype in (pl.Object, pl.Binary, pl.Duration))

@@ -8,55 +8,62 @@ import unicodedata
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
+_each = str.split
+
 # Marks tell a column about the first side from its partner about the second. Columns belong
 # together only within a family: nothing says whether `score1` is the home side's.
 MARKS = {
-    "order": "a/b left/right 1/2 one/two first/second i/j x/y red/blue ij/ji ab/ba",
-    "venue": "home/away home/visitor home/visiting home/road host/guest h/a h/v opponent/visitor o/v",
+    "order": "a/b left/right 1/2 one/two first/second i/j x/y red/blue r/b ij/ji ab/ba",
+    "venue": "home/away home/visitor home/visiting home/road host/guest h/a h/v "
+    "opponent/visitor o/v",
     "colour": "white/black w/b",
     "view": "team/opponent player/opponent team/opp for/against f/a",
     "grid": "row/col row/column",
     "victory": "winner/loser winning/losing winnertie/losertie chosen/rejected better/worse w/l",
 }
 
-_KINDS = "team player model item name club engine option object subject system fighter candidate"
-_KINDS += " stimulus node product agent"
-_BESIDE = [form for kind in _KINDS.split() for form in (kind + "{}", "{}" + kind)]
-SIDES = ["{}", *(form + ending for ending in ("", "name") for form in _BESIDE)]
-SIDES += [form + "id" for form in ("{}", *_BESIDE)]
-SCORES = (
-    "{}score score{} {}goals goals{} {}goal ft{}g {}teamscore {}teamgoals {}teamgoal team{}score "
-    "player{}score score{}team {}runs runs{} pts{}"
-).split()
-# Beside a winner and a loser, these are as often ranking points.
-POINTS = "{}points points{} {}pts {}g g{}".split()
-WINS = "{}wins wins{} win{} {}won won{} w{} winner{} winnermodel{} votes{} {}votes".split()
-SIDED_RESULTS = "result{} {}result outcome{} score{} {}score {}win {}won {}wins".split()
+# In a form, {} stands for a mark.
+_KINDS = _each(
+    "team player model item name username club engine option object subject system fighter "
+    "candidate stimulus node product agent"
+)
+_BESIDE = [form for kind in _KINDS for form in (kind + "{}", "{}" + kind)]
+SIDES = ["{}", *(form + ending for ending in ("", "name", "id") for form in _BESIDE), "{}id"]
+SCORES = _each(
+    "{}score score{} {}goals goals{} {}goal {}g ft{}g {}teamscore {}teamgoals {}teamgoal "
+    "team{}score player{}score score{}team {}runs runs{}"
+)
+# Beside a result, these are as often ranking points.
+POINTS = _each("pts{} {}pts {}points points{} g{}")
+WINS = _each("{}wins wins{} win{} {}won won{} w{} winner{} winnermodel{} votes{} {}votes")
+SIDED_RESULTS = _each("result{} {}result outcome{} score{} {}score {}win {}won {}wins")
 
-NAMED_RESULTS = "winner winnername winningteam won label choice chosen preferred vote".split()
-SIGNED_RESULTS = ["outcome", "margin"]
-RESULTS = ["outcome", "result", "ftr", *NAMED_RESULTS]
-RESULTS += "res margin preference likert rating response wl win score ft".split()
+# These point at a side, so that 0 may as well be the first side as a loss for it.
+NAMED_RESULTS = _each("winner winnername winningteam label choice chosen preferred vote")
+SIGNED_RESULTS = _each("outcome margin")
+RESULTS = [*_each("outcome result ftr"), *NAMED_RESULTS]
+RESULTS += _each("res margin preference likert rating response wl win won score ft")
 WINS_AND_LOSSES = [("wins", "losses"), ("win", "loss"), ("won", "lost"), ("w", "l")]
 TIE_COLUMN = re.compile(
     r"(n|num|is|winner)?(ties?|tied|draws?|drawn|bothbad)(count|bothbad|ij|ab)?|tij"
 )
-COUNTS = "count counts freq frequency weight".split()
+COUNTS = _each("count counts freq frequency weight")
 EDGE_ENDS = [("source", "target"), ("from", "to"), ("u", "v")]
 
-RANKING_IDS = "ranking race event contest ballot voter judge game match round".split()
-RANKING_IDS = [kind + ending for kind in RANKING_IDS for ending in ("id", "")]
-POSITIONS = "position rank place finish pos".split()
-ITEMS = "item name driver player team candidate alternative competitor athlete horse model".split()
-ITEMS = [kind + ending for ending in ("", "name", "id") for kind in ITEMS]
-ORDERS = ["order", "ranking"]
+_EVENTS = _each("ranking race event contest ballot voter judge game match round")
+RANKING_IDS = [kind + ending for kind in _EVENTS for ending in ("id", "")]
+POSITIONS = _each("position rank place finish pos")
+_RANKED = _each("item name driver player team candidate alternative competitor athlete horse model")
+ITEMS = [kind + ending for ending in ("", "name", "id") for kind in _RANKED]
+ORDERS = _each("order ranking")
 _PLACE = re.compile(r"(?:rank|place|position|pos|choice)(\d{1,6})|(\d{1,6})(?:st|nd|rd|th)\D*")
-_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()
+_ORDINALS = _each("first second third fourth fifth sixth seventh eighth ninth tenth")
 
-NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null", "-", "*", "?"}
+NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null", "\\n", "-", "*", "?"}
 NO_RESULT = NO_VALUE | {"no result", "postponed", "cancelled", "abandoned", "tbd"}
 TIE_WORDS = {"tie", "tied", "t", "draw", "drawn", "d", "x", "=", "equal", "same", "½", "1/2"}
 TIE_WORDS |= {"tie (bothbad)", "bothbad", "both_bad", "both bad", "both_good", "both good"}
+TIE_WORDS |= {"tie (inconsistent)", "tievote", "bothbad_vote"}
 TRUTH = {"true": 1, "t": 1, "yes": 1, "y": 1, "false": 0, "f": 0, "no": 0, "n": 0}
 VENUES = {"h": 1, "home": 1, "neutral": 0, "n": 0, "a": -1, "away": -1}
 
@@ -69,7 +76,8 @@ OWN_WORDS = [
 # The second kind names the winning side, and suits these families of marks.
 SIDE_WORDS = [
     ({"a": 1, "modela": 1, "b": -1, "modelb": -1}, {"order"}),
-    ({"left": 1, "l": 1, "right": -1, "r": -1}, {"order"}),
+    ({"left": 1, "l": 1, "leftvote": 1, "right": -1, "r": -1, "rightvote": -1}, {"order"}),
+    ({"red": 1, "blue": -1}, {"order"}),
     ({"first": 1, "1": 1, "second": -1, "2": -1}, {"order", "venue"}),
     ({"h": 1, "home": 1, "homewin": 1, "a": -1, "away": -1, "awaywin": -1}, {"order", "venue"}),
     ({"white": 1, "w": 1, "black": -1, "b": -1}, {"colour"}),

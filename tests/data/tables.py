@@ -1,0 +1,37 @@
+"""Helpers for the tests of reading."""
+
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+from chainproof import read_comparisons
+
+
+def read(text, link=None, name="games.csv", reader=read_comparisons, **options):
+    """Read text or bytes as a file."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, name)
+        path.write_bytes(text.encode() if isinstance(text, str) else text)
+        return reader(path, **options, **({"link": link} if link else {}))
+
+
+def tally(data):
+    """Counts by (first name, second name, outcome[, home]), with the names in order."""
+    total = Counter()
+    for row, (a, b) in enumerate(zip(data.a, data.b, strict=True)):
+        a, b = data.subjects[a], data.subjects[b]
+        signed = [float(values[row]) for values in (data.outcome, *data.covariates.values())]
+        game = (a, b, *signed) if a < b else (b, a, *(-value for value in signed))
+        total[game] += 1 if data.count is None else data.count[row]
+    return dict(total)
+
+
+def orders(data):
+    """Each ranking as its ordered names, the set of those that are last, and its count."""
+    found = []
+    for start, stop, placed, count in zip(
+        data.starts, data.starts[1:], data.placed, data.count, strict=False
+    ):
+        names = [data.subjects[item] for item in data.items[start:stop]]
+        found.append((names[:placed], set(names[placed:]), count))
+    return found

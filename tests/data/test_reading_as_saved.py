@@ -1,0 +1,148 @@
+"""Files as people save them give the same games, and any file gives a result or a refusal."""
+
+import csv
+import io
+import random
+
+import numpy as np
+import pytest
+from data.tables import read, tally
+from hypothesis import given
+from hypothesis import strategies as st
+
+from chainproof import Comparisons, InputError, read_comparisons
+from chainproof.data import read_edges
+
+PLAIN = "white,black,result,count\nP,Núñez,1,1.5\nNúñez,R R,0.5,1250\nR R,P,0,2\n"
+GAMES = {("Núñez", "P", -1): 1.5, ("Núñez", "R R", 0): 1250, ("P", "R R", 1): 2}
+EUROPEAN = PLAIN.replace(",", ";").replace(".", ",")
+QUOTED = "".join('"' + line.replace(",", '", "') + '"\n' for line in PLAIN.splitlines())
+
+SAVED = {
+    "semicolons and decimal commas": EUROPEAN,
+    "points between thousands": EUROPEAN.replace("1250", "1.250"),
+    "commas between thousands": PLAIN.replace("1250", '"1,250"'),
+    "tabs": PLAIN.replace(",", "\t"),
+    "byte-order mark": "\ufeff" + PLAIN,
+    "Windows line ends": PLAIN.replace("\n", "\r\n"),
+    "old Mac line ends": PLAIN.replace("\n", "\r"),
+    "capitals": PLAIN.replace("white,black,result,count", "WHITE,Black,RESULT,Count"),
+    "blank rows": "\n\n" + PLAIN.replace("\n", "\n\n  \n,,,\n"),
+    "a title": "Results, 2024\n\n" + PLAIN,
+    "a padded title": "\ufeffResults;;;\nBy;Ann;;\n" + EUROPEAN,
+    "Excel's separator line": "sep=;\n" + EUROPEAN,
+    "spaces": PLAIN.replace(",", " , "),
+    "spaces before quotes": QUOTED,
+    "a trailing separator": PLAIN.replace("\n", ",\n").replace("count,", "count"),
+    "separate accents": PLAIN.replace("ú", "u\u0301", 1),
+    "a no-break space": PLAIN.replace("R R", "R\u00a0R", 1),
+    "totals": PLAIN + "Total,,1.5,1253.5\n",
+    "two files joined": PLAIN.replace("R R,P", "white,black,result,count\nR R,P"),
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_the_way_of_saving_changes_nothing(way):
+    assert tally(read(SAVED[way])) == GAMES
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (PLAIN.encode("latin-1"), "Line 2 .* not UTF-8"),
+        (PLAIN.encode("utf-16"), "Line 1 .* not UTF-8"),
+        (PLAIN.replace("0.5", "0,5"), "line 3 .* 5 cells and the header has 4"),
+        (PLAIN.replace("R R,P", '"R R,P'), "line 4 .* never closed"),
+        ("a;b;outcome;count\nP;Q;1;1,250\n", "Line 2 .* --decimal"),
+        ("a;b;outcome;count\nP;Q;1;1.250\n", "Line 2 .* --decimal"),
+        ("a,b," * 10_001 + "\nP,Q\n", "limit is 20,000"),
+        ('{"a":' * 5000 + "1" + "}" * 5000, "nested too deeply"),
+        (b"PAR1 and no more", "as Parquet"),
+    ],
+    ids=lambda value: value if len(value) < 50 else "file",
+)
+def test_the_cause_is_named(content, message):
+    with pytest.raises(InputError, match=message):
+        read(content)
+
+
+@pytest.mark.parametrize(("mark", "count"), [("comma", 1.25), ("point", 1250)])
+def test_the_decimal_mark_can_be_given(mark, count):
+    assert read("a;b;outcome;count\nP;Q;1;1,250\n", decimal=mark).count.tolist() == [count]
+
+
+def test_names_that_look_alike_are_pointed_out():
+    data = read("winner,loser\nO'Neil,Bo\nBo,o’neil\n")
+    assert data.n == 3
+    assert "look alike" in data.reading.notes[0]
+
+
+names = st.text("ab0 ,;\"'\n\t#é", min_size=1, max_size=5).map(lambda text: f"x{text}y")
+
+
+@given(st.lists(st.lists(names, min_size=2, max_size=2, unique=True), min_size=1, max_size=6))
+def test_what_the_csv_module_writes_comes_back(rows):
+    for separator in ",;\t":
+        text = io.StringIO()
+        csv.writer(text, delimiter=separator).writerows([["winner", "loser"], *rows])
+        data = read(text.getvalue())
+        pairs = zip(data.a, data.b, strict=True)
+        assert [[data.subjects[a], data.subjects[b]] for a, b in pairs] == rows
+
+
+SEEDS = [
+    ("a.csv", PLAIN),
+    ("a.csv", EUROPEAN),
+    ("a.csv", "home,away,home_score,away_score,winner,x\nP,Q,2,1,P,1\nQ,R,NA,NA,,0\nR,P,0,0,,1\n"),
+    ("a.csv", "a,b,wins,ties,losses,x\nP,Q,1,2,3,0\nQ,R,0,0,1,1\n"),
+    ("a.csv", "winner,loser,tie,x\nP,Q,0,1\nQ,R,1,0\n"),
+    ("a.csv", ",P,Q,R\nP,0,1,2\nQ,3,0,4\nR,5,6,0\n"),
+    ("a.csv", "rank1,rank2,rank3\nP,Q,R\nR,P,\n"),
+    ("a.csv", "race,driver,position,count\n1,P,1,1\n1,Q,2,1\n2,Q,1,3\n2,P,2,3\n"),
+    ("a.toc", "# ALTERNATIVE NAME 1: P\n2: 1,{2,3}\n1: 3,2,1\n"),
+    ("a.soi", "2\n1,P\n2,Q\n3,3,2\n2,1,2\n1,2,1\n"),
+    ("a.jsonl", '{"a":"P","b":"Q","outcome":1,"x":{"y":1}}\n{"a":"Q","b":2,"outcome":-1}\n'),
+    ("a.json", '[{"a":"P","b":"Q","winner":"a","x":1},\n{"a":"Q","b":"R","winner":"tie"}]'),
+]
+PIECES = [*',;\t\n\r"\0{}[]:>=#-.01 P', "", "NA", "1e999", "1e308", "tie", "é", "\ufeff", "\\ud800"]
+OPTIONS = [
+    *[{}] * 6,
+    *({name: "x"} for name in ("home", "neutral", "cluster", "covariate", "count", "ignore")),
+    *({"layout": layout} for layout in ("matrix", "orders", "ranks")),
+    *({"results": coding} for coding in ("signed", "0..1", "=tie,1=skip")),
+    *({"ties": way} for way in ("drop", "half")),
+    *({"link": link} for link in ("bradley-terry", "normal", "cumulative-logit")),
+]
+
+
+def damaged(rng):
+    name, text = rng.choice(SEEDS)
+    for _ in range(rng.randrange(4)):
+        at = rng.randrange(len(text) + 1)
+        text = text[:at] + rng.choice(PIECES) + text[at + rng.choice([0, 0, 1, 1, 3, 20]) :]
+    return name, text, rng.choice(OPTIONS)
+
+
+def is_sound(data):
+    if isinstance(data, Comparisons):
+        valid = (data.a != data.b).all() and np.isfinite(data.outcome).all()
+    else:
+        valid = (data.placed >= 1).all() and (data.placed < np.diff(data.starts)).all()
+    graph = data.graph
+    used = {*graph.a.tolist(), *graph.b.tolist()} == set(range(len(set(data.subjects))))
+    return valid and used and graph.total > 0 and "" not in data.subjects
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_damaged_file_gives_sound_data_or_a_refusal(seed):
+    rng, results = random.Random(seed), 0
+    for _ in range(80):
+        name, text, options = damaged(rng)
+        reader = read_edges if "link" not in options and rng.random() < 0.2 else read_comparisons
+        try:
+            data = read(text, name=name, reader=reader, **options)
+        except InputError:
+            continue
+        assert (data.a != data.b).all() if reader is read_edges else is_sound(data), (text, options)
+        results += 1
+    assert 10 < results < 70

@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+from data.tables import orders, read
+
+from chainproof import InputError
+
+BY_TIME = {"ranking": "h", "item": "w", "position": "t"}
+NAMES = "# ALTERNATIVE NAME 1: P\n# ALTERNATIVE NAME 2: Q\n# ALTERNATIVE NAME 3: R\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        (NAMES + "2: 3,1,2\n1: 2, 3\n4: 1\n", {"name": "votes.soi"}),
+        ("3\n1,P\n2,Q \n3,R\n3,3,2\n2,3,1,2\n1,2,3\n", {"name": "old.soi"}),
+        ("rank2,rank1,rank10,count\nP,R,Q,2\nR,Q,NA,1\n", {}),
+        ("first,second,third,count\nR,P,Q,2\nQ,R,,1\n", {}),
+        ("gold,silver,bronze,count\nR,P,Q,2\nQ,R,,1\n", {"layout": "orders"}),
+        ("id,P,Q,R,count\nx,2,3,1,2\ny,,1,2,1\n", {"layout": "ranks", "ignore": "id"}),
+        ("order,count\nR > P > Q,2\nQ>R,1\n", {}),
+        ("race,driver,pos,count\n1,Q,10,2\n2,R,2,1\n1,R,1,2\n2,Q,1,1\n1,P,9,2\n2,P,NA,1\n", {}),
+        ("h,w,t,count\n1,R,9.5,2\n1,P,9.7,2\n1,Q,11,2\n2,Q,8,1\n2,R,9,1\n", BY_TIME),
+    ],
+)  # fmt: skip
+def test_each_layout_gives_the_same_rankings(text, options):
+    assert orders(read(text, **options)) == [(["R", "P"], {"Q"}, 2), (["Q"], {"R"}, 1)]
+
+
+def test_a_tie_for_last_is_kept_and_joins_only_placed_items():
+    data = read(NAMES + "5: 2,{1,3}\n1: {1,2,3}\n", name="votes.toc")
+    assert orders(data) == [(["Q"], {"P", "R"}, 5)]
+    assert data.reading.left_out[0].lines == (5,)
+    assert (data.graph.a.tolist(), data.graph.b.tolist()) == ([1, 1], [0, 2])
+
+
+def test_take_repeats_and_reorders_rankings():
+    data = read(NAMES + "5: 2,{1,3}\n1: 3,1\n2: 1,2,3\n", name="votes.toi")
+    assert orders(data.take(np.array([2, 0, 0]))) == [orders(data)[row] for row in (2, 0, 0)]
+
+
+def test_a_higher_tie_is_dropped_only_on_request():
+    text = "1: 1,{2,3},4\n"
+    with pytest.raises(InputError, match=r"Line 1 .* ties '2' .* --ties drop"):
+        read(text, name="votes.toc")
+    assert orders(read(text, name="votes.toc", ties="drop")) == [(["1"], {"4"}, 1)]
+
+
+def test_a_names_file_renames_ids_and_keeps_namesakes_apart(tmp_path):
+    (names := tmp_path / "names.csv").write_text("id,driver\n1,Ann\n2,Bo\n3,Bo\n")
+    data = read("rank1,rank2,rank3,rank4\n2,1,3,4\n", names=names)
+    assert orders(data) == [(["Bo (2)", "Ann", "Bo (3)"], {"4"}, 1)]
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("rank1,rank2,rank3\nP,Q,R\nP,Q,P\n", {}, "Line 3 .* 'P' a second time"),
+        ("rank1,rank2\nP,\n", {}, "every row was left out"),
+        ("rank1,rank2\nP,Q\n", {"at_home": "a"}, "--at-home is for pairs"),
+        ("race,name,rank,count\n1,P,1,2\n1,Q,2,3\n", {}, "Line 3 .* unlike the rest"),
+        ("race,name,rank\n1,P,1\n1,Q,DNF\n", {}, "Line 3 .* 'DNF'"),
+        (NAMES + "1: 1,{2\n", {"name": "votes.toc"}, "Line 4 .* not a PrefLib order"),
+    ],
+)
+def test_bad_rankings_are_refused(text, options, message):
+    with pytest.raises(InputError, match=message):
+        read(text, **options)
