@@ -22,6 +22,13 @@ _CONSTANTS = {
 }
 
 
+class KeptErfc(sp.Function):
+    """erfc, under a name that sympy does not rewrite into forms that lose its tail."""
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return -2 * sp.exp(-(self.args[0] ** 2)) / sp.sqrt(sp.pi)
+
+
 def number_ball(number: sp.Expr) -> arb:
     """An atomic number at the current precision."""
     if number.is_Rational or number.is_Float:
@@ -220,6 +227,7 @@ RULES: dict[type, Rule] = {
     sp.atanh: _by_derivative(arb.atanh, lambda s: _reciprocal(1 - s * s)),
     sp.erf: arb_series.erf,
     sp.erfc: arb_series.erfc,
+    KeptErfc: arb_series.erfc,
     sp.erfi: arb_series.erfi,
     sp.gamma: arb_series.gamma,
     sp.loggamma: lambda s: s.lgamma() if s[0] > 0 else unknown(s),

@@ -75,7 +75,8 @@ class _EndlessSum:
 
     def __call__(self, zero: arb_series, *parts: arb_series) -> arb_series:
         tails = [tail for tail in self._tails if tail]
-        if len(tails) < len(self._tails) or not all(part[0].is_finite() for part in parts):
+        reach = 200 + 4 * sum(abs(part[0]) for part in parts)
+        if len(tails) < len(self._tails) or not reach < _MOST_TERMS:
             return unknown(zero)
         total, done = zero, 0
         while done < _MOST_TERMS and total[0].is_finite():
@@ -87,7 +88,7 @@ class _EndlessSum:
             rest = sum((tail.bound(arguments) for tail in tails), zero)
             if rest[0].rad() <= max(total[0].rad(), (abs(total[0]) * arb(2) ** -ctx.prec).upper()):
                 return total + rest
-            if not rest[0].is_finite() and done > 200 + 4 * sum(abs(p[0]).upper() for p in parts):
+            if not rest[0].is_finite() and done > reach:
                 break
         return unknown(zero)
 

@@ -1,0 +1,161 @@
+"""Limits, leading terms and the behaviour of tails, read off rigorous expansions."""
+
+import contextlib
+import itertools
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+import sympy as sp
+from flint import arb
+
+from chainproof.links.balls import ball, precision
+from chainproof.symbolic.algebra import OutOfReachError
+from chainproof.symbolic.expansions import Expander, Expansion
+from chainproof.symbolic.monomials import written
+from chainproof.symbolic.regions import Bounds, Region, independent
+
+T = TypeVar("T")
+
+_FAR = sp.Dummy("t", positive=True)
+_LENGTHS = (2, 5, 10)
+_VERY_FAR = 2**80
+STARTS = (4, 8, 16, 64, 256, 2048, 2**15, 2**20, 2**40)
+
+
+class Tail(NamedTuple):
+    """What an expression does from `start` on."""
+
+    start: int
+    sign: int
+    leading: sp.Expr
+
+
+def limit(
+    expression: sp.Expr,
+    variable: sp.Symbol,
+    to: sp.Expr = sp.oo,
+    where: Bounds | None = None,
+    side: int = 1,
+) -> sp.Expr | None:
+    """The limit for every value of the other symbols, or None if it is not proved.
+
+    A finite point is approached from above, or from below if `side` is -1.
+
+    >>> n = sp.Symbol("n", positive=True)
+    >>> limit((1 + 1 / n) ** n, n)
+    E
+    """
+
+    def read(expander: Expander, expansion: Expansion) -> sp.Expr:
+        if expander.growth(expansion) > 0:
+            return expander.sign(expansion) * sp.oo
+        _, constant, rest = expander.split(expansion)
+        if not expander.vanishes(rest):
+            raise OutOfReachError
+        return constant
+
+    region, changes = independent(where or {})
+    value = _read(_towards(sp.S(expression), variable, to, side).xreplace(changes), region, read)
+    return None if value is None else _restored(value, changes)
+
+
+def leading_term(
+    expression: sp.Expr, variable: sp.Symbol, where: Bounds | None = None
+) -> sp.Expr | None:
+    """The simplest function whose ratio to the expression tends to 1 at infinity, or None."""
+
+    def read(expander: Expander, expansion: Expansion) -> sp.Expr:
+        if expansion == Expansion():
+            return sp.S.Zero
+        (monomial, lead), rest = expander.relative(expansion)
+        if not expander.vanishes(rest):
+            raise OutOfReachError
+        return lead * written(monomial, variable)
+
+    region, changes = independent(where or {})
+    term = _read(_towards(sp.S(expression), variable).xreplace(changes), region, read)
+    return None if term is None else _restored(term, changes)
+
+
+def stays_bounded(
+    expression: sp.Expr, variable: sp.Symbol, to: sp.Expr, region: Region, side: int = 1
+) -> bool:
+    """Whether the expression is proved to stay bounded on the way to a point or to infinity."""
+
+    def read(expander: Expander, expansion: Expansion) -> bool:
+        return not expander.split(expansion)[0]
+
+    return bool(_read(_towards(expression, variable, to, side), region, read))
+
+
+def signed_tail(expression: sp.Expr, variable: sp.Symbol) -> Tail | None:
+    """A point beyond which a function of one variable keeps the sign of its leading term."""
+    far = _towards(expression, variable)
+    if _read(far, {}, Expander.sign) is None:
+        return None
+
+    def read(expander: Expander, expansion: Expansion) -> tuple[int, sp.Expr]:
+        sign = expander.sign(expansion)
+        if not (sign and expander.holds_from_start):
+            raise OutOfReachError
+        return sign, expansion.terms[0][1] * written(expansion.terms[0][0], variable)
+
+    for start in STARTS:
+        if found := _read(far, {}, read, start):
+            return Tail(start, *found)
+    return None
+
+
+def stays_below(expression: sp.Expr, variable: sp.Symbol, start: int, aim: arb) -> bool:
+    """Whether a function of one variable is proved to be at most `aim` from `start` on."""
+
+    def read(expander: Expander, expansion: Expansion) -> bool:
+        growing, constant, rest = expander.split(expansion)
+        if growing:
+            (monomial, lead), rest = expander.relative(expansion)
+            least = expander.scale.largest(frozenset((key, -power) for key, power in monomial))
+            share = 1 - expander.reach(rest)
+            bound = ball(lead) * share / least if share > 0 and lead < 0 else arb("nan")
+        elif rest.terms and rest.terms[0][1] < 0 and expander.reach(expander.relative(rest)[1]) < 1:
+            bound = ball(constant)
+        else:
+            bound = ball(constant) + expander.reach(rest)
+        if not (bound <= aim and expander.holds_from_start):
+            raise OutOfReachError
+        return True
+
+    return bool(_read(_towards(expression, variable), {}, read, start))
+
+
+def _towards(
+    expression: sp.Expr, variable: sp.Symbol, to: sp.Expr = sp.oo, side: int = 1
+) -> sp.Expr:
+    to = sp.S(to)
+    return expression.xreplace(
+        {variable: sp.sign(to) * _FAR if to.is_infinite else to + side / _FAR}
+    )
+
+
+def _read(
+    expression: sp.Expr,
+    region: Region,
+    read: Callable[[Expander, Expansion], T],
+    start: int = _VERY_FAR,
+) -> T | None:
+    """Expand to more and more terms until `read` has enough."""
+    for length, cancel in itertools.product(_LENGTHS, (False, True)):
+        with precision(128), contextlib.suppress(OutOfReachError):
+            expander = Expander(_FAR, region, start, length)
+            form = expander.cancelled(expression) if cancel else expression
+            return read(expander, expander.expand(form))
+    return None
+
+
+def _restored(expression: sp.Expr, changes: dict[sp.Symbol, sp.Expr]) -> sp.Expr:
+    """Undo the linear changes of variable that made a region's ends numeric."""
+    for symbol, change in reversed(changes.items()):
+        step = next(s for s in change.free_symbols if s.name == f"{symbol.name}'")
+        expression = expression.xreplace(
+            {step: (symbol - change.subs(step, 0)) / change.diff(step)}
+        )
+    return expression

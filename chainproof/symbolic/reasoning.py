@@ -1,0 +1,39 @@
+"""Put verdicts together."""
+
+from collections.abc import Iterable, Iterator
+
+from chainproof.symbolic.algebra import OutOfReachError
+from chainproof.symbolic.witnesses import Witness
+from chainproof.verdicts import Status, Verdict
+
+
+def proved(reason: str, steps: Iterable[str], about: object = None) -> Verdict:
+    """`about` is put before the first step, to say what the steps concern."""
+    listed = list(steps)
+    if about is not None and listed:
+        listed[0] = f"{about}: {listed[0]}"
+    return Verdict(Status.PROVED, reason, tuple(listed))
+
+
+def refuted(reason: str, witness: Witness, *steps: str) -> Verdict:
+    return Verdict(Status.REFUTED, reason, steps, witness=witness)
+
+
+def undecided(reason: str) -> Verdict:
+    return Verdict(Status.UNDECIDED, reason)
+
+
+def until_refuted(claim: str, parts: Iterator[Verdict]) -> Verdict:
+    """The verdict on a claim that holds if all its parts do. They are computed as needed."""
+    steps: list[str] = []
+    doubt = None
+    try:
+        for part in parts:
+            if part.status is Status.REFUTED:
+                return part
+            if part.status is not Status.PROVED:
+                doubt = doubt or part
+            steps += part.steps
+    except OutOfReachError:
+        return doubt or undecided("A kink could not be located, or a value there found, exactly.")
+    return doubt or proved(claim, dict.fromkeys(steps))
