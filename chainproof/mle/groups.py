@@ -174,7 +174,7 @@ def _arc_blocks(data: Comparisons | Rankings, rule: ArcRule) -> Iterator[Arcs]:
 def _strong_components(data: Comparisons | Rankings, rule: ArcRule, core: Flags) -> Existence:
     """The general search. `core` is known to be strongly connected, and counts as one vertex."""
     vertex = np.where(core, core.argmax(), np.arange(data.n)).astype(np.int32)
-    tails, heads = [], []
+    tails, heads = [vertex[:0]], [vertex[:0]]
     for a, b, forward, backward in _arc_blocks(data, rule):
         a, b = vertex[a], vertex[b]
         forward, backward = forward & (a != b), backward & (a != b)

@@ -61,34 +61,43 @@ class LinkComparison(Result):
 
 
 def compare_links(
-    data: Comparisons, links: Sequence[LinkSpec] | None = None, folds: int = 5, seed: int = 0
+    source: Comparisons | Fit,
+    links: Sequence[LinkSpec] | None = None,
+    folds: int = 5,
+    seed: int = 0,
 ) -> LinkComparison:
-    """Fit each link and score it. The default is every named link on the natural outcome set.
+    """Fit each link to the data, or to a fit's data, and score it.
 
+    The default is the fit's link, or the natural one, and every named link on its outcome set.
     All links see the same folds, which keep clusters whole. `folds=0` skips cross-validation.
     """
+    data, own = (source.data, source.family) if isinstance(source, Fit) else (source, None)
     if not isinstance(data, Comparisons):
         raise InputError("Only pairwise comparisons have a choice of link.")
     if folds and not 2 <= folds <= 1000:
         raise InputError(f"Cross-validation takes 2 to 1,000 folds, or 0 for none, not {folds}.")
-    candidates = [link_for(data, link) for link in links] if links else _rivals(data)
+    candidates = [link_for(data, link) for link in links] if links else _rivals(data, own)
     for link in candidates:
         if link.outcomes != candidates[0].outcomes:
             raise InputError(
                 f"{candidates[0].label} and {link.label} have different outcome sets, "
                 "so their likelihoods cannot be compared."
             )
-    fits = [fitting.fit(data, link) for link in progress(candidates, "Fitting links")]
+    is_local = isinstance(source, Fit) and source.is_local
+    fits = [
+        fitting.fit(data, link, allow_local=is_local)
+        for link in progress(candidates, "Fitting links")
+    ]
     if not links:
         fits = _without_synonyms(fits)
     scores = (_score(fit, data, folds, seed) for fit in progress(fits, "Cross-validating"))
     return LinkComparison(tuple(scores), tuple(fits))
 
 
-def _rivals(data: Comparisons) -> list[Link]:
-    natural = link_for(data, None).outcomes
-    links = (link_for(data, name) for name in links_allowing(distinct_outcomes(data)))
-    return [link for link in links if link.outcomes == natural]
+def _rivals(data: Comparisons, own: Link | None) -> list[Link]:
+    first = link_for(data, own)
+    named = (link_for(data, name) for name in links_allowing(distinct_outcomes(data)))
+    return [first, *(link for link in named if link.outcomes == first.outcomes and link != first)]
 
 
 def _without_synonyms(fits: list[Fit]) -> list[Fit]:

@@ -60,6 +60,23 @@ class Result(ABC):
         return "\n".join(map(_block_html, self.blocks()))
 
 
+@dataclass(frozen=True, repr=False)
+class Bundle(Result):
+    """A result with further ones beneath it, each under its own key in the JSON."""
+
+    main: Result
+    extras: Mapping[str, Result]
+
+    def blocks(self) -> Iterable[Block]:
+        yield from self.main.blocks()
+        for key, extra in self.extras.items():
+            yield Heading(key.capitalize())
+            yield from extra.blocks()
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.main.to_dict() | dict(self.extras)
+
+
 def strict_json(value: object) -> str:
     """JSON in which infinity is the string "inf" and NaN is null."""
     return json.dumps(plain(value), allow_nan=False, indent=1)
