@@ -1,10 +1,11 @@
 """Draw outcomes from any link, by the quickest exact method that its formula allows."""
 
+import contextlib
 import functools
 import math
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import sympy as sp
@@ -19,8 +20,7 @@ from chainproof.links.link import x, y
 from chainproof.runtime.threads import in_parallel, row_slices
 
 OutcomeArray = NDArray[np.int8] | Floats
-# Fills its last argument with an outcome for each row of a and b.
-Sampler = Callable[[np.random.SeedSequence, Indices, Indices, OutcomeArray], None]
+R = TypeVar("R")
 
 _CELLS, _POINTS_A_CELL = 2048, 4
 # Beyond this range of scores the grid could step over a feature of the link.
@@ -52,22 +52,21 @@ def draw_outcomes(
 ) -> OutcomeArray:
     """One draw from f(. ; scores[a] - scores[b]) for each row."""
     if link.outcomes.kind == "finite":
-        sampler, outcome = (
-            _finite_sampler(link, scores, len(a)),
-            np.empty_like(_values(link), shape=len(a)),
-        )
-    elif gaussian := _as_gaussian(link):
-        sampler, outcome = _gaussian_sampler(gaussian, scores), np.empty(len(a))
-    else:
-        drawn = draw_by_rejection(link, scores[a] - scores[b], np.random.default_rng(seed))
-        return _compact(drawn) if link.outcomes.kind == "integers" else drawn
+        return _draw_finite(link, a, b, scores, seed)
+    if gaussian := _as_gaussian(link):
+        return _draw_gaussian(gaussian, a, b, scores, seed)
+    drawn = draw_by_rejection(link, scores[a] - scores[b], np.random.default_rng(seed))
+    return _compact(drawn) if link.outcomes.kind == "integers" else drawn
 
-    def fill(part: tuple[int, slice]) -> None:
-        number, rows = part
-        sampler(draws.substream(seed, number), a[rows], b[rows], outcome[rows])
 
-    in_parallel(fill, list(enumerate(row_slices(len(a), most=64))))
-    return outcome
+def _in_parts(
+    draw: Callable[[draws.State, slice], R], rows: int, seed: np.random.SeedSequence
+) -> list[R]:
+    """Each part of the rows has a stream of its own, whichever thread takes it."""
+    parts = list(enumerate(row_slices(rows, most=64)))
+    return in_parallel(
+        lambda part: draw(draws.first_state(draws.substream(seed, part[0])), part[1]), parts
+    )
 
 
 def _compact(values: Floats) -> OutcomeArray:
@@ -79,26 +78,38 @@ def _values(link: Link) -> OutcomeArray:
     return _compact(np.array(link.outcomes.values, dtype=np.float64))
 
 
-def _finite_sampler(link: Link, scores: Floats, rows: int) -> Sampler:
+def _draw_finite(
+    link: Link, a: Indices, b: Indices, scores: Floats, seed: np.random.SeedSequence
+) -> OutcomeArray:
     """Inversion. A table settles nearly every draw, and the formula settles the close ones."""
-    values, spread = _values(link), float(np.ptp(scores))
-    if rows > 4 * _CELLS * _POINTS_A_CELL and 0 < spread <= _WIDEST_BRACKETED:
-        # A spare cell at each end absorbs rounding.
-        width = 2 * spread / (_CELLS - 2)
-        positions, brackets = (scores - scores.min()) / width, _brackets(link, width)
-    else:
-        positions, brackets = np.zeros_like(scores), np.array([[[0.0, 1.0]]])
+    values, (positions, brackets) = _values(link), _table(link, scores, len(a))
+    outcome = np.empty_like(values, shape=len(a))
 
-    def sampler(seed: np.random.SeedSequence, a: Indices, b: Indices, out: OutcomeArray) -> None:
-        state = draws.first_state(seed)
-        close, uniforms = draws.draw_bracketed(state, a, b, positions, brackets, values, out)
-        step = max(1, _VALUES_AT_ONCE // len(values))
-        for start in range(0, len(close), step):
-            some, drawn = close[start : start + step], uniforms[start : start + step]
-            cuts = _cuts(link, scores[a[some]] - scores[b[some]])
-            out[some] = values[(drawn[:, None] >= cuts).sum(axis=1)]
+    def draw(state: draws.State, rows: slice) -> tuple[NDArray[np.int64], Floats]:
+        close, uniforms = draws.draw_bracketed(
+            state, a[rows], b[rows], positions, brackets, values, outcome[rows]
+        )
+        return close + rows.start, uniforms.copy()
 
-    return sampler
+    close, uniforms = map(np.concatenate, zip(*_in_parts(draw, len(a), seed), strict=True))
+    step = _VALUES_AT_ONCE // len(values)
+    for start in range(0, len(close), step):
+        some, drawn = close[start : start + step], uniforms[start : start + step]
+        cuts = _cuts(link, scores[a[some]] - scores[b[some]])
+        outcome[some] = values[(drawn[:, None] >= cuts).sum(axis=1)]
+    return outcome
+
+
+def _table(link: Link, scores: Floats, rows: int) -> tuple[Floats, Floats]:
+    """The scores in units of cells, and brackets; [0, 1] where a table would not serve."""
+    spread = float(np.ptp(scores))
+    if rows > 4 * _CELLS * _POINTS_A_CELL and 1e-9 < spread <= _WIDEST_BRACKETED:
+        # Rounded up, so that trials share a table. A spare cell at each end absorbs rounding.
+        width = 2 * 2 ** (math.ceil(4 * math.log2(spread)) / 4) / (_CELLS - 2)
+        # The table reaches past the scores, where the link need not be valid.
+        with contextlib.suppress(InputError):
+            return (scores - scores.min()) / width, _brackets(link, width)
+    return np.zeros_like(scores), np.array([[[0.0, 1.0]]])
 
 
 def _cuts(link: Link, differences: Floats) -> Floats:
@@ -110,6 +121,7 @@ def _cuts(link: Link, differences: Floats) -> Floats:
     return cumulative[:, :-1]
 
 
+@functools.lru_cache(maxsize=16)
 def _brackets(link: Link, width: float) -> Floats:
     """The least and greatest value of each cut on each cell of y, with a margin for bends."""
     grid = np.linspace(-_CELLS / 2, _CELLS / 2, _CELLS * _POINTS_A_CELL + 1) * width
@@ -141,11 +153,14 @@ def _as_gaussian(link: Link) -> _Gaussian | None:
     return _Gaussian(slope, offset, math.sqrt(variance))
 
 
-def _gaussian_sampler(gaussian: _Gaussian, scores: Floats) -> Sampler:
+def _draw_gaussian(
+    gaussian: _Gaussian, a: Indices, b: Indices, scores: Floats, seed: np.random.SeedSequence
+) -> Floats:
     slope, offset, deviation = gaussian
-    means, widths = slope * scores, draws.ziggurat()
+    means, widths, outcome = slope * scores, draws.ziggurat(), np.empty(len(a))
 
-    def sampler(seed: np.random.SeedSequence, a: Indices, b: Indices, out: OutcomeArray) -> None:
-        draws.draw_normal(draws.first_state(seed), a, b, means, offset, deviation, widths, out)
+    def draw(state: draws.State, rows: slice) -> None:
+        draws.draw_normal(state, a[rows], b[rows], means, offset, deviation, widths, outcome[rows])
 
-    return sampler
+    _in_parts(draw, len(a), seed)
+    return outcome

@@ -4,6 +4,7 @@ Proposals come from a staircase that lies above f(x; y) for a band of y. The sta
 on a grid, so every proposal also checks them, and they are raised if one pokes through.
 """
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -84,8 +85,9 @@ def _draw_band(link: Link, differences: Floats, rng: np.random.Generator) -> Flo
 def _first_edges(link: Link) -> Floats:
     if link.outcomes.half_width is not None:
         return np.linspace(-1, 1, 65) * float(link.outcomes.half_width)
-    edges = np.sinh(np.linspace(-36, 36, 145))
-    return np.unique(_edge(link, edges))
+    # Out to 1e15, in few steps: a formula is slow to evaluate where it nearly overflows.
+    outwards = np.sinh([*np.arange(0, 6, 0.5), *range(6, 37, 6)])
+    return np.union1d(_edge(link, -outwards), _edge(link, outwards))
 
 
 def _edge(link: Link, points: Floats) -> Floats:
@@ -100,22 +102,30 @@ def _outcome(link: Link, points: Floats) -> Floats:
 def _measure(link: Link, levels: Floats) -> tuple[_Stairs, Floats]:
     """Halve steps until each is nearly flat at every level of y. Also gives each level's mass."""
     edges = _first_edges(link)
-    for _ in range(_MOST_REFINEMENTS):
-        measured, widths = edges, np.diff(edges)
-        points = _outcome(link, edges[:-1, None] + widths[:, None] * _PLACES)
-        logs = log_density(link, points, levels[:, None, None])
-        # Far out, a formula may overflow where its value is 0. Lost mass is noticed below.
-        logs[np.isnan(logs) | (logs > 700)] = -np.inf
-        values = np.exp(logs)
+    logs = _logs_on(link, edges[:-1], edges[1:], levels)
+    for refinement in itertools.count():
+        values, widths = np.exp(logs), np.diff(edges)
         masses = values[..., 1:-1] @ (_WEIGHTS / 2) @ widths
         rough = (np.ptp(values, axis=2) * widths).max(axis=0) > 1e-4
         # A narrow peak can hide between the points: close in on it.
         for peak in logs.max(axis=2).argmax(axis=1)[masses < 0.999]:
             rough[max(peak - 1, 0) : peak + 2] = True
-        edges = np.union1d(edges, _edge(link, (edges[:-1] + widths / 2)[rough]))
-        if not len(measured) < len(edges) <= _MOST_STEPS:
+        middles = _edge(link, edges[:-1] + widths / 2)
+        rough &= (edges[:-1] < middles) & (middles < edges[1:])
+        if not rough.any() or len(edges) > _MOST_STEPS or refinement == _MOST_REFINEMENTS:
             break
-    return _Stairs(measured, 1.1 * values.max(axis=(0, 2))), masses
+        edges = np.union1d(edges, middles[rough])
+        logs, fresh = logs.repeat(1 + rough, axis=1), rough.repeat(1 + rough)
+        logs[:, fresh] = _logs_on(link, edges[:-1][fresh], edges[1:][fresh], levels)
+    return _Stairs(edges, 1.1 * values.max(axis=(0, 2))), masses
+
+
+def _logs_on(link: Link, left: Floats, right: Floats, levels: Floats) -> Floats:
+    """log f, by level, step and place on the step."""
+    points = _outcome(link, left[:, None] + (right - left)[:, None] * _PLACES)
+    logs = log_density(link, points, levels[:, None, None])
+    # Far out, a formula may overflow where its value is 0. Any real loss shows in the mass.
+    return np.where(logs < 700, logs, -np.inf)
 
 
 def _draw_under(

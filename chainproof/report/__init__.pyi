@@ -14,3 +14,10 @@ from .graph_plots import plot_sweep as plot_sweep
 from .graph_plots import sweep_figure as sweep_figure
 from .fit_plots import plot_calibration as plot_calibration
 from .fit_plots import plot_leaderboard as plot_leaderboard
+from .chain_plots import chain_figure as chain_figure
+from .chain_plots import plot_certificate as plot_certificate
+from .chain_plots import plot_growth_bands as plot_growth_bands
+from .chain_plots import plot_levels as plot_levels
+from .chain_plots import plot_sets as plot_sets
+from .study_plots import plot_study as plot_study
+from .study_plots import study_figure as study_figure

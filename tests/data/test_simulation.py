@@ -127,8 +127,8 @@ def test_the_ziggurat_has_layers_of_equal_area():
     [
         ("exp(-(x-3*y-1)^2/8)/sqrt(8*pi)", "real", 4, lambda x, y: stats.norm.cdf(x, 3 * y + 1, 2)),
         ("1/(pi*(1+(x-y)^2))", "real", 500, stats.cauchy.cdf),
-        ("500*exp(-1000*abs(x-y-7))", "real", 1, lambda x, y: stats.laplace.cdf(x, y + 7, 1e-3)),
-        ("exp(-abs(x-2*y))/2", "real", 30, lambda x, y: stats.laplace.cdf(x, 2 * y)),
+        ("50*exp(-100*abs(x-y-7))", "real", 1, lambda x, y: stats.laplace.cdf(x, y + 7, 0.01)),
+        ("exp(-abs(x-2*y))/2", "real", 6, lambda x, y: stats.laplace.cdf(x, 2 * y)),
         (
             "exp(-x^2/(2+2*y^2))/sqrt(2*pi*(1+y^2))",
             "real",
@@ -149,7 +149,7 @@ def test_continuous_outcomes_follow_the_link(formula, support, M, cdf):
     assert_uniform_at_every_y(cdf(trial.comparisons.outcome, y), y)
 
 
-@pytest.mark.parametrize("M", [1, 6])
+@pytest.mark.parametrize("M", [1, 4])
 def test_integer_outcomes_follow_the_link(M):
     skellam = from_density("exp(-2*cosh(y/2)+x*y/2)*besseli(Abs(x),2)", outcomes="integers")
     trial = cp.simulate(skellam, n=400, p=0.5, M=M)

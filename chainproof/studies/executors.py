@@ -1,0 +1,170 @@
+"""Where replicates are computed: in this process, in local workers, or on a Dask cluster."""
+
+import contextlib
+import functools
+import math
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from dataclasses import dataclass
+from pickle import PicklingError
+
+from chainproof.errors import ChainproofError, InputError
+from chainproof.runtime.memory import available_memory, require_memory
+from chainproof.runtime.progress import notices
+from chainproof.runtime.threads import core_count
+from chainproof.studies.design import Cell
+from chainproof.studies.store import Record
+from chainproof.studies.work import Procedure, Task
+
+Batch = Sequence[Task]
+Records = Generator[Record, None, None]
+
+_BYTES_A_WORKER, _BYTES_A_COMPARISON, _BYTES_A_SUBJECT = 300e6, 24, 600
+# A batch is worth sending when it has this many comparisons or replicates.
+_BATCH_COMPARISONS, _BATCH_REPLICATES = 5e6, 16
+# A study that ends within this time would gain nothing from starting workers.
+_SECONDS_ALONE = 2.0
+_CONNECT_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Pool:
+    """`size()` batches can run at once. `deaths` are the errors that say a worker died."""
+
+    submit: Callable[[Batch], Future[list[Record]]]
+    size: Callable[[], int]
+    deaths: tuple[type[BaseException], ...]
+
+
+def _bytes_needed(cell: Cell) -> float:
+    return _BYTES_A_COMPARISON * cell.comparisons + _BYTES_A_SUBJECT * cell.n
+
+
+def workers_that_fit(cells: Iterable[Cell], wanted: int) -> int:
+    largest = max(cells, key=_bytes_needed)
+    require_memory(_bytes_needed(largest), f"One replicate with n = {largest.n:,}")
+    return max(1, min(wanted, int(available_memory() / (_bytes_needed(largest) + _BYTES_A_WORKER))))
+
+
+def run_locally(
+    procedure: Procedure, tasks: deque[Task], workers: int, cores: int | None
+) -> Records:
+    """`cores` is None where the user left the choice to us."""
+    threads = cores or core_count()
+    if workers == 1 or cores is None:
+        deadline = time.monotonic() + _SECONDS_ALONE
+
+        def early_tasks() -> Iterator[Task]:
+            while tasks and (workers == 1 or len(tasks) == 1 or time.monotonic() < deadline):
+                yield tasks.popleft()
+
+        yield from procedure.records(early_tasks(), threads)
+    if workers := min(workers, len(tasks)):
+        with _local_pool(procedure, workers, threads // workers) as pool:
+            yield from _run_in(pool, tasks)
+
+
+def run_on_cluster(procedure: Procedure, tasks: deque[Task], address: str) -> Records:
+    if tasks:
+        need = max(_bytes_needed(task.cell) for task in tasks)
+        with _dask_pool(procedure, address, need) as pool:
+            yield from _run_in(pool, tasks)
+
+
+def _run_in(pool: Pool, tasks: deque[Task]) -> Iterator[Record]:
+    running: dict[Future[list[Record]], Batch] = {}
+    suspects: list[Task] = []
+    while tasks or running:
+        size = pool.size()
+        while tasks and len(running) < size:
+            batch = _next_batch(tasks, most=min(_BATCH_REPLICATES, 1 + len(tasks) // (4 * size)))
+            running[pool.submit(batch)] = batch
+        for future in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:
+            batch = running.pop(future)
+            try:
+                yield from future.result()
+            except pool.deaths:
+                suspects += batch
+    # A death takes bystanders with it. Only a replicate that also dies alone has failed.
+    for task in suspects:
+        try:
+            yield from pool.submit([task]).result()
+        except pool.deaths:
+            yield task.failure("its worker died, perhaps for lack of memory")
+
+
+def _next_batch(tasks: deque[Task], most: int) -> Batch:
+    batch, comparisons = [tasks.popleft()], 0.0
+    while tasks and len(batch) < most:
+        if (comparisons := comparisons + batch[-1].cell.comparisons) > _BATCH_COMPARISONS:
+            break
+        batch.append(tasks.popleft())
+    return batch
+
+
+@contextlib.contextmanager
+def _local_pool(procedure: Procedure, workers: int, threads: int) -> Iterator[Pool]:
+    # Unlike the standard pool, loky sends functions by value and does not rerun the main script.
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    def start() -> ProcessPoolExecutor:
+        # The time-out ends workers whose parent was killed.
+        return ProcessPoolExecutor(workers, timeout=10, env={"OPENBLAS_NUM_THREADS": "1"})
+
+    def submit(batch: Batch) -> Future[list[Record]]:
+        nonlocal executor
+        try:
+            return executor.submit(procedure, batch, threads)
+        except BrokenExecutor:
+            executor = start()
+            return submit(batch)
+
+    executor = start()
+    try:
+        yield Pool(submit, lambda: workers, (BrokenExecutor,))
+    except PicklingError as error:
+        raise InputError(
+            "A measurement cannot be sent to other processes. Run the study with one worker."
+        ) from error
+    finally:
+        executor.shutdown(kill_workers=True)
+
+
+@contextlib.contextmanager
+def _dask_pool(procedure: Procedure, address: str, need: float) -> Iterator[Pool]:
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError:
+        raise InputError("A scheduler needs Dask: install chainproof[dask].") from None
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
+
+    def size() -> int:
+        workers = client.scheduler_info(n_workers=-1)["workers"].values()
+        if not workers:
+            _explain_the_wait(address)
+        room = (min(w["nthreads"], (w["memory_limit"] or math.inf) / need) for w in workers)
+        return max(1, sum(max(1, int(each)) for each in room))
+
+    def submit(batch: Batch) -> Future[list[Record]]:
+        return executor.submit(procedure, batch)
+
+    with client:
+        executor = client.get_executor(pure=False)
+        try:
+            yield Pool(submit, size, (KilledWorker,))
+        except Exception as error:
+            # Dask has many errors for a lost scheduler, or a task that it cannot send or load.
+            raise ChainproofError(
+                f"The cluster at {address} failed: {type(error).__name__}: {error}\n"
+                "The replicates stored so far are safe; run the study again to resume."
+            ) from error
+
+
+@functools.cache
+def _explain_the_wait(address: str) -> None:
+    notices.warning("The scheduler has no workers. Waiting for: dask worker %s", address)

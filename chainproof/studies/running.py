@@ -1,0 +1,77 @@
+"""Run the replicates of a study that its folder does not hold yet."""
+
+import contextlib
+import dataclasses
+from collections import deque
+from pathlib import Path
+from typing import Any
+
+from chainproof.data.simulation import require_whole
+from chainproof.errors import ConvergenceError, InputError
+from chainproof.runtime.progress import progress
+from chainproof.runtime.threads import core_count
+from chainproof.studies.design import Cell, Study
+from chainproof.studies.executors import run_locally, run_on_cluster, workers_that_fit
+from chainproof.studies.measurements import fingerprint
+from chainproof.studies.results import CellResult, StudyResult
+from chainproof.studies.store import open_store
+from chainproof.studies.work import Procedure, Task
+
+_MOST_WORKERS = 1024
+
+
+def run_study(
+    study: Study, out: str | Path, *, workers: int | None = None, scheduler: str | None = None
+) -> StudyResult:
+    """Store each replicate in the folder `out` as it finishes, and summarise the study.
+
+    A rerun computes only what is missing or failed. By default every core is used, as far as
+    memory allows; `scheduler` is the address of a Dask cluster. Results depend on neither.
+    """
+    if workers is not None:
+        require_whole("workers", workers, 1, _MOST_WORKERS)
+        if scheduler is not None:
+            raise InputError("A scheduler brings its own workers: give one or the other.")
+    processes = 0 if scheduler else workers_that_fit(study.cells, workers or core_count())
+    procedure = Procedure(study.measurements, study.tolerance, study.allow_local)
+    _rehearse(procedure, study.cells)
+    # In this order, the cells of an unfinished study have equally many replicates.
+    tasks = [
+        Task(cell, index, cell.seed(int(study.seed), index))
+        for index in range(int(study.replicates))
+        for cell in study.cells
+    ]
+    with open_store(Path(out), _settings(study)) as store:
+        done = {seed for seed, record in store.records.items() if record.error is None}
+        missing = deque({task.seed: task for task in tasks if task.seed not in done}.values())
+        records = (
+            run_on_cluster(procedure, missing, scheduler)
+            if scheduler
+            else run_locally(procedure, missing, processes, workers)
+        )
+        bar = progress(None, "Replicates", total=len(tasks), initial=len(tasks) - len(missing))
+        with bar, contextlib.closing(records):
+            for record in records:
+                store.add(record)
+                bar.update()
+    measures, found = tuple(study.measurements), [store.records[task.seed] for task in tasks]
+    cells = (
+        CellResult(cell, measures, tuple(found[position :: len(study.cells)]))
+        for position, cell in enumerate(study.cells)
+    )
+    return StudyResult(tuple(cells), measures)
+
+
+def _rehearse(procedure: Procedure, cells: tuple[Cell, ...]) -> None:
+    """Refuse at once a link that cannot be drawn or fitted, rather than fail every replicate."""
+    for cell in {cell.link: cell for cell in cells}.values():
+        small = dataclasses.replace(cell, graph="erdos-renyi", n=20, p=1.0, M=min(cell.M, 1), T=1)
+        with contextlib.suppress(ConvergenceError):
+            procedure.replicate(small, seed=0)
+
+
+def _settings(study: Study) -> dict[str, Any]:
+    """What all the records of one folder must share."""
+    measures = {f"measure {name}": fingerprint(f) for name, f in study.measurements.items()}
+    fitting = {"tolerance": study.tolerance, "allow_local": study.allow_local}
+    return {"seed": int(study.seed)} | fitting | measures
