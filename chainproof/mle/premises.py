@@ -50,6 +50,11 @@ def link_for(data: Comparisons | Rankings, spec: LinkSpec | None) -> Link:
 def concavity_of(link: Link) -> Concavity:
     from chainproof.symbolic import check
 
+    if check(link, "assumption-1").status is Status.REFUTED:
+        raise InputError(
+            f"{link.label} is not a probability distribution, so it gives no likelihood. "
+            "`chainproof link` shows where its mass is not 1."
+        )
     if check(link, "strictly-log-concave").status is Status.PROVED:
         return Concavity(strict=True, doubt=None)
     verdict = check(link, "log-concave")

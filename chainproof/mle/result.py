@@ -277,7 +277,7 @@ class Fit(Result):
         leading = ["group"] * (not self.existence.exists) + ["rank", "name"]
         headers = leading + [key for key in columns if key not in ("group", "rank")]
         rows = [[record[key] for key in headers] for record in self.records(columns, ROWS_SHOWN)]
-        yield Table(headers, rows, decimals)
+        yield Table([key.replace("_", " ") for key in headers], rows, decimals)
         if self.data.n > ROWS_SHOWN:
             yield f"{self.data.n - ROWS_SHOWN:,} more subjects are in the JSON and in exports."
 

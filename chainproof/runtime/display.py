@@ -118,30 +118,40 @@ def cell_text(value: object, decimals: int | None = None) -> str:
 
 def print_blocks(blocks: Iterable[Block], file: IO[str] | None = None) -> None:
     """Write blocks to a terminal or a pipe, with no markup read from their text."""
-    from rich import box
     from rich.console import Console
-    from rich.table import Table as RichTable
 
     console = Console(file=file, markup=False, emoji=False, highlight=False, force_jupyter=False)
     for position, block in enumerate(blocks):
         if position and not isinstance(block, str):
             console.print()
         if isinstance(block, Table):
-            table = RichTable(
-                box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1)
-            )
-            for column, header in enumerate(block.headers):
-                numeric = all(isinstance(row[column], Number | None) for row in block.rows)
-                table.add_column(
-                    printable(header), justify="right" if numeric else "left", overflow="fold"
-                )
-            for row in block.rows:
-                table.add_row(*(cell_text(value, block.decimals) for value in row))
-            console.print(table)
+            console.print(_terminal_table(block, console.width))
         elif isinstance(block, Heading):
             console.print(printable(block.text), style="bold")
         else:
             console.print(printable(block))
+
+
+def _terminal_table(block: Table, room: int) -> Any:
+    """Where room is short, headers wrap first and text next. A number is never split."""
+    from rich import box
+    from rich.table import Table as RichTable
+
+    cells = [[cell_text(value, block.decimals) for value in row] for row in block.rows]
+    headers = list(map(printable, block.headers))
+    widths = [max(map(len, column)) for column in zip(headers, *cells, strict=True)]
+    is_tight = sum(widths) + 2 * (len(widths) - 1) > room
+    table = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
+    for column, header in enumerate(headers):
+        if all(isinstance(row[column], Number | None) for row in block.rows):
+            words = [*header.split(), *(row[column] for row in cells)]
+            width = max(map(len, words), default=1) if is_tight else None
+            table.add_column(header, justify="right", width=width, overflow="fold")
+        else:
+            table.add_column(header, overflow="fold")
+    for row in cells:
+        table.add_row(*row)
+    return table
 
 
 def _block_html(block: Block) -> str:

@@ -1,11 +1,7 @@
 """The exact diameter against igraph and rustworkx, and the `graph` command on large graphs."""
 
-import json
-import subprocess
-import sys
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
 import igraph
 import numpy as np
@@ -13,7 +9,7 @@ import rustworkx
 
 from chainproof import ComparisonGraph, graphs
 
-from .harness import race, time_each
+from .harness import command, race, time_each
 
 # Family, n, p, and the ratio that chainproof must reach.
 DIAMETER_RACES = (
@@ -30,8 +26,8 @@ def run() -> Iterator[bool]:
     dense, sparse = time_each(
         "chainproof graph, as a whole process",
         [
-            ("12,000 subjects, 5 million edges (must: 15 s)", partial(command, 12_000, 0.07)),
-            ("a million subjects, 10 million edges (must: 4 GB)", partial(command, 10**6, 2e-5)),
+            ("12,000 subjects, 5 million edges (must: 15 s)", partial(analyse, 12_000, 0.07)),
+            ("a million subjects, 10 million edges (must: 4 GB)", partial(analyse, 10**6, 2e-5)),
         ],
     )
     yield dense.seconds < 15
@@ -55,7 +51,5 @@ def race_diameters(family: str, graph: ComparisonGraph, must: float) -> bool:
     )
 
 
-def command(n: int, p: float) -> dict[str, object]:
-    program = Path(sys.executable).with_name("chainproof")
-    arguments = [str(program), "graph", "--n", str(n), "--p", str(p), "--json"]
-    return json.loads(subprocess.run(arguments, check=True, capture_output=True).stdout)
+def analyse(n: int, p: float) -> str:
+    return command("graph", "--n", n, "--p", p, "--json")

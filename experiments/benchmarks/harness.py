@@ -2,10 +2,13 @@
 
 import gc
 import math
+import subprocess
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import psutil
@@ -86,6 +89,15 @@ def time_each(title: str, jobs: Iterable[tuple[str, Callable[[], Any]]]) -> list
     rows = [(name, timing.seconds, timing.memory // 10**6) for name, timing in timings.items()]
     print_blocks([Heading(title), Table(("", "seconds", "peak MB"), rows, decimals=3), ""])
     return list(timings.values())
+
+
+def command(*arguments: object) -> str:
+    """Run `chainproof` as a whole process, and return what it prints."""
+    return output_of(Path(sys.executable).with_name("chainproof"), *arguments)
+
+
+def output_of(*words: object) -> str:
+    return subprocess.run(list(map(str, words)), check=True, capture_output=True, text=True).stdout
 
 
 def _watched(work: Callable[[], Any]) -> Timing:

@@ -135,7 +135,7 @@ def test_bootstrap_errors_agree_with_the_formulas(source, tmp_path):
         fit = cp.fit(cp.Comparisons.from_arrays(*columns, cluster=np.arange(200)))
     else:
         fit = cp.fit(cp.read_comparisons(source))
-    result = mle.bootstrap(fit, 300)
+    result = mle.bootstrap(fit, 800)
     errors = mle.leaderboard(fit, bootstrap=result, simultaneous=True).columns["se"]
     np.testing.assert_allclose(errors, fit.standard_errors, rtol=0.2)
     assert result.parameter_errors == pytest.approx(fit.parameter_errors, rel=0.2)
