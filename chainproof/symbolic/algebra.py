@@ -214,11 +214,14 @@ class _Field:
             return
         self._seen.add(node)
         if (simpler := _unfolded(node)) != node:
-            return self._collect(simpler)
-        if node.is_Add or node.is_Mul or (node.is_Pow and node.exp.is_Integer):
+            self._collect(simpler)
+        elif node.is_Add or node.is_Mul or (node.is_Pow and node.exp.is_Integer):
             for part in node.args:
                 self._collect(part)
-            return None
+        else:
+            self._add_leaf(node)
+
+    def _add_leaf(self, node: sp.Expr) -> None:
         base, exponent = (sp.E, sp.S.One) if node is sp.E else node.as_base_exp()
         scale, shape = exponent.as_coeff_Mul(rational=True)
         self._leaves[node] = (base, shape, scale)
@@ -228,7 +231,6 @@ class _Field:
             self._collect(self._relations.setdefault(node, 1 - sp.sin(node.args[0]) ** 2))
         elif isinstance(node, sp.Abs):
             self._collect(self._relations.setdefault(node, node.args[0] ** 2))
-        return None
 
     def _choose_units(self) -> dict[sp.Expr, tuple[sp.Expr, sp.Expr, sp.Rational]]:
         """For each leaf base^(scale shape), the atom base^(unit shape) of which it is a power."""

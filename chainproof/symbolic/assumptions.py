@@ -22,7 +22,7 @@ from chainproof.symbolic.evident import ABOVE, BELOW, ZERO, evident_signs, value
 from chainproof.symbolic.mass import mass_between, unit_mass
 from chainproof.symbolic.reasoning import proved, refuted, undecided, until_refuted
 from chainproof.symbolic.regions import Point, Range, Region, restricted, sample_points
-from chainproof.symbolic.signs import argue, is_defined, shown, value_there
+from chainproof.symbolic.signs import argue, has_no_pole, is_defined, shown, value_there
 from chainproof.symbolic.subgaussian import condition_2
 from chainproof.symbolic.witnesses import find_witness, has_sign_at, sampled_witness, witness_of
 from chainproof.verdicts import Status, Verdict
@@ -156,9 +156,9 @@ def _sections(formula: sp.Expr, region: Region) -> Iterator[Point]:
 
 def _chance_of_losing_falls(model: Model, losing: Region) -> Verdict:
     f, region = model.formula, model.region
-    if model.slope is not None and argue(f, region, strict=False).shows(ABOVE | ZERO):
-        if evident_signs(model.slope, region) == ABOVE:
-            return proved("", [f"X is noise plus {model.slope * y}, so P(X < 0) falls as y grows."])
+    moves_right = model.slope is not None and evident_signs(model.slope, region) == ABOVE
+    if moves_right and argue(f, region, strict=False).shows(ABOVE | ZERO):
+        return proved("", [f"X is noise plus {model.slope * y}, so P(X < 0) falls as y grows."])
     with contextlib.suppress(OutOfReachError):
         if _has_rising_likelihood_ratio(model) and unit_mass(model).status is Status.PROVED:
             return proved(
@@ -221,10 +221,7 @@ def _cases_of_outcome(model: Model, f: sp.Expr) -> Iterator[tuple[sp.Expr, Regio
 
 
 def _bounded_on(model: Model, f: sp.Expr, region: Region) -> bool:
-    # An expression with a proved sign has no pole.
-    if not (
-        argue(f, region, strict=False).shows(ABOVE | ZERO) or argue(1 + f**2, region).shows(ABOVE)
-    ):
+    if not has_no_pole(f, region):
         return False
     for span, formula, *_ in model.pieces(f, region):
         ends = ((span.low, 1), (span.high, -1))

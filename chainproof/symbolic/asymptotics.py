@@ -1,8 +1,8 @@
 """Limits, leading terms and the behaviour of tails, read off rigorous expansions."""
 
 import contextlib
-import itertools
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
 import sympy as sp
@@ -17,7 +17,8 @@ from chainproof.symbolic.regions import Bounds, Region, independent
 T = TypeVar("T")
 
 _FAR = sp.Dummy("t", positive=True)
-_LENGTHS = (2, 5, 10)
+# The number of terms, and whether to cancel exactly first, from the cheapest up.
+_ATTEMPTS = ((2, False), (4, False), (2, True), (5, True), (10, False), (10, True))
 _VERY_FAR = 2**80
 STARTS = (4, 8, 16, 64, 256, 2048, 2**15, 2**20, 2**40)
 
@@ -27,7 +28,6 @@ class Tail(NamedTuple):
 
     start: int
     sign: int
-    leading: sp.Expr
 
 
 def limit(
@@ -88,21 +88,18 @@ def stays_bounded(
     return bool(_read(_towards(expression, variable, to, side), region, read))
 
 
+@functools.lru_cache(maxsize=512)
 def signed_tail(expression: sp.Expr, variable: sp.Symbol) -> Tail | None:
     """A point beyond which a function of one variable keeps the sign of its leading term."""
+
+    def read(expander: Expander, expansion: Expansion) -> int:
+        return expander.sign(expansion) * expander.holds_from_start
+
     far = _towards(expression, variable)
-    if _read(far, {}, Expander.sign) is None:
-        return None
-
-    def read(expander: Expander, expansion: Expansion) -> tuple[int, sp.Expr]:
-        sign = expander.sign(expansion)
-        if not (sign and expander.holds_from_start):
-            raise OutOfReachError
-        return sign, expansion.terms[0][1] * written(expansion.terms[0][0], variable)
-
-    for start in STARTS:
-        if found := _read(far, {}, read, start):
-            return Tail(start, *found)
+    for attempt in _ATTEMPTS:
+        for start in STARTS if _read(far, {}, read, attempts=[attempt]) else ():
+            if sign := _read(far, {}, read, start, [attempt]):
+                return Tail(start, sign)
     return None
 
 
@@ -141,9 +138,10 @@ def _read(
     region: Region,
     read: Callable[[Expander, Expansion], T],
     start: int = _VERY_FAR,
+    attempts: Sequence[tuple[int, bool]] = _ATTEMPTS,
 ) -> T | None:
     """Expand to more and more terms until `read` has enough."""
-    for length, cancel in itertools.product(_LENGTHS, (False, True)):
+    for length, cancel in attempts:
         with precision(128), contextlib.suppress(OutOfReachError):
             expander = Expander(_FAR, region, start, length)
             form = expander.cancelled(expression) if cancel else expression

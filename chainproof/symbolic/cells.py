@@ -73,15 +73,18 @@ class Surface:
     def cell(self, box: Box) -> Cell:
         """Call it inside a `precision` block."""
         middles = [side.middle for side in box]
-        for bits in BITS:
-            with precision(bits):
-                sample = self._function.taylor(middles, self._variable, 1)[0]
-            if sample.is_finite() and sample.rel_accuracy_bits() > 80:
-                break
-        else:
-            bits = BITS[0]
+        sample, bits = self.sample(middles)
         with precision(bits):
             return self._cell(box, middles, sample)
+
+    def sample(self, point: list[arb]) -> tuple[arb, int]:
+        """The value at a point, and the precision that it takes to know it well."""
+        for bits in BITS:
+            with precision(bits):
+                value = self._function.taylor(point, self._variable, 1)[0]
+            if value.is_finite() and value.rel_accuracy_bits() > 70:
+                return value, bits
+        return value, BITS[0]
 
     def _cell(self, box: Box, middles: list[arb], sample: arb) -> Cell:
         *others, last = box
@@ -101,7 +104,10 @@ class Surface:
 def taylor_bounds(function: BallFunction, others: list[arb], side: Side) -> tuple[arb, arb]:
     """The values and the slopes along the last variable."""
     near, wide, centre = taylor_model(function, others, side)
-    offset = side.hull - centre
+    return bounds_from_model(near, wide, side.hull - centre)
+
+
+def bounds_from_model(near: list[arb], wide: list[arb], offset: arb) -> tuple[arb, arb]:
     derived = ([degree * c for degree, c in enumerate(series)][1:] for series in (near, wide))
     return polynomial_range(near, wide, offset), polynomial_range(*derived, offset)
 

@@ -138,6 +138,22 @@ def _factors(total: sp.Expr) -> list[tuple[sp.Expr, int]]:
         return [(total, 1)]
 
 
+def piecewise_score(model: Model, formula: sp.Expr) -> sp.Expr:
+    """g as one expression; at a kink, the value to its right."""
+    *inner, last = model.pieces(formula)
+    cases = [(log_derivative(piece.formula), y < piece.span.high) for piece in inner]
+    return sp.Piecewise(*cases, (log_derivative(last.formula), True))
+
+
+def without_false_poles(expression: sp.Expr) -> sp.Expr:
+    """Ball arithmetic removes a singularity of y/sinh(y) at 0, but not of 1/y - coth(y)."""
+    return (
+        factored(expression)
+        if expression.xreplace({y: sp.S.Zero}).has(sp.nan, sp.zoo)
+        else expression
+    )
+
+
 @functools.lru_cache(maxsize=1024)
 def log_derivative(formula: sp.Expr, order: int = 1, variable: sp.Symbol = y) -> sp.Expr:
     """A derivative of log |formula|, taken factor by factor."""

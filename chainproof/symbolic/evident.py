@@ -41,10 +41,10 @@ def ball_sign(value: arb) -> int | None:
 
 def value_at(expression: sp.Expr, point: Point, most_bits: int = _BITS[-1]) -> arb:
     """A ball at the point, at a precision raised until its leading digits are known."""
-    function = ball_function(expression, tuple(point))
+    function, last = ball_function(expression, tuple(point)), next(reversed(point), None)
     for bits in (bits for bits in _BITS if bits <= most_bits):
         with precision(bits):
-            value = function(*point.values())
+            value = function.taylor(list(point.values()), last, 1)[0]
         if value.is_finite() and value.rel_accuracy_bits() > 53:
             break
     return value

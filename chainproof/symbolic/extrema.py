@@ -49,7 +49,7 @@ class Enclosure(NamedTuple):
     def is_tight(self, tolerance: float) -> bool:
         """Whether its relative width is within the tolerance."""
         width = self.upper - self.lower
-        return self.lower == self.upper or width <= tolerance * min(map(abs, self))
+        return self.lower == self.upper or width <= tolerance * min(map(abs, self)) < math.inf
 
 
 ANYTHING = Enclosure(-math.inf, math.inf)
@@ -70,8 +70,10 @@ def infimum(expression: sp.Expr, where: Bounds) -> Enclosure:
     return -supremum(-expression, where)
 
 
-def supremum(expression: sp.Expr, where: Bounds) -> Enclosure:
+def supremum(expression: sp.Expr, where: Bounds, matters: Enclosure = ANYTHING) -> Enclosure:
     """Enclose the supremum of an expression over ranges of its symbols, given as for `prove`.
+
+    The search ends early once the supremum is known to lie outside `matters`.
 
     >>> x = sp.Symbol("x", real=True)
     >>> round(supremum(x * sp.exp(-x), {x: (0, sp.oo)}).upper, 9)
@@ -79,42 +81,49 @@ def supremum(expression: sp.Expr, where: Bounds) -> Enclosure:
     """
     region, changes = independent(where)
     expression = sp.S(expression).xreplace(changes)
-    return _supremum(expression, restricted(region, expression))
+    return _supremum(expression, region, matters)
 
 
-def _supremum(expression: sp.Expr, region: Region) -> Enclosure:
+def _supremum(expression: sp.Expr, region: Region, matters: Enclosure) -> Enclosure:
     region = restricted(region, expression)
     if not region:
         return Enclosure.of(expression)
     for method in (_over_branches, _over_whole_numbers, _at_an_end, _in_fewer_variables):
         try:
-            return method(expression, region)
+            return method(expression, region, matters)
         except OutOfReachError:
             continue
     if all(span.bounded for span in region.values()):
         box = tuple(map(Side.of, region.values()))
-        return maximise(Surface(expression, list(region)).cell, box, TOLERANCE)
+        return maximise(Surface(expression, list(region)).cell, box, TOLERANCE, matters)[0]
     if len(region) == 1:
-        return _over_unbounded(expression, *next(iter(region.items())))
+        return _over_unbounded(expression, region, matters)
     return _without_a_ceiling(expression, region)
 
 
-def maximise(cell_of: Callable[[Box], Cell], box: Box, tolerance: float) -> Enclosure:
-    """Split the box with the highest bound until that bound is close to a value attained."""
-    attained, order = -math.inf, itertools.count()
+def maximise(
+    cell_of: Callable[[Box], Cell], box: Box, tolerance: float, matters: Enclosure
+) -> tuple[Enclosure, Box]:
+    """Split the box with the highest bound until that bound is close to a value attained.
+
+    Also returns the box in whose middle that value was attained.
+    """
+    attained, place, order = -math.inf, box, itertools.count()
     heap: list[tuple[float, int, Box, Cell]] = []
     parts = [box]
     for _ in range(_MOST_CELLS):
         with precision(256):
             for part in parts:
                 cell = cell_of(part)
-                attained = max(attained, float_bounds(cell.sample)[0])
+                if (sample := float_bounds(cell.sample)[0]) > attained:
+                    attained, place = sample, part
                 heapq.heappush(heap, (-float_bounds(cell.values)[1], next(order), part, cell))
             bound, _, top, cell = heapq.heappop(heap)
             found, parts = Enclosure(attained, 0.0 - bound), _parts(top, cell)
-        if found.is_tight(tolerance) or not parts:
+        irrelevant = found.upper <= matters.lower or found.lower >= matters.upper
+        if irrelevant or found.is_tight(tolerance) or not parts:
             break
-    return found
+    return found, place
 
 
 def _parts(box: Box, cell: Cell) -> list[Box]:
@@ -130,7 +139,7 @@ def _parts(box: Box, cell: Cell) -> list[Box]:
     return halves(box, max(wide, key=lambda i: (box[i].width * slopes[i], box[i].width)))
 
 
-def _over_branches(expression: sp.Expr, region: Region) -> Enclosure:
+def _over_branches(expression: sp.Expr, region: Region, matters: Enclosure) -> Enclosure:
     variable = next((v for v in region if has_kinks(expression, v) and not region[v].whole), None)
     if variable is None:
         raise OutOfReachError
@@ -141,25 +150,25 @@ def _over_branches(expression: sp.Expr, region: Region) -> Enclosure:
     points = kinks + region[variable].closed_ends
     cases = [(formula, {**region, variable: span}) for span, formula in pieces]
     cases += [(value_there(expression, variable, point, region), region) for point in points]
-    return largest(itertools.starmap(_supremum, cases))
+    return largest(_supremum(*case, matters) for case in cases)
 
 
-def _over_whole_numbers(expression: sp.Expr, region: Region) -> Enclosure:
+def _over_whole_numbers(expression: sp.Expr, region: Region, matters: Enclosure) -> Enclosure:
     """The first whole numbers one by one; the others are bounded as if they were any numbers."""
     variable = next((symbol for symbol, span in region.items() if span.whole), None)
     if variable is None:
         raise OutOfReachError
     span = region[variable]
-    relaxed = _supremum(expression, {**region, variable: span._replace(whole=False)})
+    relaxed = _supremum(expression, {**region, variable: span._replace(whole=False)}, matters)
     found = _without_a_ceiling(expression, region)._replace(upper=relaxed.upper)
     if found.is_tight(TOLERANCE):
         return found
     centre = int(min(max(0, span.low), span.high))
     first, last = centre - _MOST_WHOLE_NUMBERS, centre + _MOST_WHOLE_NUMBERS
     numbers = [k for k in range(first, last + 1) if span.surrounds(k) or k in span.closed_ends]
-    near = largest(_supremum(expression.subs(variable, k), region) for k in numbers)
+    near = largest(_supremum(expression.subs(variable, k), region, matters) for k in numbers)
     rests = (Range.closed(span.low, first), Range.closed(last, span.high))
-    far = (_supremum(expression, {**region, variable: r}) for r in rests if r.low < r.high)
+    far = (_supremum(expression, {**region, variable: r}, matters) for r in rests if r.low < r.high)
     return Enclosure(max(found.lower, near.lower), largest([near, *far]).upper)
 
 
@@ -178,18 +187,18 @@ def highest_end(expression: sp.Expr, variable: sp.Symbol, region: Region) -> sp.
     raise OutOfReachError
 
 
-def _at_an_end(expression: sp.Expr, region: Region) -> Enclosure:
+def _at_an_end(expression: sp.Expr, region: Region, matters: Enclosure) -> Enclosure:
     if len(region) > 1:
-        return _supremum(highest_end(expression, next(iter(region)), region), region)
+        return _supremum(highest_end(expression, next(iter(region)), region), region, matters)
     raise OutOfReachError
 
 
-def _in_fewer_variables(expression: sp.Expr, region: Region) -> Enclosure:
+def _in_fewer_variables(expression: sp.Expr, region: Region, matters: Enclosure) -> Enclosure:
     """A function of x - y or of x y has a ridge, along which branch and bound would crawl."""
     for part, z, changed in common_arguments(expression) if len(region) == 2 else ():
         if changed.free_symbols == {z} and part.is_polynomial():
             ends = [way * _at_a_corner(way * part, region) for way in (-1, 1)]
-            return _supremum(changed, {z: Range.closed(*ends)})
+            return _supremum(changed, {z: Range.closed(*ends)}, matters)
     raise OutOfReachError
 
 
@@ -202,19 +211,21 @@ def _at_a_corner(polynomial: sp.Expr, region: Region) -> sp.Expr:
     return max(values)
 
 
-def _over_unbounded(expression: sp.Expr, variable: sp.Symbol, span: Range) -> Enclosure:
+def _over_unbounded(expression: sp.Expr, region: Region, matters: Enclosure) -> Enclosure:
     """Widen a bounded middle part until the tails are proved to hold nothing higher."""
-    found = _without_a_ceiling(expression, {variable: span})
+    ((variable, span),) = region.items()
+    found = _without_a_ceiling(expression, region)
     ways = [way for way, end in ((-1, span.low), (1, span.high)) if end.is_infinite]
     for start in STARTS:
         low, high = sp.Max(span.low, -start), sp.Min(span.high, start)
-        if found.lower == math.inf or low >= high:
+        if found.lower >= matters.upper or low >= high:
             continue
-        middle = _supremum(expression, {variable: Range.closed(low, high)})
+        matters = matters._replace(lower=max(matters.lower, found.lower))
+        middle = _supremum(expression, {variable: Range.closed(low, high)}, matters)
         found = found._replace(lower=max(found.lower, middle.lower))
         if not middle.upper < math.inf:
             break
-        aim = arb(max(found.lower, middle.upper) + abs(found.lower) * TOLERANCE)
+        aim = arb(max(matters.lower, middle.upper) + abs(found.lower) * TOLERANCE)
         tails = (expression.subs(variable, way * variable) for way in ways)
         if all(stays_below(tail, variable, start, aim) for tail in tails):
             return found._replace(upper=float(aim))

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import sympy as sp
 from flint import arb
 
+from chainproof.links.ball_rules import NAN
 from chainproof.links.link import x, y
 from chainproof.symbolic.algebra import OutOfReachError, factored, is_zero, quotient, shortest
 from chainproof.symbolic.asymptotics import limit
@@ -20,7 +21,8 @@ from chainproof.symbolic.signs import argue, is_defined
 from chainproof.symbolic.witnesses import find_witness
 from chainproof.verdicts import Verdict
 
-_TOLERANCE = 1e-13
+# A heavy tail can be bounded only loosely.
+_TOLERANCES = (1e-13, 1e-10, 1e-6)
 _PLAIN = sp.Symbol("x'", positive=True)
 
 
@@ -84,7 +86,9 @@ def mass_between(model: Model, point: Point, low: sp.Expr, high: sp.Expr) -> arb
     if model.kind == "integers":
         return value_at(sp.Sum(f.xreplace({x: _PLAIN}), (_PLAIN, low, high)), {}, 128)
     span = model.region[x]
-    return integral(f, x, Range.closed(max(low, span.low), min(high, span.high)), _TOLERANCE)
+    span = Range.closed(max(low, span.low), min(high, span.high))
+    attempts = (integral(f, x, span, tolerance) for tolerance in _TOLERANCES)
+    return next((mass for mass in attempts if mass.is_finite()), NAN)
 
 
 def _exact_total(model: Model) -> tuple[sp.Expr, str]:

@@ -1,4 +1,4 @@
-"""Every sign that a smooth function takes: ball arithmetic in the middle, expansions at the ends."""
+"""Every sign that a smooth function takes: balls in the middle, expansions at the ends."""
 
 import collections
 from collections.abc import Iterator

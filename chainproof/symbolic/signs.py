@@ -83,6 +83,18 @@ def is_defined(expression: sp.Expr, region: Region) -> bool:
     return True
 
 
+def has_no_pole(expression: sp.Expr, region: Region) -> bool:
+    """Whether it is proved to be defined and finite at each point of the region."""
+    poles = (p.base for p in expression.atoms(sp.Pow) if p.exp.is_negative)
+    plainly = not expression.has(*KINKS, sp.tan) and is_defined(expression, region)
+    if plainly and all(argue(pole, region).signs in (ABOVE, BELOW) for pole in poles):
+        return True
+    # A sign is proved only of what has no pole.
+    return not is_mixed(argue(expression, region, strict=False).signs) or argue(
+        1 + expression**2, region
+    ).shows(ABOVE)
+
+
 def _requirements(node: sp.Expr) -> Iterator[tuple[sp.Expr, Signs]]:
     if node.is_Pow and node.exp.is_Integer:
         return
