@@ -1,0 +1,144 @@
+"""Simulated and fitted comparisons, with the quantities that Section 7 speaks of."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import sympy as sp
+from numpy.typing import ArrayLike, NDArray
+
+from chainproof import Fit, Link, Status, Trial, Verdict
+from chainproof.chaining import Errors, Schedule, estimation_errors, noise_scale, paper_schedule
+from chainproof.claims import Context, Undecidable, Vacuous, on_instances
+from chainproof.graphs import Adjacency, as_adjacency
+from chainproof.mle import gradient
+from chainproof.symbolic import check, constants
+from chainproof_checks.chain_notation import with_evidence
+
+Floats = NDArray[np.float64]
+Cases = Iterable[Mapping[str, ArrayLike]]
+
+M = 1
+# The paper's own largest size. Beyond it a draw takes gigabytes and shows nothing new.
+LARGEST_SIMULATION = 12_000
+_PREMISES = ("assumption-1", "assumption-2", "strictly-log-concave")
+
+
+class Constants(NamedTuple):
+    """C2, C3 and C4 at M = 1, each rounded in the direction that weakens a bound."""
+
+    C2: float
+    C3: float
+    C4: float
+
+
+def require_premises(link: Link, premises: Iterable[str] = _PREMISES) -> None:
+    """Section 7 speaks only of symmetric, strictly log-concave densities."""
+    if link.parameters:
+        raise Undecidable(f"The check needs a value for {link.parameters[0].name}, which is free.")
+    for premise in premises:
+        status = check(link, premise).status
+        if status is Status.REFUTED:
+            raise Vacuous(f"The link is outside the premises: '{premise}' is refuted.")
+        if status not in (Status.PROVED, Status.SUPPORTED):
+            raise Undecidable(f"The premise '{premise}' could not be decided for this link.")
+
+
+def link_constants(link: Link) -> Constants:
+    """The constants of the chain. As in Theorem 3.3, C5 stands in for an infinite C2."""
+    require_premises(link)
+    found = constants(link, M)
+    if not (math.isfinite(found.C3.upper) and found.C4.lower > 0):
+        raise Vacuous("The link is outside the premises: C3 must be finite and C4 positive.")
+    noise = found.C2.upper if math.isfinite(found.C2.upper) else found.C5.upper
+    return Constants(noise, found.C3.upper, found.C4.lower)
+
+
+def require_bounded_score(link: Link) -> None:
+    require_premises(link)
+    if math.isinf(constants(link, M).C2.upper):
+        raise Vacuous("C2 is infinite for this link, so the bound says nothing.")
+
+
+@dataclass(frozen=True, eq=False)
+class Instance:
+    """One draw of G(n, p) and its outcomes, whose maximum likelihood estimate exists."""
+
+    trial: Trial
+    fit: Fit
+    p: float
+    constants: Constants
+
+    @property
+    def n(self) -> int:
+        return self.trial.comparisons.n
+
+    @property
+    def eps(self) -> float:
+        return noise_scale(self.n, self.p)
+
+    @cached_property
+    def errors(self) -> Errors:
+        return estimation_errors(self.fit.scores, self.trial.scores)
+
+    @cached_property
+    def graph(self) -> Adjacency:
+        return as_adjacency(self.trial.comparisons)
+
+    @cached_property
+    def schedule(self) -> Schedule:
+        """Lemma 5's, with the paper's constants."""
+        return paper_schedule(self.n, self.p, *self.constants)
+
+    @cached_property
+    def score(self) -> Floats:
+        """|∂l(u) - ∂l(û)|, as in (7.24). With the second term, solver error does not matter."""
+        data, link = self.trial.comparisons, self.trial.link
+        return abs(gradient(data, link, self.trial.scores) - gradient(data, link, self.fit.scores))
+
+    def derivative(self, order: int, scores: Floats) -> Floats:
+        """g (order 1) or g_2 (order 2) for each comparison, from its first subject's side."""
+        data = self.trial.comparisons
+        differences = scores[data.a] - scores[data.b]
+        return self.trial.link.numerics.evaluate(data.outcome, differences, [("y",) * order])[0]
+
+
+def instances(run: Context, link: Link | None = None) -> list[Instance]:
+    """Draws at p = (log n)^3 / n, the sparsest case of Corollary 1, shared among the claims."""
+    link = link or run.link
+    known = run.shared(link_constants, link)
+    n = min(run.n, LARGEST_SIMULATION)
+    p = min(1, math.log(n) ** 3 / n)
+    draws = min(10, max(1, run.pick(4_000, 20_000) // n))
+    trials = run.fitted_trials(draws, link, n=n, p=p, M=M)
+    found = [run.shared(Instance, trial, fit, p, known) for trial, fit in trials if fit.exists]
+    if not found:
+        raise Vacuous(f"The estimate exists in none of {draws} draws at n = {n:,}.")
+    return found
+
+
+def on_fits(
+    draws: list[Instance],
+    relation: sp.Rel,
+    cases: Callable[[Instance], Cases],
+    *,
+    given: sp.Basic | bool = True,
+    informative: sp.Basic | bool = True,
+) -> Verdict:
+    """Check a relation on the cases that each draw yields. n, p and the constants are supplied."""
+    first = draws[0]
+    setting = {"n": first.n, "p": first.p, **first.constants._asdict()}
+    batches = (
+        {"draw": number, **setting, **batch}
+        for number, draw in enumerate(draws)
+        for batch in cases(draw)
+    )
+    # These are sums of thousands of floats, which cancel.
+    error = {"score", "pull"} & {symbol.name for symbol in relation.free_symbols}
+    verdict = on_instances(
+        relation, batches, given=given, informative=informative, error=dict.fromkeys(error, 1e-7)
+    )
+    return with_evidence(verdict, {"n": first.n, "p": first.p, "draws": len(draws)})

@@ -1,0 +1,201 @@
+"""Section 7: Lemma 5, the growth of the sets."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import sympy as sp
+
+from chainproof import Status, Verdict
+from chainproof.claims import (
+    Claim,
+    Context,
+    Finding,
+    Plot,
+    Series,
+    all_of,
+    claim,
+    for_large_n,
+)
+from chainproof_checks.chain_instances import Cases, Instance, instances, on_fits
+from chainproof_checks.chain_notation import K, k, n, p, verdicts_on, with_evidence
+from chainproof_checks.chain_thresholds import chain_in_window, dense_enough, from_which_n
+from chainproof_checks.section_7_6_lemma_4 import size
+from chainproof_checks.section_7_8_proof_of_lemma_5 import (
+    early_shares,
+    induction_step_repaired,
+    last_share,
+    last_share_repaired,
+    one_more_expansion,
+    reach_by_nesting,
+    step_has_room,
+)
+
+_EARLY = (n * p) ** (k / 2)
+_TARGET = sp.Piecewise((_EARLY, k <= K - 2), (1 / p, k < K), (sp.floor(n / 2) + 1, True))
+
+
+@claim(
+    "lem-5",
+    "Lemma 5",
+    method="instances",
+    depends_on=["eq-7.5", "eq-7.16", "eq-7.17", "eq-7.18"],
+    per_link=True,
+)
+def sets_grow(run: Context, *, scale: float = 1) -> Finding:
+    r"""Let $K = \lfloor 2r \rfloor$, $d_k = 12 k \varepsilon C_2 / C_4$ for $k < K$, and
+    $d_K = 480 K \varepsilon C_2 C_3 / C_4^2$. Under (3.3), for large $n$ and with probability
+    $1 - 6n^{-2}$, the sets $B_k$ grow as (7.16), (7.17) and (7.18) say, to more than $n/2$.
+
+    Here $r = \log n / \log np$ and $\varepsilon = \sqrt{\log n / np}$. Where $C_2$ is infinite,
+    $C_5$ stands in for it. Lemma 4 checks the step of the induction inside the observed spread.
+    """
+    window = chain_in_window(run.link)
+    return Finding(
+        _literally(run, size >= _TARGET, True, scale).verdict,
+        bites_from_n=window.earliest(),
+        holds_from_n=from_which_n(dense_enough(run.link), window),
+        plots=[_growth_plot(instances(run)[0])],
+    )
+
+
+@claim(
+    "eq-7.16",
+    "Equation (7.16)",
+    method="instances",
+    depends_on=["eq-7.19", "eq-7.20", "lem-5-q"],
+    per_link=True,
+)
+def early_growth(run: Context, *, target: sp.Expr = _EARLY) -> Finding:
+    r"""For $k \le K - 2$, $|B_k| \ge (np)^{k/2}$."""
+    return _literally(run, size >= target, k <= K - 2)
+
+
+@claim("eq-7.17", "Equation (7.17)", method="instances", depends_on=["eq-7.16"], per_link=True)
+def next_to_last_set(run: Context, *, scale: float = 1) -> Finding:
+    r"""$|B_{K-1}| \ge 1/p$."""
+    return _literally(run, size >= 1 / p, sp.Eq(k, K - 1), scale)
+
+
+@claim(
+    "eq-7.18",
+    "Equation (7.18)",
+    method="instances",
+    depends_on=["eq-7.17", "lem-5-qK"],
+    per_link=True,
+)
+def last_set(run: Context, *, scale: float = 1) -> Finding:
+    r"""$|B_K| > n/2$."""
+    return _literally(run, size > n / 2, sp.Eq(k, K), scale)
+
+
+def _literally(run: Context, growth: sp.Rel, where: sp.Basic | bool, scale: float = 1) -> Finding:
+    """Measure the sets at the paper's own thresholds, times `scale`."""
+
+    def cases(draw: Instance) -> Cases:
+        thresholds = scale * np.array(draw.schedule.d)
+        sizes = [draw.errors.B(threshold).sum() for threshold in thresholds]
+        return [{"k": np.arange(len(sizes)), "K": draw.schedule.K, "d": thresholds, "size": sizes}]
+
+    draws = instances(run)
+    verdict = on_fits(draws, growth, cases, given=where, informative=(k > 0) & (size < n))
+    d_1, spread = scale * draws[0].schedule.d[1], max(draw.errors.spread for draw in draws)
+    remark = f"B_1 is already everyone: d_1 = {d_1:.3g}, and the errors span {spread:.2g}."
+    trivial = verdict.status is Status.VACUOUS and d_1 >= spread
+    verdict = with_evidence(verdict, {"d_1": d_1, "spread": spread}, remark if trivial else "")
+    return Finding(for_large_n(verdict), bites_from_n=chain_in_window(run.link).earliest())
+
+
+def _growth_plot(draw: Instance) -> Plot:
+    paper = np.array(draw.schedule.d[1:])
+    ranks = np.unique(np.geomspace(2, draw.n, 200).round().astype(int))
+    end = max([draw.errors.spread, *paper[np.isfinite(paper)]])
+    curves = [
+        Series(name, [*np.sort(errors.depth)[ranks - 1], end], [*ranks, draw.n], "steps")
+        for name, errors in (("$|B(d)|$", draw.errors), ("$|C(d)|$", draw.errors.mirrored()))
+    ]
+    setting = {n: draw.n, p: draw.p, K: draw.schedule.K}
+    promised = [float(_TARGET.subs({**setting, k: step + 1})) for step in range(len(paper))]
+    curves.append(Series("promised at $d_1, \\ldots, d_K$", paper, promised, "points"))
+    title = f"The growth of the sets at $n = {draw.n}$, $p = {draw.p:.3g}$"
+    return Plot(title, "threshold $d$", "subjects", curves, log_x=True, log_y=True)
+
+
+@claim(
+    "eq-7.18-follows",
+    "Equation (7.18)",
+    method="symbolic",
+    depends_on=["eq-7.17-follows", "lem-5-qK"],
+)
+def last_set_follows(
+    run: Context, *, steps: Sequence[Claim] = (last_share, reach_by_nesting)
+) -> Verdict:
+    r"""The printed argument gives $|B_K| > n/2$.
+
+    It inherits the gap in (7.17) and the misplaced index of the last share.
+    """
+    return all_of(verdicts_on(run, steps))
+
+
+@claim(
+    "eq-7.18-repaired",
+    "Equation (7.18)",
+    method="symbolic",
+    depends_on=["eq-7.17-repaired", "lem-5-qK-repaired"],
+)
+def last_set_repaired(
+    run: Context, *, steps: Sequence[Claim] = (one_more_expansion, last_share_repaired)
+) -> Verdict:
+    r"""The repaired Lemma 4, applied to $\lceil 1/p \rceil$ members of $B_{K-1}$ with the share
+    $39/40$, gives $|B_K| > n/2$.
+    """
+    return all_of(verdicts_on(run, steps))
+
+
+@claim(
+    "lem-5-follows",
+    "Lemma 5",
+    method="asymptotic",
+    depends_on=["eq-7.16-follows", "eq-7.17-follows", "lem-5-qK"],
+)
+def sets_grow_follows(
+    run: Context, *, steps: Sequence[Claim] = (reach_by_nesting, step_has_room, last_share)
+) -> Verdict:
+    """The printed proof yields Lemma 5.
+
+    Each of its three parts has a gap, and each gap can be closed.
+    """
+    return all_of(verdicts_on(run, steps))
+
+
+_REPAIRED_STEPS = (early_shares, induction_step_repaired, one_more_expansion, last_share_repaired)
+
+
+@claim(
+    "lem-5-repaired",
+    "Lemma 5",
+    method="symbolic",
+    depends_on=["eq-7.16-repaired", "eq-7.17-repaired", "eq-7.18-repaired", "lem-4-repaired"],
+)
+def sets_grow_repaired(run: Context, *, steps: Sequence[Claim] = _REPAIRED_STEPS) -> Verdict:
+    r"""Keep the paper's $K$ and $d_k$. Let $100 \kappa r \varepsilon \le 1$ and $d_K \le 1$, where
+    $\kappa = C_3 / C_4$. Then the repaired Lemma 4 gives $|B_k| \ge \min((np)^{k/2}, 1/p)$ for
+    $k < K$, and $|B_K| > n/2$.
+
+    These are (7.16), (7.17) and (7.18) as printed, for every $p \le 1$ and every $K \ge 2$.
+    """
+    return all_of(verdicts_on(run, steps), "Every step of the induction is proved.")
+
+
+@claim(
+    "eq-7.16-repaired",
+    "Equation (7.16)",
+    method="symbolic",
+    depends_on=["lem-5-q", "eq-7.20-repaired"],
+)
+def early_growth_repaired(
+    run: Context, *, steps: Sequence[Claim] = (early_shares, induction_step_repaired)
+) -> Verdict:
+    r"""If $100 \kappa r \varepsilon \le 1$, the repaired Lemma 4 gives $|B_k| \ge (np)^{k/2}$ for
+    $k \le K - 2$.
+    """
+    return all_of(verdicts_on(run, steps))

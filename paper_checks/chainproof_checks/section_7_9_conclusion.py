@@ -1,0 +1,179 @@
+"""Section 7: from the sets to the theorem."""
+
+import sympy as sp
+
+from chainproof import Verdict
+from chainproof.claims import (
+    Context,
+    Finding,
+    all_of,
+    big_o,
+    claim,
+    for_large_n,
+    implies,
+    tends_to,
+)
+from chainproof_checks.chain_instances import (
+    Cases,
+    Instance,
+    instances,
+    on_fits,
+    require_bounded_score,
+)
+from chainproof_checks.chain_notation import (
+    BETWEEN_THE_RATES,
+    BOUNDED_LINKS,
+    C2,
+    C3,
+    C4,
+    PRINTED_RATE,
+    REPAIRED_RATE,
+    K,
+    L,
+    along,
+    eps,
+    last_threshold,
+    n,
+    p,
+    r,
+    s,
+    under_printed_rate,
+    with_evidence,
+)
+from chainproof_checks.chain_thresholds import chain_in_window, from_which_n
+
+spread, d_K = sp.symbols("spread d_K", nonnegative=True)
+top, bottom, error = sp.symbols("top bottom error", real=True)
+_LAST = last_threshold(K, C2, C3, C4, eps)
+# The floor of 2r is above 2r - 1.
+_LAST_AT_LEAST = _LAST.subs(K, 2 * r - 1)
+
+
+@claim("eq-7.1", "Equation (7.1)", method="symbolic", depends_on=["eq-3.1"])
+def spread_bounds_error(run: Context, *, first_error: sp.Expr = sp.S.Zero) -> Verdict:
+    r"""As $\hat u_1 = u_1$, the spread $\max_i e_i - \min_i e_i$ of the errors $e = \hat u - u$
+    bounds $\|\hat u - u\|_\infty$.
+    """
+    premises = [bottom <= first_error, first_error <= top, bottom <= error, error <= top]
+    return all_of(
+        {
+            "Above": implies(premises, error <= top - bottom),
+            "Below": implies(premises, -error <= top - bottom),
+        }
+    )
+
+
+@claim("eq-7.21", "Equation (7.21)", method="symbolic")
+def chains_meet(run: Context, *, more_than: sp.Expr = n / 2) -> Verdict:
+    r"""If $B_K$ and $C_K$ each have more than $n/2$ members, they meet, and the spread of the
+    errors is at most $2 d_K$.
+
+    The printed equation omits the bars of $|B_K|$ and $|C_K|$.
+    """
+    B, C, both = sp.symbols("B C both", nonnegative=True)
+    sizes = [more_than < B, more_than < C, B + C - both <= n]
+    through_both = [top - error <= d_K, bottom - error >= -d_K]
+    return all_of(
+        {
+            "They meet": implies(sizes, both > 0),
+            "Through a common member": implies(through_both, top - bottom <= 2 * d_K),
+        }
+    )
+
+
+@claim("eq-7.5", "Equation (7.5)", method="asymptotic", depends_on=["eq-3.3"], links=BOUNDED_LINKS)
+def thresholds_vanish(run: Context, *, degree: sp.Expr = BETWEEN_THE_RATES) -> Finding:
+    r"""Under (3.3), Lemma 5's $d_K$ tends to 0, as Lemma 2 requires.
+
+    As printed, (3.3) has $r = \log n / \log np$ under the root, and $d_K$ has it outside. A root
+    sign may have been extended in transcription: the rate of Corollary 1 fits $r$ outside.
+    """
+    require_bounded_score(run.link)
+    window = chain_in_window(run.link)
+    vanishes = tends_to(along(degree, _LAST_AT_LEAST), 0, L)
+    return Finding(
+        under_printed_rate(degree, "d_K tends to 0", vanishes),
+        bites_from_n=window.earliest(),
+        holds_from_n=from_which_n(window),
+    )
+
+
+@claim("eq-7.5-repaired", "Equation (7.5)", method="symbolic")
+def thresholds_vanish_repaired(run: Context, *, rate: sp.Expr = REPAIRED_RATE) -> Verdict:
+    r"""With $\Delta = r \varepsilon C_2 C_3 / C_4^2$, $d_K \le 960 \Delta$. So $d_K$ tends to 0 if
+    $\Delta$ does.
+    """
+    return implies([2 * r >= K], 960 * rate >= _LAST)
+
+
+@claim(
+    "eq-7.2",
+    "Equation (7.2)",
+    method="instances",
+    depends_on=["lem-5", "eq-7.21"],
+    links=BOUNDED_LINKS,
+)
+def spread_is_small(run: Context, *, scale: float = 1) -> Finding:
+    r"""For large $n$, with probability $1 - 12 n^{-2}$, the spread of the errors is $O(\Delta)$.
+
+    The bound that the proof reaches is $2 d_K$, and only once $d_K \le 1$. No simulation can
+    resolve a chance of $n^{-2}$.
+    """
+    require_bounded_score(run.link)
+    return spread_within_bound(run, scale)
+
+
+def spread_within_bound(run: Context, scale: float) -> Finding:
+    """Compare the spread with 2 d_K, times `scale`. A case counts only where d_K <= 1."""
+
+    def cases(draw: Instance) -> Cases:
+        return [{"spread": draw.errors.spread, "d_K": scale * draw.schedule.d[-1]}]
+
+    draws = instances(run)
+    verdict = on_fits(draws, spread <= 2 * d_K, cases, informative=d_K <= 1)
+    bound, seen = 2 * scale * draws[0].schedule.d[-1], max(draw.errors.spread for draw in draws)
+    remark = f"At n = {draws[0].n:,} the bound 2 d_K is {bound:,.4g}, and the spread is {seen:.2g}."
+    verdict = with_evidence(verdict, {"bound": bound, "spread": seen}, remark)
+    return Finding(for_large_n(verdict), bites_from_n=chain_in_window(run.link).earliest())
+
+
+@claim("eq-7.2-follows", "Equation (7.2)", method="asymptotic", depends_on=["eq-3.3", "eq-7.21"])
+def bound_has_the_rate(run: Context, *, rate: sp.Expr = PRINTED_RATE) -> Verdict:
+    r"""The proof's bound $2 d_K$ is $O(\Delta)$, for the $\Delta$ of (3.3).
+
+    It is larger by a factor of order $\sqrt r$, even at the density of Corollary 1. The printed
+    probability also leaves out the chance that no estimate exists.
+    """
+    comparison = big_o(along(L**3, _LAST_AT_LEAST), along(L**3, rate), L)
+    return under_printed_rate(L**3, "d_K over the rate", comparison)
+
+
+@claim(
+    "eq-7.2-repaired",
+    "Equation (7.2)",
+    method="symbolic",
+    depends_on=["cond-1", "asm-3-repaired", "eq-7.5-repaired", "eq-7.24", "lem-5-repaired"],
+)
+def chances_add_up(run: Context, *, constant: int = 6) -> Verdict:
+    r"""Let $10 \varepsilon^2 \le 1 - C_1$. With probability $1 - 6n^{-3}$, the estimate exists and
+    the events of (7.15), (7.24) and Lemma 3 all hold. They serve every $k$ and both chains, so that
+    the repaired Lemma 5 bounds the spread by $2 d_K \le 1920 \Delta$.
+
+    Condition 1 fails if some $s$ subjects never beat, or never lose to, the rest. Each pair across
+    that cut prevents this with chance at least $p (1 - C_1)$.
+    """
+    upset = sp.Symbol("upset", positive=True)
+    exponent, log_n, ratio = p * upset * s * (n - s), eps**2 * n * p, 1 / n**4
+    failures = {"estimate": 1 / n**3, "(7.15)": 1 / n**4, "(7.24)": 3 / n**3, "Lemma 3": 1 / n**3}
+    parts = {
+        "One cut fails with chance n^(-5s)": implies(
+            [2 * s <= n, 10 * eps**2 <= upset], exponent >= 5 * s * log_n
+        ),
+        "Sum over cuts": implies([n >= 3], 2 * ratio / (1 - ratio) <= failures["estimate"]),
+        f"Sum over {', '.join(failures)}": implies(
+            [n >= 1], sum(failures.values()) <= constant / n**3
+        ),
+        "That is within the printed 12/n^2": implies([n >= 1], constant / n**3 <= 12 / n**2),
+        "The bound": thresholds_vanish_repaired(run).verdict,
+    }
+    return all_of(parts, "The chances of failure are proved to add up to at most 6/n^3.")
