@@ -103,4 +103,4 @@ def _derivatives(data: Comparisons, link: Link, scores: Floats) -> tuple[Floats,
     if not (np.isfinite(information) & (information > 0)).all():
         raise Blocked(f"{link.label} has no curvature at some fitted comparisons.")
     gradient = np.bincount(data.a, slopes, data.n) - np.bincount(data.b, slopes, data.n)
-    return gradient, information, widest
+    return gradient.astype(float), information, widest

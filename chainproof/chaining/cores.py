@@ -7,8 +7,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from chainproof.chaining.overlap import degrees_of
 from chainproof.data.comparisons import Comparisons
-from chainproof.graphs.adjacency import as_adjacency
 from chainproof.graphs.connectivity import components
 
 Mask = NDArray[np.bool_]
@@ -17,18 +17,17 @@ Mask = NDArray[np.bool_]
 def nested_cores(data: Comparisons) -> Iterator[Mask]:
     """Proper subsets: the largest component, then what is left of it each time that the least
     number of comparisons is doubled."""
-    adjacency = as_adjacency(data)
-    low, high, _ = adjacency.pairs
-    kept, last_size, least = np.ones(data.n, bool), data.n, 0.0
-    while (inside := kept[low] & kept[high]).any():
-        component = components(data.n, low[inside], high[inside])
+    last_size, least = data.n, 0.0
+    while len(data.a):
+        component = components(data.n, data.a, data.b)
         kept = component == np.bincount(component).argmax()
         if kept.sum() < last_size:
             last_size = kept.sum()
             yield kept
-        degrees = adjacency @ kept
+        degrees = degrees_of(data.graph)
         least = 2 * max(least, degrees[kept].min())
         kept = kept & (degrees >= least)
+        data = data.take(kept[data.a] & kept[data.b])
 
 
 def among(data: Comparisons, members: Mask) -> Comparisons:

@@ -1,9 +1,9 @@
 """Follow the chaining argument on one simulated trial or one data set."""
 
 import math
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,6 @@ from chainproof.errors import InputError, unknown_name
 from chainproof.graphs.inputs import GraphLike, as_graph
 from chainproof.links.link import Link
 from chainproof.mle import Fit, fit
-from chainproof.mle.premises import LinkSpec
 from chainproof.runtime.display import Block, Heading, Result
 from chainproof.runtime.progress import progress
 from chainproof.symbolic import constants
@@ -109,8 +108,8 @@ class Chain(Result):
 
 
 def chain(
-    source: Trial | Comparisons | Rankings | str | os.PathLike[str] | None = None,
-    link: LinkSpec | None = None,
+    source: Trial | Comparisons | Rankings | str | Path | None = None,
+    link: str | Path | Link | None = None,
     *,
     n: int | None = None,
     p: float | None = None,
@@ -142,7 +141,7 @@ def chain(
         return _of_trial(source, None, chosen, level)
     if chosen != "scaled":
         raise InputError("A schedule needs the true scores, so it applies to simulations only.")
-    if isinstance(source, str | os.PathLike):
+    if isinstance(source, str | Path):
         source = data.read_comparisons(source, link)
     return _of_data(source, link, M, level)
 
@@ -176,7 +175,10 @@ def _of_trial(trial: Trial, p: float | None, schedule: str | Schedule, level: fl
 
 
 def _of_data(
-    comparisons: Comparisons | Rankings, link: LinkSpec | None, M: float | None, level: float
+    comparisons: Comparisons | Rankings,
+    link: str | Path | Link | None,
+    M: float | None,
+    level: float,
 ) -> Chain:
     comparisons = pairwise_only(comparisons)
     require_range(M or 0)

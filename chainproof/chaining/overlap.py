@@ -8,7 +8,7 @@ from chainproof.runtime.compiled import kernel
 from chainproof.runtime.memory import require_memory
 
 
-def degrees_of(graph: ComparisonGraph) -> NDArray[np.floating]:
+def degrees_of(graph: ComparisonGraph) -> NDArray[np.number]:
     """Each subject's number of comparisons, without the cost of building neighbour lists."""
     return np.bincount(graph.a, graph.count, graph.n) + np.bincount(graph.b, graph.count, graph.n)
 

@@ -93,7 +93,7 @@ class Proof(Result):
             )
         return (
             f"{step} Such a set has too few comparisons to outweigh the noise. The least is known "
-            f"of subject {subjects[cuts.degrees.argmin()]!r}."
+            f"of subject {subjects[int(cuts.degrees.argmin())]!r}."
         )
 
     def to_dict(self) -> dict[str, Any]:

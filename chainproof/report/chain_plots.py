@@ -7,6 +7,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import BoundaryNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import NDArray
 
 from chainproof.chaining import Chain, Growth, replicate_sizes
 from chainproof.chaining.cores import among
@@ -66,10 +67,11 @@ def plot_levels(result: Chain, ax: Axes | None = None) -> Axes:
     level = np.searchsorted(growth.schedule.d, errors.depth[drawn])
     colours = colormaps["viridis_r"].resampled(K + 1).with_extremes(over="lightgrey")
     norm = BoundaryNorm(np.arange(K + 2) - 0.5, K + 1)
-    dots = ax.scatter(*points.T, c=level, s=28, cmap=colours, norm=norm, ec="k", lw=0.3, zorder=2)
+    xs, ys = points.T
+    dots = ax.scatter(xs, ys, c=level, s=28, cmap=colours, norm=norm, ec="k", lw=0.3, zorder=2)
     for name, subject in ((r"$\alpha$", errors.alpha), (r"$\beta$", errors.beta)):
         point = points[drawn[:subject].sum()]
-        ax.scatter(*point, s=130, facecolor="none", edgecolor="C3", zorder=3)
+        ax.scatter(point[0], point[1], s=130, facecolor="none", edgecolor="C3", zorder=3)
         ax.annotate(name, point, (7, 7), textcoords="offset points", color="C3", fontsize=13)
     ticks = MaxNLocator(integer=True)
     ax.figure.colorbar(dots, ax=ax, extend="max", ticks=ticks, label="first $k$ (grey: none)")
@@ -122,7 +124,7 @@ def _sized_in_subjects(ax: Axes, trial: Trial) -> Axes:
     return ax
 
 
-def _sample_around(trial: Trial, ends: list[int]) -> np.ndarray:
+def _sample_around(trial: Trial, ends: list[int]) -> NDArray[np.bool_]:
     """The subjects nearest to the ends in the graph, with ties broken at random."""
     hops = distances(trial.comparisons, ends)
     order = np.lexsort((np.random.default_rng(0).random(len(hops)), hops))

@@ -141,13 +141,12 @@ def test_no_bound_is_given_outside_the_premises(link, columns, cause):
     assert cause in certificate.obstacle
 
 
-@pytest.mark.parametrize(
-    ("link", "cause"),
-    [
-        ("f(1)=2/(1+exp(-y)); f(-1)=2/(1+exp(y))", "normalised"),
-        ("f(1)=1/(1+exp(1-y)); f(-1)=1/(1+exp(y-1))", "symmetric"),
-    ],
-)
-def test_no_bound_is_given_for_an_invalid_link(link, cause):
-    data = cp.Comparisons.from_arrays([0, 0], [1, 1], [1, -1], count=[50, 50])
-    assert cause in certified(data, link).obstacle
+@pytest.mark.parametrize("premise", ["assumption-1", "assumption-2", "log-concave"])
+def test_no_bound_is_given_for_a_link_that_is_not_proved_valid(monkeypatch, premise):
+    def check(link, name):
+        return cp.Verdict(cp.Status.UNDECIDED if name == premise else cp.Status.PROVED, "")
+
+    monkeypatch.setattr("chainproof.chaining.certificate.check", check)
+    certificate = certified(cp.Comparisons.from_arrays([0, 0], [1, 1], [1, -1], count=[50, 50]))
+    assert certificate.bound == math.inf
+    assert "undecided" in certificate.obstacle
