@@ -14,12 +14,18 @@ from chainproof.verdicts import Verdict
 class Threshold:
     """The n from which `condition` holds. It is kept as log log n, which is infinite for never.
 
-    `n` is the integer itself, where that has at most 15 digits.
+    `n` is the integer itself, where that has at most 15 digits. `regime` says how the other
+    quantities grow with n.
     """
 
     condition: str
+    regime: str
     log_log_n: float
     n: int | None = None
+
+    @property
+    def words(self) -> str:
+        return f"{self.condition} at {self.regime}" if self.regime else self.condition
 
     @property
     def value(self) -> int | float | str:

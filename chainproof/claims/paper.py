@@ -35,6 +35,7 @@ class Paper:
     title: str
     sections: Mapping[str, Sequence[Claim]]
     credit: str = ""
+    notation: str = ""
     links: tuple[str, ...] = STANDARD_LINKS
     source: str | None = None
 
@@ -146,8 +147,14 @@ def _gather(root: ModuleType, source: str | None) -> Paper:
             if getattr(value.check, "__module__", None) not in elsewhere:
                 seen.add(value)
                 sections.setdefault(_heading(module), []).append(value)
-    title, credit = getattr(root, "TITLE", _heading(root)), getattr(root, "CREDIT", "")
-    return Paper(title, sections, credit, tuple(getattr(root, "LINKS", STANDARD_LINKS)), source)
+    return Paper(
+        getattr(root, "TITLE", _heading(root)),
+        sections,
+        getattr(root, "CREDIT", ""),
+        getattr(root, "NOTATION", ""),
+        tuple(getattr(root, "LINKS", STANDARD_LINKS)),
+        source,
+    )
 
 
 def _heading(module: ModuleType) -> str:

@@ -93,19 +93,17 @@ class ClaimResult(Result):
             yield f"\nReplay: {self.replay}"
 
 
-def thresholds_of(finding: Finding) -> list[tuple[str, Threshold]]:
-    """Each threshold of n, with what it marks."""
-    biting = [("bites", finding.bites_from_n)] if finding.bites_from_n else []
-    return biting + [("holds", threshold) for threshold in finding.holds_from_n]
-
-
 def value_text(value: object) -> str:
     """A piece of evidence on one line."""
     if isinstance(value, Mapping):
-        return "; ".join(f"{name} = {value_text(item)}" for name, item in value.items())
+        return "; ".join(f"{name} = {_inner_text(item)}" for name, item in value.items())
     if isinstance(value, list):
-        return f"[{', '.join(map(value_text, value))}]"
+        return f"[{', '.join(map(_inner_text, value))}]"
     return cell_text(value)
+
+
+def _inner_text(value: object) -> str:
+    return f"({value_text(value)})" if isinstance(value, Mapping) else value_text(value)
 
 
 def _finding_blocks(finding: Finding) -> Iterator[Block]:
@@ -113,8 +111,10 @@ def _finding_blocks(finding: Finding) -> Iterator[Block]:
         yield f"{number}. {step}"
     if witness := finding.verdict.witness:
         yield Table(("witness", "value"), [(name, value_text(v)) for name, v in witness.items()])
-    if thresholds := thresholds_of(finding):
-        yield Table(("", "from n", "where"), [(kind, t, t.condition) for kind, t in thresholds])
+    if finding.holds_from_n:
+        yield Table(("side condition", "from n"), [(t.words, t) for t in finding.holds_from_n])
+    if biting := finding.bites_from_n:
+        yield f"\nIt bites from n = {biting}, where {biting.words}."
     if finding.slack:
         rows = [(row.step, row.bound, row.observed, row.ratio) for row in finding.slack]
         yield Table(("step", "bound", "observed", "ratio"), rows)
@@ -128,7 +128,7 @@ def _outcome_dict(outcome: Outcome | None) -> dict[str, Any]:
     return finding.verdict.to_dict() | {
         "verdict": outcome.verdict,
         "bites_from_n": finding.bites_from_n.value if finding.bites_from_n else None,
-        "holds_from_n": [{"condition": t.condition, "n": t.value} for t in finding.holds_from_n],
+        "holds_from_n": [{"condition": t.words, "n": t.value} for t in finding.holds_from_n],
         "slack": [vars(row) | {"ratio": row.ratio} for row in finding.slack],
         "error": outcome.error,
     }

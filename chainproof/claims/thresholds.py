@@ -14,11 +14,12 @@ _GRID = np.concatenate([np.arange(0.1, 8, 0.02), np.geomspace(8, 50_000, 90)])
 _EXACT_BELOW = 10**15
 
 
-def least_n(margin: Callable[[arb], arb], condition: str) -> Threshold:
+def least_n(margin: Callable[[arb], arb], condition: str, regime: str = "") -> Threshold:
     """The n from which `margin(n)` is never negative. `condition` says that in words.
 
-    n is an Arb ball, since it may have more digits than there are atoms. The search scans a grid
-    for the last failure and then bisects, so it can miss a failure between two grid points.
+    The report gives each `regime`, such as "$p = 1/2$", a column. n is an Arb ball, since it may
+    have more digits than memory can hold. The search scans a grid for the last failure and then
+    bisects, so it can miss a failure between two grid points.
     """
 
     def holds(n: arb) -> bool:
@@ -34,17 +35,17 @@ def least_n(margin: Callable[[arb], arb], condition: str) -> Threshold:
             if value >= 0:
                 first = last
         if first is None:
-            return Threshold(condition, math.inf)
+            return Threshold(condition, regime, math.inf)
         if first == 0:
-            return Threshold(condition, math.log(math.log(3)), 3)
+            return Threshold(condition, regime, math.log(math.log(3)), 3)
         low, high = float(_GRID[last]), float(_GRID[first])
         if _size(high) < _EXACT_BELOW:
             n = _first_integer(holds, *(int(_size(end).unique_fmpz()) for end in (low, high)))
-            return Threshold(condition, math.log(math.log(n)), n)
+            return Threshold(condition, regime, math.log(math.log(n)), n)
         for _ in range(40):
             middle = (low + high) / 2
             low, high = (low, middle) if holds(_size(middle)) else (middle, high)
-        return Threshold(condition, high)
+        return Threshold(condition, regime, high)
 
 
 def _size(log_log_n: float) -> arb:

@@ -130,16 +130,18 @@ class Verification(Result):
             yield Table(("claim", "why"), [(r.id, self._finding_text(r)) for r in results])
         yield Heading("All claims")
         rows = [
-            (r.id, r.verdict, r.claim.method, (r.bites_from_n and str(r.bites_from_n)) or "")
+            (r.id, r.verdict, r.claim.method, r.bites_from_n or "")
             for r in self.claims
             if r.verdict
         ]
         yield Table(("claim", "verdict", "method", "bites from n"), rows)
         yield "\n" + ", ".join(f"{count} {verdict}" for verdict, count in self.counts.items()) + "."
+        yield "Name a claim to see it in full."
 
     def _finding_text(self, result: ClaimResult) -> str:
         repair = self.repair_of(result)
-        return f"{result.reason} {repair.id} is {repair.verdict}." if repair else result.reason
+        mended = f"The repair, {repair.id}, is {repair.verdict}." if repair else ""
+        return "\n".join(filter(None, (result.claim.title, result.reason, mended))) + "\n"
 
 
 def _kind_of_finding(result: ClaimResult) -> str | None:

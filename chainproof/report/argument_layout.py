@@ -1,8 +1,10 @@
 """Place an argument's claims in rows, each below its premises, on a page of fixed width."""
 
+import itertools
 from collections import defaultdict
 from dataclasses import dataclass
 from statistics import fmean
+from typing import NamedTuple
 
 import networkx as nx
 import numpy as np
@@ -10,12 +12,23 @@ from scipy.optimize import isotonic_regression
 
 WIDTH = 1120
 BOX_HEIGHT = 24
-_ROW_HEIGHT = 62
+_ROW_HEIGHT = 58
 _GAP = 8
+_LANE_WIDTH = 5
 _LETTER_WIDTH = 7.1
-# A row is left partly empty, so that its boxes can move towards their neighbours.
+# A row is left partly empty, for the arcs that pass through it.
 _ROW_CAPACITY = 0.8 * WIDTH
-_SWEEPS = 30
+_SWEEPS = 40
+
+
+class _Lane(NamedTuple):
+    """Where the long arcs from one premise pass, together, between the boxes of a row."""
+
+    premise: str
+    row: int
+
+
+_Place = str | _Lane
 
 
 @dataclass(frozen=True)
@@ -29,43 +42,63 @@ class Box:
 
 @dataclass(frozen=True)
 class Layout:
-    """`arcs` leaves out what follows by transitivity."""
+    """`arcs` has an SVG path for each premise and user, unless transitivity implies their arc."""
 
     boxes: dict[str, Box]
-    arcs: list[tuple[str, str]]
+    arcs: dict[tuple[str, str], str]
     height: float
-
-    def curve(self, premise: str, user: str) -> str:
-        """The SVG path of an arc."""
-        start, end = self.boxes[premise], self.boxes[user]
-        top = start.y + BOX_HEIGHT
-        middle = (top + end.y) / 2
-        return (
-            f"M{start.x:.0f} {top:.0f}C{start.x:.0f} {middle:.0f} "
-            f"{end.x:.0f} {middle:.0f} {end.x:.0f} {end.y:.0f}"
-        )
 
 
 def lay_out(graph: nx.DiGraph) -> Layout:
     """The same graph always gives the same picture."""
     essential = nx.transitive_reduction(graph)
-    arcs = [arc for arc in graph.edges if essential.has_edge(*arc)]
     reduced = nx.create_empty_copy(graph)
-    reduced.add_edges_from(arcs)
+    reduced.add_edges_from(arc for arc in graph.edges if essential.has_edge(*arc))
     rows = _rows(reduced)
-    x: dict[str, float] = {}
-    for row in rows:
-        x |= _packed({id: WIDTH * (k + 0.5) / len(row) for k, id in enumerate(row)})
-    for sweep in range(_SWEEPS):
-        for row in reversed(rows) if sweep % 2 else rows:
-            neighbours = {id: [*nx.all_neighbors(reduced, id)] or [id] for id in row}
-            x |= _packed({id: fmean(x[other] for other in near) for id, near in neighbours.items()})
-    boxes = {
-        id: Box(x[id], _GAP + number * _ROW_HEIGHT, _width(id))
-        for number, row in enumerate(rows)
-        for id in row
+    row_of = {id: number for number, row in enumerate(rows) for id in row}
+    routes: dict[tuple[str, str], list[_Place]] = {
+        (a, b): [a, *(_Lane(a, row) for row in range(row_of[a] + 1, row_of[b])), b]
+        for a, b in reduced.edges
     }
-    return Layout(boxes, arcs, (len(rows) - 1) * _ROW_HEIGHT + BOX_HEIGHT + 2 * _GAP)
+    x = _positions(rows, list(routes.values()))
+    return Layout(
+        {id: Box(x[id], _top(row), _width(id)) for id, row in row_of.items()},
+        {
+            arc: _path([x[place] for place in route], row_of[arc[0]])
+            for arc, route in routes.items()
+        },
+        _top(len(rows) - 1) + BOX_HEIGHT + _GAP,
+    )
+
+
+def _positions(boxes: list[list[str]], routes: list[list[_Place]]) -> dict[_Place, float]:
+    """Move each place towards its neighbours, sweeping down and up in turn."""
+    steps = nx.DiGraph(step for route in routes for step in itertools.pairwise(route))
+    rows: list[list[_Place]] = [list(row) for row in boxes]
+    for place in steps:
+        if isinstance(place, _Lane):
+            rows[place.row].append(place)
+    steps.add_nodes_from(itertools.chain(*boxes))
+    x = {place: WIDTH * (k + 0.5) / len(row) for row in rows for k, place in enumerate(row)}
+    for sweep in range(_SWEEPS):
+        # Looking one way only untangles the rows; looking both ways then straightens the arcs.
+        side = steps.succ if sweep % 2 else steps.pred
+        near = side if sweep < _SWEEPS // 2 else steps.to_undirected(as_view=True).adj
+        for row in reversed(rows) if sweep % 2 else rows:
+            x |= _packed({p: fmean(x[other] for other in near[p] or [p]) for p in row})
+    return x
+
+
+def _path(xs: list[float], first_row: int) -> str:
+    path = f"M{xs[0]:.0f} {_top(first_row) + BOX_HEIGHT}"
+    for row, (start, end) in enumerate(itertools.pairwise(xs), start=first_row + 1):
+        middle = _top(row) - (_ROW_HEIGHT - BOX_HEIGHT) // 2
+        path += f"C{start:.0f} {middle} {end:.0f} {middle} {end:.0f} {_top(row)}v{BOX_HEIGHT}"
+    return path.removesuffix(f"v{BOX_HEIGHT}")
+
+
+def _top(row: int) -> int:
+    return _GAP + row * _ROW_HEIGHT
 
 
 def _rows(graph: nx.DiGraph) -> list[list[str]]:
@@ -98,12 +131,16 @@ def _fits(id: str, row: list[str]) -> bool:
     return not row or sum(_width(other) + _GAP for other in (id, *row)) <= _ROW_CAPACITY
 
 
-def _packed(wanted: dict[str, float]) -> dict[str, float]:
-    """The positions nearest to those wanted at which no boxes overlap."""
+def _packed(wanted: dict[_Place, float]) -> dict[_Place, float]:
+    """The positions nearest to those wanted at which nothing overlaps."""
     row = sorted(wanted, key=wanted.__getitem__)
-    widths = np.array([_width(id) + _GAP for id in row])
+    is_box = np.array([isinstance(place, str) for place in row])
+    widths = np.array([_width(place) + _GAP if isinstance(place, str) else 0.0 for place in row])
+    widths[~is_box] = min(_LANE_WIDTH, max(0, WIDTH - widths.sum()) / max(1, (~is_box).sum()))
+    # Spreading a third of the free space keeps the picture from huddling in the middle.
+    widths += max(0, WIDTH - widths.sum()) / 3 / len(row)
     tight = np.cumsum(widths) - widths / 2
-    shifts = isotonic_regression([wanted[id] for id in row] - tight).x
+    shifts = isotonic_regression([wanted[place] for place in row] - tight).x
     return dict(zip(row, tight + shifts.clip(0, max(0, WIDTH - widths.sum())), strict=True))
 
 

@@ -27,8 +27,13 @@ def markdown_errata(verification: Verification) -> str:
 
 def latex_errata(verification: Verification) -> str:
     """A whole document, which pdflatex compiles."""
-    document = render("errata.tex", verification, {"text": escape, "typeset": _as_latex})
+    document = render("errata.tex", verification, {"text": _breakable, "typeset": _as_latex})
     return _BEYOND_PDFLATEX.sub(lambda found: _spelt_out(found.group()), document)
+
+
+def _breakable(text: object) -> str:
+    """Computed results hold long formulas with no space in them."""
+    return escape(text).replace("/", r"/\allowbreak{}")
 
 
 def _as_latex(text: str) -> str:

@@ -8,11 +8,11 @@ from collections.abc import Mapping
 import networkx as nx
 
 from chainproof.claims import Plot, Verification
-from chainproof.claims.results import thresholds_of
 from chainproof.report import argument_layout
 from chainproof.report.claim_plots import plot_evidence
 from chainproof.report.documents import render
 from chainproof.report.figures import panels
+from chainproof.report.threshold_grid import threshold_grid
 from chainproof.report.typeset import as_html
 
 # A sign, so that colour is never the only cue, and the meaning.
@@ -42,11 +42,6 @@ def html_report(verification: Verification) -> str:
     graph = verification.paper.graph.copy()
     graph.remove_nodes_from(set(graph) - set(results))
     shown = [(result, result.worst) for result in verification if result.worst]
-    thresholds = [
-        (result, outcome.link, kind, threshold)
-        for result, outcome in shown
-        for kind, threshold in thresholds_of(outcome.finding)
-    ]
     return render(
         "report.html",
         verification,
@@ -55,7 +50,7 @@ def html_report(verification: Verification) -> str:
             "picture": _picture,
             "decades": _decades,
             "figure": _figure,
-            "thresholds": thresholds_of,
+            "grid": threshold_grid,
             "is_table": _is_table,
         },
         results=results,
@@ -67,7 +62,8 @@ def html_report(verification: Verification) -> str:
         page_width=argument_layout.WIDTH,
         box_height=argument_layout.BOX_HEIGHT,
         slack=[(result, outcome) for result, outcome in shown if outcome.finding.slack],
-        thresholds=sorted(thresholds, key=lambda row: row[-1].log_log_n),
+        biting=threshold_grid({r.id: [r.bites_from_n] for r in verification if r.bites_from_n}),
+        holding=threshold_grid({r.id: outcome.finding.holds_from_n for r, outcome in shown}),
     )
 
 
