@@ -51,7 +51,7 @@ def random_graph(
     n, T = int(n), int(T)
     slots = T if repeats == "binomial" else 1
     mean = expected * slots / T
-    require_memory(16 * mean + _BYTES_A_SUBJECT * n, f"A graph with {mean:.3g} comparisons")
+    _require_room(mean, n)
     state = first_state(substream(seed, _GRAPH))
     log_miss = math.log1p(-p) if p < 1 else -math.inf
     a = b = np.empty(0, np.int32)
@@ -91,6 +91,8 @@ def simulate(
             raise InputError("To simulate, give n and p, or a graph.")
         _require_room(expected_comparisons(n, p, T, repeats), n)
         graph = random_graph(n, p, seed, T=T, repeats=repeats)
+    elif not isinstance(graph, ComparisonGraph):
+        raise InputError("graph must be a ComparisonGraph; chainproof.graphs.as_graph makes one.")
     elif p is not None or T != 1 or n not in (None, graph.n):
         raise InputError("A graph settles n, p and T: give either it or them.")
     if true_scores is None:

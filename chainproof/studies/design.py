@@ -10,7 +10,7 @@ import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import sympy as sp
@@ -24,7 +24,7 @@ from chainproof.links import Link, catalogue, parse_formula
 from chainproof.studies.measurements import Measurement, named_measurements
 
 V = TypeVar("V")
-OneOrMore = V | Sequence[V]
+OneOrMore: TypeAlias = V | Sequence[V]
 
 MOST_CELLS = 10_000
 MOST_REPLICATES = 10_000_000

@@ -113,6 +113,8 @@ def _local_pool(procedure: Procedure, workers: int, threads: int) -> Iterator[Po
         # The time-out ends workers whose parent was killed.
         return ProcessPoolExecutor(workers, timeout=10, env={"OPENBLAS_NUM_THREADS": "1"})
 
+    executor = start()
+
     def submit(batch: Batch) -> Future[list[Record]]:
         nonlocal executor
         try:
@@ -121,7 +123,6 @@ def _local_pool(procedure: Procedure, workers: int, threads: int) -> Iterator[Po
             executor = start()
             return submit(batch)
 
-    executor = start()
     try:
         yield Pool(submit, lambda: workers, (BrokenExecutor,))
     except PicklingError as error:

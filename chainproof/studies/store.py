@@ -75,7 +75,8 @@ class Store:
 
 def _record(fields: dict[str, Any]) -> Record:
     values = {name: float("nan" if v is None else v) for name, v in fields["values"].items()}
-    return Record(**fields | {"values": values, "seed": int(fields["seed"])})
+    fields.update(values=values, seed=int(fields["seed"]))
+    return Record(**fields)
 
 
 @contextlib.contextmanager
