@@ -176,6 +176,15 @@ class Link:
             fixed=(*self.fixed, *((symbol.name, value) for symbol, value in swap.items())),
         )
 
+    def typical_values(self) -> dict[str, float]:
+        """For each free parameter, a plain value inside its range."""
+        values: dict[str, float] = {}
+        for parameter in self.parameters:
+            above, below = parameter.bounds(values)
+            inside = min(above + 1, (above + below) / 2) if above > -np.inf else min(1, below - 1)
+            values[parameter.name] = float(inside)
+        return values
+
     def _substituted(self, formula: sp.Expr, swap: Mapping[sp.Symbol, sp.Expr]) -> sp.Expr:
         try:
             return substitute(formula, swap)

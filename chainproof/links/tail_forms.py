@@ -48,8 +48,7 @@ class TailForms:
 
     def __init__(self, link: Link, direction: int) -> None:
         point = {"x": min(1.0, float(link.outcomes.half_width or 2) / 2), "y": direction * _FAR}
-        for parameter in link.parameters:
-            point[parameter.name] = _inside(*parameter.bounds(point))
+        point |= link.typical_values()
         self._point = {name: arb(value) for name, value in point.items()}
         self._log_size = functools.cache(self._log_size_of)
 
@@ -126,12 +125,6 @@ class TailForms:
         sign, log = self._log_size(largest.coefficient * largest.rest)
         others = sp.Add(*(term.over(largest).whole() for term in terms))
         return sign, log + largest.exponent + (log1p(others) if terms else 0)
-
-
-def _inside(above: float, below: float) -> float:
-    if math.isfinite(above):
-        return min(above + 1, (above + below) / 2)
-    return min(1.0, below - 1)
 
 
 def single_branch(

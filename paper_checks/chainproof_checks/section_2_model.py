@@ -1,0 +1,124 @@
+"""Section 2: the model and the comparison graph"""
+
+from collections.abc import Callable
+
+import sympy as sp
+
+from chainproof import Verdict
+from chainproof.claims import Context, all_of, claim, definition, exhaust, implies, tends_to
+from chainproof.symbolic import check, prove
+from chainproof_checks.link_facts import MONOTONE, MONOTONE_REPAIRED
+
+MARGIN = sp.Symbol("margin", positive=True)
+
+
+@claim("asm-1", "Assumption 1", method="symbolic", per_link=True)
+def total_mass(run: Context) -> Verdict:
+    r"""For each $y$, the function $f(\cdot; y)$ is a density: non-negative, with total mass 1."""
+    return check(run.link, "assumption-1")
+
+
+@claim("asm-2", "Assumption 2", method="symbolic", per_link=True)
+def symmetry(run: Context) -> Verdict:
+    r"""Swapping the two subjects changes nothing: $f(x; y) = f(-x; -y)$."""
+    return check(run.link, "assumption-2")
+
+
+@claim("asm-3", "Assumption 3", method="symbolic", per_link=True)
+def losses_grow_rarer(run: Context) -> Verdict:
+    r"""For each $x < 0$, $f(x; y)$ decreases in $y$ on the whole line, and tends to 0.
+
+    Only the worst loss can do this. A narrow loss is likeliest when $y$ is moderately negative,
+    so the Normal model and every scale of four or more levels fail. The proof in Section 7 uses
+    the limit and never the monotonicity, so the fault lies in the wording of the assumption.
+    """
+    return check(run.link, MONOTONE)
+
+
+@claim("asm-3-repaired", "Assumption 3", method="symbolic", per_link=True)
+def losing_grows_rarer(run: Context) -> Verdict:
+    r"""The chance of a loss, $P_y(X < 0)$, decreases in $y$, and $f(x; y) \to 0$ for $x < 0$."""
+    return check(run.link, MONOTONE_REPAIRED)
+
+
+@claim("asm-4", "Assumption 4", method="symbolic", per_link=True)
+def bounded_density(run: Context) -> Verdict:
+    r"""For each $x$, $\sup_y f(x; y)$ is finite.
+
+    This is automatic for discrete outcomes. On an interval it can fail at an end point, as
+    $y e^{xy} / (2 \sinh y)$ does at $x = 1$; asking it for almost every $x$ would be enough.
+    """
+    return check(run.link, "assumption-4")
+
+
+VALID = definition(
+    "def-1",
+    "Definition 1",
+    """A link is valid if it meets Assumptions 1 to 4.
+
+    As printed, this excludes the Normal model of Section 4.3, through Assumption 3.
+    """,
+    depends_on=["asm-1", "asm-2", "asm-3", "asm-4"],
+)
+
+
+@claim("rem-1", "Remark 1", method="exhaustion")
+def likert_scale(run: Context, *, middle: int = 3) -> Verdict:
+    r"""A five-point scale can be relabelled $-2, \dots, 2$.
+
+    Swapping the subjects turns the answer $k$ into $6 - k$, which must become a change of sign.
+    """
+
+    def relabelled(answer: int) -> bool:
+        return abs(answer - middle) <= 2 and (6 - answer) - middle == -(answer - middle)
+
+    return exhaust(relabelled, ({"answer": k} for k in range(1, 6)), "answers", complete=True)
+
+
+@claim("rem-2", "Remark 2", method="symbolic", depends_on=["def-1"])
+def symmetric_cdf(
+    run: Context, *, mirror: Callable[[sp.Expr], sp.Expr] = lambda F: 1 - F
+) -> Verdict:
+    r"""A symmetric distribution function $\Phi$ gives a valid link, with $f(1; y) = \Phi(y)$.
+
+    $\Phi$ is any such function: below, F is its value at $y$ and G that at some larger $y$, and
+    symmetry gives its value at $-y$. A link is positive, so $0 < \Phi < 1$ is needed. Validity
+    does not bring log-concavity, which the Cauchy distribution lacks.
+    """
+    F, G, t = sp.symbols("F G t", positive=True)
+    win, loss = F, 1 - F
+    values = [F < 1, F <= G, G < 1]
+    parts = {
+        "Assumption 1, total mass": implies(values, sp.Eq(win + loss, 1)),
+        "Assumption 1, sign": implies(values, loss > 0),
+        "Assumption 2": implies(values, sp.Eq(mirror(win), loss)),
+        "Assumption 3, decrease": implies(values, loss.subs(F, G) <= loss),
+        "Assumption 3, limit as F rises to 1": tends_to(loss.subs(F, 1 - 1 / t), 0, t),
+        "Assumption 4": implies(values, loss <= 1),
+    }
+    return all_of(parts, "Each assumption follows from the properties of a distribution function.")
+
+
+@claim("sec-2.2-conn", "Section 2.2, connectivity", method="asymptotic")
+def too_sparse_to_connect(run: Context, *, share: sp.Expr = 1 / (1 + MARGIN)) -> Verdict:
+    r"""If $p < (1 - \epsilon) \log n / n$ and $T = 1$, the graph is disconnected with high
+    probability, so no sparser graph can work.
+
+    It is shown here for $T$ draws of each pair and $Tp$ in place of $p$. So with $T > 1$ the best
+    possible bound is $\log n / (Tn)$, a constant factor below the printed one. The proof applies
+    Chebyshev's inequality to the number of isolated subjects; fewer edges only help.
+    """
+    n, T, E, r, t = sp.symbols("n T E r t", positive=True)
+    p = share * sp.log(n) / (T * n)
+    # E is the mean number of isolated subjects, and r = (1 - p)^-T.
+    variance = E + E**2 * r * (n - 1) / n - E**2
+    log_E_at_least = sp.log(n) - T * n * p / (1 - p)
+    parts = {
+        "Chebyshev: none is isolated with chance at most 1/E + r - 1": implies(
+            [], variance / E**2 <= 1 / E + r - 1
+        ),
+        "r tends to 1": tends_to(p, 0, n),
+        "log(1 - p) >= -p/(1 - p), with t = p/(1 - p)": prove(sp.log(1 + t) <= t, {t: (0, sp.oo)}),
+        "So E tends to infinity": tends_to(sp.factor(log_E_at_least), sp.oo, n),
+    }
+    return all_of(parts, "Some subject is isolated with probability tending to 1.")

@@ -1,0 +1,201 @@
+"""Section 3.1: existence and uniqueness"""
+
+import dataclasses
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+import sympy as sp
+from flint import arb
+
+from chainproof import Comparisons, Link, Verdict, as_link, fit
+from chainproof.claims import (
+    Context,
+    Finding,
+    Undecidable,
+    all_of,
+    at_point,
+    claim,
+    definition,
+    exhaust,
+    for_large_n,
+    implies,
+    least_n,
+    proper_subsets,
+    union_bound,
+)
+from chainproof.links import y
+from chainproof.mle import existence, gradient
+from chainproof.symbolic import check, constants, prove
+from chainproof_checks.link_facts import MONOTONE_REPAIRED, STRICT, assume, validity
+from chainproof_checks.splits import uncrossed_splits
+
+SUBJECTS = 4
+_SPLITS = proper_subsets(SUBJECTS)
+
+# Rows of (a, b, outcome).
+Results = tuple[tuple[int, int, float], ...]
+
+MLE = definition(
+    "eq-3.1",
+    "Equation (3.1)",
+    r"The MLE $\hat u$ maximises the log-likelihood among the scores with $v_1 = 0$.",
+    depends_on=["asm-2"],
+)
+
+LOG_CONCAVE = definition(
+    "def-2",
+    "Definition 2",
+    r"""With $g = \partial_y \log f$ and $g_2 = \partial_y g$, a link is log-concave if
+    $g_2 \le 0$ everywhere, and strictly so if $g_2 < 0$ everywhere.
+
+    This is narrower than the usual meaning: it needs two derivatives, which Laplace noise lacks,
+    and it counts $-(x - y)^4$ as not strictly concave.
+    """,
+)
+
+
+@claim(
+    "cond-1",
+    "Condition 1",
+    method="exhaustion",
+    depends_on=["asm-3-repaired", "asm-4", "def-2", "eq-3.1"],
+    links=["bradley-terry", "davidson:theta=1", "normal:sigma=1"],
+)
+def wins_across_every_split(run: Context, *, either_way: bool = False) -> Verdict:
+    """If every set of subjects has a win over the rest, then the MLE exists and is unique.
+
+    Each data set of four subjects, with at most one win, tie or loss a pair, that meets the
+    condition is fitted, and the gradient must vanish there. The condition is not necessary, nor
+    does the paper say so: the evidence counts the data sets whose MLE exists without it.
+    """
+    link = run.link
+    assume(validity(link, MONOTONE_REPAIRED) | {STRICT: check(link, STRICT)})
+    if link.parameters:
+        raise Undecidable(f"Fitting needs a value for {link.parameters[0].name}, which is free.")
+
+    def has_maximiser(results: Results) -> bool | None:
+        if not _every_split_is_crossed(results, either_way):
+            return None
+        data = _comparisons(results)
+        found = fit(data, link)
+        return found.exists and bool(np.abs(gradient(data, link, found.scores)).max() < 1e-5)
+
+    tables = list(_all_results(link))
+    cases = ({"results": results} for results in tables)
+    verdict = exhaust(has_maximiser, cases, "data sets of four subjects", complete=False)
+    with_mle = sum(existence(_comparisons(results), link).exists for results in tables)
+    return dataclasses.replace(verdict, evidence={**verdict.evidence, "with_an_mle": with_mle})
+
+
+def _all_results(link: Link) -> Iterator[Results]:
+    """The data sets in which every subject takes part."""
+    allowed = link.outcomes
+    win = float(allowed.values[-1] if allowed.values else (allowed.half_width or 2) / 2)
+    choices = [None, win, -win, *([0.0] if allowed.allows(0) else [])]
+    pairs = list(itertools.combinations(range(SUBJECTS), 2))
+    for outcomes in itertools.product(choices, repeat=len(pairs)):
+        results = tuple(
+            (*pair, x) for pair, x in zip(pairs, outcomes, strict=True) if x is not None
+        )
+        if len({subject for row in results for subject in row[:2]}) == SUBJECTS:
+            yield results
+
+
+def _every_split_is_crossed(results: Results, either_way: bool) -> bool:
+    beats = np.zeros((SUBJECTS, SUBJECTS), bool)
+    for a, b, outcome in results:
+        beats[a, b], beats[b, a] = outcome > 0, outcome < 0
+    beaten = _SPLITS @ (beats | beats.T if either_way else beats)
+    return bool((beaten & ~_SPLITS).any(axis=1).all())
+
+
+def _comparisons(results: Results) -> Comparisons:
+    return Comparisons.from_arrays(*map(np.array, zip(*results, strict=True)))
+
+
+@claim("def-C1", "The constant $C^{(1)}$", method="symbolic", depends_on=["asm-3"], per_link=True)
+def largest_chance_of_a_win(run: Context, *, ties_count: bool = False) -> Verdict:
+    r"""$C^{(1)}$, the largest chance that one subject defeats another, is the mass of
+    $f(\cdot; M)$ on $[0, \infty)$.
+
+    That mass includes ties, so the two differ whenever a tie is possible.
+    """
+    link = run.link
+    rises = {MONOTONE_REPAIRED: check(link, MONOTONE_REPAIRED)}
+    assume(rises)
+    ties_have_mass = link.outcomes.kind in ("finite", "integers") and link.outcomes.allows(0)
+    if ties_count or not ties_have_mass:
+        return all_of(rises, "The chance is that mass, and it is largest at y = M.")
+    values = link.typical_values()
+    point = {y: 1} | {parameter.symbol: values[parameter.name] for parameter in link.parameters}
+    no_tie = at_point(sp.Eq(link.density(0), 0, evaluate=False), point)
+    return all_of(rises | {"With M = y, the two differ by the chance of a tie": no_tie})
+
+
+@claim(
+    "def-C1-repaired",
+    "The constant $C^{(1)}$",
+    method="symbolic",
+    depends_on=["asm-3-repaired"],
+    per_link=True,
+)
+def largest_chance_of_no_loss(run: Context, *, ties_count: bool = True) -> Verdict:
+    r"""The mass of $f(\cdot; M)$ on $[0, \infty)$ is the largest chance that one subject does not
+    lose to another.
+
+    This is the quantity that bounds the chance that Condition 1 fails.
+    """
+    return largest_chance_of_a_win(run, ties_count=ties_count).verdict
+
+
+@claim("eq-3.2", "Condition (3.2)", method="ball-arithmetic", depends_on=["def-C1-repaired"])
+def enough_upsets(run: Context, *, factor: int = 2) -> Verdict:
+    r"""The hypothesis $\log n / (np\,|\log C^{(1)}|) \to 0$ says the same as
+    $np\,(1 - C^{(1)}) / \log n \to \infty$.
+
+    By symmetry $C^{(1)} \ge 1/2$, and there $|\log C^{(1)}|$ is within a factor 2 of $1 - C^{(1)}$.
+    """
+    C1 = sp.Symbol("C1", positive=True)
+    domain = {C1: (sp.S.Half, 1)}
+    parts = {
+        "Lower bound": prove(-sp.log(C1) >= 1 - C1, domain),
+        "Upper bound": prove(-sp.log(C1) <= factor * (1 - C1), domain),
+    }
+    return all_of(parts, f"On [1/2, 1], 1 - C1 <= |log C1| <= {factor} (1 - C1).")
+
+
+@claim("thm-3.1", "Theorem 3.1", method="exact-tails", depends_on=["cond-1", "eq-3.2", "def-2"])
+def unique_existence(run: Context, *, margin: int = 6) -> Finding:
+    r"""For a strictly log-concave link under (3.2), the MLE exists and is unique for all but
+    finitely many $n$, almost surely.
+
+    The text has no proof, so one is checked here. A given subject beats another with chance at
+    least $q = p (1 - C^{(1)})$, and by (3.2) $q \ge 6 \log n / n$ from some $n$ on. A union bound
+    over the splits then makes Condition 1 fail with chance at most $4/n^2$, which is summable.
+    """
+    n, s, q, ratio = sp.symbols("n s q ratio", positive=True)
+    log_term = s * sp.log(n) - margin * sp.log(n) / n * s * n / 2
+    size = arb(run.n)
+    crossing = min(margin * size.log() / size, arb(0.5))
+    both_ways = ((2 * count, chance) for count, chance in uncrossed_splits(run.n, crossing))
+    parts = {
+        "A split has many pairs": implies([s <= n / 2], s * (n - s) >= s * n / 2),
+        "1 - q <= exp(-q)": prove(1 - q <= sp.exp(-q), {q: (0, 1)}),
+        "The splits of size s add at most 2 n^(-2s)": implies(
+            [], sp.Le(sp.expand(log_term / sp.log(n)), -2 * s, evaluate=False)
+        ),
+        "Their sum is geometric": implies(
+            [ratio <= sp.S.Half], 2 * ratio / (1 - ratio) <= 4 * ratio
+        ),
+        "The exact sum at this n": for_large_n(union_bound(both_ways, 4 / size**2, exact=False)),
+    }
+    upset = 1 - constants(as_link("bradley-terry"), 1).C1.upper
+    start = least_n(
+        lambda n: n.log() ** 2 * upset - margin,
+        r"$q \ge 6 \log n / n$, for Bradley-Terry with $M = 1$ and $np = (\log n)^3$",
+    )
+    reason = (
+        "Condition 1 fails with chance at most 4/n^2, so by Borel-Cantelli only finitely often."
+    )
+    return Finding(all_of(parts, reason), holds_from_n=[start])
