@@ -3,7 +3,7 @@
 import functools
 import heapq
 import math
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
@@ -38,18 +38,18 @@ def curvature_drift(link: Link, radius: float, observed: NDArray[np.float64]) ->
 
     The link must be symmetric. A kink or a zero of the curvature in that window gives infinity.
     """
-    density, largest = link.formulas[0], float(np.abs(observed).max())
-    if link.outcomes.kind == "finite":
-        cases = [(formula, (0.0, 0.0)) for formula in link.formulas]
-    elif link.outcomes.kind == "integers":
-        cases = [(density, (value, value)) for value in np.union1d(observed, -observed).tolist()]
-    elif not density.subs(x, x + y).has(y):
-        # Noise added to y: only the distance from the outcome matters.
-        cases, radius = [(density, (0.0, 0.0))], radius + largest
-    else:
-        largest = min(_rounded_up(largest), float(link.outcomes.half_width or math.inf))
-        cases = [(density, (-largest, largest))]
-    return max(_supremum(formula, outcomes, _rounded_up(radius)) for formula, outcomes in cases)
+    forms = [_curved_part(formula) for formula in link.formulas]
+    outcomes, largest = [(0.0, 0.0)], float(np.abs(observed).max())
+    if forms[0].has(x):
+        if not link.formulas[0].subs(x, x + y).has(y):
+            # Noise added to y: only the distance from the outcome matters.
+            radius += largest
+        elif link.outcomes.kind == "integers":
+            outcomes = [(value, value) for value in np.union1d(observed, -observed).tolist()]
+        else:
+            largest = min(_rounded_up(largest), float(link.outcomes.half_width or math.inf))
+            outcomes = [(-largest, largest)]
+    return max(_supremum(*case, _rounded_up(radius)) for case in product(forms, outcomes))
 
 
 def _rounded_up(size: float) -> float:
@@ -58,9 +58,9 @@ def _rounded_up(size: float) -> float:
 
 
 @functools.lru_cache(maxsize=4096)
-def _supremum(density: sp.Expr, outcomes: Interval, radius: float) -> float:
+def _supremum(form: sp.Expr, outcomes: Interval, radius: float) -> float:
     """Halve the piece of [0, radius] with the worst bound, until that is near a value reached."""
-    log_density = ball_function(_logarithm(density), (x, y))
+    log_density = ball_function(form, (x, y))
     with precision(_BITS):
         pieces, reached = [_enclose(log_density, outcomes, 0.0, radius)], 0.01 / radius
         for _ in range(_MOST_SPLITS):
@@ -73,12 +73,12 @@ def _supremum(density: sp.Expr, outcomes: Interval, radius: float) -> float:
     return -pieces[0].minus_bound
 
 
-def _logarithm(density: sp.Expr) -> sp.Expr:
-    """log f with its exponents brought down, so that x drops out of the curvature if it can."""
-    factors = sp.Mul.make_args(density)
-    exponents = [factor.exp for factor in factors if isinstance(factor, sp.exp)]
-    rest = sp.Mul(*(factor for factor in factors if not isinstance(factor, sp.exp)))
-    return sp.Add(*exponents) + sp.log(rest)
+def _curved_part(density: sp.Expr) -> sp.Expr:
+    """log f without its terms that are linear in y, so that x drops out where it can."""
+    factors = [f for f in sp.Mul.make_args(density) if f.has(y) or not f.has(x)]
+    terms = [t for f in factors if isinstance(f, sp.exp) for t in sp.Add.make_args(f.exp.expand())]
+    curved = [term for term in terms if not (term.is_polynomial(y) and term.diff(y, 2) == 0)]
+    return sp.Add(*curved) + sp.log(sp.Mul(*(f for f in factors if not isinstance(f, sp.exp))))
 
 
 def _enclose(log_density: BallFunction, outcomes: Interval, low: float, high: float) -> _Piece:

@@ -20,6 +20,7 @@ from chainproof.errors import InputError, unknown_name
 from chainproof.graphs.inputs import GraphLike, as_graph
 from chainproof.links.link import Link
 from chainproof.mle import Fit, fit
+from chainproof.mle.premises import concavity_of, link_for
 from chainproof.runtime.display import Block, Heading, Result
 from chainproof.runtime.progress import progress
 from chainproof.symbolic import constants
@@ -162,7 +163,7 @@ def replicate_sizes(result: Chain, replicates: int = 20, seed: int = 0) -> NDArr
 
 
 def _of_trial(trial: Trial, p: float | None, schedule: str | Schedule, level: float) -> Chain:
-    fitted = fit(trial.comparisons, trial.link)
+    fitted = _fit_concave(trial.comparisons, trial.link)
     setting = _setting(trial.link, trial.comparisons, trial.M, p)
     growth = None
     if fitted.exists:
@@ -182,13 +183,20 @@ def _of_data(
 ) -> Chain:
     comparisons = pairwise_only(comparisons)
     require_range(M or 0)
-    fitted = fit(comparisons, link)
+    fitted = _fit_concave(comparisons, link)
     paper_bound = math.inf
     if fitted.exists:
         M = float(np.ptp(fitted.scores)) if M is None else M
         paper_bound = _paper_bound(_setting(fitted.link, comparisons, M))
     M, certificate = math.inf if M is None else M, certify(fitted, level)
     return Chain(fitted, _density(comparisons), M, paper_bound, certificate, None, None)
+
+
+def _fit_concave(comparisons: Comparisons, spec: str | Path | Link | None) -> Fit:
+    link = link_for(comparisons, spec)
+    if concavity_of(link).refuted:
+        raise InputError(f"The chaining argument needs a log-concave link. {link.label} is not.")
+    return fit(comparisons, link)
 
 
 def _density(comparisons: Comparisons) -> float:

@@ -96,6 +96,7 @@ def test_the_text_fits_in_80_columns(arguments):
         ((*SMALL, "--schedule", "papre"), "Did you mean 'paper'"),
         ((*SMALL, "--schedule", "0.1;0.2"), "--schedule"),
         ((*SMALL, "--link", "davidson"), "theta"),
+        ((*SMALL, "--link", "cdf=1/2 + atan(y)/pi"), "needs a log-concave link"),
         ((*SMALL, "--plot", "sets.bmp"), ".png"),
         (("example:baseball", *SMALL), "either"),
         (("example:baseball", "--schedule", "paper"), "true scores"),

@@ -96,6 +96,8 @@ def davidson_drift(radius):
         ("davidson:theta=1", 7.9, davidson_drift(7.9), davidson_drift(8)),
         ("normal:sigma=3", 1e6, 0, 0),
         (from_noise("exp(-x)/(1 + exp(-x))^2"), 0.9, math.tanh(1.9 / 2), math.tanh(1)),
+        (from_density("exp(x*y - x^2 - exp(y))", "integers"), 3, 1, 1),
+        (from_density("exp(-exp(y + x/2))", "integers"), 3, 1, 1),
         (from_density("exp(-(x-y)^2 - abs(x-y))", "real"), 2, math.inf, math.inf),
     ],
 )
