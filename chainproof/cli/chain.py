@@ -11,7 +11,7 @@ from chainproof.errors import InputError
 
 @with_reading_options
 def command(
-    file: Annotated[str | None, typer.Argument(metavar="[FILE]", help=FILE_HELP)] = None,
+    file: Annotated[str | None, typer.Argument(metavar="FILE", help=FILE_HELP)] = None,
     link: options.LinkOption = None,
     n: options.Size = None,
     p: options.Density = None,
