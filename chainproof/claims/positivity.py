@@ -79,7 +79,7 @@ def _suggested(goal: Positive, products: Sequence[_Product]) -> tuple[list[_Prod
         b_ub=[-1e-4 if goal.strict else 0],
         method="highs-ds",
     )
-    used = np.flatnonzero(solution.x) if solution.success else []
+    used = np.flatnonzero(solution.x).tolist() if solution.success else []
     return [products[index] for index in used], [solution.x[index] for index in used]
 
 

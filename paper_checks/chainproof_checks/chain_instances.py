@@ -3,20 +3,21 @@
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 import sympy as sp
 from numpy.typing import ArrayLike, NDArray
 
-from chainproof import Fit, Link, Status, Trial, Verdict
+from chainproof import Fit, Link, Trial, Verdict
 from chainproof.chaining import Errors, Schedule, estimation_errors, noise_scale, paper_schedule
 from chainproof.claims import Context, Undecidable, Vacuous, on_instances
 from chainproof.graphs import Adjacency, as_adjacency
 from chainproof.mle import gradient
-from chainproof.symbolic import check, constants
+from chainproof.symbolic import Enclosure, check, constants
 from chainproof_checks.chain_notation import with_evidence
+from chainproof_checks.link_facts import assume, finite, positive
 
 Floats = NDArray[np.float64]
 Cases = Iterable[Mapping[str, ArrayLike]]
@@ -24,6 +25,7 @@ Cases = Iterable[Mapping[str, ArrayLike]]
 M = 1
 # The paper's own largest size. Beyond it a draw takes gigabytes and shows nothing new.
 LARGEST_SIMULATION = 12_000
+_FEW_DRAWS_ABOVE = 4_000
 _PREMISES = ("assumption-1", "assumption-2", "strictly-log-concave")
 
 
@@ -39,28 +41,27 @@ def require_premises(link: Link, premises: Iterable[str] = _PREMISES) -> None:
     """Section 7 speaks only of symmetric, strictly log-concave densities."""
     if link.parameters:
         raise Undecidable(f"The check needs a value for {link.parameters[0].name}, which is free.")
-    for premise in premises:
-        status = check(link, premise).status
-        if status is Status.REFUTED:
-            raise Vacuous(f"The link is outside the premises: '{premise}' is refuted.")
-        if status not in (Status.PROVED, Status.SUPPORTED):
-            raise Undecidable(f"The premise '{premise}' could not be decided for this link.")
+    assume({premise: check(link, premise) for premise in premises})
+
+
+@cache
+def enclosure(link: Link, name: str) -> Enclosure:
+    """One of C1 to C5. A search that ran out of time is not repeated for each claim."""
+    return constants(link, M)[name]
 
 
 def link_constants(link: Link) -> Constants:
     """The constants of the chain. As in Theorem 3.3, C5 stands in for an infinite C2."""
     require_premises(link)
-    found = constants(link, M)
-    if not (math.isfinite(found.C3.upper) and found.C4.lower > 0):
-        raise Vacuous("The link is outside the premises: C3 must be finite and C4 positive.")
-    noise = found.C2.upper if math.isfinite(found.C2.upper) else found.C5.upper
-    return Constants(noise, found.C3.upper, found.C4.lower)
+    C2, C3, C4 = (enclosure(link, name) for name in Constants._fields)
+    assume({"C4 > 0": positive("C4", C4), "C3 < oo": finite("C3", C3)})
+    noise = C2 if math.isfinite(C2.upper) else enclosure(link, "C5")
+    return Constants(noise.upper, C3.upper, C4.lower)
 
 
 def require_bounded_score(link: Link) -> None:
     require_premises(link)
-    if math.isinf(constants(link, M).C2.upper):
-        raise Vacuous("C2 is infinite for this link, so the bound says nothing.")
+    assume({"C2 < oo": finite("C2", enclosure(link, "C2"))})
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +113,7 @@ def instances(run: Context, link: Link | None = None) -> list[Instance]:
     known = run.shared(link_constants, link)
     n = min(run.n, LARGEST_SIMULATION)
     p = min(1, math.log(n) ** 3 / n)
-    draws = min(10, max(1, run.pick(4_000, 20_000) // n))
+    draws = run.pick(2, 10) if n <= _FEW_DRAWS_ABOVE else run.pick(1, 2)
     trials = run.fitted_trials(draws, link, n=n, p=p, M=M)
     found = [run.shared(Instance, trial, fit, p, known) for trial, fit in trials if fit.exists]
     if not found:

@@ -1,7 +1,7 @@
 """The letters of Section 7, the formulas that several of its steps share, and how steps join."""
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
 import sympy as sp
@@ -70,7 +70,7 @@ def verdicts_on(run: Context, steps: Iterable[Claim]) -> dict[str, Verdict]:
     return {step.id: dataclasses.replace(step(run).verdict, evidence={}) for step in steps}
 
 
-def with_evidence(verdict: Verdict, evidence: dict[str, object], remark: str = "") -> Verdict:
+def with_evidence(verdict: Verdict, evidence: Mapping[str, object], remark: str = "") -> Verdict:
     """The same verdict, with more measurements and perhaps one more sentence."""
     reason = f"{verdict.reason} {remark}".strip()
     return dataclasses.replace(verdict, reason=reason, evidence={**verdict.evidence, **evidence})

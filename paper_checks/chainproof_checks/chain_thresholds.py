@@ -7,8 +7,7 @@ from flint import arb
 
 from chainproof import Link
 from chainproof.claims import Threshold, least_n
-from chainproof.symbolic import constants
-from chainproof_checks.chain_instances import M, link_constants
+from chainproof_checks.chain_instances import enclosure, link_constants
 from chainproof_checks.chain_notation import Z_CONSTANT, last_threshold, threshold
 
 # np as a function of n. The first is the densest, where every condition is met soonest.
@@ -50,7 +49,7 @@ class Condition:
 
     def at(self, density: str) -> Threshold:
         degree = DEGREES[density]
-        return least_n(lambda n: self.margin(Size(n, degree(n))), f"{self.words} at {density}")
+        return least_n(lambda n: self.margin(Size(n, degree(n))), self.words, density)
 
     def earliest(self) -> Threshold:
         return self.at(next(iter(DEGREES)))
@@ -82,5 +81,5 @@ def dense_enough(link: Link) -> Condition:
 
 
 def estimate_exists(link: Link) -> Condition:
-    upset = 1 - arb(constants(link, M).C1.upper)
+    upset = 1 - arb(enclosure(link, "C1").upper)
     return Condition(r"$10 \varepsilon^2 \le 1 - C_1$", lambda size: upset - 10 * size.eps**2)

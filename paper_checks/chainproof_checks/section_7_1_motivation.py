@@ -88,7 +88,7 @@ def diameter_order(run: Context, *, most: float = 3) -> Verdict:
     """
     seed = run.seed_for(run.claim_id)
     rows = [
-        {"n": size, "np": degree, "r": math.log(size, degree), "diam": found.value}
+        {"n": size, "np": degree, "r": math.log(size, degree), "diam": found.upper}
         for size in run.pick((250, 1000), (250, 1000, 4000))
         for degree in (4 * math.log(size), math.log(size) ** 2, size / 2)
         if math.isfinite((found := diameter(random_graph(size, degree / size, seed))).upper)

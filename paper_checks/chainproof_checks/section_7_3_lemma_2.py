@@ -68,7 +68,7 @@ def _both_sides(draw: Instance) -> Cases:
 
 
 def _steps(draw: Instance, depth: Floats, thresholds: Floats, **columns: Floats) -> Cases:
-    shares = neighbour_shares(draw.trial.comparisons, depth, thresholds)
+    shares = neighbour_shares(draw.trial.comparisons.graph, depth, thresholds)
     columns = {"n_i": draw.graph.degrees, "score": draw.score, **columns}
     for lower, upper in itertools.combinations(range(len(thresholds)), 2):
         members = np.flatnonzero(depth <= thresholds[lower])
@@ -108,7 +108,7 @@ def _overlap_plot(draw: Instance) -> Plot:
     start = min(0.5, float(np.quantile(depth, 0.02)))
     members = depth <= start
     ends = np.linspace(start, min(1, depth.max()), 41)[1:]
-    shares = neighbour_shares(draw.trial.comparisons, depth, ends)[members]
+    shares = neighbour_shares(draw.trial.comparisons.graph, depth, ends)[members]
     noise = (draw.score / draw.graph.degrees)[members]
     bounds = np.array([overlap_bound(start, end, C3, C4, noise) for end in ends])
     curves = [

@@ -93,7 +93,10 @@ def score_is_centred(run: Context, *, shift: int = 0) -> Verdict:
     require_premises(link)
     if link.outcomes.kind == "finite":
         terms = (link.density(x) * link.g(x).subs(y, y + shift) for x in link.outcomes.values)
-        return prove(sp.Eq(sp.Add(*terms), 0), {y: (-sp.oo, sp.oo)})
+        centred = prove(sp.Eq(sp.Add(*terms), 0), {y: (-sp.oo, sp.oo)})
+        return all_of(
+            {"The mean of g": centred}, "The sum of f g over the outcomes is 0 at every y."
+        )
     differences = np.linspace(-M, M, 9)
 
     def integrands(x: float) -> Floats:
@@ -239,7 +242,7 @@ def _steps(run: Context) -> Callable[[Instance], Cases]:
     return lambda draw: steps_inside_spread(draw, draw.errors, **run.shared(_neighbour_sums, draw))
 
 
-def _neighbour_sums(draw: Instance) -> dict[str, Floats]:
+def _neighbour_sums(draw: Instance) -> dict[str, np.ndarray]:
     data = draw.trial.comparisons
     gap = draw.errors.values[data.a] - draw.errors.values[data.b]
     top, bottom = np.where(gap > 0, data.a, data.b), np.where(gap > 0, data.b, data.a)

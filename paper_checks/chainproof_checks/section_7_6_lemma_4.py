@@ -116,7 +116,7 @@ def _steps(draw: Instance) -> Cases:
     ranks = np.unique(np.linspace(1, draw.n - 1, 200).astype(int))
     thresholds = draw.errors.depth[order[ranks]]
     sizes = np.searchsorted(draw.errors.depth[order], thresholds, side="right")
-    shares = neighbour_shares(draw.trial.comparisons, draw.errors.depth, thresholds)
+    shares = neighbour_shares(draw.trial.comparisons.graph, draw.errors.depth, thresholds)
     deviations = np.maximum(_shortfall(draw), _degree_deviation(draw))
     for count, neighbours, deviation in zip(*top_sets(draw).values(), deviations, strict=True):
         members, later = order[:count], sizes >= count

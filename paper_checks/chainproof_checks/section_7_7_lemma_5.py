@@ -66,13 +66,20 @@ def sets_grow(run: Context, *, scale: float = 1) -> Finding:
     per_link=True,
 )
 def early_growth(run: Context, *, target: sp.Expr = _EARLY) -> Finding:
-    r"""For $k \le K - 2$, $|B_k| \ge (np)^{k/2}$."""
+    r"""For $k \le K - 2$, $|B_k| \ge (np)^{k/2}$.
+
+    With the paper's thresholds, each set after $B_0$ is everyone at any size that can be simulated.
+    """
     return _literally(run, size >= target, k <= K - 2)
 
 
 @claim("eq-7.17", "Equation (7.17)", method="instances", depends_on=["eq-7.16"], per_link=True)
 def next_to_last_set(run: Context, *, scale: float = 1) -> Finding:
-    r"""$|B_{K-1}| \ge 1/p$."""
+    r"""$|B_{K-1}| \ge 1/p$.
+
+    With the paper's thresholds this set is everyone at any size that can be simulated. Its printed
+    proof has a gap, which one more step closes.
+    """
     return _literally(run, size >= 1 / p, sp.Eq(k, K - 1), scale)
 
 
@@ -84,7 +91,11 @@ def next_to_last_set(run: Context, *, scale: float = 1) -> Finding:
     per_link=True,
 )
 def last_set(run: Context, *, scale: float = 1) -> Finding:
-    r"""$|B_K| > n/2$."""
+    r"""$|B_K| > n/2$.
+
+    With the paper's thresholds this set is everyone at any size that can be simulated. Its printed
+    proof has two gaps, and both can be closed.
+    """
     return _literally(run, size > n / 2, sp.Eq(k, K), scale)
 
 

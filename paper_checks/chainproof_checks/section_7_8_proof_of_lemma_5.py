@@ -45,7 +45,9 @@ _SCHEDULE = (kappa >= 1, K >= 2, 2 * r >= K)
 
 def _allowed_share(lower: sp.Expr, upper: sp.Expr) -> sp.Expr:
     """The right side of (7.6), in kappa = C3 / C4."""
-    return sp.cancel(overlap_bound(lower, upper, C3, C4, 6 * C2 * eps).subs(C3, kappa * C4))
+    return (
+        sp.cancel(overlap_bound(lower, upper, C3, C4, 6 * C2 * eps)).subs(C3, kappa * C4).cancel()
+    )
 
 
 _EARLY_SHARE = _allowed_share(threshold(k, C2, C4, eps), threshold(k + 1, C2, C4, eps))

@@ -132,7 +132,7 @@ def spread_within_bound(run: Context, scale: float) -> Finding:
     draws = instances(run)
     verdict = on_fits(draws, spread <= 2 * d_K, cases, informative=d_K <= 1)
     bound, seen = 2 * scale * draws[0].schedule.d[-1], max(draw.errors.spread for draw in draws)
-    remark = f"At n = {draws[0].n:,} the bound 2 d_K is {bound:,.4g}, and the spread is {seen:.2g}."
+    remark = f"At n = {draws[0].n:,} the bound 2 d_K is {bound:,.5g}, and the spread is {seen:.2g}."
     verdict = with_evidence(verdict, {"bound": bound, "spread": seen}, remark)
     return Finding(for_large_n(verdict), bites_from_n=chain_in_window(run.link).earliest())
 

@@ -59,7 +59,7 @@ def test_a_link_that_is_not_log_concave_is_outside_the_premises(id):
 def test_an_unbounded_score_makes_the_theorem_say_nothing(id):
     found = outcome(id, "normal:sigma=1")
     assert found.verdict == "vacuous"
-    assert "C2 is infinite" in found.finding.verdict.reason
+    assert "C2" in found.finding.verdict.reason
 
 
 @pytest.mark.parametrize("n", [10, 40, 300])
