@@ -14,6 +14,7 @@ from chainproof_checks.chain_notation import (
     C4,
     DENSE_ENOUGH,
     PRINTED_Q,
+    REPAIRED_RATE,
     Z_CONSTANT,
     D,
     K,
@@ -127,7 +128,8 @@ def induction_step(run: Context, *, bracket: sp.Expr = sp.S.One) -> Verdict:
     sequence = {eps: sp.sqrt(r * sp.log(D) / D), p: D ** (1 - r)}
     ratio = (shortfall / allowance).subs(setting).subs(sequence).subs(D, r**4)
     name = "Line 1 falls short of (q - 2z) s np by a bounded multiple of line 2's last term"
-    return all_of({name: big_o(ratio, sp.S.One, r)})
+    admissible = tends_to(REPAIRED_RATE.subs(sequence).subs(D, r**4), 0, r)
+    return all_of({"np = r^4 meets (3.3)": admissible, name: big_o(ratio, sp.S.One, r)})
 
 
 @claim("eq-7.16-follows", "Equation (7.16)", method="asymptotic", depends_on=["eq-3.3", "eq-7.20"])
