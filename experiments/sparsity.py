@@ -19,6 +19,7 @@ result = experiment.run("sparsity", study)
 
 figure, axes = side_by_side(2)
 for ax, link in zip(axes, study.link, strict=True):
-    plot_study(result.where(link=link), ax=ax).set(title=link, xscale="log", ylim=(0, None))
+    plot_study(result.where(link=link), ax=ax)
+    ax.set(title=link, xscale="log", ylim=(0, 1.3 * ax.get_ylim()[1]))
 columns = ("link", "p_formula", "n", "replicates", "no_mle", "q25", "median", "median_se", "q75")
 experiment.save("sparsity", summaries(result, *columns), figure)

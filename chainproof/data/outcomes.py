@@ -142,7 +142,7 @@ def _as_gaussian(link: Link) -> _Gaussian | None:
     xx, xy, x1, yy, y1, constant = (
         complex(poly.coeff_monomial(term)) for term in (x**2, x * y, x, y**2, y, 1)
     )
-    if xx.real >= 0:
+    if not -math.inf < xx.real < 0:
         return None
     variance = -1 / (2 * xx.real)
     slope, offset = xy.real * variance, x1.real * variance

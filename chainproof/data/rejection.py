@@ -16,12 +16,13 @@ from chainproof.links.link import Link, x, y
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(3)
 # Where a step is measured: at its ends and at the nodes that integrate over it.
 _PLACES = np.array([1e-9, *(_NODES + 1) / 2, 1 - 1e-9])
-_LEVELS = 5
+_LEVELS = 9
+_HEADROOM = 1.25
 _MOST_STEPS = 20_000
 _MOST_REFINEMENTS = 100
 _PROPOSALS_AT_ONCE = 2**16
 # A band of y is halved if its stairs need more proposals than this for each draw.
-_MOST_WASTE = 2.0
+_MOST_WASTE = 3.0
 
 
 def log_density(link: Link, outcomes: Floats, differences: Floats) -> Floats:
@@ -47,10 +48,11 @@ def require_unit_mass(link: Link, masses: Floats, differences: Floats, tolerance
 
 @dataclass(frozen=True)
 class _Stairs:
-    """A height between each two edges."""
+    """A height between each two edges. `is_smooth` if the levels of y were close enough."""
 
     edges: Floats
     heights: Floats
+    is_smooth: bool
 
     @property
     def areas(self) -> Floats:
@@ -74,7 +76,7 @@ def _draw_band(link: Link, differences: Floats, rng: np.random.Generator) -> Flo
     stairs, masses = _measure(link, levels)
     require_unit_mass(link, masses, levels, tolerance=1e-4)
     lower = differences < (low + high) / 2
-    if stairs.areas.sum() <= _MOST_WASTE or not lower.any():
+    if (stairs.is_smooth and stairs.areas.sum() <= _MOST_WASTE) or not lower.any():
         return _draw_under(link, stairs, differences, rng)
     outcomes = np.empty_like(differences)
     for half in (lower, ~lower):
@@ -117,7 +119,9 @@ def _measure(link: Link, levels: Floats) -> tuple[_Stairs, Floats]:
         edges = np.union1d(edges, middles[rough])
         logs, fresh = logs.repeat(1 + rough, axis=1), rough.repeat(1 + rough)
         logs[:, fresh] = _logs_on(link, edges[:-1][fresh], edges[1:][fresh], levels)
-    return _Stairs(edges, 1.1 * values.max(axis=(0, 2))), masses
+    highest, from_half = values.max(axis=(0, 2)), values[::2].max(axis=(0, 2))
+    is_smooth = np.maximum(highest - _HEADROOM * from_half, 0) @ widths < 1e-9
+    return _Stairs(edges, _HEADROOM * highest, is_smooth), masses
 
 
 def _logs_on(link: Link, left: Floats, right: Floats, levels: Floats) -> Floats:

@@ -27,7 +27,7 @@ V = TypeVar("V")
 OneOrMore: TypeAlias = V | Sequence[V]
 
 MOST_CELLS = 10_000
-MOST_REPLICATES = 10_000_000
+MOST_REPLICATES = 1_000_000
 _MOST_BYTES = 1_000_000
 
 

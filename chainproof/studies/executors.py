@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import logging
 import math
 import time
 from collections import deque
@@ -24,7 +25,7 @@ Records = Generator[Record, None, None]
 _BYTES_A_WORKER, _BYTES_A_COMPARISON, _BYTES_A_SUBJECT = 300e6, 24, 600
 # A batch is worth sending when it has this many comparisons or replicates.
 _BATCH_COMPARISONS, _BATCH_REPLICATES = 5e6, 16
-# A study that ends within this time would gain nothing from starting workers.
+# About how long workers take to start.
 _SECONDS_ALONE = 2.0
 _CONNECT_SECONDS = 10
 
@@ -54,16 +55,21 @@ def run_locally(
     """`cores` is None where the user left the choice to us."""
     threads = cores or core_count()
     if workers == 1 or cores is None:
-        deadline = time.monotonic() + _SECONDS_ALONE
-
-        def early_tasks() -> Iterator[Task]:
-            while tasks and (workers == 1 or len(tasks) == 1 or time.monotonic() < deadline):
-                yield tasks.popleft()
-
-        yield from procedure.records(early_tasks(), threads)
+        yield from procedure.records(_while_alone(tasks, for_good=workers == 1), threads)
     if workers := min(workers, len(tasks)):
         with _local_pool(procedure, workers, threads // workers) as pool:
             yield from _run_in(pool, tasks)
+
+
+def _while_alone(tasks: deque[Task], for_good: bool) -> Iterator[Task]:
+    """Hand out tasks until those left seem worth the time that workers take to start."""
+    start, done = time.monotonic(), 0
+    while tasks:
+        spent = time.monotonic() - start
+        if done and not for_good and min(spent, spent * len(tasks) / done / 3) > _SECONDS_ALONE:
+            return
+        yield tasks.popleft()
+        done += 1
 
 
 def run_on_cluster(procedure: Procedure, tasks: deque[Task], address: str) -> Records:
@@ -154,16 +160,30 @@ def _dask_pool(procedure: Procedure, address: str, need: float) -> Iterator[Pool
     def submit(batch: Batch) -> Future[list[Record]]:
         return executor.submit(procedure, batch)
 
-    with client:
+    with _without_tracebacks("distributed.client"), client:
         executor = client.get_executor(pure=False)
         try:
             yield Pool(submit, size, (KilledWorker,))
         except Exception as error:
             # Dask has many errors for a lost scheduler, or a task that it cannot send or load.
             raise ChainproofError(
-                f"The cluster at {address} failed: {type(error).__name__}: {error}\n"
+                f"The cluster at {address} failed with {error!r}. "
                 "The replicates stored so far are safe; run the study again to resume."
             ) from error
+
+
+@contextlib.contextmanager
+def _without_tracebacks(logger_name: str) -> Iterator[None]:
+    """Dask logs a traceback for a lost scheduler, which we report in one line."""
+
+    def is_plain(entry: logging.LogRecord) -> bool:
+        return not entry.exc_info
+
+    logging.getLogger(logger_name).addFilter(is_plain)
+    try:
+        yield
+    finally:
+        logging.getLogger(logger_name).removeFilter(is_plain)
 
 
 @functools.cache

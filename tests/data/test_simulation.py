@@ -149,6 +149,16 @@ def test_continuous_outcomes_follow_the_link(formula, support, M, cdf):
     assert_uniform_at_every_y(cdf(trial.comparisons.outcome, y), y)
 
 
+def test_a_spike_that_moves_with_y_is_drawn_even_in_a_small_trial():
+    link = from_density("(0.8*exp(-x^2/2) + 4*exp(-200*(x-2*y)^2))/sqrt(2*pi)", outcomes="real")
+    trials = [cp.simulate(link, n=8, p=1, seed=seed) for seed in range(10)]
+    near = np.concatenate([abs(t.comparisons.outcome - 2 * differences(t)) < 0.1 for t in trials])
+    centres = 2 * np.concatenate([differences(t) for t in trials])
+    background = special.ndtr(centres + 0.1) - special.ndtr(centres - 0.1)
+    chance = 0.8 * background.mean() + 0.2 * special.erf(np.sqrt(2))
+    assert stats.binomtest(near.sum(), len(near), chance).pvalue > LEVEL
+
+
 @pytest.mark.parametrize("M", [1, 4])
 def test_integer_outcomes_follow_the_link(M):
     skellam = from_density("exp(-2*cosh(y/2)+x*y/2)*besseli(Abs(x),2)", outcomes="integers")
