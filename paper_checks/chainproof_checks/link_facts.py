@@ -3,9 +3,11 @@
 import math
 from collections.abc import Mapping
 
+import sympy as sp
+
 from chainproof import Link, Status, Verdict, as_link
 from chainproof.claims import Undecidable, Vacuous, all_of
-from chainproof.symbolic import Enclosure, check
+from chainproof.symbolic import Enclosure, check, closed_forms
 
 MONOTONE, MONOTONE_REPAIRED = "assumption-3", "assumption-3-repaired"
 STRICT = "strictly-log-concave"
@@ -27,6 +29,13 @@ def covered(*specs: str, third: str = MONOTONE) -> Verdict:
         },
         "Each is valid and strictly log-concave.",
     )
+
+
+def constant(link: Link | str, name: str) -> sp.Expr:
+    """One of C1 to C5, as a formula in M and the link's parameters."""
+    if (form := closed_forms(as_link(link))[name]) is None:
+        raise Undecidable(f"No closed form of {name} was found for {as_link(link).name}.")
+    return form
 
 
 def assume(premises: Mapping[str, Verdict]) -> None:

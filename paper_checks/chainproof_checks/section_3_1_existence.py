@@ -22,14 +22,16 @@ from chainproof.claims import (
     implies,
     least_n,
     proper_subsets,
+    tends_to,
     union_bound,
 )
 from chainproof.links import y
 from chainproof.mle import existence, gradient
-from chainproof.symbolic import check, constants, prove
-from chainproof_checks.link_facts import MONOTONE_REPAIRED, STRICT, assume, validity
+from chainproof.symbolic import M, check, constants, prove
+from chainproof_checks.link_facts import MONOTONE_REPAIRED, STRICT, assume, constant, validity
 from chainproof_checks.splits import uncrossed_splits
 
+EXACT_SIZE = 2000
 SUBJECTS = 4
 _SPLITS = proper_subsets(SUBJECTS)
 
@@ -111,7 +113,8 @@ def _every_split_is_crossed(results: Results, either_way: bool) -> bool:
 
 
 def _comparisons(results: Results) -> Comparisons:
-    return Comparisons.from_arrays(*map(np.array, zip(*results, strict=True)))
+    a, b, outcome = map(np.array, zip(*results, strict=True))
+    return Comparisons.from_arrays(a, b, outcome)
 
 
 @claim("def-C1", "The constant $C^{(1)}$", method="symbolic", depends_on=["asm-3"], per_link=True)
@@ -176,9 +179,9 @@ def unique_existence(run: Context, *, margin: int = 6) -> Finding:
     """
     n, s, q, ratio = sp.symbols("n s q ratio", positive=True)
     log_term = s * sp.log(n) - margin * sp.log(n) / n * s * n / 2
-    size = arb(run.n)
-    crossing = min(margin * size.log() / size, arb(0.5))
-    both_ways = ((2 * count, chance) for count, chance in uncrossed_splits(run.n, crossing))
+    size = arb(EXACT_SIZE)
+    crossing = margin * size.log() / size
+    both_ways = ((2 * count, chance) for count, chance in uncrossed_splits(EXACT_SIZE, crossing))
     parts = {
         "A split has many pairs": implies([s <= n / 2], s * (n - s) >= s * n / 2),
         "1 - q <= exp(-q)": prove(1 - q <= sp.exp(-q), {q: (0, 1)}),
@@ -188,7 +191,9 @@ def unique_existence(run: Context, *, margin: int = 6) -> Finding:
         "Their sum is geometric": implies(
             [ratio <= sp.S.Half], 2 * ratio / (1 - ratio) <= 4 * ratio
         ),
-        "The exact sum at this n": for_large_n(union_bound(both_ways, 4 / size**2, exact=False)),
+        f"The exact sum at n = {EXACT_SIZE}": for_large_n(
+            union_bound(both_ways, 4 / size**2, exact=False)
+        ),
     }
     upset = 1 - constants(as_link("bradley-terry"), 1).C1.upper
     start = least_n(
@@ -199,3 +204,12 @@ def unique_existence(run: Context, *, margin: int = 6) -> Finding:
         "Condition 1 fails with chance at most 4/n^2, so by Borel-Cantelli only finitely often."
     )
     return Finding(all_of(parts, reason), holds_from_n=[start])
+
+
+@claim("rem-3", "Remark 3", method="asymptotic", depends_on=["asm-3-repaired"], per_link=True)
+def discrepancy_rises_to_one(run: Context, *, limit: sp.Expr = sp.S.One) -> Verdict:
+    r"""$C^{(1)}$ increases with $M$, and tends to 1."""
+    rises = {MONOTONE_REPAIRED: check(run.link, MONOTONE_REPAIRED)}
+    assume(rises)
+    C1 = constant(run.link, "C1")
+    return all_of(rises | {"The limit": tends_to(C1, limit, M)}, f"C1 = {C1} rises to {limit}.")

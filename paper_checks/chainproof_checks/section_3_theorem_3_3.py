@@ -18,8 +18,8 @@ from chainproof.claims import (
     on_instances,
 )
 from chainproof.links import x, y
-from chainproof.mle import gradient
 from chainproof.symbolic import check, constants, prove
+from chainproof_checks.chain_instances import instances
 from chainproof_checks.link_facts import (
     MONOTONE,
     MONOTONE_REPAIRED,
@@ -139,14 +139,8 @@ def sub_gaussian_consistency(run: Context, *, multiple: sp.Expr | int = 5) -> Ve
 
 def _scores_at_the_truth(run: Context) -> Iterator[dict[str, ArrayLike]]:
     C5 = constants(run.link, 1).C5.upper
-    for trial, _ in run.fitted_trials(run.pick(2, 10)):
-        data = trial.comparisons
-        yield {
-            "score": np.abs(gradient(data, run.link, trial.scores)),
-            "C5": C5,
-            "degree": 2 * len(data.a) / data.n,
-            "log_n": np.log(data.n),
-        }
+    for draw in instances(run):
+        yield {"score": draw.score, "C5": C5, "degree": draw.n * draw.p, "log_n": np.log(draw.n)}
 
 
 @claim(
@@ -165,9 +159,10 @@ def exponential_families_are_covered(run: Context, *, third: str = MONOTONE) -> 
     link = run.link
     if not link.numerics.separable:
         raise Vacuous("This link is not seen to be an exponential family in y.")
-    parts = validity(link, third)
-    assume({"condition-2": check(link, "condition-2"), STRICT: check(link, STRICT)})
-    return all_of(parts, "The link is valid, strictly log-concave and sub-gaussian.")
+    premises = validity(link, third) | {name: check(link, name) for name in (STRICT, "condition-2")}
+    monotone = {third: premises.pop(third)}
+    assume(premises)
+    return all_of(premises | monotone, "The link is valid, strictly log-concave and sub-gaussian.")
 
 
 @claim(

@@ -130,7 +130,7 @@ def error_falls(run: Context, *, factor: int = 1) -> Finding:
     return Finding(all_of(parts, reason), plots=[plot])
 
 
-@claim("fig-2", "Figure 2", method="monte-carlo", depends_on=["thm-3.2"])
+@claim("fig-2", "Figure 2", method="monte-carlo", depends_on=["cor-5", "cor-6"])
 def range_matters_for_davidson_only(run: Context, *, factor: int = 1) -> Verdict:
     r"""At $p = 1/2$, a larger $M$ raises the error in Davidson's model and not in the Normal one.
 

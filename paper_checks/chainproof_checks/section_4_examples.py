@@ -1,0 +1,208 @@
+"""Sections 4.1 and 4.2: binary and ordinal outcomes"""
+
+from collections.abc import Sequence
+
+import sympy as sp
+
+from chainproof import Status, Verdict, as_link
+from chainproof.claims import Context, Undecidable, all_of, big_o, claim, implies
+from chainproof.links import y
+from chainproof.symbolic import M, prove, rate_factor
+from chainproof_checks.chain_notation import eps, r
+from chainproof_checks.link_facts import MONOTONE, MONOTONE_REPAIRED, constant, covered, on_examples
+
+LOGIT, PROBIT = "bradley-terry", "thurstone-mosteller"
+LOGIT_FACTOR, PROBIT_FACTOR, DAVIDSON_FACTOR = sp.exp(2 * M), M * sp.exp(M**2), sp.exp(M)
+DERIVED_PROBIT_FACTOR = sp.exp(M**2 + 2 * M) / M
+# Each with its thresholds or weights left free.
+LEVELS = (4, 5, 7)
+ORDINAL_LOGITS = [
+    f"{family}:levels={levels}"
+    for family in ("cumulative-logit", "adjacent-categories")
+    for levels in LEVELS
+]
+ORDINAL_PROBITS = [f"cumulative-probit:levels={levels}" for levels in LEVELS]
+
+
+def _theorem_gives(spec: str, factor: sp.Expr) -> Verdict:
+    """C2 C3 / C4^2 = O(factor) as M grows, for every value of the link's parameters."""
+    if (derived := rate_factor(as_link(spec))) is None:
+        raise Undecidable(f"The order of C2 C3/C4^2 was not found for {spec}.")
+    order = big_o(derived, factor, M)
+    parts = {"The premises": covered(spec), f"C2 C3/C4^2, of order {derived}, over {factor}": order}
+    return all_of(parts, f"The link is covered, and C2 C3/C4^2 = O({factor}).")
+
+
+@claim(
+    "eq-4.1",
+    "Section 4.1, validity",
+    method="symbolic",
+    aliases=["sec-4.1-valid"],
+    depends_on=["def-2"],
+)
+def binary_links_are_covered(run: Context, *, models: Sequence[str] = (LOGIT, PROBIT)) -> Verdict:
+    """The Bradley-Terry and Thurstone-Mosteller links are valid and strictly log-concave."""
+    return covered(*models)
+
+
+@claim(
+    "cor-2",
+    "Corollary 2",
+    method="asymptotic",
+    aliases=["eq-4.2"],
+    depends_on=["thm-3.2", "eq-4.1"],
+)
+def bradley_terry_rate(run: Context, *, factor: sp.Expr = LOGIT_FACTOR) -> Verdict:
+    r"""For Bradley-Terry, Theorem 3.2 gives its rate with the factor $e^{2M}$.
+
+    What is checked is the step from the theorem. The rate itself shares the fault of (3.3).
+    """
+    return _theorem_gives(LOGIT, factor)
+
+
+@claim(
+    "cor-3",
+    "Corollary 3",
+    method="asymptotic",
+    aliases=["eq-4.3"],
+    depends_on=["thm-3.2", "cor-3-follows"],
+)
+def probit_rate(run: Context, *, factor: sp.Expr = PROBIT_FACTOR) -> Verdict:
+    r"""For Thurstone-Mosteller, the MLE is consistent at the rate of Theorem 3.2 with the factor
+    $M e^{M^2}$.
+
+    A bound up to an unknown constant cannot be tested at a finite size, so only a proof decides it.
+    """
+    derivation = _theorem_gives(PROBIT, factor)
+    if derivation.status is Status.REFUTED:
+        raise Undecidable(
+            "Theorem 3.2 does not give this factor, which leaves the corollary open and not "
+            "false. A narrower window would recover it: see cor-3-repaired."
+        )
+    return derivation
+
+
+@claim("cor-3-follows", "Corollary 3", method="asymptotic", depends_on=["def-C234", "eq-4.1"])
+def probit_rate_follows(run: Context, *, factor: sp.Expr = PROBIT_FACTOR) -> Verdict:
+    r"""For Thurstone-Mosteller, $C^{(2)} C^{(3)} / (C^{(4)})^2 = O(M e^{M^2})$.
+
+    The curvature is bounded on $|y| \le M + 1$, not $|y| \le M$, and with Gaussian tails that
+    costs a factor of about $e^{2M}$.
+    """
+    return _theorem_gives(PROBIT, factor)
+
+
+@claim(
+    "cor-3-repaired", "Corollary 3", method="asymptotic", depends_on=["thm-3.2-repaired", "eq-4.1"]
+)
+def probit_rate_repaired(run: Context, *, factor: sp.Expr = DERIVED_PROBIT_FACTOR) -> Verdict:
+    r"""For Thurstone-Mosteller and $M \ge 1$, Theorem 3.2 gives the factor $e^{M^2 + 2M} / M$.
+    With the curvature bounded on $|y| \le M + 1/M$ instead, it gives $e^{M^2} / M$.
+
+    The narrower window needs $d_K \le 1/M$, which the corollary's hypothesis ensures, because
+    $M$ times this factor is below the printed one. So it recovers the printed factor.
+    """
+    narrow = sp.exp(M**2) / M
+    # The closed forms of C3 and C4 are for the window M + 1.
+    C3, C4 = (constant(PROBIT, name).subs(M, M + 1 / M - 1) for name in ("C3", "C4"))
+    parts = {
+        "On |y| <= M + 1": _theorem_gives(PROBIT, factor),
+        "On |y| <= M + 1/M": big_o(constant(PROBIT, "C2") * C3 / C4**2, narrow, M),
+        "M d_K tends to 0": big_o(M * narrow, PROBIT_FACTOR, M),
+    }
+    return all_of(parts, f"The factor is O({factor}), and O({narrow}) on the narrower window.")
+
+
+@claim(
+    "sec-4.1-implies",
+    "Section 4.1, (3.3) includes (3.2)",
+    method="asymptotic",
+    depends_on=["eq-3.2"],
+)
+def rate_implies_existence(run: Context, *, power: sp.Expr | int = 2) -> Verdict:
+    r"""For both binary links, the hypothesis of the corollary implies (3.2).
+
+    The quantity in (3.2) is of order $\varepsilon^2 / (1 - C^{(1)})$, with
+    $\varepsilon^2 = \log n / np$, and that is $O(\Delta^2)$. For Thurstone-Mosteller, read $M$ as
+    at least 1.
+    """
+    parts = {"eps^2 <= eps^2 r": implies([r >= 1], eps**2 <= eps**2 * r)}
+    for spec, factor in ((LOGIT, LOGIT_FACTOR), (PROBIT, PROBIT_FACTOR)):
+        parts[spec] = big_o(1 / (1 - constant(spec, "C1")), factor**power, M)
+    return all_of(parts, "1/(1 - C1) is at most a constant times the square of the factor.")
+
+
+@claim("sec-4.2-valid", "Section 4.2, validity", method="symbolic", depends_on=["asm-3", "def-2"])
+def ordinal_logits_are_covered(run: Context, *, third: str = MONOTONE) -> Verdict:
+    """The cumulative-link and adjacent-categories models are valid and strictly log-concave.
+
+    With four or more levels, the chance of a narrow loss rises and then falls, against
+    Assumption 3. Log-concavity does hold.
+    """
+    return on_examples(covered(*ORDINAL_LOGITS, third=third))
+
+
+@claim(
+    "sec-4.2-valid-repaired",
+    "Section 4.2, validity",
+    method="symbolic",
+    depends_on=["asm-3-repaired", "def-2"],
+)
+def ordinal_logits_once_repaired(run: Context, *, third: str = MONOTONE_REPAIRED) -> Verdict:
+    """With the repaired Assumption 3, the cumulative-logit and adjacent-categories models are
+    valid and strictly log-concave."""
+    return ordinal_logits_are_covered(run, third=third).verdict
+
+
+@claim("sec-4.2-reduce", "Section 4.2, three outcomes", method="symbolic")
+def three_levels(run: Context, *, scale: int = 1) -> Verdict:
+    r"""With three outcomes, the cumulative-logit model is Rao-Kupper's, and the
+    adjacent-categories model is Davidson's.
+
+    Here $\theta = e^{\tau_1}$ and $\theta = w_0$. Level $k$ has the weight $w_k e^{ky/2}$; with
+    $e^{ky}$ instead, the scores are halved.
+    """
+    parts = {}
+    for family, model, theta in (
+        ("cumulative-logit", "rao-kupper", sp.exp),
+        ("adjacent-categories", "davidson", sp.Id),
+    ):
+        general, special = as_link(f"{family}:levels=3"), as_link(model)
+        renamed = {special.parameters[0].symbol: theta(general.parameters[0].symbol), y: scale * y}
+        for outcome in general.outcomes.values:
+            same = sp.Eq(general.density(outcome), special.density(outcome).xreplace(renamed))
+            parts[f"{model}, x = {outcome}"] = prove(same, {})
+    return all_of(parts, "The densities are identical, for every value of the parameter.")
+
+
+@claim("cor-4", "Corollary 4", method="asymptotic", aliases=["eq-4.4"], depends_on=["thm-3.2"])
+def rao_kupper_rate(run: Context, *, factor: sp.Expr = LOGIT_FACTOR) -> Verdict:
+    r"""For Rao-Kupper with any fixed $\theta > 1$, Theorem 3.2 gives its rate with the factor
+    $e^{2M}$."""
+    return _theorem_gives("rao-kupper", factor)
+
+
+@claim("cor-5", "Corollary 5", method="asymptotic", aliases=["eq-4.5"], depends_on=["thm-3.2"])
+def davidson_rate(run: Context, *, factor: sp.Expr = DAVIDSON_FACTOR) -> Verdict:
+    r"""For Davidson with any fixed $\theta > 0$, Theorem 3.2 gives its rate with the factor $e^M$.
+
+    For a large $\theta$ this order sets in late, since the curvature is then least at $y = 0$.
+    """
+    return _theorem_gives("davidson", factor)
+
+
+@claim("rem-8", "Remark 8", method="symbolic", depends_on=["asm-3", "def-2"])
+def ordinal_probits_are_covered(run: Context, *, third: str = MONOTONE) -> Verdict:
+    r"""The ordinal extensions of Thurstone-Mosteller are covered, since $\Phi$ is log-concave.
+
+    With four or more levels they fail Assumption 3. Also, the middle levels are log-concave
+    because the normal density is, which does not follow from the same property of $\Phi$.
+    """
+    return on_examples(covered(*ORDINAL_PROBITS, third=third))
+
+
+@claim("rem-8-repaired", "Remark 8", method="symbolic", depends_on=["asm-3-repaired", "def-2"])
+def ordinal_probits_once_repaired(run: Context, *, third: str = MONOTONE_REPAIRED) -> Verdict:
+    """With the repaired Assumption 3, the cumulative-probit models are valid and strictly
+    log-concave."""
+    return ordinal_probits_are_covered(run, third=third).verdict
