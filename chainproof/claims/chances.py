@@ -6,6 +6,7 @@ from fractions import Fraction
 from flint import arb, fmpq
 from scipy.stats import beta
 
+from chainproof.claims.points import digits
 from chainproof.errors import InputError
 from chainproof.verdicts import Status, Verdict
 
@@ -21,18 +22,18 @@ def union_bound(
     bound = at_most if isinstance(at_most, arb) else arb(fmpq(*at_most.as_integer_ratio()))
     events = list(events)
     total = sum((count * chance for count, chance in events), arb(0))
-    evidence = {"union_bound": _digits(total), "claimed": _digits(bound)}
+    evidence = {"union_bound": digits(total), "claimed": digits(bound)}
     if bound >= 1:
         return Verdict(Status.VACUOUS, "The claimed chance is at least 1.", evidence=evidence)
     if total <= bound:
-        reason = f"The union bound is {_digits(total)}, within the claimed {_digits(bound)}."
+        reason = f"The union bound is {digits(total)}, within the claimed {digits(bound)}."
         return Verdict(Status.PROVED, reason, evidence=evidence)
     for count, chance in events:
         if exact and count >= 1 and chance > bound:
-            reason = f"One event alone has chance {_digits(chance)}, above {_digits(bound)}."
+            reason = f"One event alone has chance {digits(chance)}, above {digits(bound)}."
             witness = {"chance": str(chance), "claimed": str(bound)}
             return Verdict(Status.REFUTED, reason, evidence=evidence, witness=witness)
-    reason = f"The union bound, {_digits(total)}, does not reach the claimed {_digits(bound)}."
+    reason = f"The union bound, {digits(total)}, does not reach the claimed {digits(bound)}."
     return Verdict(Status.UNDECIDED, reason, evidence=evidence)
 
 
@@ -69,7 +70,3 @@ def confidence_interval(successes: int, trials: int, level: float) -> tuple[floa
     low = beta.ppf(level / 2, successes, failures + 1) if successes else 0
     high = beta.isf(level / 2, successes + 1, failures) if failures else 1
     return float(low), float(high)
-
-
-def _digits(ball: arb) -> str:
-    return str(ball.mid().str(3, radius=False))

@@ -19,8 +19,8 @@ def at_point(relation: sp.Rel, point: Mapping[sp.Symbol, Number]) -> Verdict:
     where = ", ".join(f"{name} = {value}" for name, value in values.items())
     if relation.is_Relational:
         left, right = (_enclose(side, point, _PRECISIONS[1]) for side in relation.args)
-        sides = {"left side": left.str(8, radius=False), "right side": right.str(8, radius=False)}
-        reading = f" {relation.rel_op} ".join(sides.values())
+        sides = {"left side": digits(left, 8), "right side": digits(right, 8)}
+        reading = f" {relation.rel_op} ".replace("==", "=").join(sides.values())
     else:
         # Sympy settled it as it was written.
         sides, reading = {}, str(relation).lower()
@@ -31,6 +31,13 @@ def at_point(relation: sp.Rel, point: Mapping[sp.Symbol, Number]) -> Verdict:
         return Verdict(Status.PROVED, f"{reason}.", evidence=values | sides)
     witness = values | sides or {"relation": reading}
     return Verdict(Status.REFUTED, f"{reason}, which is false.", witness=witness)
+
+
+def digits(value: arb, count: int = 3) -> str:
+    """The middle of a ball, which may lie outside the range of a float."""
+    if 1e-300 < abs(value) < 1e300 or value.is_zero():
+        return f"{float(value):.{count}g}"
+    return str(value.str(count, radius=False))
 
 
 def truth_at(condition: sp.Basic, point: Mapping[sp.Symbol, Number]) -> bool | None:

@@ -50,7 +50,7 @@ def _tidy(element: Element) -> None:
     text = element.text = html.unescape(element.text or "")
     element.attrib.pop("href", None)
     element.attrib.pop("style", None)
-    if element.tag == "mo" and text in ("/", "|", "‖"):
+    if element.tag == "mo" and text in ("/", "|", "‖", "∞"):
         element.attrib |= {"lspace": "0", "rspace": "0"}
     elif element.tag in ("mi", "mo") and len(text) > 1 and text.isalpha():
         element.tag = "mo"

@@ -1,0 +1,65 @@
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from support import SHARED, needs_shared, run
+
+from chainproof import report
+from chainproof.claims.checking import Checker, Settings, Task
+from chainproof.report.typeset import as_html
+
+
+def test_verdicts_match_the_baseline(paper_run):
+    paper_run.assert_matches(Path(__file__).with_name("baseline.json"))
+
+
+def test_few_claims_are_undecided(paper_run):
+    assert paper_run.counts.get("undecided", 0) <= 5
+
+
+@needs_shared
+def test_every_statement_of_the_paper_is_a_node(paper_run):
+    table = (SHARED / "paper-notes.md").read_text()
+    rows = re.findall(r"^\| ([a-z]+-[\w., -]+) \|", table, re.MULTILINE)
+    known = {name for claim in paper_run.paper.claims for name in (claim.id, *claim.aliases)}
+    assert len(rows) > 70
+    assert {name for row in rows for name in row.split(", ")} - known == set()
+
+
+def test_every_fault_has_a_repair_that_holds(paper_run):
+    repairs = {r.id: paper_run.repair_of(r) for r in paper_run if r.verdict == "refuted"}
+    holding = ("proved", "supported")
+    assert [id for id, fix in repairs.items() if not fix or fix.verdict not in holding] == []
+
+
+def test_every_witness_replays_alone(paper_run):
+    for result in paper_run:
+        if result.verdict == "refuted":
+            again = Checker(paper_run.paper, Settings()).run(Task(result.id, result.worst.link))
+            assert again.finding.verdict.witness == result.worst.finding.verdict.witness, result.id
+
+
+@pytest.mark.parametrize(
+    ("link", "verdict"), [("bradley-terry", "proved"), ("normal:sigma=1", "refuted")]
+)
+def test_assumption_3_depends_on_the_link(link, verdict):
+    (claim,) = run("verify", "asm-3", "--link", link, "--json").json["claims"]
+    assert claim["verdict"] == verdict
+
+
+def test_all_mathematics_is_typeset(paper_run):
+    texts = [text for c in paper_run.paper.claims for text in (c.title, c.statement, c.note)]
+    for finding in (outcome.finding for result in paper_run for outcome in result.outcomes):
+        texts += [t.words for t in (finding.bites_from_n, *finding.holds_from_n) if t]
+        texts += [row.step for row in finding.slack]
+    assert [text for text in texts if re.search(r"<code>|\$|\\\w", as_html(text))] == []
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="no pdflatex on PATH")
+def test_the_errata_compile(paper_run, tmp_path):
+    report.write_report(paper_run, tmp_path)
+    command = ["pdflatex", "-interaction=nonstopmode", "-no-shell-escape", "errata.tex"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, errors="replace")
+    assert result.returncode == 0, result.stdout
