@@ -1,2 +1,57 @@
-def command() -> None:
-    raise NotImplementedError
+"""`chainproof link`: what can be proved about one link."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from chainproof.cli.options import LINK_HELP, Json, Plot, show
+from chainproof.runtime.display import print_blocks
+from chainproof.runtime.files import require_writable, write_output
+
+RangeFormula = Annotated[
+    str,
+    typer.Option(
+        "--M", metavar="M", help="Largest difference between scores: a number, or a formula in n."
+    ),
+]
+DensityFormula = Annotated[
+    str | None,
+    typer.Option("--p", metavar="P", help="Test the theorems' conditions along this formula in n."),
+]
+Latex = Annotated[
+    Path | None, typer.Option("--latex", metavar="FILE", help="Save LaTeX to paste into a paper.")
+]
+
+
+def command(
+    link: Annotated[str, typer.Argument(metavar="LINK", help=LINK_HELP)],
+    M: RangeFormula = "1",
+    p: DensityFormula = None,
+    steps: Annotated[bool, typer.Option("--steps", help="Print each proof.")] = False,
+    seconds: Annotated[float, typer.Option(help="Time limit, in processor time.")] = 30,
+    latex: Latex = None,
+    plot: Plot = None,
+    as_json: Json = False,
+) -> None:
+    """Prove or refute a link's assumptions, and derive its constants and its rate.
+
+    Example: chainproof link davidson --p "log(n)^4/n" --M "log(log(n))/4"
+    """
+    from chainproof import report, symbolic
+
+    if latex:
+        require_writable(latex)
+    if plot:
+        from chainproof.report.figures import require_figure_path, save_figure
+
+        require_figure_path(plot)
+    analysis = symbolic.analyze_link(link, M, p, seconds)
+    if plot:
+        save_figure(report.link_figure(analysis.link, float(analysis.M)), plot)
+    if latex:
+        write_output(latex, report.latex_analysis(analysis))
+    show(analysis, as_json)
+    if steps and not as_json:
+        print()
+        print_blocks(analysis.proofs())

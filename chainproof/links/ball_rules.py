@@ -8,7 +8,9 @@ import math
 from collections.abc import Callable
 
 import sympy as sp
-from flint import arb, arb_series, fmpq
+from flint import arb, arb_series, ctx, fmpq
+
+from chainproof.links.functions import erfcx
 
 Rule = Callable[..., arb_series]
 
@@ -20,13 +22,6 @@ _CONSTANTS = {
     sp.oo: arb.pos_inf,
     -sp.oo: arb.neg_inf,
 }
-
-
-class KeptErfc(sp.Function):
-    """erfc, under a name that sympy does not rewrite into forms that lose its tail."""
-
-    def fdiff(self, argindex: int = 1) -> sp.Expr:
-        return -2 * sp.exp(-(self.args[0] ** 2)) / sp.sqrt(sp.pi)
 
 
 def number_ball(number: sp.Expr) -> arb:
@@ -198,6 +193,20 @@ def bessel_i(order: arb_series, series: arb_series) -> arb_series:
     return _compose(outer, series)
 
 
+def scaled_erfc(series: arb_series) -> arb_series:
+    """exp(z^2) erfc(z). Every derivative is monotone, so the ends of a ball bound it tightly."""
+    if not abs(series[0]) < 2**200:
+        return unknown(series)
+    ends = []
+    with ctx.extraprec(
+        2 * series.prec * int(abs(series[0]).upper().ceil().unique_fmpz()).bit_length()
+    ):
+        for end in (series[0].lower(), series[0].upper()):
+            z = arb_series([end, 1], prec=series.prec)
+            ends.append(coefficients((z * z).exp() * z.erfc()))
+    return _compose([low.union(high) for low, high in zip(*ends, strict=True)], series)
+
+
 def _odd_or_even_part(parity: int) -> Rule:
     return lambda s: (s.exp() + parity * (-s).exp()) / 2
 
@@ -227,7 +236,7 @@ RULES: dict[type, Rule] = {
     sp.atanh: _by_derivative(arb.atanh, lambda s: _reciprocal(1 - s * s)),
     sp.erf: arb_series.erf,
     sp.erfc: arb_series.erfc,
-    KeptErfc: arb_series.erfc,
+    erfcx: scaled_erfc,
     sp.erfi: arb_series.erfi,
     sp.gamma: arb_series.gamma,
     sp.loggamma: lambda s: s.lgamma() if s[0] > 0 else unknown(s),

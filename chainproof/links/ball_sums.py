@@ -12,7 +12,7 @@ Compiler = Callable[[sp.Expr, Sequence[sp.Symbol]], Rule]
 
 _MOST_TERMS = 20_000
 # Cauchy's estimate on a disc of this radius bounds the Taylor coefficients of the tail.
-_DISC = 2**-6
+_DISC = 2**-4
 
 
 def separate(expression: sp.Expr, variable: sp.Symbol) -> tuple[sp.Expr, dict[sp.Expr, sp.Dummy]]:
@@ -70,7 +70,7 @@ class _EndlessSum:
             if kink.has(k) and kink.args[0].diff(k).is_number
         }
         self._past_kinks = [compile_(line, symbols) for line in rising.values()]
-        summands = sp.Add.make_args(sp.expand_mul(term.xreplace(rising), deep=False))
+        summands = sp.Add.make_args(sp.expand(term.xreplace(rising), power_exp=False, log=False))
         self._tails = [_Tail.of(summand, symbols, compile_) for summand in summands]
 
     def __call__(self, zero: arb_series, *parts: arb_series) -> arb_series:
@@ -80,16 +80,18 @@ class _EndlessSum:
             return unknown(zero)
         total, done = zero, 0
         while done < _MOST_TERMS and total[0].is_finite():
-            stop = done + max(6, done // 3)
-            total = sum((self._term(zero + k, *parts) for k in range(done + 1, stop + 1)), total)
-            done, arguments = stop, (zero + (stop + 1), *parts)
-            if not all(line(*arguments)[0] > 0 for line in self._past_kinks):
-                continue
-            rest = sum((tail.bound(arguments) for tail in tails), zero)
-            if rest[0].rad() <= max(total[0].rad(), (abs(total[0]) * arb(2) ** -ctx.prec).upper()):
-                return total + rest
-            if not rest[0].is_finite() and done > reach:
-                break
+            stop = done + max(4, done // 4)
+            terms = [self._term(zero + k, *parts) for k in range(done + 1, stop + 1)]
+            total, done, arguments = sum(terms, total), stop, (zero + (stop + 1), *parts)
+            rounding = (abs(total[0]) * arb(2) ** -ctx.prec).upper()
+            worth_bounding = done > reach or abs(terms[-1][0]) <= max(total[0].rad(), rounding)
+            if worth_bounding and all(line(*arguments)[0] > 0 for line in self._past_kinks):
+                rest = sum((tail.bound(arguments) for tail in tails), zero)
+                top = min(rest.prec, total.prec) - 1
+                if not rest[top].rad() > max(total[top].rad(), rounding) and rest[0].is_finite():
+                    return total + rest
+                if not rest[0].is_finite() and done > reach:
+                    break
         return unknown(zero)
 
 

@@ -20,7 +20,7 @@ from chainproof.links.ball_sums import sum_rule
 Number = arb | sp.Expr | Fraction | float | int
 
 MOST_TERMS = 128
-_PRECISIONS = (96, 256, 1280, 6000, 40_000)
+_PRECISIONS = (128, 384, 1536, 8192, 40_000)
 _UNDERFLOW = arb(2) ** -1080
 # Cancelling a common zero uses up terms, so a series that comes out short is tried again longer.
 _SPARE_TERMS = (0, 3, 10)
@@ -70,6 +70,7 @@ class BallFunction:
 
     def __init__(self, expression: sp.Expr, symbols: Sequence[sp.Symbol]) -> None:
         self.expression, self.symbols = rules.without_synonyms(sp.S(expression)), tuple(symbols)
+        self._has_sums = self.expression.has(sp.Sum)
         self._steps: list[tuple[Rule, tuple[int, ...]]] = []
         # Slot 0 holds the series 0, which tells constants how many terms to have.
         self._slots = {symbol: slot for slot, symbol in enumerate(self.symbols, start=1)}
@@ -106,6 +107,11 @@ class BallFunction:
             if pair is not None and min(series.prec for series in pair) >= terms:
                 return coefficients(pair[0])[:terms], coefficients(pair[1])[:terms]
         return [NAN] * terms, [NAN] * terms
+
+    def precisions(self, most_bits: int) -> list[int]:
+        """Rising precisions to try. An infinite sum is too dear for the higher ones."""
+        most_bits = min(most_bits, _PRECISIONS[1]) if self._has_sums else most_bits
+        return [bits for bits in _PRECISIONS if bits <= most_bits]
 
     def apply(self, *arguments: arb_series) -> arb_series:
         """Compose with series, inside a `precision` block."""
@@ -193,7 +199,7 @@ class BallFunction:
             raise ValueError(f"No value is given for {node}.")
         if node.is_Atom:
             number = sp.S(int(bool(node))) if node in (sp.true, sp.false) else node
-            return self._emit(lambda zero: zero + rules.number_ball(number), 0)
+            return self._emit(lambda zero: _constant_series(number, zero.prec, ctx.prec), 0)
         if node.is_Mul or node.is_Pow:
             return self._translate_product(node)
         if isinstance(node, sp.Piecewise):
@@ -219,6 +225,12 @@ class BallFunction:
             rule = functools.partial(rules.whole_power, exponent=int(node.exp))
             return self._emit(rule, self._compile(node.base))
         return self._emit(rules.RULES[node.func], *map(self._compile, node.args))
+
+
+@functools.lru_cache(maxsize=4096)
+def _constant_series(number: sp.Expr, terms: int, bits: int) -> arb_series:
+    """`bits` is the current precision, which is part of what the result depends on."""
+    return arb_series([rules.number_ball(number)], prec=terms)
 
 
 def _common_zero(top: arb_series, bottom: arb_series) -> int:

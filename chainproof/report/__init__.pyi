@@ -21,3 +21,9 @@ from .chain_plots import plot_levels as plot_levels
 from .chain_plots import plot_sets as plot_sets
 from .study_plots import plot_study as plot_study
 from .study_plots import study_figure as study_figure
+from .link_latex import latex_analysis as latex_analysis
+from .link_plots import link_figure as link_figure
+from .link_plots import plot_constants as plot_constants
+from .link_plots import plot_curvature as plot_curvature
+from .link_plots import plot_density as plot_density
+from .link_plots import plot_score as plot_score

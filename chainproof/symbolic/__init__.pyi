@@ -1,10 +1,17 @@
 from .algebra import is_zero as is_zero
+from .analysis import LinkAnalysis as LinkAnalysis
+from .analysis import analyze_link as analyze_link
 from .asymptotics import leading_term as leading_term
 from .asymptotics import limit as limit
+from .checks import CHECKS as CHECKS
 from .checks import check as check
 from .enclosures import Constants as Constants
 from .enclosures import constants as constants
+from .exact_constants import closed_forms as closed_forms
 from .extrema import Enclosure as Enclosure
 from .extrema import infimum as infimum
 from .extrema import supremum as supremum
+from .profiles import M as M
+from .rates import orders as orders
+from .rates import rate_factor as rate_factor
 from .relations import prove as prove

@@ -12,7 +12,8 @@ from dataclasses import dataclass
 import sympy as sp
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
-from chainproof.links.ball_rules import SYNONYMS, KeptErfc
+from chainproof.links.ball_rules import SYNONYMS
+from chainproof.links.functions import erfcx
 
 Pair = tuple[fmpq_mpoly, fmpq_mpoly]
 
@@ -61,7 +62,7 @@ class Quotient:
         found = []
         for polynomial, side in ((self.top, 1), (self.bottom, -1)):
             sizes = {"terms": len(polynomial), "degree": polynomial.total_degree()}
-            if all(sizes[size] <= most for size, most in _FACTORED_UP_TO.items()):
+            if all(sizes[name] <= most for name, most in _FACTORED_UP_TO.items()):
                 scale, parts = polynomial.factor()
             else:
                 content = polynomial.term_content()
@@ -96,15 +97,23 @@ def factored(expression: sp.Expr) -> sp.Expr:
 
 
 def in_erf_tails(expression: sp.Expr, side_of: Callable[[sp.Expr], int | None]) -> sp.Expr:
-    """Factor it in terms of erfc(|z|), given the sign of each z, so that nothing cancels."""
-    expression = factored(expression)
+    """The expression in terms of erfcx(|z|), given the sign of each z, so that less cancels."""
     sides = {node: side_of(node.args[0]) for node in expression.atoms(sp.erf)}
-    tails = {e: side * (1 - KeptErfc(side * e.args[0])) for e, side in sides.items() if side}
-    return factored(expression.xreplace(tails))
+    return expression.xreplace({e: erf_by_tail(e.args[0], s) for e, s in sides.items() if s})
+
+
+def erf_by_tail(z: sp.Expr, side: int) -> sp.Expr:
+    """erf(z), in the form that suits the side of 0 that z is on."""
+    return side * (1 - sp.exp(_expanded(-(z**2))) * erfcx(side * z))
 
 
 def shortest(*forms: sp.Expr) -> sp.Expr:
-    return min(forms, key=lambda form: sum(1 for _ in sp.preorder_traversal(form)))
+    return min(forms, key=size)
+
+
+def size(expression: sp.Basic) -> int:
+    """The number of distinct parts."""
+    return len(set(sp.preorder_traversal(expression)))
 
 
 def by_power(polynomial: fmpq_mpoly, index: int) -> dict[int, fmpq_mpoly]:
@@ -192,8 +201,8 @@ def _unfolded_sum(node: sp.Sum) -> sp.Expr:
         return node
     k = sp.Symbol("k'", integer=True)
     ways = (k, -k) if first == -last else (k,)
-    term = min((sp.expand(node.function.xreplace({index: way})) for way in ways), key=str)
-    return sp.Sum(sp.powsimp(term), (k, first, last))
+    term = min((_expanded(node.function.xreplace({index: way})) for way in ways), key=str)
+    return sp.Sum(term, (k, first, last))
 
 
 class _Field:

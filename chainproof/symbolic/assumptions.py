@@ -21,7 +21,7 @@ from chainproof.symbolic.densities import (
 from chainproof.symbolic.evident import ABOVE, BELOW, ZERO, evident_signs, value_at
 from chainproof.symbolic.mass import mass_between, unit_mass
 from chainproof.symbolic.reasoning import proved, refuted, undecided, until_refuted
-from chainproof.symbolic.regions import Point, Range, Region, restricted, sample_points
+from chainproof.symbolic.regions import Point, Range, Region, plain_point, restricted, sample_points
 from chainproof.symbolic.signs import argue, has_no_pole, is_defined, shown, value_there
 from chainproof.symbolic.subgaussian import condition_2
 from chainproof.symbolic.witnesses import find_witness, has_sign_at, sampled_witness, witness_of
@@ -98,23 +98,19 @@ def _falls(model: Model, density: Density, region: Region) -> Verdict:
                 continue
             point = find_witness(slope, piece.region, ABOVE)
         if point is not None:
-            return _rise(model, density, {**_plain(region), **original_point(piece, point)})
+            return _rise(model, density, {**plain_point(region), **original_point(piece, point)})
         doubt = True
     for kink, left, right in joins(pieces):
         values = [value_there(f, y, kink, region) for f in (left, density.formula, right)]
         for jump in (values[1] - values[0], values[2] - values[1]):
             if not argue(jump, region, strict=False).shows(BELOW | ZERO):
                 if (point := find_witness(jump, region, ABOVE)) is not None:
-                    point = _plain(region) | point
+                    point = plain_point(region) | point
                     return _rise(model, density, point | {y: kink.xreplace(point)})
                 doubt = True
     if doubt:
         return undecided(f"{density} is not proved to fall, nor found to rise.")
     return proved("", steps, about=density)
-
-
-def _plain(region: Region) -> Point:
-    return {symbol: span.samples()[0] for symbol, span in region.items()}
 
 
 def _rise(model: Model, density: Density, point: Point) -> Verdict:
@@ -144,7 +140,9 @@ def _vanishes(model: Model, density: Density, region: Region) -> Verdict:
     for point in _sections(density.formula, region):
         value = limit(density.formula.xreplace(point), y)
         if value is not None and (value.is_infinite or evident_signs(value, {}) in (ABOVE, BELOW)):
-            witness = model.witness(density.outcome, _plain(region) | point | {y: sp.oo}, f=value)
+            witness = model.witness(
+                density.outcome, plain_point(region) | point | {y: sp.oo}, f=value
+            )
             return refuted(f"{density} tends to {shown(value)} as y grows, not to 0.", witness)
     return undecided(f"The limit of {density} as y grows could not be found.")
 

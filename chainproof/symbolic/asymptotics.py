@@ -12,7 +12,7 @@ from chainproof.links.balls import ball, precision
 from chainproof.symbolic.algebra import OutOfReachError
 from chainproof.symbolic.expansions import Expander, Expansion
 from chainproof.symbolic.monomials import written
-from chainproof.symbolic.regions import Bounds, Region, independent
+from chainproof.symbolic.regions import Bounds, Region, independent, restored
 
 T = TypeVar("T")
 
@@ -56,7 +56,7 @@ def limit(
 
     region, changes = independent(where or {})
     value = _read(_towards(sp.S(expression), variable, to, side).xreplace(changes), region, read)
-    return None if value is None else _restored(value, changes)
+    return None if value is None else restored(value, changes)
 
 
 def leading_term(
@@ -74,7 +74,7 @@ def leading_term(
 
     region, changes = independent(where or {})
     term = _read(_towards(sp.S(expression), variable).xreplace(changes), region, read)
-    return None if term is None else _restored(term, changes)
+    return None if term is None else restored(term, changes)
 
 
 def stays_bounded(
@@ -121,7 +121,7 @@ def stays_below(expression: sp.Expr, variable: sp.Symbol, start: int, aim: arb) 
             raise OutOfReachError
         return True
 
-    return bool(_read(_towards(expression, variable), {}, read, start))
+    return bool(_read(_towards(expression, variable), {}, read, start, _ATTEMPTS[:2]))
 
 
 def _towards(
@@ -147,13 +147,3 @@ def _read(
             form = expander.cancelled(expression) if cancel else expression
             return read(expander, expander.expand(form))
     return None
-
-
-def _restored(expression: sp.Expr, changes: dict[sp.Symbol, sp.Expr]) -> sp.Expr:
-    """Undo the linear changes of variable that made a region's ends numeric."""
-    for symbol, change in reversed(changes.items()):
-        step = next(s for s in change.free_symbols if s.name == f"{symbol.name}'")
-        expression = expression.xreplace(
-            {step: (symbol - change.subs(step, 0)) / change.diff(step)}
-        )
-    return expression

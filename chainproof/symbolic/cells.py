@@ -11,7 +11,7 @@ from chainproof.links.balls import BallFunction, ball, ball_function, precision
 from chainproof.symbolic.regions import Range
 
 TERMS = 9
-BITS = (128, 384, 1536, 6144)
+_MOST_BITS = 8192
 
 
 class Side(NamedTuple):
@@ -79,12 +79,13 @@ class Surface:
 
     def sample(self, point: list[arb]) -> tuple[arb, int]:
         """The value at a point, and the precision that it takes to know it well."""
-        for bits in BITS:
+        precisions = self._function.precisions(_MOST_BITS)
+        for bits in precisions:
             with precision(bits):
                 value = self._function.taylor(point, self._variable, 1)[0]
             if value.is_finite() and value.rel_accuracy_bits() > 70:
                 return value, bits
-        return value, BITS[0]
+        return value, precisions[0]
 
     def _cell(self, box: Box, middles: list[arb], sample: arb) -> Cell:
         *others, last = box

@@ -1,12 +1,11 @@
-"""The named checks of a link, each within a time limit and remembered between runs."""
+"""The named checks of a link."""
 
-import functools
 from typing import Any
 
 from chainproof.errors import unknown_name
 from chainproof.links.link import Link
-from chainproof.runtime.cache import remembered
-from chainproof.runtime.deadline import TimeLimitError, time_limit
+from chainproof.runtime.deadline import TimeLimitError
+from chainproof.symbolic.memory import SECONDS, derived
 from chainproof.verdicts import Status, Verdict
 
 CHECKS = (
@@ -20,7 +19,6 @@ CHECKS = (
     "lemma-1",
     "condition-2",
 )
-SECONDS = 10.0
 
 
 def check(link: Link, name: str, seconds: float = SECONDS) -> Verdict:
@@ -32,27 +30,18 @@ def check(link: Link, name: str, seconds: float = SECONDS) -> Verdict:
     >>> check(as_link("davidson"), "strictly-log-concave").status.value
     'proved'
     """
+
+    def derive() -> dict[str, Any]:
+        # A verdict that is on disk needs none of the prover.
+        from chainproof.symbolic.assumptions import decide
+
+        return decide(link, name).to_dict()
+
     if name not in CHECKS:
         raise unknown_name("check", name, CHECKS)
     try:
-        return _finished(link, name, seconds)
+        stored = derived(link, name, derive, seconds, on_disk=True)
     except TimeLimitError as error:
-        return Verdict(Status.UNDECIDED, str(error), evidence={"timed_out": True})
-
-
-def definition_of(link: Link) -> str:
-    """All that a derivation depends on, as a key for the cache."""
-    return repr((link.outcomes, link.formulas, link.parameters))
-
-
-@functools.lru_cache(maxsize=1024)
-def _finished(link: Link, name: str, seconds: float) -> Verdict:
-    def derive() -> dict[str, Any]:
-        from chainproof.symbolic.assumptions import decide
-
-        with time_limit(seconds):
-            return decide(link, name).to_dict()
-
-    stored = remembered(f"check {name} {definition_of(link)}", derive)
+        return Verdict(Status.UNDECIDED, str(error))
     steps = tuple(stored["steps"])
     return Verdict(Status(stored["verdict"]), stored["reason"], steps, witness=stored["witness"])

@@ -135,7 +135,9 @@ def _by_prekopa(f: sp.Expr, region: Region) -> Argument:
     groups: dict[sp.Expr, sp.Expr] = {}
     for term in sp.Add.make_args(sp.expand_mul(f, deep=False)):
         if term.has(y):
-            root = min(_roots_of_arguments(term), key=sp.default_sort_key, default=sp.S.Zero)
+            root, *others = set(_roots_of_arguments(term)) or {sp.S.Zero}
+            if others:
+                raise OutOfReachError
             groups[root] = groups.get(root, 0) + term
     if not f.is_Add or len(groups) not in (1, 2) or f.has(sp.Sum):
         raise OutOfReachError

@@ -12,7 +12,15 @@ from flint import arb
 from chainproof.links.link import Link, x, y
 from chainproof.symbolic.algebra import OutOfReachError, factored, is_zero, quotient, shortest
 from chainproof.symbolic.branches import branches, inside
-from chainproof.symbolic.regions import LINE, Point, Range, Region, independent, range_of
+from chainproof.symbolic.regions import (
+    LINE,
+    Point,
+    Range,
+    Region,
+    independent,
+    plain_point,
+    range_of,
+)
 from chainproof.symbolic.witnesses import Witness, witness_of
 
 
@@ -70,6 +78,21 @@ class Model:
                 return c
         return None
 
+    @property
+    def is_noise(self) -> bool:
+        """Whether X is a multiple of y plus noise, so that moving x is like moving y."""
+        return self.slope is not None and self.slope != 0
+
+    def window(self, reach: sp.Expr) -> Range:
+        """|y| <= reach; or one period of it, if f(x + 1; y + 1) = f(x; y) on the integers."""
+        if (
+            self.kind == "integers"
+            and 2 * reach >= 1
+            and is_zero(_shifted(self.formula) - self.formula)
+        ):
+            return Range.closed(0, 1)
+        return Range.closed(-reach, reach)
+
     def witness(self, outcome: sp.Expr | None, point: Point, **values: sp.Expr | arb) -> Witness:
         """A point in the link's own symbols, and the values of expressions there."""
         point = self.completed(point)
@@ -81,7 +104,7 @@ class Model:
 
     def completed(self, point: Point) -> Point:
         """The point, with plain values for the symbols that do not matter."""
-        return {symbol: span.samples()[0] for symbol, span in self.region.items()} | point
+        return plain_point(self.region) | point
 
     def pieces(self, formula: sp.Expr, region: Region | None = None) -> list[Piece]:
         region = region or self.region
@@ -99,6 +122,17 @@ def model_of(link: Link) -> Model:
     formulas = (formula.xreplace(changes) for formula in link.formulas)
     densities = tuple(map(Density, outcomes.values or (x,), formulas))
     return Model(link, densities, region | {y: LINE}, changes)
+
+
+def _shifted(formula: sp.Expr) -> sp.Expr:
+    """f(x + 1; y + 1), with each sum over all integers as a multiple of itself if it is one."""
+    changes = {x: x + 1, y: y + 1}
+    for total in formula.atoms(sp.Sum):
+        k, *ends = total.limits[0]
+        ratio = factored(total.function.xreplace({k: k + 1, y: y + 1}) / total.function)
+        if ends == [-sp.oo, sp.oo] and not ratio.has(k):
+            changes[total] = ratio * total
+    return formula.xreplace(changes)
 
 
 def original_point(piece: Piece, point: Point) -> Point:
@@ -169,5 +203,7 @@ def of_factor(factor: sp.Expr, order: int, variable: sp.Symbol = y) -> sp.Expr:
     ratio = factor.diff(variable) / factor
     if order == 2:
         ratio = factor.diff(variable).diff(variable) / factor - ratio**2
+    if factor.has(sp.Sum):
+        return ratio
     elementary = all(isinstance(node, sp.exp) for node in factor.atoms(sp.Function, sp.Sum))
     return factored(ratio) if elementary else shortest(ratio, factored(ratio))

@@ -1,7 +1,7 @@
 """C1 to C5 at a given M, enclosed in ball arithmetic."""
 
-import functools
 import math
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -9,10 +9,8 @@ import sympy as sp
 
 from chainproof.errors import InputError
 from chainproof.links.link import Link, x, y
-from chainproof.runtime.cache import remembered
-from chainproof.runtime.deadline import TimeLimitError, time_limit
+from chainproof.runtime.deadline import TimeLimitError
 from chainproof.symbolic.algebra import OutOfReachError, is_zero
-from chainproof.symbolic.checks import SECONDS, definition_of
 from chainproof.symbolic.densities import (
     Model,
     joins,
@@ -20,14 +18,15 @@ from chainproof.symbolic.densities import (
     model_of,
     without_false_poles,
 )
-from chainproof.symbolic.evident import BELOW, ZERO, ball_sign, value_at
+from chainproof.symbolic.evident import ABOVE, BELOW, ZERO, ball_sign, evident_signs, value_at
 from chainproof.symbolic.extrema import ANYTHING, Enclosure, largest, supremum
 from chainproof.symbolic.mass import mass_between
+from chainproof.symbolic.memory import SECONDS, derived
 from chainproof.symbolic.moments import subgaussian_norm
 from chainproof.symbolic.regions import LINE, Range, Region, restricted, sample_points
 from chainproof.symbolic.signs import value_there
 from chainproof.symbolic.subgaussian import heavy_tail
-from chainproof.symbolic.witnesses import sampled_witness
+from chainproof.symbolic.witnesses import has_sign_at, sampled_witness
 
 NAMES = ("C1", "C2", "C3", "C4", "C5")
 LARGEST_M = 10**6
@@ -73,8 +72,12 @@ class Constants:
         return self["C5"]
 
     def __getitem__(self, name: str) -> Enclosure:
+        def derive() -> Enclosure:
+            return _enclose(model_of(self.link), name, self.M)
+
         try:
-            return _finished(self, name)
+            stored = derived(self.link, f"{name} at {self.M}", derive, self.seconds, on_disk=True)
+            return Enclosure(*stored)
         except TimeLimitError:
             return ANYTHING if name == "C1" else _ANY_SIZE
 
@@ -99,15 +102,6 @@ def exact_range(M: float | sp.Expr) -> sp.Expr:
     return M if isinstance(M, sp.Expr) and not M.is_Float else sp.Rational(str(M))
 
 
-@functools.lru_cache(maxsize=4096)
-def _finished(wanted: Constants, name: str) -> Enclosure:
-    def derive() -> Enclosure:
-        with time_limit(wanted.seconds):
-            return _enclose(model_of(wanted.link), name, wanted.M)
-
-    return Enclosure(*remembered(f"{name} {wanted.M} {definition_of(wanted.link)}", derive))
-
-
 def _enclose(model: Model, name: str, M: sp.Expr) -> Enclosure:
     if name == "C1":
         return Enclosure.of(mass_between(model, {y: M}, sp.S.Zero, sp.oo))
@@ -122,12 +116,12 @@ def _enclose(model: Model, name: str, M: sp.Expr) -> Enclosure:
 
 
 def _windows(model: Model, reach: sp.Expr) -> Iterator[tuple[sp.Expr, Region]]:
-    """Each density with the region to search. For noise about y, moving x is like moving y."""
+    """Each density with the region to search."""
     for _, f in model.densities:
-        if model.slope is not None and model.slope != 0:
+        if model.is_noise:
             yield f.subs(x, 0), {y: LINE}
         else:
-            yield f, {**model.region, y: Range.closed(-reach, reach)}
+            yield f, {**model.region, y: model.window(reach)}
 
 
 def _derivatives(model: Model, reach: sp.Expr, order: int) -> list[tuple[sp.Expr, Region]]:
@@ -136,13 +130,19 @@ def _derivatives(model: Model, reach: sp.Expr, order: int) -> list[tuple[sp.Expr
     for f, region in _windows(model, reach):
         for span, formula, _, changes in model.pieces(f, region):
             part = {**region, y: Range.closed(span.low, span.high)}
-            if changes or sampled_witness(formula, {**region, y: span}, BELOW | ZERO) is not None:
+            if changes or _seen_not_positive(formula, {**region, y: span}):
                 raise OutOfReachError
             found[without_false_poles(log_derivative(formula, order)), span] = part
     return [(expression, part) for (expression, _), part in found.items()]
 
 
-def _jumps(model: Model, reach: sp.Expr, order: int) -> bool:
+def _seen_not_positive(f: sp.Expr, region: Region) -> bool:
+    return (
+        evident_signs(f, region) != ABOVE and sampled_witness(f, region, BELOW | ZERO) is not None
+    )
+
+
+def may_jump(model: Model, reach: sp.Expr, order: int) -> bool:
     """Whether f, or for order 2 also g, may jump, so that no bound on its slope can hold."""
     for f, region in _windows(model, reach):
         for kink, left, right in joins(model.pieces(f, region)):
@@ -159,7 +159,7 @@ def _greatest_size(model: Model, reach: sp.Expr, order: int) -> Enclosure:
     for expression, region in parts:
         for side in (expression, -expression) if best.lower < math.inf else ():
             best = largest([best, supremum(side, region, Enclosure(best.lower, math.inf))])
-    return Enclosure(best.lower, math.inf if _jumps(model, reach, order) else max(best))
+    return Enclosure(best.lower, math.inf if may_jump(model, reach, order) else max(best))
 
 
 def _least_size(parts: list[tuple[sp.Expr, Region]]) -> Enclosure:
@@ -172,9 +172,10 @@ def _least_size(parts: list[tuple[sp.Expr, Region]]) -> Enclosure:
         connected = ball_sign(value_at(side, start)) == 1 and not any(
             span.whole for span in region.values()
         )
-        if sampled_witness(side, region, ZERO | BELOW if connected else ZERO) is not None:
+        points = sample_points(region, 25)
+        if any(has_sign_at(side, p, ZERO | BELOW if connected else ZERO, 384) for p in points):
             return _NOTHING
-        lower, upper = -supremum(-side, region, Enclosure(-best.upper, 0.0))
+        lower, upper = -supremum(-side, region, Enclosure(-best.upper, -sys.float_info.min))
         if lower < 0 and not connected:
             upper = Enclosure.of(abs(value_at(side, start))).upper
         best = Enclosure(min(best.lower, max(lower, 0.0)), min(best.upper, max(upper, 0.0)))
@@ -186,4 +187,4 @@ def _subgaussian_norm(model: Model, M: sp.Expr) -> Enclosure:
         return Enclosure(math.inf, math.inf)
     # This raises where f is seen not to be positive, so that g does not exist.
     _derivatives(model, M, 1)
-    return subgaussian_norm(model, Range.closed(-M, M))
+    return subgaussian_norm(model, model.window(M))

@@ -23,7 +23,6 @@ Signs = frozenset[int]
 ZERO, ABOVE, BELOW = Signs({0}), Signs({1}), Signs({-1})
 UNKNOWN = ZERO | ABOVE | BELOW
 
-_BITS = (128, 1024, 12_000)
 _SPLITS = 6
 
 
@@ -39,10 +38,10 @@ def ball_sign(value: arb) -> int | None:
     return 1 if value > 0 else -1 if value < 0 else 0 if value.is_zero() else None
 
 
-def value_at(expression: sp.Expr, point: Point, most_bits: int = _BITS[-1]) -> arb:
+def value_at(expression: sp.Expr, point: Point, most_bits: int = 8192) -> arb:
     """A ball at the point, at a precision raised until its leading digits are known."""
     function, last = ball_function(expression, tuple(point)), next(reversed(point), None)
-    for bits in (bits for bits in _BITS if bits <= most_bits):
+    for bits in function.precisions(most_bits):
         with precision(bits):
             value = function.taylor(list(point.values()), last, 1)[0]
         if value.is_finite() and value.rel_accuracy_bits() > 53:
@@ -61,10 +60,17 @@ def evident_signs(expression: sp.Expr, region: Region) -> Signs:
 def _evident_signs(expression: sp.Expr, ranges: tuple[tuple[sp.Symbol, Range], ...]) -> Signs:
     region = dict(ranges)
     if not region:
-        sign = ball_sign(value_at(expression, {}, _BITS[0]))
+        sign = ball_sign(value_at(expression, {}, 128))
         if sign is None:
             sign = 0 if is_zero(expression) else ball_sign(value_at(expression, {}))
         return UNKNOWN if sign is None else Signs({sign})
+    if expression.is_Pow and expression.exp.is_Integer:
+        signs = evident_signs(expression.base, region)
+        if expression.exp > 0 or 0 not in signs:
+            if not is_mixed(signs):
+                return signs if expression.exp % 2 else Signs(map(abs, signs))
+            if expression.exp % 2 == 0 and expression.base.is_polynomial():
+                return ABOVE | ZERO
     if expression.is_Mul:
         signs = functools.reduce(times, (evident_signs(a, region) for a in expression.args))
         if not is_mixed(signs):

@@ -7,9 +7,17 @@ from typing import NamedTuple
 import sympy as sp
 from flint import arb
 
-from chainproof.links.ball_rules import NAN, KeptErfc
+from chainproof.links.ball_rules import NAN
 from chainproof.links.balls import ball, ball_function
-from chainproof.symbolic.algebra import REWRITES, OutOfReachError, in_erf_tails, is_zero
+from chainproof.links.functions import erfcx
+from chainproof.symbolic.algebra import (
+    REWRITES,
+    OutOfReachError,
+    erf_by_tail,
+    factored,
+    in_erf_tails,
+    is_zero,
+)
 from chainproof.symbolic.monomials import (
     ONE,
     VARIABLE,
@@ -71,7 +79,7 @@ class Expander:
         def side_of(z: sp.Expr) -> int | None:
             return self.sign(self.expand(z)) if self.growth(self.expand(z)) > 0 else None
 
-        return in_erf_tails(expression, side_of)
+        return factored(in_erf_tails(factored(expression), side_of))
 
     def sign(self, expansion: Expansion) -> int:
         """The sign from some point on."""
@@ -161,7 +169,7 @@ class Expander:
             return z + (_BOUNDED - 1) / 2
         if isinstance(node, sp.Function) and self.growth(self.expand(z)) > 0:
             return self._far_form(node, z)
-        return 1 - sp.erf(z) if isinstance(node, KeptErfc) else None
+        return sp.exp(z**2) * (1 - sp.erf(z)) if isinstance(node, erfcx) else None
 
     def _far_form(self, node: sp.Expr, z: sp.Expr) -> sp.Expr | None:
         """A function of a growing argument, by formulas that hold for every z > 0."""
@@ -171,14 +179,14 @@ class Expander:
         if isinstance(node, sp.atan):
             return side * sp.pi / 2 - sp.atan(1 / z, evaluate=False)
         if isinstance(node, sp.erf):
-            return side * (1 - KeptErfc(side * z))
-        if isinstance(node, KeptErfc) and side < 0:
-            return 2 - KeptErfc(-z)
-        if isinstance(node, KeptErfc):
+            return erf_by_tail(z, side)
+        if isinstance(node, erfcx) and side < 0:
+            return 2 * sp.exp(z**2) - erfcx(-z)
+        if isinstance(node, erfcx):
             *known, last = (
                 sp.factorial2(2 * k - 1) / (-2 * z**2) ** k for k in range(self._length // 2 + 1)
             )
-            return sp.exp(-(z**2)) / (z * sp.sqrt(sp.pi)) * (sum(known) + _BOUNDED * last)
+            return (sum(known) + _BOUNDED * last) / (z * sp.sqrt(sp.pi))
         stirling = (z - sp.S.Half) * sp.log(z) - z + sp.log(2 * sp.pi) / 2
         stirling += 1 / (12 * z) + _BOUNDED / (360 * z**3)
         if side > 0 and isinstance(node, sp.gamma | sp.loggamma):

@@ -14,6 +14,7 @@ from chainproof.symbolic.algebra import OutOfReachError
 from chainproof.symbolic.asymptotics import STARTS, limit, stays_below
 from chainproof.symbolic.branches import branches, has_kinks
 from chainproof.symbolic.cells import Box, Cell, Side, Surface, halves
+from chainproof.symbolic.conditioning import conditioned_halves
 from chainproof.symbolic.evident import ABOVE, BELOW, ZERO, evident_signs, value_at
 from chainproof.symbolic.regions import (
     Bounds,
@@ -25,7 +26,7 @@ from chainproof.symbolic.regions import (
 )
 from chainproof.symbolic.signs import common_arguments, value_there
 
-TOLERANCE = 1e-12
+TOLERANCE = 1e-11
 _MOST_CELLS = 5000
 _MOST_WHOLE_NUMBERS = 64
 
@@ -93,6 +94,12 @@ def _supremum(expression: sp.Expr, region: Region, matters: Enclosure) -> Enclos
             return method(expression, region, matters)
         except OutOfReachError:
             continue
+    if len(region) == 1 and all(span.bounded for span in region.values()):
+        ((variable, span),) = region.items()
+        return largest(
+            maximise(Surface(form, [variable]).cell, (Side.of(half),), TOLERANCE, matters)[0]
+            for half, form in conditioned_halves(expression, variable, span)
+        )
     if all(span.bounded for span in region.values()):
         box = tuple(map(Side.of, region.values()))
         return maximise(Surface(expression, list(region)).cell, box, TOLERANCE, matters)[0]
@@ -136,7 +143,8 @@ def _parts(box: Box, cell: Cell) -> list[Box]:
     if not wide:
         return []
     slopes = [float_bounds(abs(slope))[1] for slope in cell.slopes]
-    return halves(box, max(wide, key=lambda i: (box[i].width * slopes[i], box[i].width)))
+    weights = slopes if max(slopes) < math.inf else [1.0] * len(box)
+    return halves(box, max(wide, key=lambda index: box[index].width * weights[index]))
 
 
 def _over_branches(expression: sp.Expr, region: Region, matters: Enclosure) -> Enclosure:

@@ -24,6 +24,7 @@ from chainproof.symbolic.cells import (
     halves,
     taylor_model,
 )
+from chainproof.symbolic.conditioning import conditioned_halves
 from chainproof.symbolic.densities import Model, piecewise_score, without_false_poles
 from chainproof.symbolic.extrema import Enclosure, maximise
 from chainproof.symbolic.quadrature import integral
@@ -34,9 +35,9 @@ _S = sp.Symbol("s'", positive=True)
 _K = sp.Symbol("k'", integer=True)
 _SLACK = 1e-7
 _ROUNDS = 8
-_NODES = 8
+_NODES = 6
 _QUADRATURE_ERROR = 1e-10
-_MOST_PANELS = 96
+_MOST_PANELS = 200
 
 
 class _Moment(Protocol):
@@ -56,8 +57,9 @@ def subgaussian_norm(model: Model, window: Range) -> Enclosure:
         total = sp.Sum(total.xreplace({x: _K}), (_K, -sp.oo, sp.oo))
     found = Enclosure(0.0, 0.0)
     for span, formula in branches(total, y, {y: window}):
-        moment = _OverInterval(formula, model.region[x]) if formula.has(x) else _Explicit(formula)
-        found = _norm_over(moment, Side.of(span), found)
+        for half, form in conditioned_halves(formula, y, span):
+            moment = _OverInterval(form, model.region[x]) if form.has(x) else _Explicit(form)
+            found = _norm_over(moment, Side.of(half), found)
     return found
 
 
@@ -101,7 +103,7 @@ def _norm_over(moment: _Moment, side: Side, found: Enclosure) -> Enclosure:
         if found.upper == math.inf:
             break
         cell_of = functools.partial(moment.cell, _rate(found.upper))
-        highest, (worst,) = maximise(cell_of, (side,), _SLACK / 100, Enclosure(2.0, 3.0))
+        highest, (worst,) = maximise(cell_of, (side,), _SLACK / 10, Enclosure(2.0, 3.0))
         if highest.upper <= 2:
             return found
         with precision(256):
@@ -148,7 +150,9 @@ class _OverInterval:
     def at(self, s: float, place: arb) -> arb:
         with precision(128):
             values = [part.taylor([s, place], y, 1) for part in self._parts]
-            (total,), error = self._integrate([value for (value,) in values], values)
+            (total,), error = self._integrate(
+                [value for (value,) in values], _QUADRATURE_ERROR, values
+            )
         return total[0] + error
 
     def cell(self, s: float, box: Box) -> Cell:
@@ -159,18 +163,19 @@ class _OverInterval:
             centre = next((c for *_, c in models if not c.overlaps(side.middle)), side.middle)
             pairs = [part.taylor_pair([s, side.hull], y, TERMS, centre) for part in self._parts]
             ranges = [bounds_from_model(*pair, side.hull - centre)[0] for pair in pairs]
-            series, error = self._integrate(ranges, *zip(*pairs, strict=True))
+            allowed = max(_QUADRATURE_ERROR, float(2 - sample) / 200)
+            series, error = self._integrate(ranges, allowed, *zip(*pairs, strict=True))
             values, _ = bounds_from_model(*map(coefficients, series), side.hull - centre)
         # The slope of the error is not bounded, so no slope is claimed.
         return Cell(sample, values + error, [NAN])
 
     def _integrate(
-        self, ranges: list[arb], *inputs: list[list[arb]]
+        self, ranges: list[arb], allowed: float, *inputs: list[list[arb]]
     ) -> tuple[list[arb_series], arb]:
         """Gauss's rule on each list of the parts' series, and its error over the parts' ranges."""
         arguments = [list(map(from_coefficients, series)) for series in inputs]
         totals, error = [0 * series[0] for series in arguments], arb(0)
-        for function, panel, bound in self._panels(ranges):
+        for function, panel, bound in self._panels(ranges, allowed):
             radius, error = (panel.high - panel.low) / 2, error + bound
             for node, weight in _gauss_rule():
                 outcome = panel.low + radius * (1 + node)
@@ -179,13 +184,17 @@ class _OverInterval:
                     totals[index] += value * (weight * radius)
         return totals, error
 
-    def _panels(self, ranges: list[arb]) -> Iterator[tuple[BallFunction, Side, arb]]:
+    def _panels(
+        self, ranges: list[arb], allowed: float
+    ) -> Iterator[tuple[BallFunction, Side, arb]]:
         scale = arb.fac_ui(_NODES) ** 4 / ((2 * _NODES + 1) * arb.fac_ui(2 * _NODES) ** 2)
         waiting = self._pieces.copy()
+        # Over wide ranges of the parts, it is they that need cutting, not the panels.
+        hopeless = 1e30 if any(part.rad() > 1e-9 for part in ranges) else math.inf
         for count, (panel, function) in enumerate(waiting):
             top = function.taylor([*ranges, panel.hull], x, 2 * _NODES + 1)[-1]
             bound = top * scale * (panel.high - panel.low) ** (2 * _NODES + 1)
-            if abs(bound) < _QUADRATURE_ERROR or count >= _MOST_PANELS:
+            if abs(bound) < allowed or count >= _MOST_PANELS or not abs(bound) < hopeless:
                 yield function, panel, bound
             else:
                 waiting += [(half, function) for (half,) in halves((panel,), 0)]

@@ -112,6 +112,20 @@ def independent(bounds: Bounds) -> tuple[dict[sp.Symbol, Range], Point]:
     return region, changes
 
 
+def restored(expression: sp.Expr, changes: Point) -> sp.Expr:
+    """Undo the linear changes of variable that made a region's ends numeric."""
+    for symbol, change in reversed(changes.items()):
+        step = next(s for s in change.free_symbols if s.name == f"{symbol.name}'")
+        expression = expression.xreplace(
+            {step: (symbol - change.subs(step, 0)) / change.diff(step)}
+        )
+    return expression
+
+
+def plain_point(region: Region) -> Point:
+    return {symbol: span.samples()[0] for symbol, span in region.items()}
+
+
 def primed(symbol: sp.Symbol) -> sp.Symbol:
     """A positive symbol that no user can have named."""
     return sp.Symbol(f"{symbol.name}'", positive=True)

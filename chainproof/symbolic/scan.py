@@ -8,9 +8,11 @@ import sympy as sp
 from flint import arb
 
 from chainproof.links.balls import precision
-from chainproof.symbolic.algebra import in_erf_tails, is_zero
+from chainproof.links.functions import erfcx
+from chainproof.symbolic.algebra import factored, is_zero, shortest
 from chainproof.symbolic.asymptotics import signed_tail
 from chainproof.symbolic.cells import Box, Side, Surface, halves
+from chainproof.symbolic.conditioning import conditioned
 from chainproof.symbolic.evident import ball_sign, value_at
 from chainproof.symbolic.regions import Point, Range, Region
 
@@ -48,9 +50,9 @@ def scan_line(expression: sp.Expr, variable: sp.Symbol, span: Range) -> Iterator
         inner.append(path.subs(_FAR, tail.start if tail else 16))
         remark = f"from {variable} = {inner[-1]} to {end} by its leading term, bounding the others"
         yield Sighting(tail.sign, {variable: inner[-1]}, remark) if tail else _GAP
-    form, far = expression, {variable: max(inner, key=abs)}
-    if expression.has(sp.erf):
-        form = in_erf_tails(expression, lambda z: ball_sign(value_at(z, far)))
+    form = conditioned(expression, {variable: max(inner, key=abs)})
+    if form.has(erfcx):
+        form = shortest(form, factored(form))
     for sighting in scan_box(form, {variable: Range.closed(*inner)}):
         # Cells never get past a zero, which may be at a plain fraction.
         guess = sighting.point[variable].limit_denominator(1000)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from chainproof.symbolic.algebra import OutOfReachError, factored, quotient
+from chainproof.symbolic.algebra import OutOfReachError, factored, quotient, size
 from chainproof.symbolic.asymptotics import limit
 from chainproof.symbolic.branches import KINKS, branches, has_kinks, inside
 from chainproof.symbolic.evident import (
@@ -38,6 +38,9 @@ class Argument(NamedTuple):
 
     def shows(self, allowed: Signs) -> bool:
         return self.signs <= allowed
+
+
+_SEEN_TO_CHANGE = Argument(UNKNOWN, ("It takes both signs.",))
 
 
 def shown(expression: sp.Basic) -> str:
@@ -178,10 +181,13 @@ def _remembered(
     seen = {ball_sign(value_at(expression, p, 128)) for p in sample_points(region, 24)}
     if {-1, 1} <= seen or (0 in seen and not is_mixed(best.signs)):
         return best
-    for method in (_by_factors, _by_balls, _by_fewer_variables, _by_halves, _by_derivative):
+    first = [_by_factors, _by_balls]
+    if size(factored(expression)) > 2 * size(expression):
+        first.reverse()
+    for method in (*first, _by_fewer_variables, _by_halves, _by_derivative):
         with contextlib.suppress(OutOfReachError):
             argument = method(expression, region, strict, depth)
-            if not is_mixed(argument.signs):
+            if not is_mixed(argument.signs) or argument is _SEEN_TO_CHANGE:
                 return argument
     return best
 
@@ -225,10 +231,12 @@ def _by_balls(expression: sp.Expr, region: Region, strict: bool, depth: int) -> 
         raise OutOfReachError
     signs, remarks = Signs(), []
     for sighting in sightings:
-        signs |= UNKNOWN if sighting.sign is None else {sighting.sign}
+        if sighting.sign is None:
+            raise OutOfReachError
+        signs |= {sighting.sign}
         remarks += [sighting.remark] * bool(sighting.remark)
         if is_mixed(signs):
-            raise OutOfReachError
+            return _SEEN_TO_CHANGE
     return Argument(signs, (f"{statement(expression, signs)}: {'; '.join(remarks)}.",))
 
 

@@ -20,7 +20,7 @@ _SECTIONS = 8
 _VERY_FAR = [sp.Integer(2) ** power for power in (5, 7, 8, 9, 12, 16, 30, 60, 200, 1000)]
 
 
-def has_sign_at(expression: sp.Expr, point: Point, signs: Signs, most_bits: int = 12_000) -> bool:
+def has_sign_at(expression: sp.Expr, point: Point, signs: Signs, most_bits: int = 8192) -> bool:
     value = value_at(expression, point, most_bits)
     if (sign := ball_sign(value)) is not None:
         return sign in signs
@@ -30,7 +30,7 @@ def has_sign_at(expression: sp.Expr, point: Point, signs: Signs, most_bits: int 
 def sampled_witness(expression: sp.Expr, region: Region, signs: Signs) -> Point | None:
     """A quick look at plain points."""
     points = sample_points(restricted(region, expression), _SAMPLES)
-    return next((point for point in points if has_sign_at(expression, point, signs, 1024)), None)
+    return next((point for point in points if has_sign_at(expression, point, signs, 384)), None)
 
 
 def find_witness(expression: sp.Expr, region: Region, signs: Signs) -> Point | None:

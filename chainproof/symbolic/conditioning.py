@@ -1,0 +1,50 @@
+"""Rewrite a formula so that ball arithmetic loses little on one side of the line."""
+
+import sympy as sp
+
+from chainproof.symbolic.algebra import in_erf_tails
+from chainproof.symbolic.evident import ball_sign, value_at
+from chainproof.symbolic.regions import Point, Range
+
+
+def conditioned_halves(
+    expression: sp.Expr, variable: sp.Symbol, span: Range
+) -> list[tuple[Range, sp.Expr]]:
+    """A bounded range cut at 0, with a form of the expression that suits each part."""
+    halves = span.split(sp.S.Zero) if span.surrounds(0) else (span,)
+    return [(h, conditioned(expression, {variable: max(h[:2], key=abs)})) for h in halves]
+
+
+def _merged(term: sp.Expr) -> sp.Expr:
+    """A product with its exponentials gathered into one."""
+    powers, others = sp.sift(sp.Mul.make_args(term), lambda f: isinstance(f, sp.exp), binary=True)
+    return sp.Mul(
+        *others,
+        sp.exp(sp.Add(*(sp.expand(p.exp) if p.exp.is_polynomial() else p.exp for p in powers))),
+    )
+
+
+def conditioned(expression: sp.Expr, far: Point) -> sp.Expr:
+    """The same function, in which nothing large cancels on the way from 0 to the point `far`."""
+
+    def known(part: sp.Expr) -> bool:
+        return bool(part.free_symbols) and part.free_symbols <= far.keys()
+
+    def balanced(total: sp.Expr) -> sp.Expr:
+        """Take the largest exponential out of a sum."""
+        if not (total.is_Add and known(total)):
+            return total
+        largest = max(total.args, key=lambda term: abs(value_at(term, far, 128)).mid())
+        scale = sp.Mul(
+            *(f for f in sp.Mul.make_args(largest) if isinstance(f, sp.exp) and known(f))
+        )
+        return sp.Mul(scale, sp.Add(*(_merged(term / scale) for term in total.args)))
+
+    def visit(node: sp.Expr) -> sp.Expr:
+        if node.is_Mul:
+            return _merged(sp.Mul(*(balanced(visit(factor)) for factor in node.args)))
+        if node.is_Pow and node.exp.is_Integer:
+            return balanced(visit(node.base)) ** node.exp
+        return node.func(*map(visit, node.args)) if node.is_Add or node.func is sp.exp else node
+
+    return visit(in_erf_tails(expression, lambda z: known(z) and ball_sign(value_at(z, far))))
