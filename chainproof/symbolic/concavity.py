@@ -9,6 +9,7 @@ import sympy as sp
 from chainproof.links.link import x, y
 from chainproof.symbolic.algebra import OutOfReachError, is_zero
 from chainproof.symbolic.asymptotics import limit
+from chainproof.symbolic.branches import has_kinks
 from chainproof.symbolic.densities import (
     Density,
     Model,
@@ -18,6 +19,7 @@ from chainproof.symbolic.densities import (
     moving_factors,
     of_factor,
     original_point,
+    piecewise_score,
 )
 from chainproof.symbolic.evident import (
     ABOVE,
@@ -51,7 +53,8 @@ def _one_outcome(model: Model, density: Density, allowed: Signs) -> Verdict:
             with contextlib.suppress(OutOfReachError):
                 if (argument := rule(pieces[0].formula, model.region)).shows(allowed):
                     return proved(f"{density} is log-concave.", argument.steps, about=density)
-        if density.formula.has(sp.Sum) and (lemma := lemma_1(model)).status is Status.PROVED:
+        alike = density.outcome == x and not log_derivative(pieces[0].formula, 2).has(x)
+        if alike and (lemma := lemma_1(model)).status is Status.PROVED:
             return lemma
     parts = (_on_piece(model, density, piece, allowed) for piece in pieces)
     kinks = (_at_kink(model, density, *join) for join in joins(pieces))
@@ -184,24 +187,22 @@ def _log_concave_density(primitive: sp.Expr, ranges: tuple) -> Argument:
 
 def lemma_1(model: Model) -> Verdict:
     """Whether f(x; y) = h(x) exp(y T(x) - A(y)) with Var T > 0, so that g_2 = -Var T < 0."""
-    if any(len(model.pieces(f.formula)) > 1 for f in model.densities):
-        scores = [f.formula.diff(y) / f.formula for f in model.densities]
-    else:
-        scores = [log_derivative(f.formula) for f in model.densities]
+    scores = [piecewise_score(model, f.formula) for f in model.densities]
+    kinked = any(has_kinks(f.formula, y) for f in model.densities)
     other = sp.S.One if model.kind != "interval" else model.region[x].high
     reference = scores[-1].subs(x, other)
     statistics = [score - reference for score in scores]
     for density, statistic in zip(model.densities, statistics, strict=True):
-        drift = statistic.diff(y)
+        drift = statistic - statistic.subs(y, 2) if kinked else statistic.diff(y)
         if not is_zero(drift):
             if (point := find_witness(drift, model.region, ABOVE | BELOW)) is None:
                 return undecided("It could not be decided whether g_2 depends on the outcome.")
-            witness = model.witness(density.outcome, point, difference_in_g_2=drift)
-            reason = "g_2 depends on the outcome, so this is not an exponential family in y."
+            witness = model.witness(density.outcome, point, drift=drift)
+            reason = "g(x; y) - g(x'; y) drifts with y, so this is not an exponential family."
             return refuted(reason, witness)
     if (mass := unit_mass(model)).status is not Status.PROVED:
         return mass
-    if not any(_varies(statistic, model) for statistic in statistics):
+    if kinked or not any(_varies(statistic, model) for statistic in statistics):
         return undecided("The statistic T is not proved to vary with the outcome.")
     steps = (
         "g(x; y) - g(x'; y) does not depend on y, so f(x; y) = h(x) exp(y T(x) - A(y)).",

@@ -2,6 +2,7 @@
 
 import sympy as sp
 
+from chainproof.links.functions import erfcx
 from chainproof.symbolic.algebra import in_erf_tails
 from chainproof.symbolic.evident import ball_sign, value_at
 from chainproof.symbolic.regions import Point, Range
@@ -16,12 +17,16 @@ def conditioned_halves(
 
 
 def _merged(term: sp.Expr) -> sp.Expr:
-    """A product with its exponentials gathered into one."""
+    """A product with its exponentials gathered into one, and any square in that completed."""
     powers, others = sp.sift(sp.Mul.make_args(term), lambda f: isinstance(f, sp.exp), binary=True)
-    return sp.Mul(
-        *others,
-        sp.exp(sp.Add(*(sp.expand(p.exp) if p.exp.is_polynomial() else p.exp for p in powers))),
-    )
+    exponent = sp.Add(*(power.exp for power in powers))
+    if len(exponent.free_symbols) == 1 and exponent.is_polynomial():
+        (variable,) = exponent.free_symbols
+        exponent = sp.expand(exponent)
+        if sp.degree(exponent, variable) == 2:
+            a, b, c = (exponent.coeff(variable, degree) for degree in (2, 1, 0))
+            exponent = a * (variable + b / (2 * a)) ** 2 + c - b**2 / (4 * a)
+    return sp.Mul(*others, sp.exp(exponent))
 
 
 def conditioned(expression: sp.Expr, far: Point) -> sp.Expr:
@@ -45,6 +50,8 @@ def conditioned(expression: sp.Expr, far: Point) -> sp.Expr:
             return _merged(sp.Mul(*(balanced(visit(factor)) for factor in node.args)))
         if node.is_Pow and node.exp.is_Integer:
             return balanced(visit(node.base)) ** node.exp
-        return node.func(*map(visit, node.args)) if node.is_Add or node.func is sp.exp else node
+        if node.is_Add or node.func in (sp.exp, sp.erf, erfcx, sp.atan, sp.tanh, sp.log):
+            return _merged(node.func(*map(visit, node.args)))
+        return node
 
     return visit(in_erf_tails(expression, lambda z: known(z) and ball_sign(value_at(z, far))))

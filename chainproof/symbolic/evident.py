@@ -24,6 +24,7 @@ ZERO, ABOVE, BELOW = Signs({0}), Signs({1}), Signs({-1})
 UNKNOWN = ZERO | ABOVE | BELOW
 
 _SPLITS = 6
+_RISING_AND_ODD = (sp.erf, sp.atan, sp.tanh, sp.asinh)
 
 
 def times(first: Signs, second: Signs) -> Signs:
@@ -75,6 +76,8 @@ def _evident_signs(expression: sp.Expr, ranges: tuple[tuple[sp.Symbol, Range], .
         signs = functools.reduce(times, (evident_signs(a, region) for a in expression.args))
         if not is_mixed(signs):
             return signs
+    if (gap := _gap_inside_odd_function(expression)) is not None:
+        return evident_signs(gap, region)
     try:
         form = quotient(expression)
         spans = [_atom_range(atom, region) for atom in form.atoms]
@@ -85,6 +88,17 @@ def _evident_signs(expression: sp.Expr, ranges: tuple[tuple[sp.Symbol, Range], .
     except OutOfReachError:
         return UNKNOWN
     return UNKNOWN if is_mixed(signs) else signs
+
+
+def _gap_inside_odd_function(expression: sp.Expr) -> sp.Expr | None:
+    """For a rising odd F, c F(a) + c F(b) has the sign of c (a + b)."""
+    terms = [term.as_coeff_Mul() for term in sp.Add.make_args(expression)]
+    if len(terms) != 2:
+        return None
+    (c, first), (d, second) = terms
+    if abs(c) == abs(d) and first.func is second.func and first.func in _RISING_AND_ODD:
+        return sp.expand(c * first.args[0] + d * second.args[0])
+    return None
 
 
 def _atom_range(atom: sp.Expr, region: Region) -> Range:

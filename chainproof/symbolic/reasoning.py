@@ -26,14 +26,14 @@ def undecided(reason: str) -> Verdict:
 def until_refuted(claim: str, parts: Iterator[Verdict]) -> Verdict:
     """The verdict on a claim that holds if all its parts do. They are computed as needed."""
     steps: list[str] = []
-    doubt = None
+    doubts: list[Verdict] = []
     try:
         for part in parts:
             if part.status is Status.REFUTED:
                 return part
             if part.status is not Status.PROVED:
-                doubt = doubt or part
+                doubts.append(part)
             steps += part.steps
     except OutOfReachError:
-        return doubt or undecided("A kink could not be located, or a value there found, exactly.")
-    return doubt or proved(claim, dict.fromkeys(steps))
+        doubts.append(undecided("A kink could not be located, or a value there found, exactly."))
+    return doubts[0] if doubts else proved(claim, dict.fromkeys(steps))

@@ -21,8 +21,10 @@ def prove(relation: sp.Basic, where: Bounds | None = None) -> Verdict:
     >>> prove(1 - sp.exp(-x) >= x / 2, {x: (0, 1)}).status.value
     'proved'
     """
-    if relation in (sp.true, sp.false):
-        relation = sp.Eq(sp.S(int(bool(relation))), 1, evaluate=False)
+    if relation is sp.true:
+        return Verdict(Status.PROVED, "It holds by exact arithmetic.")
+    if relation is sp.false:
+        return Verdict(Status.REFUTED, "It fails by exact arithmetic.", witness={"at": "any point"})
     allowed = _ALLOWED[relation.rel_op]
     region, changes = independent(where or {})
     for symbol in symbols_of(relation):

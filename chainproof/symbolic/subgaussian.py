@@ -15,6 +15,7 @@ from chainproof.symbolic.signs import argue, has_no_pole, shown, value_there
 from chainproof.symbolic.witnesses import Witness
 from chainproof.verdicts import Status, Verdict
 
+_ENTIRE = (sp.exp, sp.sinh, sp.cosh, sp.erf, sp.sin, sp.cos)
 _RATE = sp.Dummy("s", positive=True)
 
 
@@ -60,7 +61,7 @@ def _is_regular(model: Model) -> bool:
             return False
         for piece in pieces:
             slope = piece.formula.diff(y).xreplace(piece.changes)
-            if not has_no_pole(slope, piece.region):
+            if not (_is_analytic(piece.formula) or has_no_pole(slope, piece.region)):
                 return False
         for kink, *sides in joins(pieces):
             # This raises unless both one-sided slopes are finite.
@@ -68,6 +69,16 @@ def _is_regular(model: Model) -> bool:
                 sp.Add(*(log_derivative(side) ** 2 for side in sides)), y, kink, model.region
             )
     return True
+
+
+def _is_analytic(f: sp.Expr) -> bool:
+    """Whether f is an entire function over one of y alone. With no pole, its slope has none."""
+    top, bottom = f.as_numer_denom()
+    functions = (node.func in _ENTIRE for node in f.atoms(sp.Function, sp.Sum) if node.has(x, y))
+    powers = (p for part in (top, bottom) for p in part.atoms(sp.Pow) if p.has(x, y))
+    return (
+        not bottom.has(x) and all(functions) and all(p.exp.is_Integer and p.exp > 0 for p in powers)
+    )
 
 
 def _light_tails(model: Model) -> Iterator[str]:
