@@ -7,6 +7,7 @@ from typing import Any
 from chainproof.claims.checking import Outcome
 from chainproof.claims.findings import Finding, Threshold
 from chainproof.claims.statements import Claim
+from chainproof.claims.wording import as_text
 from chainproof.runtime.display import Block, Heading, Result, Table, cell_text
 from chainproof.verdicts import Status
 
@@ -73,11 +74,11 @@ class ClaimResult(Result):
         }
 
     def blocks(self) -> Iterable[Block]:
-        title = f" ({self.claim.title})" if self.claim.title else ""
+        title = f" ({as_text(self.claim.title)})" if self.claim.title else ""
         yield Heading(f"{self.id}{title}: {self.verdict or 'definition'}")
-        yield self.claim.statement
+        yield as_text(self.claim.statement)
         if self.claim.note:
-            yield f"\n{self.claim.note}"
+            yield f"\n{as_text(self.claim.note)}"
         if self.worst is None:
             return
         yield f"\n{self.reason}"
@@ -112,11 +113,13 @@ def _finding_blocks(finding: Finding) -> Iterator[Block]:
     if witness := finding.verdict.witness:
         yield Table(("witness", "value"), [(name, value_text(v)) for name, v in witness.items()])
     if finding.holds_from_n:
-        yield Table(("side condition", "from n"), [(t.words, t) for t in finding.holds_from_n])
+        yield Table(
+            ("side condition", "from n"), [(as_text(t.words), t) for t in finding.holds_from_n]
+        )
     if biting := finding.bites_from_n:
-        yield f"\nIt bites from n = {biting}, where {biting.words}."
+        yield f"\nIt bites from n = {biting}, where {as_text(biting.words)}."
     if finding.slack:
-        rows = [(row.step, row.bound, row.observed, row.ratio) for row in finding.slack]
+        rows = [(as_text(row.step), row.bound, row.observed, row.ratio) for row in finding.slack]
         yield Table(("step", "bound", "observed", "ratio"), rows)
 
 

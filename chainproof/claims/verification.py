@@ -11,7 +11,8 @@ from chainproof.claims.baseline import FORMAT_VERSION, Expectation, read_baselin
 from chainproof.claims.checking import Settings
 from chainproof.claims.context import RUN_LEVEL
 from chainproof.claims.paper import Paper
-from chainproof.claims.results import VERDICTS, ClaimResult
+from chainproof.claims.results import VERDICTS, ClaimResult, value_text
+from chainproof.claims.wording import as_text
 from chainproof.errors import InputError
 from chainproof.runtime.display import Block, Heading, Result, Table
 
@@ -24,6 +25,7 @@ _FINDING_HEADINGS = {
     "undecided": "Undecided",
 }
 _MOST_SHOWN_IN_FULL = 4
+_LONGEST_WITNESS_SHOWN = 80
 
 
 @dataclass(frozen=True, repr=False)
@@ -139,9 +141,13 @@ class Verification(Result):
         yield "Name a claim to see it in full."
 
     def _finding_text(self, result: ClaimResult) -> str:
-        repair = self.repair_of(result)
-        mended = f"The repair, {repair.id}, is {repair.verdict}." if repair else ""
-        return "\n".join(filter(None, (result.claim.title, result.reason, mended))) + "\n"
+        lines = [as_text(result.claim.title), result.reason]
+        witness = result.worst and result.worst.finding.verdict.witness
+        if witness and len(text := value_text(witness)) <= _LONGEST_WITNESS_SHOWN:
+            lines.append(f"Witness: {text}.")
+        if repair := self.repair_of(result):
+            lines.append(f"The repair, {repair.id}, is {repair.verdict}.")
+        return "".join(f"{line}\n" for line in lines if line)
 
 
 def _kind_of_finding(result: ClaimResult) -> str | None:

@@ -6,9 +6,10 @@ from sympy import Symbol, latex
 from sympy.printing.pretty.pretty_symbology import greek_unicode
 
 from chainproof.claims import Verification
+from chainproof.claims.wording import typeset
 from chainproof.report.documents import render
 from chainproof.report.latex import escape
-from chainproof.report.typeset import as_markdown, escape_markdown, typeset
+from chainproof.report.typeset import as_markdown, escape_markdown
 
 _SYMBOLS = {letter: latex(Symbol(name)) for name, letter in greek_unicode.items()} | {
     "≤": r"\le",

@@ -1,25 +1,17 @@
-"""Set a claim's words, in which LaTeX stands between dollar signs, for each kind of document."""
+"""Set a claim's words and mathematics as HTML or Markdown."""
 
 import html
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from xml.etree.ElementTree import Element, tostring
 
-from latex2mathml.converter import convert_to_element
 from markupsafe import Markup
 
+from chainproof.claims.wording import as_mathml, typeset
 from chainproof.runtime.display import printable
 
-# As in Pandoc, a dollar sign with a space on its inner side is only a dollar sign.
-_FORMULA = re.compile(r"\$(?=\S)([^$]*?[^\s$])\$")
 _BREAK_AFTER = set("=<>≤≥⊂⊆→,")
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|$&~#!]")
-
-
-def typeset(text: str, words: Callable[[str], str], formula: Callable[[str], str]) -> str:
-    """Pass the prose through `words`, and each piece of mathematics through `formula`."""
-    pieces = _FORMULA.split(printable(text))
-    return "".join((formula if k % 2 else words)(piece) for k, piece in enumerate(pieces))
 
 
 def as_html(text: str) -> Markup:
@@ -36,9 +28,8 @@ def escape_markdown(text: object) -> str:
 
 
 def _mathml(formula: str) -> str:
-    try:
-        root = convert_to_element(formula)
-    except Exception:  # The converter's errors have no common base.
+    root = as_mathml(formula)
+    if root is None:
         return f"<code>{html.escape(formula)}</code>"
     for element in root.iter():
         _tidy(element)
@@ -46,8 +37,8 @@ def _mathml(formula: str) -> str:
 
 
 def _tidy(element: Element) -> None:
-    """The converter escapes nothing, keeps links and styles, and leaves TeX's spacing undone."""
-    text = element.text = html.unescape(element.text or "")
+    """The converter keeps links and styles, and leaves TeX's spacing undone."""
+    text = element.text or ""
     element.attrib.pop("href", None)
     element.attrib.pop("style", None)
     if element.tag == "mo" and text in ("/", "|", "‖", "∞"):
