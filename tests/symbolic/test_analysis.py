@@ -1,0 +1,178 @@
+import json
+import math
+import shutil
+import subprocess
+
+import mpmath
+import pytest
+import sympy as sp
+from support import SHARED, needs_shared, run
+
+from chainproof import InputError, analyze_link, as_link, report
+from chainproof.links import from_cdf, from_density, from_noise
+from chainproof.links.link import y
+from chainproof.symbolic import M, closed_forms, constants, rate_factor
+
+TOLERANCES = {"C1": 1e-9, "C2": 1e-9, "C3": 1e-9, "C4": 1e-9, "C5": 1e-6}
+
+
+def assert_encloses(found, name, exact):
+    enclosure = found[name]
+    assert enclosure.lower <= float(exact) <= enclosure.upper, name
+    assert enclosure.is_tight(TOLERANCES[name]), name
+
+
+@needs_shared
+def test_reference_constants():
+    for row in json.loads((SHARED / "links/constants.json").read_text()):
+        link = as_link(row["link"]).with_parameters(row["params"])
+        for name in TOLERANCES:
+            assert_encloses(constants(link, row["M"]), name, row[name])
+    for stem, labels in json.loads((SHARED / "links/expected.json").read_text()).items():
+        for name, exact in labels["constants_at_M_1"].items():
+            if exact is not None:
+                assert_encloses(constants(as_link(SHARED / f"links/{stem}.toml")), name, exact)
+
+
+def test_probit_far_into_the_tail():
+    found = constants(as_link("thurstone-mosteller"), 10)
+    with mpmath.workdps(60):
+        low, left, right = (mpmath.npdf(z) / mpmath.ncdf(z) for z in (-10, -11, 11))
+        for name, exact in {
+            "C2": low,
+            "C3": left * (left - 11),
+            "C4": right * (right + 11),
+        }.items():
+            assert_encloses(found, name, exact)
+
+
+def test_the_norm_on_an_interval_makes_the_worst_moment_2():
+    link = from_density("y*exp(x*y)/(2*sinh(y))", {"interval": 1})
+    norm = constants(link, 1).C5
+    assert norm.is_tight(1e-6)
+
+    def moment(at):
+        mean = mpmath.coth(at) - 1 / at
+        tilted = mpmath.quad(lambda z: mpmath.exp(z * at + ((z - mean) / norm.upper) ** 2), [-1, 1])
+        return tilted * at / (2 * mpmath.sinh(at))
+
+    assert 2 - 1e-5 < max(moment(mpmath.mpf(j) / 100) for j in range(60, 90)) <= 2
+
+
+def test_zero_infinite_and_unknown_constants():
+    logistic = constants(from_noise("exp(-x)/(1 + exp(-x))^2"))
+    assert_encloses(logistic, "C2", 1)
+    assert logistic.C4 == (0, 0)
+    assert constants(from_noise("exp(-x - exp(-x))")).C5 == (math.inf, math.inf)
+    assert constants(from_noise("exp(-Abs(x))/2")).C3.upper == math.inf
+    assert constants(from_cdf("Min(1, Max(0, 1/2 + y/4))"), 3).C2 == (0, math.inf)
+
+
+@pytest.mark.parametrize(("name", "threshold"), [("davidson", 4), ("rao-kupper", 2 + sp.sqrt(3))])
+def test_closed_forms_move_with_the_peak(name, threshold):
+    link = as_link(name)
+    theta, forms = link.parameters[0].symbol, closed_forms(link, seconds=30)
+    assert forms["C3"].args[0].cond == (theta <= threshold)
+    for value, reach in [(2, 1), (5, 4), (9, sp.Rational(1, 2))]:
+        found = constants(link.with_parameters({"theta": value}), reach)
+        for constant in ("C1", "C2", "C3", "C4"):
+            assert_encloses(
+                found, constant, forms[constant].subs({theta: value, M: reach}).evalf(30)
+            )
+
+
+@pytest.mark.parametrize(
+    ("name", "order"),
+    [
+        ("bradley-terry", sp.exp(2 * M)),
+        ("thurstone-mosteller", sp.exp(M**2 + 2 * M) / M),
+        ("rao-kupper", sp.exp(2 * M)),
+        ("davidson", sp.exp(M)),
+        ("normal", 1),
+    ],
+)
+def test_rates_of_the_five_models(name, order):
+    assert rate_factor(as_link(name)) == order
+
+
+@pytest.mark.parametrize(
+    ("p", "reach", "verdicts"),
+    [
+        ("log(n)^3/n", 1, ["proved", "proved", "proved"]),
+        ("log(n)^2.5/n", 1, ["proved", "proved", "refuted"]),
+        ("log(n)/n", 1, ["refuted", "refuted", "refuted"]),
+        ("n^(-1/2)", "log(n)/10", ["proved", "proved", "proved"]),
+        ("n^(-1/2)", "log(n)/4", ["proved", "refuted", "refuted"]),
+    ],
+)
+def test_conditions_along_sequences(p, reach, verdicts):
+    conditions = analyze_link("bradley-terry", reach, p).conditions
+    assert [verdict.status for verdict in conditions.values()] == verdicts
+
+
+@pytest.mark.parametrize(
+    ("link", "theorem", "words"),
+    [
+        ("davidson", "Theorem 3.2", "applies"),
+        ("normal", "Theorem 3.3, with Assumption 3 repaired", "only Assumption 3 as printed"),
+        ("cumulative-logit:levels=5", "Theorem 3.2, with Assumption 3 repaired", "only"),
+        ("noise=1/(pi*cosh(x))", None, "C4 > 0"),
+        ("cdf=1/2+atan(y)/pi", None, "strictly-log-concave"),
+    ],
+)
+def test_which_theorem_applies(link, theorem, words):
+    found = run("link", link, "--json").json
+    assert found["theorem_applies"] == theorem
+    assert words in found["theorem"]["reason"]
+
+
+def test_the_command_gives_both_kinds_of_constant():
+    found = run("link", "normal:sigma=2", "--M", "4.48", "--json").json["constants"]
+    assert found["C2"] == {"lower": "inf", "upper": "inf", "closed_form": "oo", "confirmed": True}
+    assert found["C5"]["lower"] < math.sqrt(2 / 3) < found["C5"]["upper"]
+    assert all(constant["confirmed"] for constant in found.values())
+    assert run("link", "normal", "--json").json["constants"]["C3"]["lower"] is None
+    assert "Prékopa" in run("link", "thurstone-mosteller", "--steps").out
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--M", "-1"],
+        ["--M", "1e9"],
+        ["--M", "log(n)"],
+        ["--p", "2"],
+        ["--p", "-1/n"],
+        ["--seconds", "0"],
+    ],
+)
+def test_bad_options_are_refused(options):
+    assert run("link", "davidson", *options).status == 2
+
+
+def test_constants_need_every_parameter():
+    with pytest.raises(InputError, match="theta"):
+        constants(as_link("davidson"))
+
+
+def test_plots_show_the_link(tmp_path):
+    line = report.plot_curvature("bradley-terry").lines[0]
+    assert min(line.get_ydata()) == pytest.approx(-0.25)
+    assert run("link", "bradley-terry", "--plot", tmp_path / "link.png").status == 0
+    assert (tmp_path / "link.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is absent")
+def test_latex_compiles_whatever_the_names(tmp_path):
+    link = from_cdf(
+        sp.Symbol("a_b_c") * y / (2 + 2 * abs(sp.Symbol("a_b_c") * y)) + sp.S.Half,
+        parameters={"a_b_c": {"above": 0}},
+        name="50% $a_b$ \\input{x} 象",
+    )
+    body = report.latex_analysis(analyze_link(link)) + report.latex_analysis(
+        analyze_link("davidson")
+    )
+    page = r"\documentclass{article}\usepackage{amsmath}\begin{document}" + body + r"\end{document}"
+    (tmp_path / "page.tex").write_text(page)
+    command = ["pdflatex", "-interaction=batchmode", "-halt-on-error", "page.tex"]
+    assert subprocess.run(command, cwd=tmp_path, capture_output=True).returncode == 0
