@@ -1,5 +1,7 @@
 """Check and copy the columns of numbers that come with comparisons."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,6 +9,9 @@ from chainproof.data.labels import Column, RowError
 from chainproof.errors import InputError
 from chainproof.runtime.compiled import kernel
 from chainproof.runtime.threads import in_parallel, row_slices
+
+if TYPE_CHECKING:
+    from chainproof.links import Link
 
 
 def as_outcomes(column: Column) -> NDArray[np.int8] | NDArray[np.float64]:
@@ -73,3 +78,13 @@ def _narrow(values: NDArray, small: NDArray[np.int8]) -> bool:
         # -128 is left out because it cannot be negated.
         fits &= (value >= -127) & (value <= 127) & (np.int8(value) == value)
     return fits
+
+
+def not_allowed(outcome: float, link: "Link", seen: NDArray[np.float64]) -> str:
+    """What to say of a row whose outcome the link gives no chance."""
+    from chainproof.links import links_allowing
+
+    return (
+        f"has {'a tie' if outcome == 0 else f'the outcome {outcome:g}'}, which {link.label} does "
+        f"not allow. These links do: {', '.join(links_allowing(seen))}."
+    )

@@ -1,6 +1,7 @@
 """Files as people save them give the same games, and any file gives a result or a refusal."""
 
 import csv
+import gzip
 import io
 import random
 
@@ -146,3 +147,12 @@ def test_a_damaged_file_gives_sound_data_or_a_refusal(seed):
         assert (data.a != data.b).all() if reader is read_edges else is_sound(data), (text, options)
         results += 1
     assert 10 < results < 70
+
+
+def test_a_gzipped_file_is_read_like_the_plain_one():
+    text = "winner,loser\nA,B\nB,C\nC,A\n"
+    packed = gzip.compress(text.encode())
+    assert tally(read(packed, name="games.csv.gz")) == tally(read(text))
+    for broken in (packed[:-9], text, packed[:10] + bytes([255] * 20)):
+        with pytest.raises(InputError, match="as gzip"):
+            read(broken, name="games.csv.gz")

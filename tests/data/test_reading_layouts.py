@@ -297,3 +297,17 @@ def test_examples_need_no_files(tmp_path, monkeypatch):
         read_comparisons("example:basebal")
     with pytest.raises(InputError, match="no such file"):
         read_comparisons("baseball.csv")
+
+
+def test_a_log_of_every_team_counts_each_game_once():
+    log = "team,opponent,result\n" + "A,B,W\nB,A,L\nC,A,D\nA,C,D\n" * 3
+    once = read(log)
+    assert tally(once) == {("A", "B", 1): 3, ("A", "C", 0): 3}
+    assert "the other side" in " ".join(repr(once.reading).split())
+    assert tally(read(log + "B,C,W\n"))["A", "B", 1] == 6
+
+
+def test_alpaca_evals_annotations():
+    rows = [{"generator_1": "g", "generator_2": "k", "preference": side} for side in (1, 2, 2)]
+    data = read(json.dumps(rows), results="2..1")
+    assert tally(data) == {("g", "k", 1): 1, ("g", "k", -1): 2}

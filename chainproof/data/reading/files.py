@@ -1,6 +1,8 @@
 """A file to be read: its first lines, and the whole of it on demand."""
 
+import gzip
 import io
+import zlib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +16,7 @@ _HEAD_BYTES = 2**20
 
 @dataclass(frozen=True)
 class File:
-    """`content` is a path, or the bytes of a pipe, which can be read only once."""
+    """`content` is a path, or the bytes of a compressed file or of a pipe."""
 
     name: str
     content: Path | bytes
@@ -32,6 +34,8 @@ class File:
         if not path.is_file():
             why = "it is not a file" if path.exists() else "there is no such file"
             raise InputError(f"Cannot read {name[:300]}: {why}.")
+        if path.suffix.lower() == ".gz":
+            return cls(path.stem, _decompressed(path))
         return cls(path.name, path.absolute())
 
     @cached_property
@@ -71,3 +75,15 @@ class File:
             raise InputError(
                 f"Line {line} of {self.name} is not UTF-8 text. Save the file as CSV in UTF-8."
             ) from None
+
+
+def _decompressed(path: Path) -> bytes:
+    content = io.BytesIO()
+    try:
+        with gzip.open(path) as stream:
+            # A small file can hold a huge one, and does not reliably state its size.
+            while content.write(stream.read(2**24)):
+                require_memory(4 * content.tell(), f"Reading {path.name}")
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"Cannot read {path.name} as gzip: {error}.") from None
+    return content.getvalue()

@@ -15,6 +15,7 @@ from chainproof.data.reading.numerals import coded, counts, numbers, truth
 from chainproof.data.reading.options import ReadOptions
 from chainproof.data.reading.subjects import subjects_named
 from chainproof.data.reading.table import Floats, Table
+from chainproof.data.values import not_allowed
 from chainproof.errors import InputError
 
 if TYPE_CHECKING:
@@ -124,20 +125,15 @@ def _without_ties(table: Table, games: Games, treatment: str | None) -> Games:
 
 
 def _require_allowed(table: Table, games: Games, spec: "str | Path | Link") -> None:
-    from chainproof.links import as_link, links_allowing
+    from chainproof.links import as_link
 
     seen = pl.Series(games.outcome).unique().to_numpy()
     link = as_link(spec, seen)
     if (allowed := link.outcomes.allows(seen)).all():
         return
     game = np.isin(games.outcome, seen[~allowed]).argmax()
-    outcome = games.outcome[game]
     advice = " Or give --ties drop or --ties half." if (seen[~allowed] == 0).all() else ""
-    raise table.fault(
-        games.rows[game],
-        f"has {'a tie' if outcome == 0 else f'the outcome {outcome:g}'}, which {link.name} does "
-        f"not allow. These links do: {', '.join(links_allowing(seen))}.{advice}",
-    )
+    raise table.fault(games.rows[game], not_allowed(games.outcome[game], link, seen) + advice)
 
 
 def _home(table: Table, options: ReadOptions) -> Floats | None:

@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 
 Partners = tuple[int, int]
 
+# Fewer rows than this may mirror each other by chance.
+_FEWEST_MIRRORED = 10
+
 
 def read_pairs(
     table: Table, sides: Sides, options: ReadOptions, allowed: "Outcomes | None"
@@ -30,7 +33,21 @@ def read_pairs(
     layout, outcomes = _outcomes(table, sides, options, allowed)
     table.leave_out(np.isnan(outcomes), "no result")
     require_two_names(table, sides)
+    if _lists_games_twice(table, sides, options, outcomes):
+        table.leave_out(sides.a > sides.b, "the same game from the other side")
     return Games(layout, sides.names, sides.a, sides.b, outcomes, np.arange(table.height))
+
+
+def _lists_games_twice(table: Table, sides: Sides, options: ReadOptions, outcomes: Floats) -> bool:
+    """Whether a table of teams and their opponents has a mirror image of every row."""
+    has_counts = options.given("count") or not table.keys.keys().isdisjoint(usual.COUNTS)
+    if sides.family != "view" or has_counts or options.given("at_home", "neutral"):
+        return False
+    a, b, outcomes = sides.a[table.live], sides.b[table.live], outcomes[table.live]
+    own, mirrored = np.array([a, b, outcomes]), np.array([b, a, -outcomes])
+    return len(a) >= _FEWEST_MIRRORED and np.array_equal(
+        own[:, np.lexsort(own)], mirrored[:, np.lexsort(mirrored)]
+    )
 
 
 def read_meetings(table: Table, sides: Sides, options: ReadOptions) -> Games:

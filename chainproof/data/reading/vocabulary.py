@@ -25,7 +25,7 @@ MARKS = {
 # In a form, {} stands for a mark.
 _KINDS = _each(
     "team player model item name username club engine option object subject system fighter "
-    "candidate stimulus node product agent"
+    "candidate stimulus node product agent generator method"
 )
 _BESIDE = [form for kind in _KINDS for form in (kind + "{}", "{}" + kind)]
 SIDES = ["{}", *(form + ending for ending in ("", "name", "id") for form in _BESIDE), "{}id"]
