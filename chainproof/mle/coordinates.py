@@ -24,7 +24,11 @@ class Coordinates:
         self.is_bounded = np.array(
             [p.above != -sp.oo or p.below != sp.oo for p in link.parameters], dtype=bool
         )
-        self._bounds = _bound_functions(link)
+        self._link, self._bounds = link, _bound_functions(link)
+
+    def __reduce__(self) -> tuple[type, tuple[Link]]:
+        # Generated functions cannot be pickled.
+        return Coordinates, (self._link,)
 
     def values(self, coordinates: Floats) -> Floats:
         """The parameters. An infinite coordinate gives the end of the range."""

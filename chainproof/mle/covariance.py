@@ -1,11 +1,13 @@
 """The covariance of the estimates: the inverse of the observed information."""
 
 import functools
+import warnings
 from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
+from chainproof.errors import InputError
 from chainproof.mle.expansion import Expansion, Floats, Objective, Solution, totals_by
 from chainproof.mle.information import Information
 from chainproof.mle.likelihood import add_antisymmetric
@@ -51,7 +53,7 @@ class Covariance:
     def matrix(self) -> Floats:
         require_memory(32.0 * self.n**2, "The whole covariance matrix")
         matrix = self._factor @ self._factor.T
-        for members, block in self._blocks():
+        for members, block in self._blocks(self.n):
             matrix[np.ix_(members, members)] += block
         return matrix
 
@@ -73,19 +75,21 @@ class Covariance:
 
     def _solve_scores(self, right: Floats, accuracy: float) -> Floats:
         centred = np.column_stack([self.objective.centred(column) for column in right.T])
-        return self._information.solve_scores(centred, accuracy)
+        solved = self._information.solve_scores(centred, accuracy)
+        # A tiny penalty magnifies the rounding of the right side's mean.
+        return np.column_stack([self.objective.centred(column) for column in solved.T])
 
     @functools.cached_property
     def _score_variances(self) -> tuple[Floats, float]:
-        if np.bincount(self.objective.group).max() > EXACT_LIMIT:
-            return self._estimated_variances()
-        variances = np.empty(self.n)
-        for members, block in self._blocks():
+        group = self.objective.group
+        in_large = np.bincount(group)[group] > EXACT_LIMIT
+        variances, error = self._estimated(in_large) if in_large.any() else (np.empty(self.n), 0.0)
+        for members, block in self._blocks(EXACT_LIMIT):
             variances[members] = block.diagonal()
-        return variances, 0.0
+        return variances, error
 
-    def _blocks(self) -> Iterator[tuple[NDArray[np.intp], Floats]]:
-        """Each group's members, and the covariance of their centred scores."""
+    def _blocks(self, largest: int) -> Iterator[tuple[NDArray[np.intp], Floats]]:
+        """The members of each group up to that size, and the covariance of their scores."""
         group, likelihood = self.objective.group, self.objective.likelihood
         information = self._information
         weights = (
@@ -96,7 +100,9 @@ class Covariance:
         place = np.empty(self.n, np.int64)
         by_group = zip(split_by(group), split_by(group[likelihood.a]), strict=True)
         for members, rows in by_group:
-            place[members] = np.arange(size := len(members))
+            if (size := len(members)) > largest:
+                continue
+            place[members] = np.arange(size)
             cell = place[likelihood.a[rows]] * size + place[likelihood.b[rows]]
             adjacency = totals_by(cell, weights[rows], size**2).reshape(size, size)
             yield members, _centred_inverse(adjacency + adjacency.T, self.objective.penalty)
@@ -112,7 +118,7 @@ class Covariance:
             )
         return np.column_stack([self.objective.centred(line) for line in noise])
 
-    def _estimated_variances(self) -> tuple[Floats, float]:
+    def _estimated(self, wanted: NDArray[np.bool_]) -> tuple[Floats, float]:
         """Sample errors, but take each score's variance given all the others exactly.
 
         That part is nearly all of it on a well-mixed graph, so few samples are needed there.
@@ -129,7 +135,7 @@ class Covariance:
             squares += (given_others**2).sum(axis=1)
             sampled = squares / (samples := batches * _BATCH)
             variances = share * step + sampled
-            error = float((sampled / variances).max() / np.sqrt(2 * samples))
+            error = float((sampled / variances)[wanted].max() / np.sqrt(2 * samples))
             if error <= _WANTED_ERROR:
                 break
         return variances, error
@@ -141,20 +147,31 @@ def split_by(labels: NDArray[np.intp]) -> list[NDArray[np.intp]]:
 
 
 def _centred_inverse(adjacency: Floats, penalty: float) -> Floats:
-    from scipy.linalg import inv
+    from scipy.linalg import LinAlgWarning, inv
 
     degree = adjacency.sum(axis=1)
     information = np.negative(adjacency, out=adjacency)
     np.fill_diagonal(information, degree + penalty)
-    if not penalty:
-        # Pinning one subject removes the free shift, and centring then undoes the choice.
-        information[degree.argmax(), degree.argmax()] *= 2
+    # Pinning one subject removes the common shift, which at most a tiny penalty may be holding.
+    pinned = degree.argmax()
+    information[pinned, pinned] += (pin := degree[pinned] + penalty)
     scale = 1 / np.sqrt(information.diagonal())
     information *= scale
     information *= scale[:, None]
-    inverse = inv(information, overwrite_a=True, check_finite=False, assume_a="pos")
+    try:
+        with warnings.catch_warnings(action="error", category=LinAlgWarning):
+            inverse = inv(information, overwrite_a=True, check_finite=False, assume_a="pos")
+    except (np.linalg.LinAlgError, LinAlgWarning):
+        raise InputError(
+            "Standard errors cannot be computed: some subjects are held to the rest so weakly "
+            "that rounding hides it. Give a larger penalty."
+        ) from None
     inverse *= scale
     inverse *= scale[:, None]
+    if penalty:
+        # Sherman and Morrison's formula takes the pin out, up to what centring removes.
+        shift = inverse.sum(axis=1)
+        inverse += np.outer(shift, shift * (penalty / pin / shift[pinned]))
     inverse -= inverse.mean(axis=0)
     inverse -= inverse.mean(axis=1)[:, None]
     return inverse

@@ -9,18 +9,26 @@ from numpy.typing import ArrayLike
 
 from chainproof.data.comparisons import Comparisons
 from chainproof.data.rankings import Rankings
-from chainproof.errors import InputError, unknown_name
+from chainproof.errors import ConvergenceError, InputError, unknown_name
+from chainproof.graphs.connectivity import components
 from chainproof.links.link import Link
 from chainproof.mle.ascent import ascend
 from chainproof.mle.coordinates import Coordinates
 from chainproof.mle.expansion import Floats, Objective, Solution
 from chainproof.mle.groups import Existence, find_groups, one_group, rule_without_concavity
 from chainproof.mle.hunter import minorise_maximise
+from chainproof.mle.information import LEAST_WEIGHT
 from chainproof.mle.likelihood import PairLikelihood
 from chainproof.mle.merging import merge_repeats, worth_merging
 from chainproof.mle.newton import maximise
 from chainproof.mle.plackett_luce import RankingLikelihood
-from chainproof.mle.premises import Concavity, LinkSpec, concavity_of, link_for
+from chainproof.mle.premises import (
+    Concavity,
+    LinkSpec,
+    concavity_of,
+    link_for,
+    require_nothing_lost,
+)
 from chainproof.mle.result import Fit, position_of
 
 _DEFAULT_STEPS = {"auto": 300, "mm": 100_000}
@@ -62,10 +70,13 @@ def fit(
     if robust is None:
         robust = isinstance(data, Comparisons) and data.cluster is not None
     steps = _DEFAULT_STEPS[method] if max_steps is None else max_steps
+    _require_felt(penalty, data, family, concavity)
     groups, objective = _set_up(data, family, penalty)
     if reference is not None and groups.alone[position_of(reference, data.subjects)]:
         raise InputError(f"The reference {reference!r} has no finite score. Choose another.")
     solution = _solve(objective, concavity, method, tolerance, steps) if objective else None
+    if objective and solution and concavity.refuted and not penalty:
+        _require_peak(objective, solution)
     notes = _notes(family, link is None, concavity, penalty, robust)
     is_local = concavity.doubt is not None
     return Fit(data, family, groups, objective, solution, reference, is_local, robust, notes)
@@ -105,12 +116,23 @@ def _check_settings(
         )
     if method not in _DEFAULT_STEPS:
         raise unknown_name("method", method, _DEFAULT_STEPS)
-    if not 0 <= penalty < math.inf:
-        raise InputError(f"The penalty must be 0 or a positive number, not {penalty}.")
+    if penalty and not 1e-20 <= penalty < math.inf:
+        raise InputError(f"The penalty must be 0 or a positive number from 1e-20, not {penalty}.")
     if not 1e-13 <= tolerance <= 0.01:
         raise InputError(f"The tolerance must lie between 1e-13 and 0.01, not {tolerance}.")
     if max_steps is not None and max_steps < 1:
         raise InputError(f"At least one step must be allowed, not {max_steps}.")
+
+
+def _require_felt(
+    penalty: float, data: Comparisons | Rankings, link: Link, concavity: Concavity
+) -> None:
+    """Where the penalty alone keeps scores finite, it must stand above the gradient's rounding."""
+    if not penalty:
+        return
+    least = 1e-12 * (1 if data.count is None else data.count.max())
+    if penalty < least and not _groups(data, link, concavity).exists:
+        raise InputError(f"A penalty of {penalty:g} is lost in rounding. Give {least:g} or more.")
 
 
 def _set_up(
@@ -122,6 +144,9 @@ def _set_up(
     groups = one_group(data.subjects) if penalty else _groups(data, link, concavity)
     if groups.alone.all():
         return groups, None
+    if isinstance(data, Comparisons) and link.parameters and not groups.exists:
+        between = groups.groups[data.a] != groups.groups[data.b]
+        require_nothing_lost(link, data.outcome[between].astype(float))
     data = groups.restrict(data)
     likelihood = (
         RankingLikelihood(data) if isinstance(data, Rankings) else PairLikelihood(data, link)
@@ -156,6 +181,18 @@ def _solve(
     return (
         start if start.distance <= tolerance else maximise(objective, start, tolerance, max_steps)
     )
+
+
+def _require_peak(objective: Objective, solution: Solution) -> None:
+    """A link that levels off lets scores run away until nothing moves, which is no maximum."""
+    likelihood, weights = objective.likelihood, objective.expand(solution.point).weights
+    curved = np.abs(weights) > LEAST_WEIGHT * likelihood.least_count
+    held = components(likelihood.n, likelihood.a[curved], likelihood.b[curved])
+    if held.max() > objective.group.max() and not solution.escape.any():
+        raise ConvergenceError(
+            "No finite maximum was found: the likelihood levels off as some scores move away "
+            "from the rest. Give a penalty."
+        )
 
 
 def _notes(

@@ -18,8 +18,8 @@ from chainproof.data.comparisons import Comparisons
 from chainproof.data.rankings import Rankings
 from chainproof.graphs.connectivity import strong_components
 from chainproof.links.link import Link
-from chainproof.links.specification import as_link
 from chainproof.mle.plackett_luce import last_placed, split_by_group
+from chainproof.mle.premises import LinkSpec, link_for
 from chainproof.runtime.compiled import kernel
 from chainproof.runtime.display import Block, Result
 
@@ -120,9 +120,9 @@ def _listed(items: Iterable[str], total: int, separator: str = ", ") -> str:
     return shown + (f" and {total - _NAMES_SHOWN:,} more" if total > _NAMES_SHOWN else "")
 
 
-def existence(data: Comparisons | Rankings, link: str | Link = "plackett-luce") -> Existence:
+def existence(data: Comparisons | Rankings, link: LinkSpec | None = None) -> Existence:
     """Decide whether the scores have a finite MLE, for a log-concave link at fixed parameters."""
-    return find_groups(data, as_link(link).numerics.vanishes)
+    return find_groups(data, link_for(data, link).numerics.vanishes)
 
 
 def one_group(subjects: tuple[Hashable, ...]) -> Existence:

@@ -6,8 +6,8 @@ from chainproof.graphs.laplacian_solver import LaplacianSolver
 from chainproof.mle.expansion import Expansion, Floats, Objective, inner
 from chainproof.mle.likelihood import add_antisymmetric
 
-# Without strict concavity a weight can be 0, and the Laplacian singular.
-_LEAST_WEIGHT = {True: 1e-280, False: 1e-9}
+# Without strict concavity a weight can be 0, and the Laplacian singular. This is per unit of count.
+LEAST_WEIGHT = 1e-9
 
 
 class _NegativeCurvature(Exception):
@@ -27,7 +27,7 @@ class Information:
         self.objective, self.expansion = objective, expansion
         self.is_definite = True
         likelihood, weights = objective.likelihood, expansion.weights
-        least = _LEAST_WEIGHT[objective.strict]
+        least = 1e-280 if objective.strict else LEAST_WEIGHT * likelihood.least_count
         self.has_negative_weight = not objective.strict and bool(weights.min() < -least)
         self.weights = weights if weights.min() >= least else np.maximum(np.abs(weights), least)
         if earlier is not None:
@@ -71,7 +71,7 @@ class Information:
         def times(vector: Floats) -> Floats:
             product = self.objective.penalty * vector
             add_antisymmetric(product, a, b, self.expansion.weights * (vector[a] - vector[b]))
-            if inner(vector, product) < 0:
+            if inner(vector, product) <= 0:
                 raise _NegativeCurvature
             return product
 

@@ -53,9 +53,11 @@ def contrast(fit: Fit, weights: Mapping[Hashable, float], level: float = 0.95) -
     vector = np.zeros((len(fit.solved) + len(fit.parameters), 1))
     vector[np.searchsorted(fit.solved, positions), 0] = shares
     estimate = shares @ fit.scores[positions]
-    error = np.sqrt((vector * fit.covariance.times(vector)).sum())
+    error = np.sqrt(abs((vector * fit.covariance.times(vector)).sum()))
     half = critical_value(fit, level) * error
-    p_value = 2 * special.stdtr(fit.covariance.degrees_of_freedom, -abs(estimate) / error)
+    # A sandwich error is 0 where the model fits every cluster exactly.
+    statistic = abs(estimate) / error if error else np.nan
+    p_value = 2 * special.stdtr(fit.covariance.degrees_of_freedom, -statistic)
     return Contrast(*map(float, (estimate, error, estimate - half, estimate + half, p_value)))
 
 
@@ -109,11 +111,15 @@ def quasi_standard_errors(fit: Fit) -> tuple[Floats, float]:
     errors, worst = np.full(fit.data.n, np.nan), 0.0
     matrix = fit.covariance.matrix()
     for members in scored_groups(fit):
+        if np.isinf(fit.standard_errors[members]).any():
+            continue
         own = np.searchsorted(fit.solved, members)
         block = matrix[np.ix_(own, own)]
         true = block.diagonal() + block.diagonal()[:, None] - 2 * block
         np.fill_diagonal(true, 1)
-        start = np.log(block.diagonal())
+        if true.min() <= 0:
+            continue
+        start = np.log(true.mean(axis=1, where=~np.eye(len(own), dtype=bool)) / 2)
         found = minimize(
             _quasi_loss, start, (true,), "L-BFGS-B", True, options={"ftol": 1e-14, "gtol": 1e-9}
         ).x

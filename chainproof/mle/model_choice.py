@@ -28,7 +28,7 @@ _FOLD_PENALTY = 0.1
 
 @dataclass(frozen=True)
 class LinkScore:
-    """`log_loss` is the cross-validated mean of -log f, and NaN where there are no folds."""
+    """`log_loss` is the cross-validated mean of -log f, or NaN with no folds or too few rows."""
 
     link: str
     unknowns: int
@@ -46,7 +46,10 @@ class LinkComparison(Result):
     fits: tuple[Fit, ...]
 
     def best(self, criterion: Literal["aic", "bic", "log_loss"] = "aic") -> Fit:
-        return self.fits[int(np.nanargmin([getattr(row, criterion) for row in self.scores]))]
+        values = [getattr(row, criterion) for row in self.scores]
+        if np.isnan(values).all():
+            raise InputError("No link was cross-validated. Choose by 'aic' or 'bic'.")
+        return self.fits[int(np.nanargmin(values))]
 
     def to_dict(self) -> dict[str, Any]:
         return {"links": [asdict(row) for row in self.scores], "best": self.best().family.label}
@@ -126,6 +129,8 @@ def _log_loss(fit: Fit, data: Comparisons, folds: int, seed: int) -> float:
     count, loss = counts_of(data), 0.0
     penalty = _FOLD_PENALTY * objective.expand(solution.point).weights.sum() / count.sum()
     for held_out in _held_out_counts(data, folds, np.random.default_rng(seed)):
+        if (held_out == count).all():
+            return math.nan
         if held_out.any():
             trained = fitting.refit(fit, recounted(data, count - held_out), penalty, 1e-5)
             test = recounted(data, held_out)
@@ -141,7 +146,7 @@ def _held_out_counts(data: Comparisons, folds: int, rng: np.random.Generator) ->
         yield from (count * (fold == index) for index in range(folds))
         return
     # Each of a row's comparisons goes to a fold by itself; a fractional count is shared out evenly.
-    left = units = np.ceil(count).astype(np.int64)
+    left = units = np.ceil(np.minimum(count, 2**62)).astype(np.int64)
     for remaining in range(folds, 0, -1):
         taken = rng.binomial(left, 1 / remaining)
         left = left - taken

@@ -16,6 +16,7 @@ _LOOSE, TIGHT = 1e-2, 1e-8
 _ESCAPING_STEP = 2e-3
 _FLAT_SHARE = 1e-10
 _ROUNDING = 1e-12
+_CORNERS = "log f is straight between corners, where no step can settle. Use a smooth link."
 
 
 @dataclass(frozen=True)
@@ -157,9 +158,13 @@ def not_converged(
     objective: Objective, here: Expansion, step: Step, steps: int
 ) -> ConvergenceError:
     is_certain = objective.strict and not objective.likelihood.shared_names
+    advice = "more steps (max_steps, --max-steps) or a larger tolerance."
+    if is_certain:
+        advice = f"The MLE exists. Allow {advice}"
+    else:
+        advice = f"A finite maximum may not exist. Give a penalty, or allow {advice}"
     return ConvergenceError(
         f"No convergence in {steps:,} step{'s' * (steps != 1)}: the residual (largest gradient) is "
         f"{np.abs(here.gradient).max():.2g}, about {step.size:.2g} from the optimum. "
-        + ("The MLE exists. " if is_certain else "A finite maximum may not exist. ")
-        + "Allow more steps (max_steps, --max-steps) or a larger tolerance."
+        + (advice if here.weights.any() else _CORNERS)
     )

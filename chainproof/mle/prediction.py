@@ -15,8 +15,8 @@ from chainproof.mle.resampling import counts_of
 from chainproof.mle.result import Fit
 from chainproof.runtime.display import Block, Result, Table
 
-# On unbounded whole-number outcomes, the sum runs this far to each side.
-_LARGEST_MARGIN = 2000
+# On unbounded whole-number outcomes, the sum widens through these until it holds all the mass.
+_REACHES = (32, 256, 2048, 16384)
 
 
 @dataclass(frozen=True, repr=False)
@@ -110,10 +110,14 @@ def _chances(fit: Fit, y: Floats) -> tuple[Floats, Floats]:
         outcomes = np.array(allowed.values, dtype=float)
         return outcomes, np.exp(log_density(fit, outcomes[:, None], y))
     if allowed.kind == "integers":
-        margins = np.arange(-_LARGEST_MARGIN, _LARGEST_MARGIN + 1.0)
-        masses = np.exp(log_density(fit, margins[:, None], y))
-        starts = [0, _LARGEST_MARGIN, _LARGEST_MARGIN + 1]
-        return np.array([-1.0, 0.0, 1.0]), np.add.reduceat(masses, starts)
+        for reach in _REACHES:
+            masses = np.exp(log_density(fit, np.arange(-reach, reach + 1.0)[:, None], y))
+            if masses.sum(axis=0).min() > 1 - 1e-7:
+                return np.array([-1.0, 0.0, 1.0]), np.add.reduceat(masses, [0, reach, reach + 1])
+        raise InputError(f"Cannot add up the chances of margins beyond {_REACHES[-1]:,}.")
+    if fit.unbounded and fit.log_likelihood == np.inf:
+        # The density has shrunk to a point.
+        return np.array([-1.0, 1.0]), np.array([1 - np.sign(y), 1 + np.sign(y)]) / 2
     from scipy.integrate import tanhsinh
 
     # The density peaks near y, and the quadrature resolves a peak best at an end.

@@ -7,13 +7,17 @@ from os import PathLike
 import numpy as np
 
 from chainproof.data.comparisons import Comparisons
+from chainproof.data.labels import RowError
 from chainproof.data.rankings import Rankings
+from chainproof.data.values import not_allowed
 from chainproof.errors import InputError
-from chainproof.links import Link, as_link, links_allowing, natural_link
-from chainproof.mle.terms import distinct_outcomes
+from chainproof.links import Link, as_link, natural_link
+from chainproof.mle.terms import Floats, distinct_outcomes
 from chainproof.verdicts import Status
 
 LinkSpec = str | PathLike[str] | Link
+
+_FAR = 1e4
 
 
 @dataclass(frozen=True)
@@ -36,14 +40,30 @@ def link_for(data: Comparisons | Rankings, spec: LinkSpec | None) -> Link:
     link = natural_link(outcomes) if spec is None else as_link(spec, outcomes)
     if link.outcomes.kind != "real" and not link.outcomes.allows(outcomes).all():
         row = int(np.argmin(link.outcomes.allows(data.outcome)))
-        raise InputError(
-            f"Row {row + 1} has the outcome {data.outcome[row]:g}, which {link.label} does not "
-            f"allow. These links do: {', '.join(links_allowing(outcomes))}."
-        )
+        raise RowError(row, not_allowed(data.outcome[row], link, outcomes))
     for parameter in link.parameters:
         if parameter.name in data.covariates:
             raise InputError(f"{parameter.name!r} names both a covariate and a link parameter.")
     return link
+
+
+def require_nothing_lost(link: Link, outcomes: Floats) -> None:
+    """These outcomes are left out, as lying between groups, so they must say nothing of the link.
+
+    They do where f levels off at a height that a parameter sets, such as a fixed chance of a tie.
+    """
+    outcomes, names = np.unique(outcomes), [parameter.name for parameter in link.parameters]
+    derivatives = [("y",), *((name,) for name in names)]
+    for y, vanishes in zip((-_FAR, _FAR), link.numerics.vanishes(outcomes), strict=True):
+        _, *slopes = link.numerics.evaluate(
+            outcomes[~vanishes], y, derivatives, link.typical_values()
+        )
+        for name, slope in zip(names, slopes, strict=True):
+            if (np.abs(slope) > 1e-3).any():
+                raise InputError(
+                    f"The scores have no finite MLE, and the results between groups bear on {name}"
+                    f", so it cannot be estimated without them. Fix {name}, or give a penalty."
+                )
 
 
 @functools.lru_cache(maxsize=64)

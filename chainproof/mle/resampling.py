@@ -9,7 +9,7 @@ import numpy as np
 
 from chainproof.data.comparisons import Comparisons
 from chainproof.data.rankings import Rankings
-from chainproof.errors import InputError
+from chainproof.errors import ConvergenceError, InputError
 from chainproof.mle.expansion import Floats
 from chainproof.mle.fitting import refit
 from chainproof.mle.merging import fold_sides, merge_repeats
@@ -79,6 +79,10 @@ def bootstrap(fit: Fit, resamples: int = 1000, seed: int = 0) -> Bootstrap:
             again = refit(fit, resample, objective.penalty, _TOLERANCE)
         except InputError:
             # The resample cannot tell a parameter from the scores.
+            return None
+        except ConvergenceError:
+            if not fit.is_local:
+                raise
             return None
         is_whole = again.groups.max() == objective.group.max() + 1
         if not is_whole or not set(again.unbounded) <= set(fit.unbounded):

@@ -115,7 +115,8 @@ def leaderboard(
     columns = fit.columns(errors) | {"lower": lower, "upper": upper}
     if simultaneous:
         if bootstrap is None:
-            reach = intervals.band_value(fit, level, np.random.default_rng(seed))
+            # No band is narrower than an interval, even where no error is finite.
+            reach = max(reach, intervals.band_value(fit, level, np.random.default_rng(seed)))
         else:
             reach = intervals.largest_deviation(bootstrap.scores - scores, errors, level)
         lower, upper = scores - reach * errors, scores + reach * errors

@@ -34,7 +34,10 @@ class Levels:
 
 
 def find_levels(data: Comparisons, link: Link) -> Levels | None:
-    """Code the outcomes in one byte each. None if they are too varied."""
+    """Code the outcomes in one byte each. None if they are too varied, or too few to tabulate."""
+    # Where the link does not list its outcomes, a table would serve this fit alone.
+    if not link.outcomes.values and len(data.a) < _TABLE_COST // 4:
+        return None
     if data.outcome.dtype == np.int8:
         codes = data.outcome.view(np.uint8)
         meaning = np.arange(256, dtype=np.uint8).view(np.int8)

@@ -170,7 +170,7 @@ def test_a_subject_held_only_by_far_tails_sits_midway():
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"link": BT}, "Row 2 has the outcome 0, which bradley-terry does not allow.*davidson"),
+        ({"link": BT}, "Row 2 .* has a tie, which bradley-terry does not allow.*davidson"),
         ({"penalty": -1}, "penalty"),
         ({"tolerance": math.nan}, "tolerance"),
         ({"method": "nm"}, "Unknown method"),

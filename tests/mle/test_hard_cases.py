@@ -1,0 +1,106 @@
+"""Degenerate fits, extreme weights and penalties, and links that level off."""
+
+import contextlib
+import json
+import pickle
+
+import numpy as np
+import pytest
+from scipy import stats
+from support import games
+
+import chainproof as cp
+from chainproof import mle
+from chainproof.mle import covariance
+
+FIXED_TIES = "f(1) = (1-c)*logistic(y); f(0) = c; f(-1) = (1-c)*logistic(-y); 0 < c < 1"
+
+
+def test_a_fit_with_parameters_survives_pickling():
+    fit = cp.fit(games("A>B x4, B>A, A=B x2, A>C"), "davidson")
+    assert pickle.loads(pickle.dumps(fit)).to_json() == fit.to_json()
+
+
+def test_existence_chooses_and_sizes_the_link_as_a_fit_does():
+    assert mle.existence(games("A=B, B=C")).exists
+    graded = cp.Comparisons.from_arrays([0, 0, 0], [1, 1, 2], [2, -2, 1])
+    assert mle.existence(graded, "cumulative-logit").exists
+
+
+@pytest.mark.parametrize("weight", [1e-20, 1e20])
+def test_the_unit_of_weight_does_not_move_a_local_fit(weight):
+    data = cp.Comparisons.from_arrays([0, 0], [1, 1], [1, -1], [3 * weight, weight])
+    fit = cp.fit(data, "cdf = 1/2 + atan(y)/pi", allow_local=True)
+    np.testing.assert_allclose(fit.scores, [0.5, -0.5], atol=1e-7)
+
+
+def test_scores_that_run_onto_a_plateau_are_no_maximum():
+    # No gap gives A more than nine wins in ten.
+    with pytest.raises(cp.ConvergenceError, match="Give a penalty"):
+        cp.fit(games("A>B x30, B>A"), "cdf = 1/10 + 4*logistic(y)/5", allow_local=True)
+
+
+def test_a_parameter_is_not_estimated_from_part_of_its_evidence():
+    data = games("A>B x2, B>A, A=B, A>C x5, B=C x4")
+    with pytest.raises(cp.InputError, match="between groups bear on c"):
+        cp.fit(data, FIXED_TIES)
+    assert cp.fit(data, FIXED_TIES, penalty=0.01).parameters == pytest.approx({"c": 5 / 13})
+
+
+@pytest.mark.parametrize("penalty", [1e-13, 1e-20])
+def test_a_tiny_penalty_changes_nothing_or_is_refused(penalty):
+    data = games("A>B x3, B>A, B>C x2, C>B x5")
+    plain, penalised = (cp.fit(data, penalty=value, reference="B") for value in (0, penalty))
+    np.testing.assert_allclose(penalised.standard_errors, plain.standard_errors, rtol=1e-9)
+    with pytest.raises(cp.InputError, match="lost in rounding"):
+        cp.fit(games("A>B, B>C, C>B"), penalty=penalty)
+    with pytest.raises(cp.InputError, match="from 1e-20"):
+        cp.fit(data, penalty=1e-100)
+
+
+def test_a_small_group_has_exact_errors_beside_a_large_one(monkeypatch):
+    monkeypatch.setattr(covariance, "EXACT_LIMIT", 3)
+    fit = cp.fit(games("A>B x6, B>A x2, C>D, D>E, E>F, F>C"))
+    np.testing.assert_allclose(fit.standard_errors[:2], 0.408248, atol=1e-6)
+    assert fit.covariance.relative_error > 0
+
+
+DEGENERATE = {
+    "only ties": lambda: cp.fit(games("A=B, B=C"), "davidson"),
+    "scores diverge": lambda: cp.fit(games("A>B, A=B"), "rao-kupper"),
+    "home always wins": lambda: cp.fit(games("A>B x3, B>A x2", home=[1, 1])),
+    "no noise": lambda: cp.fit(cp.Comparisons.from_arrays([0, 1, 0], [1, 2, 2], [1.5, 2, 3.5])),
+    "no residual": lambda: cp.fit(games("A=B, B=C"), "davidson:theta=1", robust=True),
+    "one row": lambda: cp.fit(games("A=B"), "davidson:theta=1"),
+    "huge counts": lambda: cp.fit(cp.Comparisons.from_arrays([0, 1], [1, 0], [1, 1], [1e20] * 2)),
+}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("case", DEGENERATE)
+def test_a_degenerate_fit_goes_through_every_output(case):
+    fit = DEGENERATE[case]()
+    board = mle.leaderboard(fit, simultaneous=True, quasi=True)
+    np.testing.assert_array_equal(np.isnan(board.columns["band_lower"]), np.isnan(fit.scores))
+    results = [board, mle.calibration(fit), mle.compare_links(fit, [fit.family], folds=2)]
+    with contextlib.suppress(cp.InputError):
+        results.append(mle.predict(fit, *fit.subjects[:2]))
+    assert all(json.loads(result.to_json()) for result in results)
+
+
+def test_the_best_by_a_criterion_that_was_skipped_is_refused():
+    with pytest.raises(cp.InputError, match="cross-validated"):
+        mle.compare_links(games("A>B x3, B>A"), folds=0).best("log_loss")
+
+
+def test_whole_number_margins_are_summed_as_far_as_they_reach():
+    link = "outcomes = integers; density = exp(-(x-y)**2/2)/Sum(exp(-(k-y)**2/2), (k, -oo, oo))"
+    fit = cp.fit(cp.Comparisons.from_arrays([0, 0, 1, 1], [1, 1, 2, 2], [39, 41, -1, 1]), link)
+    assert mle.predict(fit, 0, 1).probabilities[1] == pytest.approx(1)
+    assert mle.predict(fit, 1, 2).probabilities[0] == pytest.approx(stats.norm.pdf(0), abs=1e-6)
+
+
+def test_a_maximum_on_a_corner_is_not_blamed_on_the_steps():
+    data = cp.Comparisons.from_arrays([0, 0, 0], [1, 1, 1], [0.3, 1.7, 2.9])
+    with pytest.raises(cp.ConvergenceError, match="corners"):
+        cp.fit(data, "noise = exp(-abs(x))/2", max_steps=3)
