@@ -118,6 +118,8 @@ def _check_settings(
         raise unknown_name("method", method, _DEFAULT_STEPS)
     if penalty and not 1e-20 <= penalty < math.inf:
         raise InputError(f"The penalty must be 0 or a positive number from 1e-20, not {penalty}.")
+    if penalty and isinstance(data, Comparisons) and not len(data.a):
+        raise InputError("There are no comparisons to fit.")
     if not 1e-13 <= tolerance <= 0.01:
         raise InputError(f"The tolerance must lie between 1e-13 and 0.01, not {tolerance}.")
     if max_steps is not None and max_steps < 1:

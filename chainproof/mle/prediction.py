@@ -11,6 +11,7 @@ from chainproof.data.comparisons import Comparisons
 from chainproof.errors import InputError, unknown_name
 from chainproof.mle.expansion import Floats, totals_by
 from chainproof.mle.intervals import Contrast, contrast
+from chainproof.mle.merging import fold_sides
 from chainproof.mle.resampling import counts_of
 from chainproof.mle.result import Fit
 from chainproof.runtime.display import Block, Result, Table
@@ -77,7 +78,8 @@ def calibration(fit: Fit, bins: int = 10) -> Calibration:
     """Compare predicted with observed frequencies, in bins that hold equally many comparisons."""
     if not isinstance(fit.data, Comparisons) or bins < 1:
         raise InputError("Calibration needs pairwise comparisons and at least one bin.")
-    data = fit.existence.restrict(fit.data)
+    # The order of the sides must not give the outcome away, as it does in a list of winners.
+    data = fold_sides(fit.existence.restrict(fit.data), fit.family)
     y, count = fit.differences(data), counts_of(data)
     grid = np.unique(np.quantile(y, np.linspace(0, 1, 400)))
     outcomes, chances = _chances(fit, grid)

@@ -104,3 +104,17 @@ def test_a_maximum_on_a_corner_is_not_blamed_on_the_steps():
     data = cp.Comparisons.from_arrays([0, 0, 0], [1, 1, 1], [0.3, 1.7, 2.9])
     with pytest.raises(cp.ConvergenceError, match="corners"):
         cp.fit(data, "noise = exp(-abs(x))/2", max_steps=3)
+
+
+def test_listing_the_winner_first_does_not_change_the_calibration():
+    data = cp.simulate("bradley-terry", n=40, p=1, M=2, seed=0).comparisons
+    winner, loser = np.where(data.outcome > 0, [data.a, data.b], [data.b, data.a])
+    listed = cp.Comparisons.from_arrays(winner, loser, np.ones(len(winner)))
+    plain, by_winner = (mle.calibration(cp.fit(rows), bins=1).bins[1] for rows in (data, listed))
+    np.testing.assert_allclose(by_winner, plain, atol=1e-6)
+    assert by_winner[1] == pytest.approx(by_winner[0], abs=0.05)
+
+
+def test_a_penalty_makes_no_result_from_no_data():
+    with pytest.raises(cp.InputError, match="no comparisons"):
+        cp.fit(cp.simulate("bradley-terry", n=5, p=0).comparisons, penalty=1)
