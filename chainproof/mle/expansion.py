@@ -87,13 +87,15 @@ class Solution:
     """A maximiser to within `distance` in every coordinate, reached in `steps` steps.
 
     Where the supremum is only approached, `escape` holds +1 or -1 for each coordinate that
-    runs off that way, and 0 for those that settle.
+    runs off that way, and 0 for those that settle. At a maximum `on_corner` of the likelihood
+    there is no curvature to measure.
     """
 
     point: Floats
     distance: float
     steps: int
     escape: Floats
+    on_corner: bool = False
 
 
 def inner(first: Floats, second: Floats) -> float:

@@ -14,6 +14,7 @@ from chainproof.graphs.connectivity import components
 from chainproof.links.link import Link
 from chainproof.mle.ascent import ascend
 from chainproof.mle.coordinates import Coordinates
+from chainproof.mle.corners import has_corners, maximise_rounded
 from chainproof.mle.expansion import Floats, Objective, Solution
 from chainproof.mle.groups import Existence, find_groups, one_group, rule_without_concavity
 from chainproof.mle.hunter import minorise_maximise
@@ -91,7 +92,7 @@ def refit(earlier: Fit, data: Comparisons | Rankings, penalty: float, tolerance:
         scores, shared = objective.centred(point[: data.n][~groups.alone]), point[data.n :]
         point = np.append(scores, shared) * (not earlier.unbounded)
         start = Solution(point, math.inf, 0, np.zeros(len(point)))
-        solution = maximise(objective, start, tolerance, _DEFAULT_STEPS["auto"])
+        solution = _finish(objective, start, tolerance, _DEFAULT_STEPS["auto"])
     return Fit(data, earlier.family, groups, objective, solution, None, earlier.is_local, False, ())
 
 
@@ -180,9 +181,17 @@ def _solve(
             jitter = np.random.default_rng(0).normal(0, 1e-3, likelihood.n)
             point[: likelihood.n] = objective.centred(jitter)
         start = Solution(point, math.inf, 0, np.zeros(len(point)))
-    return (
-        start if start.distance <= tolerance else maximise(objective, start, tolerance, max_steps)
-    )
+    return start if start.distance <= tolerance else _finish(objective, start, tolerance, max_steps)
+
+
+def _finish(objective: Objective, start: Solution, tolerance: float, max_steps: int) -> Solution:
+    try:
+        return maximise(objective, start, tolerance, max_steps)
+    except ConvergenceError:
+        likelihood = objective.likelihood
+        if not (isinstance(likelihood, PairLikelihood) and has_corners(likelihood.link)):
+            raise
+        return maximise_rounded(objective, likelihood, tolerance, max_steps)
 
 
 def _require_peak(objective: Objective, solution: Solution) -> None:

@@ -65,7 +65,7 @@ def critical_value(fit: Fit, level: float) -> float:
     """How many standard errors a two-sided interval reaches each way."""
     if not 0 < level < 1:
         raise InputError(f"The level must lie between 0 and 1, such as 0.95, not {level}.")
-    freedom = fit.covariance.degrees_of_freedom if fit.solution else np.inf
+    freedom = fit.covariance.degrees_of_freedom if fit.has_covariance else np.inf
     return float(special.stdtrit(freedom, (1 + level) / 2))
 
 

@@ -16,7 +16,6 @@ _LOOSE, TIGHT = 1e-2, 1e-8
 _ESCAPING_STEP = 2e-3
 _FLAT_SHARE = 1e-10
 _ROUNDING = 1e-12
-_CORNERS = "log f is straight between corners, where no step can settle. Use a smooth link."
 
 
 @dataclass(frozen=True)
@@ -165,6 +164,5 @@ def not_converged(
         advice = f"A finite maximum may not exist. Give a penalty, or allow {advice}"
     return ConvergenceError(
         f"No convergence in {steps:,} step{'s' * (steps != 1)}: the residual (largest gradient) is "
-        f"{np.abs(here.gradient).max():.2g}, about {step.size:.2g} from the optimum. "
-        + (advice if here.weights.any() else _CORNERS)
+        f"{np.abs(here.gradient).max():.2g}, about {step.size:.2g} from the optimum. " + advice
     )

@@ -25,6 +25,10 @@ FORMAT_VERSION = 1
 ROWS_SHOWN = 500
 # Scores closer than this are equal as far as the solver can tell.
 _EQUAL = 1e-7
+_ON_CORNER = (
+    "The maximum lies on a corner of the likelihood, where the information gives no standard "
+    "errors. Use the bootstrap."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -133,9 +137,15 @@ class Fit(Result):
                 return np.inf
         return value
 
+    @property
+    def has_covariance(self) -> bool:
+        return self.solution is not None and not self.solution.on_corner
+
     @functools.cached_property
     def covariance(self) -> Covariance | Sandwich:
         """Of the scores of the `solved` subjects, centred, and then of the `parameters`."""
+        if self.solver_view()[1].on_corner:
+            raise InputError(_ON_CORNER)
         model = Covariance(*self.solver_view())
         if not (self.is_robust and isinstance(self.data, Comparisons)):
             return model
@@ -154,7 +164,7 @@ class Fit(Result):
     def standard_errors(self) -> Floats:
         """Of the scores, allowing for estimated parameters."""
         errors = np.full(self.data.n, np.nan)
-        if not self.solution:
+        if not self.has_covariance:
             return errors
         variances = self.covariance.variances
         if self.reference is not None:
@@ -168,7 +178,7 @@ class Fit(Result):
     @functools.cached_property
     def parameter_errors(self) -> dict[str, float]:
         errors = dict.fromkeys(self.parameters, np.nan)
-        if self.solution and errors:
+        if self.has_covariance and errors:
             variances = self.covariance.shared_variances
             errors = dict(zip(errors, np.sqrt(variances).tolist(), strict=True))
         return errors | dict.fromkeys(self.unbounded, np.nan)
@@ -231,7 +241,9 @@ class Fit(Result):
             )
         if self.unbounded and np.isnan(self.scores[self.solved]).any():
             remarks.append("Scores diverge with it. Fix the parameter, or give a penalty.")
-        if self.solution and (error := self.covariance.relative_error):
+        if self.solution and self.solution.on_corner:
+            remarks.append(_ON_CORNER)
+        if self.has_covariance and (error := self.covariance.relative_error):
             remarks.append(f"Standard errors are estimates, each good to about {error:.1%}.")
         return remarks
 

@@ -6,6 +6,7 @@ import pickle
 
 import numpy as np
 import pytest
+from scipy.optimize import linprog
 from scipy import stats
 from support import games
 
@@ -100,10 +101,24 @@ def test_whole_number_margins_are_summed_as_far_as_they_reach():
     assert mle.predict(fit, 1, 2).probabilities[0] == pytest.approx(stats.norm.pdf(0), abs=1e-6)
 
 
-def test_a_maximum_on_a_corner_is_not_blamed_on_the_steps():
-    data = cp.Comparisons.from_arrays([0, 0, 0], [1, 1, 1], [0.3, 1.7, 2.9])
-    with pytest.raises(cp.ConvergenceError, match="corners"):
-        cp.fit(data, "noise = exp(-abs(x))/2", max_steps=3)
+@pytest.mark.parametrize(
+    "link",
+    [
+        "noise = exp(-abs(x))/2",
+        "noise = exp(-abs(x)/b)/(2*b); b > 0",
+        "noise = Piecewise((exp(x)/2, x < 0), (exp(-x)/2, True))",
+    ],
+)
+def test_laplace_noise_gives_least_absolute_deviations(link):
+    data = cp.simulate("normal:sigma=2", n=8, p=0.9, seed=0).comparisons
+    rows, slack = np.eye(data.n)[data.a] - np.eye(data.n)[data.b], np.eye(len(data.a))
+    costs = np.r_[np.zeros(data.n), np.ones(2 * len(data.a))]
+    least = linprog(costs, A_eq=np.c_[rows, slack, -slack], b_eq=data.outcome).fun
+    fit = cp.fit(data, link, max_steps=60)
+    assert np.abs(data.outcome - rows @ fit.scores).sum() == pytest.approx(least, abs=1e-6)
+    assert list(fit.parameters.values()) in ([], [pytest.approx(least / len(data.a))])
+    assert np.isnan(mle.leaderboard(fit).columns["se"]).all()
+    assert "corner" in repr(fit)
 
 
 def test_listing_the_winner_first_does_not_change_the_calibration():
