@@ -1,7 +1,7 @@
 """Simulated and fitted comparisons, with the quantities that Section 7 speaks of."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -12,12 +12,22 @@ from numpy.typing import ArrayLike, NDArray
 
 from chainproof import Fit, Link, Trial, Verdict
 from chainproof.chaining import Errors, Schedule, estimation_errors, noise_scale, paper_schedule
-from chainproof.claims import Context, Undecidable, Vacuous, on_instances
+from chainproof.claims import Context, Vacuous, on_instances
 from chainproof.graphs import Adjacency, as_adjacency
 from chainproof.mle import gradient
-from chainproof.symbolic import Enclosure, check, constants
-from chainproof_checks.chain_notation import with_evidence
-from chainproof_checks.link_facts import assume, finite, positive
+from chainproof.symbolic import Enclosure, constants
+from chainproof_checks.link_facts import (
+    DENSITY,
+    STRICT,
+    assume,
+    finite,
+    positive,
+    require,
+    require_values,
+)
+from chainproof_checks.reasons import (
+    with_evidence,
+)
 
 Floats = NDArray[np.float64]
 Cases = Iterable[Mapping[str, ArrayLike]]
@@ -26,7 +36,6 @@ M = 1
 # The paper's own largest size. Beyond it a draw takes gigabytes and shows nothing new.
 LARGEST_SIMULATION = 12_000
 _FEW_DRAWS_ABOVE = 4_000
-_PREMISES = ("assumption-1", "assumption-2", "strictly-log-concave")
 
 
 class Constants(NamedTuple):
@@ -37,13 +46,6 @@ class Constants(NamedTuple):
     C4: float
 
 
-def require_premises(link: Link, premises: Iterable[str] = _PREMISES) -> None:
-    """Section 7 speaks only of symmetric, strictly log-concave densities."""
-    if link.parameters:
-        raise Undecidable(f"The check needs a value for {link.parameters[0].name}, which is free.")
-    assume({premise: check(link, premise) for premise in premises})
-
-
 @cache
 def enclosure(link: Link, name: str) -> Enclosure:
     """One of C1 to C5. A search that ran out of time is not repeated for each claim."""
@@ -52,7 +54,8 @@ def enclosure(link: Link, name: str) -> Enclosure:
 
 def link_constants(link: Link) -> Constants:
     """The constants of the chain. As in Theorem 3.3, C5 stands in for an infinite C2."""
-    require_premises(link)
+    require(link, *DENSITY, STRICT)
+    require_values(link)
     C2, C3, C4 = (enclosure(link, name) for name in Constants._fields)
     assume({"C4 > 0": positive("C4", C4), "C3 < oo": finite("C3", C3)})
     noise = C2 if math.isfinite(C2.upper) else enclosure(link, "C5")
@@ -60,7 +63,7 @@ def link_constants(link: Link) -> Constants:
 
 
 def require_bounded_score(link: Link) -> None:
-    require_premises(link)
+    link_constants(link)
     assume({"C2 < oo": finite("C2", enclosure(link, "C2"))})
 
 
@@ -122,7 +125,7 @@ def instances(run: Context, link: Link | None = None) -> list[Instance]:
 
 
 def on_fits(
-    draws: list[Instance],
+    draws: Sequence[Instance],
     relation: sp.Rel,
     cases: Callable[[Instance], Cases],
     *,

@@ -1,14 +1,16 @@
-"""The letters of Section 7, the formulas that several of its steps share, and how steps join."""
+"""The letters of Section 7, and the formulas that several of its steps share."""
 
 import dataclasses
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable
 from typing import TypeVar
 
 import sympy as sp
 from flint import arb
 
 from chainproof import Status, Verdict
-from chainproof.claims import Claim, Context, Vacuous, all_of, tends_to
+from chainproof.claims import Vacuous, all_of, tends_to
+from chainproof.symbolic import leading_term
+from chainproof_checks.reasons import explained
 
 Quantity = TypeVar("Quantity", sp.Expr, arb, float)
 
@@ -54,23 +56,28 @@ def along(degree: sp.Expr, expression: sp.Expr) -> sp.Expr:
     return in_degree.subs(D, degree).subs(n, sp.exp(L))
 
 
-def under_printed_rate(degree: sp.Expr, what: str, conclusion: Verdict) -> Verdict:
-    """A conclusion about the sequence np = degree(L), which must meet (3.3) as it is printed."""
+def spoken(expression: sp.Expr) -> str:
+    """A formula for a sentence, in n and not in L."""
+    return str(expression.subs(L, sp.log(n))).replace("**", "^")
+
+
+def order_of(expression: sp.Expr, variable: sp.Symbol = L) -> str:
+    """How the expression grows, without its constant factor."""
+    term = leading_term(expression, variable) or expression
+    return spoken(term.as_independent(variable, as_Add=False)[1])
+
+
+def under_printed_rate(
+    degree: sp.Expr, what: str, conclusion: Verdict, failure: Callable[[str], str]
+) -> Verdict:
+    """A conclusion about the sequence np = degree(L), which must meet (3.3) as it is printed.
+
+    `failure` words a refutation, given the name of the sequence.
+    """
+    sequence = f"np = {spoken(degree)}"
     premise = tends_to(along(degree, PRINTED_RATE), 0, L)
     if premise.status is not Status.PROVED:
-        raise Vacuous(f"np = {degree}, with L = log n, does not meet (3.3).")
-    verdict = all_of({f"np = {degree}, with L = log n, meets (3.3)": premise, what: conclusion})
-    return dataclasses.replace(
-        verdict, witness=verdict.witness and {"np": str(degree), **verdict.witness}
-    )
-
-
-def verdicts_on(run: Context, steps: Iterable[Claim]) -> dict[str, Verdict]:
-    """Other claims' verdicts by id, for `all_of`. Their evidence stays with them."""
-    return {step.id: dataclasses.replace(step(run).verdict, evidence={}) for step in steps}
-
-
-def with_evidence(verdict: Verdict, evidence: Mapping[str, object], remark: str = "") -> Verdict:
-    """The same verdict, with more measurements and perhaps one more sentence."""
-    reason = f"{verdict.reason} {remark}".strip()
-    return dataclasses.replace(verdict, reason=reason, evidence={**verdict.evidence, **evidence})
+        raise Vacuous(f"{sequence} does not meet (3.3).")
+    verdict = all_of({f"{sequence} meets (3.3)": premise, what: conclusion})
+    witness = verdict.witness and {"np": spoken(degree), **verdict.witness}
+    return explained(dataclasses.replace(verdict, witness=witness), lambda _: failure(sequence))

@@ -1,4 +1,4 @@
-"""What the claims of Sections 2 to 4 ask of a link, and the ways in which they use the answers."""
+"""What the claims ask of a link, and how they stop where it is outside their premises."""
 
 import math
 from collections.abc import Mapping
@@ -6,29 +6,48 @@ from collections.abc import Mapping
 import sympy as sp
 
 from chainproof import Link, Status, Verdict, as_link
-from chainproof.claims import Undecidable, Vacuous, all_of
+from chainproof.claims import Undecidable, Vacuous
 from chainproof.symbolic import Enclosure, check, closed_forms
+from chainproof_checks.reasons import Witness, explained, joined
 
 MONOTONE, MONOTONE_REPAIRED = "assumption-3", "assumption-3-repaired"
 STRICT = "strictly-log-concave"
+DENSITY = ("assumption-1", "assumption-2")
+# Definitions 1 and 2, as the theorems need them once Assumption 3 is repaired.
+REPAIRED_PREMISES = (*DENSITY, MONOTONE_REPAIRED, "assumption-4", STRICT)
 
 
-def validity(link: Link | str, third: str = MONOTONE) -> dict[str, Verdict]:
-    """Definition 1, with Assumption 3 as printed or as repaired."""
-    names = ("assumption-1", "assumption-2", third, "assumption-4")
-    return {name: check(as_link(link), name) for name in names}
+def checked(link: Link, name: str) -> Verdict:
+    """One check of a link. A density that rises against Assumption 3 is shown in numbers."""
+    verdict = check(link, name)
+    rises = name == MONOTONE and "y1" in (verdict.witness or {})
+    return explained(verdict, _rise) if rises else verdict
+
+
+def _rise(at: Witness) -> str:
+    start, end = (f"{_short(at[f'f(x;{y})'])} at y = {at[y]}" for y in ("y1", "y2"))
+    return (
+        f"Assumption 3 wants f({at['x']}; y) to fall as y grows, "
+        f"but it rises from {start} to {end}."
+    )
+
+
+def _short(value: float | str) -> str:
+    """A witness holds a number as text where a float cannot hold it."""
+    return value if isinstance(value, str) else f"{value:.5g}"
 
 
 def covered(*specs: str, third: str = MONOTONE) -> Verdict:
     """Whether each link is valid and strictly log-concave, as the theorems require."""
-    parts = {spec: validity(spec, third) | {STRICT: check(as_link(spec), STRICT)} for spec in specs}
-    return all_of(
-        {
-            spec: all_of(verdicts, "Valid and strictly log-concave.")
-            for spec, verdicts in parts.items()
-        },
-        "Each is valid and strictly log-concave.",
-    )
+    parts = {spec: _covered(spec, third) for spec in specs}
+    return joined(parts, "Each is valid and strictly log-concave.")
+
+
+def _covered(spec: str, third: str) -> Verdict:
+    names = (*DENSITY, third, "assumption-4", STRICT)
+    parts = {name: checked(as_link(spec), name) for name in names}
+    verdict = joined(parts, "Valid and strictly log-concave.")
+    return explained(verdict, lambda _: f"For {spec}: {verdict.reason}")
 
 
 def constant(link: Link | str, name: str) -> sp.Expr:
@@ -47,12 +66,16 @@ def assume(premises: Mapping[str, Verdict]) -> None:
             raise Undecidable(f"The premise {name} is not proved here. {verdict.reason}")
 
 
-def on_examples(verdict: Verdict) -> Verdict:
-    """Examples can refute a general statement, but they only support it."""
-    if verdict.status is not Status.PROVED:
-        return verdict
-    reason = f"It holds on the examples tried. {verdict.reason}"
-    return Verdict(Status.SUPPORTED, reason, verdict.steps, verdict.evidence)
+def require(link: Link, *names: str) -> dict[str, Verdict]:
+    """Assume that the link passes these checks, and return their proofs."""
+    premises = {name: checked(link, name) for name in names}
+    assume(premises)
+    return premises
+
+
+def require_values(link: Link) -> None:
+    if link.parameters:
+        raise Undecidable(f"The check needs a value for {link.parameters[0].name}, which is free.")
 
 
 def finite(name: str, value: Enclosure) -> Verdict:

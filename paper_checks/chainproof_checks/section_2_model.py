@@ -7,7 +7,11 @@ import sympy as sp
 from chainproof import Verdict
 from chainproof.claims import Context, all_of, claim, definition, exhaust, implies, tends_to
 from chainproof.symbolic import check, prove
-from chainproof_checks.link_facts import MONOTONE, MONOTONE_REPAIRED
+from chainproof_checks.link_facts import (
+    MONOTONE,
+    MONOTONE_REPAIRED,
+    checked,
+)
 
 MARGIN = sp.Symbol("margin", positive=True)
 
@@ -29,10 +33,11 @@ def losses_grow_rarer(run: Context) -> Verdict:
     r"""For each $x < 0$, $f(x; y)$ decreases in $y$ on the whole line, and tends to 0.
 
     Only the worst loss can do this. A narrow loss is likeliest when $y$ is moderately negative,
-    so the Normal model and every scale of four or more levels fail. The proof in Section 7 uses
-    the limit and never the monotonicity, so the fault lies in the wording of the assumption.
+    so the paper's own Normal model, and its ordinal models with four or more levels, do not meet
+    the assumption. The proofs use the limit and never this monotonicity, so the fault lies in the
+    wording.
     """
-    return check(run.link, MONOTONE)
+    return checked(run.link, MONOTONE)
 
 
 @claim("asm-3-repaired", "Assumption 3", method="symbolic", per_link=True)
@@ -79,11 +84,12 @@ def likert_scale(run: Context, *, middle: int = 3) -> Verdict:
 def symmetric_cdf(
     run: Context, *, mirror: Callable[[sp.Expr], sp.Expr] = lambda F: 1 - F
 ) -> Verdict:
-    r"""A symmetric distribution function $\Phi$ gives a valid link, with $f(1; y) = \Phi(y)$.
+    r"""A symmetric distribution function with $0 < \Phi < 1$ gives a valid link, with
+    $f(1; y) = \Phi(y)$.
 
-    $\Phi$ is any such function: below, F is its value at $y$ and G that at some larger $y$, and
-    symmetry gives its value at $-y$. A link is positive, so $0 < \Phi < 1$ is needed. Validity
-    does not bring log-concavity, which the Cauchy distribution lacks.
+    The check uses only what defines such a function: its values F at $y$ and G at a larger $y$
+    have F $\le$ G, its value at $-y$ is 1 - F, and it tends to 1. Validity does not bring
+    log-concavity, which the Cauchy distribution lacks.
     """
     F, G, t = sp.symbols("F G t", positive=True)
     win, loss = F, 1 - F
@@ -94,19 +100,21 @@ def symmetric_cdf(
         "Assumption 2": implies(values, sp.Eq(mirror(win), loss)),
         "Assumption 3, decrease": implies(values, loss.subs(F, G) <= loss),
         "Assumption 3, limit as F rises to 1": tends_to(loss.subs(F, 1 - 1 / t), 0, t),
-        "Assumption 4": implies(values, loss <= 1),
+        "Assumption 4, a win": implies(values, win <= 1),
+        "Assumption 4, a loss": implies(values, loss <= 1),
     }
     return all_of(parts, "Each assumption follows from the properties of a distribution function.")
 
 
 @claim("sec-2.2-conn", "Section 2.2, connectivity", method="asymptotic")
 def too_sparse_to_connect(run: Context, *, share: sp.Expr = 1 / (1 + MARGIN)) -> Verdict:
-    r"""If $p < (1 - \epsilon) \log n / n$ and $T = 1$, the graph is disconnected with high
-    probability, so no sparser graph can work.
+    r"""If $p < (1 - \epsilon) \log n / n$ and $T = 1$, Chebyshev's inequality shows that the graph
+    is disconnected with probability tending to 1.
 
-    It is shown here for $T$ draws of each pair and $Tp$ in place of $p$. So with $T > 1$ the best
-    possible bound is $\log n / (Tn)$, a constant factor below the printed one. The proof applies
-    Chebyshev's inequality to the number of isolated subjects; fewer edges only help.
+    That inequality, and the mean and variance of the number of isolated subjects, are taken as
+    known; the estimates from there on are proved. They cover $T$ draws of each pair, with $Tp$ in
+    place of $p$. So for $T > 1$ the best possible bound is $\log n / (Tn)$, a constant factor below
+    the printed one.
     """
     n, T, E, r, t = sp.symbols("n T E r t", positive=True)
     p = share * sp.log(n) / (T * n)

@@ -1,6 +1,5 @@
 """Section 3.1: existence and uniqueness"""
 
-import dataclasses
 import itertools
 from collections.abc import Iterator
 
@@ -12,7 +11,6 @@ from chainproof import Comparisons, Link, Verdict, as_link, fit
 from chainproof.claims import (
     Context,
     Finding,
-    Undecidable,
     all_of,
     at_point,
     claim,
@@ -27,8 +25,16 @@ from chainproof.claims import (
 )
 from chainproof.links import y
 from chainproof.mle import existence, gradient
-from chainproof.symbolic import M, check, constants, prove
-from chainproof_checks.link_facts import MONOTONE_REPAIRED, STRICT, assume, constant, validity
+from chainproof.symbolic import M, constants, prove
+from chainproof_checks.link_facts import (
+    DENSITY,
+    MONOTONE_REPAIRED,
+    REPAIRED_PREMISES,
+    constant,
+    require,
+    require_values,
+)
+from chainproof_checks.reasons import explained, with_evidence
 from chainproof_checks.splits import uncrossed_splits
 
 EXACT_SIZE = 2000
@@ -72,9 +78,8 @@ def wins_across_every_split(run: Context, *, either_way: bool = False) -> Verdic
     does the paper say so: the evidence counts the data sets whose MLE exists without it.
     """
     link = run.link
-    assume(validity(link, MONOTONE_REPAIRED) | {STRICT: check(link, STRICT)})
-    if link.parameters:
-        raise Undecidable(f"Fitting needs a value for {link.parameters[0].name}, which is free.")
+    require(link, *REPAIRED_PREMISES)
+    require_values(link)
 
     def has_maximiser(results: Results) -> bool | None:
         if not _every_split_is_crossed(results, either_way):
@@ -87,7 +92,7 @@ def wins_across_every_split(run: Context, *, either_way: bool = False) -> Verdic
     cases = ({"results": results} for results in tables)
     verdict = exhaust(has_maximiser, cases, "data sets of four subjects", complete=False)
     with_mle = sum(existence(_comparisons(results), link).exists for results in tables)
-    return dataclasses.replace(verdict, evidence={**verdict.evidence, "with_an_mle": with_mle})
+    return with_evidence(verdict, {"with_an_mle": with_mle})
 
 
 def _all_results(link: Link) -> Iterator[Results]:
@@ -117,28 +122,34 @@ def _comparisons(results: Results) -> Comparisons:
     return Comparisons.from_arrays(a, b, outcome)
 
 
-@claim("def-C1", "The constant $C^{(1)}$", method="symbolic", depends_on=["asm-3"], per_link=True)
+@claim("def-C1", "The constant C1", method="symbolic", depends_on=["asm-3"], per_link=True)
 def largest_chance_of_a_win(run: Context, *, ties_count: bool = False) -> Verdict:
     r"""$C^{(1)}$, the largest chance that one subject defeats another, is the mass of
     $f(\cdot; M)$ on $[0, \infty)$.
 
-    That mass includes ties, so the two differ whenever a tie is possible.
+    That mass includes ties, so the two differ whenever a tie is possible. The integral is the
+    quantity that the theorems need, so only its description is at fault.
     """
     link = run.link
-    rises = {MONOTONE_REPAIRED: check(link, MONOTONE_REPAIRED)}
-    assume(rises)
+    rises = require(link, *DENSITY, MONOTONE_REPAIRED)
     ties_have_mass = link.outcomes.kind in ("finite", "integers") and link.outcomes.allows(0)
     if ties_count or not ties_have_mass:
         return all_of(rises, "The chance is that mass, and it is largest at y = M.")
     values = link.typical_values()
     point = {y: 1} | {parameter.symbol: values[parameter.name] for parameter in link.parameters}
     no_tie = at_point(sp.Eq(link.density(0), 0, evaluate=False), point)
-    return all_of(rises | {"With M = y, the two differ by the chance of a tie": no_tie})
+    return explained(
+        all_of(rises | {"With M = y, the two differ by the chance of a tie": no_tie}),
+        lambda at: (
+            "The integral counts ties, and a defeat does not: at M = 1 it exceeds the chance of "
+            f"a win by {float(at['left side']):.4g}."
+        ),
+    )
 
 
 @claim(
     "def-C1-repaired",
-    "The constant $C^{(1)}$",
+    "The constant C1",
     method="symbolic",
     depends_on=["asm-3-repaired"],
     per_link=True,
@@ -209,7 +220,6 @@ def unique_existence(run: Context, *, margin: int = 6) -> Finding:
 @claim("rem-3", "Remark 3", method="asymptotic", depends_on=["asm-3-repaired"], per_link=True)
 def discrepancy_rises_to_one(run: Context, *, limit: sp.Expr = sp.S.One) -> Verdict:
     r"""$C^{(1)}$ increases with $M$, and tends to 1."""
-    rises = {MONOTONE_REPAIRED: check(run.link, MONOTONE_REPAIRED)}
-    assume(rises)
+    rises = require(run.link, *DENSITY, MONOTONE_REPAIRED)
     C1 = constant(run.link, "C1")
     return all_of(rises | {"The limit": tends_to(C1, limit, M)}, f"C1 = {C1} rises to {limit}.")

@@ -16,7 +16,7 @@ from chainproof.claims import (
     tends_to,
 )
 from chainproof.links import x, y
-from chainproof.symbolic import check, constants, prove
+from chainproof.symbolic import constants, prove
 from chainproof_checks.chain_notation import (
     BETWEEN_THE_RATES,
     BOUNDED_LINKS,
@@ -31,20 +31,29 @@ from chainproof_checks.chain_notation import (
     along,
     eps,
     last_threshold,
+    order_of,
     r,
+    spoken,
 )
 from chainproof_checks.link_facts import (
+    DENSITY,
+    MONOTONE,
     STRICT,
     assume,
     finite,
-    on_examples,
     positive,
-    validity,
+    require,
+    require_values,
+)
+from chainproof_checks.reasons import (
+    explained,
+    joined,
+    on_examples,
 )
 
 CONSTANTS = definition(
     "def-C234",
-    "The constants $C^{(2)}$, $C^{(3)}$ and $C^{(4)}$",
+    "The constants C2, C3 and C4",
     r"""$C^{(2)}$ is the supremum of $|g|$ over $|y| \le M$. $C^{(3)}$ and $C^{(4)}$ are the
     supremum and the infimum of $|g_2|$ over $|y| \le M + 1$.""",
     aliases=["rem-4"],
@@ -52,47 +61,60 @@ CONSTANTS = definition(
 )
 
 
-@claim("eq-3.3", "Condition (3.3)", method="asymptotic", depends_on=["def-C234"])
+@claim("eq-3.3", "The rate in (3.3)", method="asymptotic", depends_on=["def-C234"])
 def rate_matches_the_proof(run: Context, *, rate: sp.Expr = PRINTED_RATE) -> Verdict:
-    r"""$\Delta_n = R \sqrt{\frac{\log n}{np} \frac{\log n}{\log np}}$, with
-    $R = C^{(2)} C^{(3)} / (C^{(4)})^2$, has the order of the proof's last threshold $d_K$.
+    r"""The proof's last threshold $d_K$ is $O(\Delta_n)$, as Section 7 says, for the rate
+    $\Delta_n = R \sqrt{\frac{\log n}{np} \frac{\log n}{\log np}}$ of (3.3), where
+    $R = C^{(2)} C^{(3)} / (C^{(4)})^2$.
 
-    $d_K$ is larger by $\sqrt{\log n / \log np}$: at $np = (\log n)^{5/2}$, $\Delta_n$ tends to 0
-    while $d_K$ grows. The root sign may have been misread in this text, since Corollary 1 has the
-    rate that the proof gives. The same applies to (3.6), (4.2) to (4.5) and (4.7).
+    As a hypothesis, (3.3) is neither true nor false. What fails is that its rate is the one
+    proved: at $np = (\log n)^{5/2}$, $\Delta_n$ tends to 0 while $d_K$ grows. The root sign may
+    have been misread in this text, since Corollary 1 has the rate that the proof gives. The same
+    applies to (3.6), (4.2) to (4.5) and (4.7).
     """
+    d_K = last_threshold(r, C2, C3, C4, eps)
+    comparison = explained(
+        big_o(d_K, rate, r),
+        lambda _: (
+            f"The proof's bound d_K is larger than this rate by a factor {order_of(d_K / rate, r)}"
+            ", where r = log n/log np is unbounded. Probably a misprint, with the root sign "
+            "drawn too far."
+        ),
+    )
     parts = {
         "K = floor(2r) lies between r and 2r": implies([r >= 1, 2 * r - 1 < K], r < K),
         "r = log n/log np is unbounded": tends_to(along(BETWEEN_THE_RATES, r), sp.oo, L),
-        "d_K/Delta": same_order(last_threshold(r, C2, C3, C4, eps), rate, r),
+        "d_K/Delta": comparison,
     }
-    return all_of(parts, "d_K and Delta have the same order.")
+    return joined(parts, "d_K is at most a constant times Delta.")
 
 
-@claim("eq-3.3-repaired", "Condition (3.3)", method="asymptotic", depends_on=["def-C234"])
+@claim("eq-3.3-repaired", "The rate in (3.3)", method="asymptotic", depends_on=["def-C234"])
 def repaired_rate(run: Context, *, rate: sp.Expr = REPAIRED_RATE) -> Verdict:
-    r"""$\Delta_n = R \sqrt{\frac{\log n}{np}} \frac{\log n}{\log np}$ has the order of $d_K$."""
+    r"""$d_K = O(\Delta_n)$ for $\Delta_n = R \sqrt{\frac{\log n}{np}} \frac{\log n}{\log np}$."""
     return rate_matches_the_proof(run, rate=rate).verdict
 
 
-@claim(
-    "cor-1", "Corollary 1", method="asymptotic", aliases=["eq-3.5"], depends_on=["thm-3.2-repaired"]
-)
+@claim("cor-1", "Corollary 1", method="asymptotic", aliases=["eq-3.5"], depends_on=["thm-3.2"])
 def bounded_range(run: Context, *, degree: sp.Expr = L**3) -> Verdict:
-    r"""If $M$ is bounded and $np \gtrsim (\log n)^3$, then Theorem 3.2 applies, with a rate of at
-    most $1 / \log \log n$.
+    r"""If $M$ and the constants are bounded and $np \gtrsim (\log n)^3$, then (3.2) and (3.3) hold,
+    and the rate of Theorem 3.2 is at most of order $1 / \log \log n$.
 
-    The constants are then bounded in $n$, though not constant. The rate of the proof is exactly
-    of this order, which suggests that it is the one meant in (3.3); the printed one is smaller.
+    What is checked is the step from the theorem. The rate of its proof is exactly of this order,
+    which suggests that it is the one meant in (3.3); the printed one is smaller. So the corollary
+    also follows from the repaired theorem.
     """
     c = sp.Symbol("c", positive=True)
     sparsest = c * degree
     parts = {
         "(3.2) holds": tends_to(L / sparsest, 0, L),
         "The rate": same_order(along(sparsest, REPAIRED_RATE), 1 / sp.log(L), L),
+        "The printed rate is no larger": implies([r >= 1], PRINTED_RATE**2 <= REPAIRED_RATE**2),
         "A denser graph lowers it": prove(along(D, REPAIRED_RATE).diff(D) <= 0, {D: (2, sp.oo)}),
     }
-    return all_of(parts, "The rate is of order 1/log log n at the sparsest graph allowed.")
+    return all_of(
+        parts, "Theorem 3.2's rate is of order 1/log log n at the sparsest graph allowed."
+    )
 
 
 @claim("rem-5", "Remark 5", method="symbolic", depends_on=["def-1", "def-C234"])
@@ -107,17 +129,17 @@ def bounded_outcomes(run: Context, *, gap: sp.Expr = sp.S.Zero) -> Verdict:
     size = sp.Symbol("size", positive=True)
     concave = {f"g_2 < 0 at x = {side}": prove(link.g_2(side) < 0, {}) for side in (size, -size)}
     # The single outcome 0, which is left out, has no bearing on validity.
-    assume(validity(link) | concave)
+    require(link, *DENSITY, MONOTONE, "assumption-4")
+    assume(concave)
     curvature = -link.g_2(x).subs(y, 0)
-    return on_examples(
-        all_of(
-            {
-                "C4 is at most the limit of |g_2(x; 0)| as x falls to the edge of A": at_point(
-                    curvature > 0, {x: gap}
-                )
-            }
-        )
+    at_the_edge = explained(
+        at_point(curvature > 0, {x: gap}),
+        lambda _: (
+            "The outcomes must be closed as well as bounded. f = logistic(xy) on 0 < |x| <= 1 "
+            f"meets every premise, but |g_2(x; 0)| = {spoken(curvature)}, so C4 = 0."
+        ),
     )
+    return on_examples(joined({"|g_2(x; 0)| stays positive at the edge of A": at_the_edge}))
 
 
 @claim(
@@ -135,7 +157,8 @@ def compact_outcomes(run: Context, *, premise: str = STRICT) -> Verdict:
     """
     if run.link.outcomes.kind not in ("finite", "interval"):
         raise Vacuous(f"The outcomes, {run.link.outcomes}, are not compact.")
-    assume({premise: check(run.link, premise)})
+    require(run.link, premise)
+    require_values(run.link)
     found = constants(run.link, 1)
     parts = {
         "C2": finite("C2", found.C2),
@@ -149,4 +172,5 @@ def compact_outcomes(run: Context, *, premise: str = STRICT) -> Verdict:
 def nearly_optimal_sparsity(run: Context, *, needed: sp.Expr = L**3) -> Verdict:
     r"""The degree that Corollary 1 needs exceeds $\log n$, that of connectivity, by no more than
     a power of $\log n$."""
-    return big_o(sp.log(needed / L), sp.log(L), L)
+    power = {"The log of the ratio, over log log n": big_o(sp.log(needed / L), sp.log(L), L)}
+    return all_of(power, f"The two differ by a factor {spoken(needed / L)}.")

@@ -13,7 +13,6 @@ from chainproof_checks.chain_instances import (
     Instance,
     instances,
     require_bounded_score,
-    require_premises,
 )
 from chainproof_checks.chain_notation import (
     BOUNDED_LINKS,
@@ -23,7 +22,6 @@ from chainproof_checks.chain_notation import (
     REPAIRED_RATE,
     eps,
     r,
-    verdicts_on,
 )
 from chainproof_checks.chain_thresholds import (
     chain_in_window,
@@ -31,34 +29,23 @@ from chainproof_checks.chain_thresholds import (
     estimate_exists,
     from_which_n,
 )
-from chainproof_checks.section_7_4_proof_of_lemma_2 import local_overlap_repaired, score_is_small
+from chainproof_checks.reasons import (
+    from_steps,
+    verdicts_on,
+)
 from chainproof_checks.section_7_5_lemma_3 import (
-    all_sets_expand,
-    degrees_with_constant,
     printed_union_bound,
 )
-from chainproof_checks.section_7_6_lemma_4 import one_step_from_a_subset
-from chainproof_checks.section_7_7_lemma_5 import sets_grow_follows, sets_grow_repaired
+from chainproof_checks.section_7_7_lemma_5 import sets_grow_follows
 from chainproof_checks.section_7_9_conclusion import (
     bound_has_the_rate,
-    chains_meet,
-    chances_add_up,
     spread_bounds_error,
     spread_is_small,
+    spread_is_small_repaired,
 )
 
 _PRINTED_STEPS = (bound_has_the_rate, printed_union_bound, sets_grow_follows)
-_REPAIRED_STEPS = (
-    degrees_with_constant,
-    score_is_small,
-    local_overlap_repaired,
-    all_sets_expand,
-    one_step_from_a_subset,
-    sets_grow_repaired,
-    chains_meet,
-    chances_add_up,
-    spread_bounds_error,
-)
+_REPAIRED_STEPS = (spread_is_small_repaired, spread_bounds_error)
 
 
 @claim(
@@ -136,7 +123,7 @@ def printed_proof(run: Context, *, steps: Sequence[Claim] = _PRINTED_STEPS) -> V
     Its bound is larger than that rate by $\sqrt r$, and Lemmas 3 and 5 have gaps. This does not
     make the theorem false, and the root sign in (3.3) may be an error of transcription.
     """
-    return all_of(verdicts_on(run, steps))
+    return from_steps(run, steps)
 
 
 @claim(
@@ -157,7 +144,6 @@ def repaired_theorem(run: Context, *, steps: Sequence[Claim] = _REPAIRED_STEPS) 
     simulated data, and all the arithmetic is proved.
     """
     require_bounded_score(run.link)
-    require_premises(run.link, ["assumption-3-repaired", "assumption-4"])
     because = "Every step of the repaired argument is proved, or held on every draw."
     verdict = all_of(verdicts_on(run, steps) | _conditions_follow(), because)
     window = chain_in_window(run.link)

@@ -10,7 +10,6 @@ from chainproof import Verdict, as_link
 from chainproof.claims import (
     Context,
     Finding,
-    Vacuous,
     all_of,
     at_point,
     claim,
@@ -18,15 +17,21 @@ from chainproof.claims import (
     on_instances,
 )
 from chainproof.links import x, y
-from chainproof.symbolic import check, constants, prove
-from chainproof_checks.chain_instances import instances
+from chainproof.symbolic import check, prove
+from chainproof_checks.chain_instances import enclosure, instances
 from chainproof_checks.link_facts import (
+    DENSITY,
     MONOTONE,
     MONOTONE_REPAIRED,
+    REPAIRED_PREMISES,
     STRICT,
-    assume,
+    checked,
     infinite,
-    validity,
+    require,
+    require_values,
+)
+from chainproof_checks.reasons import (
+    joined,
 )
 from chainproof_checks.section_7_9_conclusion import spread_within_bound
 
@@ -52,11 +57,12 @@ def _same(left: sp.Expr, right: sp.Expr) -> Verdict:
 
 @claim("lem-1", "Lemma 1", method="symbolic", depends_on=["def-2", "def-C234"])
 def curvature_is_a_variance(run: Context, *, factor: int = -1) -> Verdict:
-    r"""In an exponential family $f = h(x) e^{y T(x) - A(y)}$, $g_2 = -\mathrm{Var}\,T$. If that
-    variance is positive and continuous, then $C^{(3)} < \infty$ and $C^{(4)} > 0$.
+    r"""In an exponential family $f = h(x) e^{y T(x) - A(y)}$, $g_2 = -\mathrm{Var}\,T$ at every
+    $x$. If that variance is positive and continuous, then $C^{(3)} < \infty$ and $C^{(4)} > 0$.
 
-    The second part holds because $g_2$ does not depend on $x$, and $|y| \le M + 1$ is compact.
-    The lemma does not make the family valid.
+    The identity is proved for unknown $h$ and $T$. Two facts of analysis are taken as known: the
+    normaliser may be differentiated under the integral, and a continuous function attains its
+    bounds on $|y| \le M + 1$. The lemma does not make the family valid.
     """
     _, g, _, variance = _exponential_family()
     parts = {
@@ -73,7 +79,7 @@ def score_is_a_deviation(run: Context, *, unbounded: str = "normal:sigma=1") -> 
     T, g, mean, _ = _exponential_family()
     parts = {
         "g = T - E T": _same(g, T - mean),
-        unbounded: infinite("C2", constants(as_link(unbounded), 1).C2),
+        unbounded: infinite("C2", enclosure(as_link(unbounded), "C2")),
     }
     return all_of(parts, f"For any h and T, g = T - E T, and C2 is infinite for {unbounded}.")
 
@@ -101,9 +107,9 @@ def general_consistency(run: Context, *, scale: float = 1) -> Finding:
 
     The text has no proof. Carried over, that of Theorem 3.2 gives a bound that says nothing at any
     size that can be simulated, and not the printed rate. The theorem is also silent on logistic
-    noise, for which $C^{(4)} = 0$.
+    noise, for which $C^{(4)} = 0$. For a link whose $C^{(2)}$ is finite, the check keeps it.
     """
-    assume({"condition-2": check(run.link, "condition-2")})
+    require(run.link, "condition-2")
     return spread_within_bound(run, scale)
 
 
@@ -122,9 +128,8 @@ def sub_gaussian_consistency(run: Context, *, multiple: sp.Expr | int = 5) -> Ve
     $E e^{Z^2} \le 2$ has $E e^{tZ} \le e^{t^2}$, just as one bounded by $\sqrt{2}$ has. That is
     proved here, and the resulting bound is checked on simulated data.
     """
-    link = run.link
-    names = (STRICT, "condition-2")
-    assume(validity(link, MONOTONE_REPAIRED) | {name: check(link, name) for name in names})
+    require(run.link, *REPAIRED_PREMISES, "condition-2")
+    require_values(run.link)
     t, z = sp.symbols("t z", real=True)
     score, C5, degree, log_n = sp.symbols("score C5 degree log_n", positive=True)
     bounded = score <= multiple * sp.sqrt(2) * C5 * sp.sqrt(degree * log_n)
@@ -138,7 +143,7 @@ def sub_gaussian_consistency(run: Context, *, multiple: sp.Expr | int = 5) -> Ve
 
 
 def _scores_at_the_truth(run: Context) -> Iterator[dict[str, ArrayLike]]:
-    C5 = constants(run.link, 1).C5.upper
+    C5 = enclosure(run.link, "C5").upper
     for draw in instances(run):
         yield {"score": draw.score, "C5": C5, "degree": draw.n * draw.p, "log_n": np.log(draw.n)}
 
@@ -156,13 +161,9 @@ def exponential_families_are_covered(run: Context, *, third: str = MONOTONE) -> 
     Assumption 3 would need $T(x)$ to be least at every $x < 0$, so a family in which losses differ
     in size is not valid as printed.
     """
-    link = run.link
-    if not link.numerics.separable:
-        raise Vacuous("This link is not seen to be an exponential family in y.")
-    premises = validity(link, third) | {name: check(link, name) for name in (STRICT, "condition-2")}
-    monotone = {third: premises.pop(third)}
-    assume(premises)
-    return all_of(premises | monotone, "The link is valid, strictly log-concave and sub-gaussian.")
+    premises = require(run.link, "lemma-1", *DENSITY, "assumption-4", STRICT, "condition-2")
+    parts = premises | {third: checked(run.link, third)}
+    return joined(parts, "The link is valid, strictly log-concave and sub-gaussian.")
 
 
 @claim(
@@ -173,6 +174,8 @@ def exponential_families_are_covered(run: Context, *, third: str = MONOTONE) -> 
     links=EXPONENTIAL_FAMILIES,
 )
 def covered_once_repaired(run: Context, *, third: str = MONOTONE_REPAIRED) -> Verdict:
-    """With the repaired Assumption 3, these exponential families meet the premises of
-    Theorem 3.3."""
+    """With the repaired Assumption 3, the link meets the premises of Theorem 3.3.
+
+    This is proved for each sub-gaussian exponential family tried, and not for all of them at once.
+    """
     return exponential_families_are_covered(run, third=third).verdict

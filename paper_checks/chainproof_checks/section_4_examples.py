@@ -8,8 +8,18 @@ from chainproof import Status, Verdict, as_link
 from chainproof.claims import Context, Undecidable, all_of, big_o, claim, implies
 from chainproof.links import y
 from chainproof.symbolic import M, prove, rate_factor
-from chainproof_checks.chain_notation import eps, r
-from chainproof_checks.link_facts import MONOTONE, MONOTONE_REPAIRED, constant, covered, on_examples
+from chainproof_checks.chain_notation import eps, order_of, r, spoken
+from chainproof_checks.link_facts import (
+    MONOTONE,
+    MONOTONE_REPAIRED,
+    constant,
+    covered,
+)
+from chainproof_checks.reasons import (
+    explained,
+    joined,
+    on_examples,
+)
 
 LOGIT, PROBIT = "bradley-terry", "thurstone-mosteller"
 LOGIT_FACTOR, PROBIT_FACTOR, DAVIDSON_FACTOR = sp.exp(2 * M), M * sp.exp(M**2), sp.exp(M)
@@ -25,12 +35,28 @@ ORDINAL_PROBITS = [f"cumulative-probit:levels={levels}" for levels in LEVELS]
 
 
 def _theorem_gives(spec: str, factor: sp.Expr) -> Verdict:
-    """C2 C3 / C4^2 = O(factor) as M grows, for every value of the link's parameters."""
+    """Theorem 3.2 applies with this factor as M grows, for every value of the link's parameters."""
     if (derived := rate_factor(as_link(spec))) is None:
         raise Undecidable(f"The order of C2 C3/C4^2 was not found for {spec}.")
-    order = big_o(derived, factor, M)
-    parts = {"The premises": covered(spec), f"C2 C3/C4^2, of order {derived}, over {factor}": order}
-    return all_of(parts, f"The link is covered, and C2 C3/C4^2 = O({factor}).")
+    order = explained(
+        big_o(derived, factor, M),
+        lambda _: (
+            f"Theorem 3.2 gives a factor of order {spoken(derived)}, which is "
+            f"{order_of(derived / factor, M)} times the corollary's {spoken(factor)}."
+        ),
+    )
+    parts = {
+        "The premises": covered(spec),
+        f"C2 C3/C4^2 over {spoken(factor)}": order,
+        "The corollary's hypothesis implies (3.2)": _upsets_suffice(spec, factor**2),
+    }
+    because = f"The link meets the premises of Theorem 3.2, with C2 C3/C4^2 = O({spoken(factor)})."
+    return joined(parts, because)
+
+
+def _upsets_suffice(spec: str, bound: sp.Expr) -> Verdict:
+    """1/(1 - C1) = O(bound). With the square of a rate's factor, that rate's limit gives (3.2)."""
+    return big_o(1 / (1 - constant(spec, "C1")), bound, M)
 
 
 @claim(
@@ -71,14 +97,12 @@ def probit_rate(run: Context, *, factor: sp.Expr = PROBIT_FACTOR) -> Verdict:
     r"""For Thurstone-Mosteller, the MLE is consistent at the rate of Theorem 3.2 with the factor
     $M e^{M^2}$.
 
-    A bound up to an unknown constant cannot be tested at a finite size, so only a proof decides it.
+    $M$ is read as at least 1, since this factor would promise no error at all at $M = 0$. A bound
+    up to an unknown constant cannot be tested at a finite size, so only a proof decides it.
     """
     derivation = _theorem_gives(PROBIT, factor)
     if derivation.status is Status.REFUTED:
-        raise Undecidable(
-            "Theorem 3.2 does not give this factor, which leaves the corollary open and not "
-            "false. A narrower window would recover it: see cor-3-repaired."
-        )
+        raise Undecidable(f"{derivation.reason} That leaves the corollary open, and not false.")
     return derivation
 
 
@@ -96,8 +120,9 @@ def probit_rate_follows(run: Context, *, factor: sp.Expr = PROBIT_FACTOR) -> Ver
     "cor-3-repaired", "Corollary 3", method="asymptotic", depends_on=["thm-3.2-repaired", "eq-4.1"]
 )
 def probit_rate_repaired(run: Context, *, factor: sp.Expr = DERIVED_PROBIT_FACTOR) -> Verdict:
-    r"""For Thurstone-Mosteller and $M \ge 1$, Theorem 3.2 gives the factor $e^{M^2 + 2M} / M$.
-    With the curvature bounded on $|y| \le M + 1/M$ instead, it gives $e^{M^2} / M$.
+    r"""For Thurstone-Mosteller and $M \ge 1$, the repaired Theorem 3.2 gives the factor
+    $e^{M^2 + 2M} / M$. With the curvature bounded on $|y| \le M + 1/M$ instead, it gives
+    $e^{M^2} / M$.
 
     The narrower window needs $d_K \le 1/M$, which the corollary's hypothesis ensures, because
     $M$ times this factor is below the printed one. So it recovers the printed factor.
@@ -110,7 +135,9 @@ def probit_rate_repaired(run: Context, *, factor: sp.Expr = DERIVED_PROBIT_FACTO
         "On |y| <= M + 1/M": big_o(constant(PROBIT, "C2") * C3 / C4**2, narrow, M),
         "M d_K tends to 0": big_o(M * narrow, PROBIT_FACTOR, M),
     }
-    return all_of(parts, f"The factor is O({factor}), and O({narrow}) on the narrower window.")
+    return all_of(
+        parts, f"The factor is O({spoken(factor)}), or O({spoken(narrow)}) on the narrower window."
+    )
 
 
 @claim(
@@ -128,7 +155,7 @@ def rate_implies_existence(run: Context, *, power: sp.Expr | int = 2) -> Verdict
     """
     parts = {"eps^2 <= eps^2 r": implies([r >= 1], eps**2 <= eps**2 * r)}
     for spec, factor in ((LOGIT, LOGIT_FACTOR), (PROBIT, PROBIT_FACTOR)):
-        parts[spec] = big_o(1 / (1 - constant(spec, "C1")), factor**power, M)
+        parts[spec] = _upsets_suffice(spec, factor**power)
     return all_of(parts, "1/(1 - C1) is at most a constant times the square of the factor.")
 
 
@@ -178,7 +205,10 @@ def three_levels(run: Context, *, scale: int = 1) -> Verdict:
 @claim("cor-4", "Corollary 4", method="asymptotic", aliases=["eq-4.4"], depends_on=["thm-3.2"])
 def rao_kupper_rate(run: Context, *, factor: sp.Expr = LOGIT_FACTOR) -> Verdict:
     r"""For Rao-Kupper with any fixed $\theta > 1$, Theorem 3.2 gives its rate with the factor
-    $e^{2M}$."""
+    $e^{2M}$.
+
+    What is checked is the step from the theorem.
+    """
     return _theorem_gives("rao-kupper", factor)
 
 
@@ -186,7 +216,8 @@ def rao_kupper_rate(run: Context, *, factor: sp.Expr = LOGIT_FACTOR) -> Verdict:
 def davidson_rate(run: Context, *, factor: sp.Expr = DAVIDSON_FACTOR) -> Verdict:
     r"""For Davidson with any fixed $\theta > 0$, Theorem 3.2 gives its rate with the factor $e^M$.
 
-    For a large $\theta$ this order sets in late, since the curvature is then least at $y = 0$.
+    What is checked is the step from the theorem. For a large $\theta$ this order sets in late,
+    since the curvature is then least at $y = 0$.
     """
     return _theorem_gives("davidson", factor)
 

@@ -21,8 +21,17 @@ from chainproof.claims import (
 )
 from chainproof.symbolic import M, prove
 from chainproof_checks.chain_instances import LARGEST_SIMULATION
-from chainproof_checks.chain_notation import L, along, eps, n, r
-from chainproof_checks.link_facts import MONOTONE, MONOTONE_REPAIRED, assume, constant, covered
+from chainproof_checks.chain_notation import L, along, eps, n, r, spoken
+from chainproof_checks.link_facts import (
+    MONOTONE,
+    MONOTONE_REPAIRED,
+    assume,
+    constant,
+    covered,
+)
+from chainproof_checks.reasons import (
+    joined,
+)
 
 NORMAL, UNIT_NORMAL = "normal", "normal:sigma=1"
 PRINTED_HYPOTHESIS = M * sp.exp(M) * r
@@ -42,8 +51,8 @@ def hypothesis_can_hold(run: Context, *, quantity: sp.Expr = PRINTED_HYPOTHESIS)
     rises, exceeds = prove(quantity.diff(r) >= 0, {}), prove(least >= M, {})
     assume({"that it grows with r": rises, "that it is at least M at r = 1": exceeds})
     raise Vacuous(
-        f"As np <= n, the quantity is at least {least} >= M. So it tends to 0 only if all the "
-        "scores become equal."
+        f"As np <= n, the quantity is at least {least}, so it tends to 0 only if M does. "
+        "Its log n/log np is probably a misprint for log n/np."
     )
 
 
@@ -55,7 +64,9 @@ def existence_condition(run: Context, *, power: int = 2) -> Verdict:
     """
     upset = 1 - constant(NORMAL, "C1")
     (sigma,) = upset.free_symbols - {M}
-    return same_order(1 / upset, (1 + M) * sp.exp((M / sigma) ** power / 2), M)
+    order = (1 + M) * sp.exp((M / sigma) ** power / 2)
+    parts = {"1/(1 - C1) over that order": same_order(1 / upset, order, M)}
+    return all_of(parts, f"1/(1 - C1) is of order {spoken(order)}.")
 
 
 @claim(
@@ -85,7 +96,7 @@ def normal_rate_follows(run: Context, *, third: str = MONOTONE) -> Verdict:
         "The premises": covered(NORMAL, third=third),
         f"The factor, {factor}, is free of M": prove(sp.Eq(factor.diff(M), 0), {}),
     }
-    return all_of(parts, f"The link is covered, and its factor is {factor}.")
+    return joined(parts, f"The link is covered, and its factor is {factor}.")
 
 
 @claim(
@@ -96,7 +107,8 @@ def normal_rate_follows(run: Context, *, third: str = MONOTONE) -> Verdict:
 )
 def normal_rate_repaired(run: Context, *, multiple: float = 4) -> Verdict:
     r"""With the repaired Assumption 3, Theorem 3.3 applies to the Normal model. (4.6) can be
-    dropped: for any $M$, the largest error is at most $4\sigma \sqrt{\log n / np}$.
+    dropped: for any $M$, the largest error is at most $4\sigma \sqrt{\log n / np}$ with high
+    probability.
 
     An error is normal, with variance $\sigma^2$ times an effective resistance, which is about
     $2 / np$ whatever the scores are. The bound is checked at $M = 20$.

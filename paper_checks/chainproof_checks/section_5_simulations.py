@@ -23,7 +23,13 @@ from chainproof.claims import (
     union_bound,
 )
 from chainproof.mle import existence
-from chainproof_checks.splits import uncrossed_splits
+from chainproof_checks.reasons import (
+    Witness,
+    explained,
+    joined,
+    restated,
+)
+from chainproof_checks.splits import some_isolated, uncrossed_splits
 
 DAVIDSON, NORMAL = "davidson:theta=1", "normal:sigma=1"
 SIZES = (2000, 4000, 6000, 8000, 10_000, 12_000)
@@ -48,17 +54,23 @@ def connected_at_the_threshold(run: Context, *, factor: int = 1) -> Verdict:
     itself, where one subject is isolated on average and the chance of connectivity tends to $1/e$.
     """
     n = sp.Symbol("n", positive=True)
-    missed = 1 - factor * sp.log(n) / n
-    # Bonferroni's lower bound on the chance that some subject is isolated.
-    isolated = n * missed ** (n - 1) - n * (n - 1) / 2 * missed ** (2 * n - 3)
+    isolated = some_isolated(n, factor * sp.log(n) / n)
     parts = {}
     for size in SIZES:
         lower = at_point(isolated <= EXCEPTIONS, {n: size})
         if lower.status is Status.REFUTED:
-            return all_of({"A lower bound on the chance that a subject is isolated": lower})
+            return explained(lower, _isolation_is_likely)
         splits = uncrossed_splits(size, factor * arb(size).log() / size)
         parts[f"n = {size}"] = union_bound(splits, arb(EXCEPTIONS.p) / EXCEPTIONS.q, exact=True)
     return all_of(parts, "At each n, a union bound over the splits is below 5%.")
+
+
+def _isolation_is_likely(at: Witness) -> str:
+    percent = math.floor(100 * float(at["left side"]))
+    return (
+        f"p = log n/n is only the threshold of connectivity: at n = {at['n']:,}, some subject is "
+        f"isolated with a chance of over {percent}%."
+    )
 
 
 @claim("sec-5-conn-repaired", "Section 5, connectivity", method="exact-tails")
@@ -81,8 +93,10 @@ def no_mle_at_the_threshold(run: Context, *, models: Sequence[str] = (DAVIDSON, 
         seeds = tuple(run.seed_for("threshold", draw) for draw in range(draws))
         found = run.shared(_count_with_an_mle, model, n, seeds)
         level = run.level / len(models)
-        parts[model] = monte_carlo(found, draws, level=level, at_most=float(EXCEPTIONS))
-    return all_of(parts, "The MLE exists in few draws, if any.")
+        verdict = monte_carlo(found, draws, level=level, at_most=float(EXCEPTIONS))
+        seen = f"For {model}, the MLE exists in {found} of {draws} draws at n = {n:,}, p = log n/n."
+        parts[model] = restated(verdict, seen)
+    return joined(parts, "The MLE exists in few draws, if any.")
 
 
 def _count_with_an_mle(model: str, n: int, seeds: Sequence[int]) -> int:
@@ -146,7 +160,12 @@ def range_matters_for_davidson_only(run: Context, *, factor: int = 1) -> Verdict
         DAVIDSON: _usually_larger(wide_errors, factor * narrow_errors, run.level),
         NORMAL: on_instances(sp.Eq(first, second), same_noise, error={"wide": 1e-6}),
     }
-    return all_of(parts, "Davidson's error is usually larger at the larger M; Normal's is equal.")
+    larger = int((wide_errors > narrow_errors).sum())
+    reason = (
+        f"Davidson's error is larger at the larger M in {larger} of {len(wide_errors)} draws, and "
+        "Normal's is equal."
+    )
+    return all_of(parts, reason)
 
 
 def _usually_larger(more: Errors, less: Errors, level: float) -> Verdict:

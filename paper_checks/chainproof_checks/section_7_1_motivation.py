@@ -23,7 +23,11 @@ from chainproof.claims import (
 )
 from chainproof.data import random_graph
 from chainproof.graphs import diameter
-from chainproof_checks.chain_notation import n, r
+from chainproof_checks.chain_notation import n, order_of, r
+from chainproof_checks.reasons import (
+    explained,
+)
+from chainproof_checks.splits import some_isolated
 
 c, log_chance, diam = sp.symbols("c log_chance diam", real=True)
 
@@ -56,10 +60,15 @@ def connected_almost_surely(run: Context, *, factor: sp.Expr = 3 * sp.S.Half) ->
     At $c = 3/2$ the chance of an isolated vertex is far above $1/n$, so independent graphs are
     disconnected infinitely often. This does no harm, as (3.3) makes $np / \log n$ grow.
     """
-    miss = 1 - factor * sp.log(n) / n
-    isolated_at_least = n * miss ** (n - 1) - n * (n - 1) / 2 * miss ** (2 * n - 3)
-    name = f"At c = {factor}, the chance of an isolated vertex is O(1/n)"
-    return all_of({name: big_o(isolated_at_least, 1 / n, n)})
+    isolated = some_isolated(n, factor * sp.log(n) / n)
+    return explained(
+        big_o(isolated, 1 / n, n),
+        lambda _: (
+            f"For c = {factor} a vertex is isolated with a chance of order "
+            f"{order_of(isolated, n)}, whose sum over n diverges. So independent graphs are "
+            "disconnected infinitely often. The theorem is not affected."
+        ),
+    )
 
 
 @claim("sec-7-conn-repaired", "Connectivity", method="asymptotic", depends_on=["sec-7-conn"])
@@ -75,7 +84,8 @@ def connected_above_two(run: Context, *, above: int = 2) -> Verdict:
             f"At c = {above} + gap, that is summable": big_o(
                 2 * n ** (1 - (above + gap)), summable, n
             ),
-        }
+        },
+        "The chances of being disconnected have a finite sum.",
     )
 
 
@@ -94,7 +104,8 @@ def diameter_order(run: Context, *, most: float = 3) -> Verdict:
         if math.isfinite((found := diameter(random_graph(size, degree / size, seed))).upper)
     ]
     bounds = {"Below": diam >= r, "Above": diam <= most * r}
-    return for_large_n(all_of({side: on_instances(bound, rows) for side, bound in bounds.items()}))
+    parts = {side: on_instances(bound, rows) for side, bound in bounds.items()}
+    return for_large_n(all_of(parts, f"It lies between r and {most:g}r on all {len(rows)} graphs."))
 
 
 BOUNDARY_ERROR = definition(
@@ -124,7 +135,13 @@ def spread_by_shells(run: Context, *, first_radius: int = 1) -> Verdict:
         return max(errors) - min(errors) <= sum(_jump(errors, distance, k) for k in radii)
 
     cases = _graphs_with_errors(run.pick(5, 6))
-    return exhaust(holds, cases, "small graphs with errors", complete=False)
+    return explained(
+        exhaust(holds, cases, "small graphs with errors", complete=False),
+        lambda at: (
+            "The sum should start at k = 0, or it misses the first step. It is below the spread "
+            f"for the errors {at['errors']} on the graph with edges {at['graph']['edges']}."
+        ),
+    )
 
 
 def _graphs_with_errors(most_vertices: int) -> Iterator[Mapping[str, object]]:

@@ -32,11 +32,14 @@ from chainproof_checks.chain_notation import (
     along,
     eps,
     n,
+    order_of,
     p,
     s,
     under_printed_rate,
-    with_evidence,
     z,
+)
+from chainproof_checks.reasons import (
+    with_evidence,
 )
 
 inside, outside, shell, rho, deviation = sp.symbols("inside outside shell rho deviation", real=True)
@@ -82,7 +85,15 @@ def spectral_deviation(run: Context, *, order: Callable[..., Verdict] = same_ord
     eigenvalue = 1 - sp.S(-1) / (n - 1)
     at_full_density = sp.cancel(eigenvalue - n / (n - 1))
     comparison = order(at_full_density, along(n, eps), L)
-    return under_printed_rate(n, "At p = 1, the deviation over eps", comparison)
+    return under_printed_rate(
+        n,
+        "At p = 1, the deviation over eps",
+        comparison,
+        lambda _: (
+            f"The paper's Omega is two-sided, but at p = 1 the deviation is {at_full_density} for "
+            "every n. An upper bound was probably meant, and the proof does not use it."
+        ),
+    )
 
 
 @claim("eq-7.8-repaired", "Equation (7.8)", method="instances")
@@ -120,7 +131,16 @@ def neighbourhood_growth(run: Context, *, growth: sp.Expr = D / L) -> Verdict:
     """
     least_degree = (1 - Z_CONSTANT * eps) * D
     comparison = same_order(along(L**3, least_degree), along(L**3, growth), L)
-    return under_printed_rate(L**3, "The growth of B_0 over the claimed order", comparison)
+    return under_printed_rate(
+        L**3,
+        "The growth of B_0 over the claimed order",
+        comparison,
+        lambda _: (
+            "The paper's Omega is two-sided, but one vertex has about np neighbours, which is "
+            f"{order_of(along(L**3, least_degree / growth))} times the order claimed. A lower "
+            "bound was probably meant, and the proof does not use it."
+        ),
+    )
 
 
 @claim("eq-7.9-repaired", "Equation (7.9)", method="symbolic", depends_on=["lem-3-repaired"])
@@ -133,5 +153,6 @@ def neighbourhood_growth_below(run: Context, *, growth: sp.Expr = n * p / (3 * L
         {
             "Up to ceil(1/p)": implies([20 * z <= 1, L >= 1], small_set / s >= growth),
             "Beyond": implies([s <= L / p], 3 * n / 5 / s >= growth),
-        }
+        },
+        "Given Lemma 3, the bound is proved for small sets and for large ones.",
     )

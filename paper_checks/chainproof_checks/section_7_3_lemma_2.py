@@ -9,12 +9,15 @@ from chainproof import Status, Verdict
 from chainproof.chaining import Errors, neighbour_shares, overlap_bound
 from chainproof.claims import Context, Finding, Plot, Series, claim
 from chainproof_checks.chain_instances import Cases, Floats, Instance, instances, on_fits
-from chainproof_checks.chain_notation import C2, C3, C4, d, eps, h, n_i, with_evidence
+from chainproof_checks.chain_notation import C2, C3, C4, d, eps, h, n_i
 from chainproof_checks.chain_thresholds import (
     chain_in_window,
     first_step_in_window,
     from_which_n,
     z_at_most,
+)
+from chainproof_checks.reasons import (
+    with_evidence,
 )
 
 share, score = sp.symbols("share score", nonnegative=True)
@@ -40,7 +43,7 @@ def local_overlap(run: Context, *, noise: sp.Expr = score / n_i) -> Finding:
     hold on every draw. A case counts if its bound is positive and its share is below 1.
     """
     draws = instances(run)
-    verdict = overlap_inside_spread(draws, noise)
+    verdict = overlap_inside_spread(run, noise)
     window = chain_in_window(run.link)
     return Finding(
         _with_literal_check(verdict, draws),
@@ -50,7 +53,11 @@ def local_overlap(run: Context, *, noise: sp.Expr = score / n_i) -> Finding:
     )
 
 
-def overlap_inside_spread(draws: list[Instance], noise: sp.Expr = score / n_i) -> Verdict:
+def overlap_inside_spread(run: Context, noise: sp.Expr = score / n_i) -> Verdict:
+    return run.shared(_overlap_holds, noise, *instances(run))
+
+
+def _overlap_holds(noise: sp.Expr, *draws: Instance) -> Verdict:
     bound = overlap_bound(d, d + h, C3, C4, noise)
     return on_fits(draws, share >= bound, _both_sides, informative=(bound > 0) & (share < 1))
 

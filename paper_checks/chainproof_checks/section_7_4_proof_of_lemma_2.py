@@ -4,50 +4,43 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 import sympy as sp
-from scipy.integrate import quad_vec
 
-from chainproof import Link, Verdict
+from chainproof import Verdict
 from chainproof.chaining import overlap_bound
 from chainproof.claims import (
     Claim,
     Context,
-    Finding,
     all_of,
     claim,
-    for_large_n,
     implies,
-    on_instances,
 )
 from chainproof.links import y
-from chainproof.symbolic import prove
 from chainproof_checks.chain_instances import (
     Cases,
-    Floats,
     Instance,
-    M,
     instances,
     on_fits,
-    require_bounded_score,
-    require_premises,
 )
 from chainproof_checks.chain_notation import (
-    BOUNDED_LINKS,
     C2,
     C3,
     C4,
     D,
-    L,
     d,
     eps,
     h,
-    n,
+    k,
+    kappa,
     n_i,
-    p,
     q,
-    verdicts_on,
+    threshold,
     z,
 )
-from chainproof_checks.chain_thresholds import from_which_n, z_at_most
+from chainproof_checks.reasons import (
+    Witness,
+    explained,
+    verdicts_on,
+)
 from chainproof_checks.section_7_3_lemma_2 import (
     overlap_inside_spread,
     score,
@@ -58,92 +51,8 @@ from chainproof_checks.section_7_3_lemma_2 import (
 # Of a subject's neighbours, `higher` have larger errors, by `excess` in all. `pull` is the sum of
 # g(u) - g(û) over the others, the left side of (7.27).
 higher, excess, pull, depth = sp.symbols("higher excess pull depth", nonnegative=True)
-residual, mean, mass = sp.symbols("residual mean mass", real=True)
 # 5 C2 sqrt(np log n), the bound of (7.24).
 SCORE_BOUND = 5 * C2 * eps * D
-
-
-@claim("eq-7.22", "Equation (7.22)", method="instances", depends_on=["eq-3.1"], per_link=True)
-def score_vanishes(run: Context, *, at_estimate: bool = True) -> Verdict:
-    r"""At the estimate, $\sum_j g(X_{ij}; \hat u_i - \hat u_j) = 0$ for every subject $i$.
-
-    The paper excepts $i = 1$, but the sums add up to 0, so it holds there too. The sums are
-    recomputed from the link's formula, and may differ from 0 by $10^{-6} C_3 n_i$ for the solver.
-    """
-
-    def cases(draw: Instance) -> Cases:
-        data = draw.trial.comparisons
-        g = draw.derivative(1, draw.fit.scores if at_estimate else draw.trial.scores)
-        sums = np.bincount(data.a, g, draw.n) - np.bincount(data.b, g, draw.n)
-        return [{"i": np.arange(draw.n), "residual": sums, "n_i": draw.graph.degrees}]
-
-    return on_fits(instances(run), abs(residual) <= C3 * n_i / 10**6, cases)
-
-
-@claim(
-    "eq-7.23", "Equation (7.23)", method="symbolic", depends_on=["asm-1", "asm-2"], per_link=True
-)
-def score_is_centred(run: Context, *, shift: int = 0) -> Verdict:
-    r"""At the true scores, each term $g(X_{ij}; u_i - u_j)$ has mean zero.
-
-    The terms are bounded by $C_2$ by its definition. With finitely many outcomes the mean is
-    simplified exactly. Otherwise it is summed or integrated numerically, for $|y| \le 1$.
-    """
-    link = run.link
-    require_premises(link)
-    if link.outcomes.kind == "finite":
-        terms = (link.density(x) * link.g(x).subs(y, y + shift) for x in link.outcomes.values)
-        centred = prove(sp.Eq(sp.Add(*terms), 0), {y: (-sp.oo, sp.oo)})
-        return all_of(
-            {"The mean of g": centred}, "The sum of f g over the outcomes is 0 at every y."
-        )
-    differences = np.linspace(-M, M, 9)
-
-    def integrands(x: float) -> Floats:
-        (log_f,) = link.numerics.evaluate(x, differences, [()])
-        (g,) = link.numerics.evaluate(x, differences + shift, [("y",)])
-        return np.nan_to_num([np.exp(log_f), np.exp(log_f) * g])
-
-    masses, means = _over_outcomes(link, integrands)
-    cases = {"y": differences, "mass": masses, "mean": means}
-    # A total mass of 1 shows that the rule has found the whole density.
-    return on_instances(sp.Eq(mean, 0), cases, given=abs(mass - 1) < 1e-9, error={"mean": 1e-5})
-
-
-def _over_outcomes(link: Link, integrand: Callable[[float], Floats]) -> Floats:
-    if link.outcomes.kind == "integers":
-        return np.sum([integrand(x) for x in range(-200, 201)], axis=0)
-    end = float(link.outcomes.half_width or np.inf)
-    return quad_vec(integrand, -end, end, epsabs=1e-11, epsrel=1e-11, limit=200)[0]
-
-
-@claim(
-    "eq-7.24",
-    "Equation (7.24)",
-    method="instances",
-    depends_on=["eq-7.15", "eq-7.22", "eq-7.23"],
-    links=BOUNDED_LINKS,
-)
-def score_is_small(run: Context, *, constant: sp.Expr | int = 5) -> Finding:
-    r"""With probability $1 - 3n^{-3}$, every component of $\nabla l(u) - \nabla l(\hat u)$ is at
-    most $5 C_2 \sqrt{np \log n}$ in size.
-
-    Hoeffding's inequality bounds the chance of a sum beyond $t$ by $2 \exp(-t^2 / 2 n_i C_2^2)$.
-    The constant 4 would do.
-    """
-    require_bounded_score(run.link)
-    exponent = (constant * C2) ** 2 * D * L / (2 * n_i * C2**2)
-    bound = constant * C2 * sp.sqrt(n * p * sp.log(n))
-    observed = on_fits(instances(run), score <= bound, lambda draw: [{"score": draw.score}])
-    parts = {
-        "One subject fails with chance 2/n^4": implies(
-            [z <= 1, n_i <= (1 + z) * D], exponent >= 4 * L
-        ),
-        "With (7.15), the chances add up": implies([n >= 1], n * 2 / n**4 + 1 / n**4 <= 3 / n**3),
-        "On simulated data": for_large_n(observed),
-    }
-    because = "Hoeffding's exponent is proved large enough, and the bound held on every draw."
-    return Finding(all_of(parts, because), holds_from_n=from_which_n(z_at_most(1)))
 
 
 @claim("eq-7.25", "Equation (7.25)", method="instances", depends_on=["eq-7.24"], per_link=True)
@@ -155,8 +64,9 @@ def open_share_suffices(run: Context, *, itself: int = 1) -> Verdict:
     return all_of(
         {
             "i is itself in B_(k+1)": implies([share <= 1], closed_share >= share),
-            "The neighbours' share meets (7.6)": overlap_inside_spread(instances(run)),
-        }
+            "The neighbours' share meets (7.6)": overlap_inside_spread(run),
+        },
+        "The first inequality is proved, and the second held on every draw.",
     )
 
 
@@ -168,7 +78,9 @@ def few_higher_neighbours(run: Context, *, counted: sp.Expr = higher) -> Verdict
     It is checked in the sharpest case, where $q_k$ falls to the share observed.
     """
     informative = (higher > 0) & (share < 1)
-    return on_fits(instances(run), counted <= share * n_i, _steps(run), informative=informative)
+    return on_fits(
+        instances(run), counted <= share * n_i, _steps_with_sums(run), informative=informative
+    )
 
 
 @claim(
@@ -200,7 +112,8 @@ def points_in_window(run: Context, *, largest_step: int = 1) -> Verdict:
     xi, width = sp.Symbol("xi", real=True), sp.Symbol("M", nonnegative=True)
     premises = [-width <= y, y <= width, y - d <= xi, xi <= y + d, d <= largest_step]
     ends = {"Above": xi <= width + 1, "Below": xi >= -width - 1}
-    return all_of({name: implies(premises, end) for name, end in ends.items()})
+    parts = {name: implies(premises, end) for name, end in ends.items()}
+    return all_of(parts, "The point lies within M + 1 of 0, on both sides.")
 
 
 @claim("eq-7.29", "Equation (7.29)", method="symbolic", depends_on=["eq-7.26", "eq-7.27"])
@@ -211,8 +124,15 @@ def upper_estimate(run: Context, *, sign: type[sp.Rel] = sp.Ge) -> Verdict:
     The last sign of (7.29) is reversed, perhaps in transcription. The argument goes on with the
     right one.
     """
-    last_step = sign(SCORE_BOUND + C3 * d * higher, SCORE_BOUND + C3 * d * q * n_i)
-    return implies([q <= 1, higher < q * n_i], last_step)
+    count, degree = sp.symbols("higher n_i", integer=True, positive=True)
+    in_context = [d > 0, d <= 1, q < 1, count < q * degree]
+    return explained(
+        implies(in_context, sign(C3 * d * count, C3 * d * q * degree)),
+        lambda at: (
+            "The last >= should be <=, probably a misprint: by (7.26) the count is below q n_i, "
+            f"as {at['higher']} is below {at['q']} of {at['n_i']}."
+        ),
+    )
 
 
 @claim(
@@ -235,10 +155,10 @@ def lower_estimate(run: Context, *, curvature: sp.Expr = C4) -> Verdict:
     The last step rests on the failure of (7.25), where the paper cites (7.26).
     """
     relation = pull >= curvature * h * (1 - share) * n_i
-    return on_fits(instances(run), relation, _steps(run), informative=share < 1)
+    return on_fits(instances(run), relation, _steps_with_sums(run), informative=share < 1)
 
 
-def _steps(run: Context) -> Callable[[Instance], Cases]:
+def _steps_with_sums(run: Context) -> Callable[[Instance], Cases]:
     return lambda draw: steps_inside_spread(draw, draw.errors, **run.shared(_neighbour_sums, draw))
 
 
@@ -268,10 +188,26 @@ def combined(run: Context, *, noise: sp.Expr = 5 * C2 * eps / _root) -> Verdict:
     r"""(7.29) and (7.30) give $q_k > (C_4 h - 5 C_2 \sqrt{\log n / np / n_i}) / (C_3 d_k + C_4 h)$.
 
     The noise term is garbled, perhaps in transcription. It is too small by a factor $\sqrt{n_i}$.
+    The step is checked with Lemma 5's thresholds, at a subject with $n_i = np \ge 400$.
     """
-    typical = {n_i: _root**2, D: _root**2}
-    conclusion = q > overlap_bound(d, d + h, C3, C4, noise)
-    return implies([_root >= 1, q <= 1, _BOTH_ESTIMATES.subs(typical)], conclusion.subs(typical))
+    step = threshold(sp.S.One, C2, C4, eps)
+    setting = {n_i: _root**2, D: _root**2, d: k * step, h: step, C3: kappa * C4}
+    slack = (_BOTH_ESTIMATES.gts - _BOTH_ESTIMATES.lts).subs(setting) / (C2 * eps * _root**2)
+    bound = sp.cancel(sp.S(overlap_bound(d, d + h, C3, C4, noise)).subs(setting))
+    premises = [_root >= 20, kappa >= 1, k >= 1, q < 1, sp.cancel(slack) > 0]
+
+    def failure(at: Witness) -> str:
+        printed = bound.subs(
+            {symbol: sp.Rational(at[symbol.name]) for symbol in bound.free_symbols}
+        )
+        return (
+            "The noise term should be 5 C2 sqrt(np log n)/n_i, and is too small as printed, "
+            f"probably by a misprint: at k = {at['k']}, C3/C4 = {at['kappa']} and "
+            f"n_i = {sp.Rational(at[_root.name]) ** 2}, q = {at['q']} "
+            f"meets (7.29) and (7.30) but is below the printed bound, {float(printed):.3g}."
+        )
+
+    return explained(implies(premises, q > bound), failure)
 
 
 @claim(
@@ -289,7 +225,8 @@ def combined_repaired(run: Context, *, largest_z: sp.Expr = sp.S.One / 6) -> Ver
         {
             "Solve for q": implies([_BOTH_ESTIMATES], q > overlap_bound(d, d + h, C3, C4, noise)),
             "From 5 to 6": implies([z <= largest_z, n_i >= (1 - z) * D], noise <= 6 * C2 * eps),
-        }
+        },
+        "The two estimates give the bound on q, and z <= 1/6 turns its 5 into 6.",
     )
 
 
@@ -319,5 +256,5 @@ def local_overlap_repaired(run: Context, *, steps: Sequence[Claim] = _STEPS) -> 
     both. One event serves all thresholds, and the sets $C$ as well.
     """
     because = "The algebra is proved, and each estimate held on every draw."
-    conclusion = overlap_inside_spread(instances(run))
+    conclusion = overlap_inside_spread(run)
     return all_of(verdicts_on(run, steps) | {"The conclusion": conclusion}, because)

@@ -31,13 +31,16 @@ from chainproof_checks.chain_notation import (
     along,
     eps,
     n,
+    order_of,
     p,
     s,
     under_printed_rate,
-    with_evidence,
     z,
 )
 from chainproof_checks.chain_thresholds import from_which_n, z_at_most
+from chainproof_checks.reasons import (
+    with_evidence,
+)
 
 x, log_chance = sp.symbols("x log_chance", real=True)
 # `reached` is |N(S, 1)|. A vertex outside S has a neighbour in it with chance `reach`.
@@ -113,11 +116,11 @@ def _constant_for(n: int, p: float, power: int) -> float:
 
 @claim("eq-7.15-repaired", "Equation (7.15)", method="symbolic", depends_on=["eq-7.10"])
 def degrees_with_constant(run: Context, *, constant: int = Z_CONSTANT) -> Finding:
-    r"""If $z = 5\varepsilon \le 1/20$, all degrees lie within $(1 \pm z) np$ with probability
-    $1 - n^{-4}$.
+    r"""If $z = 5\varepsilon \le 1/20$, Chernoff's bounds put all degrees within $(1 \pm z) np$ with
+    probability $1 - n^{-4}$.
 
-    A degree has mean $np - p$. Chernoff's two bounds are taken as known, and each exponent is
-    proved to be at least $6 \log n$.
+    A degree is binomial, with mean $np - p$. The bounds on its two tails are taken as known, and
+    each exponent is proved to be at least $6 \log n$.
     """
     z, L = constant * eps, eps**2 * D
     premises = [100 * eps <= 1, p <= 1, L >= 1]
@@ -127,7 +130,8 @@ def degrees_with_constant(run: Context, *, constant: int = Z_CONSTANT) -> Findin
         "Lower tail": implies([], (z * D - eps * D) ** 2 / (2 * D) >= 6 * L),
         "Both tails of n degrees": implies([n >= 2], 2 * n / n**6 <= 1 / n**4),
     }
-    return Finding(all_of(parts), holds_from_n=from_which_n(z_at_most(20)))
+    because = "Given Chernoff's bounds, each tail of each degree has chance at most 1/n^6."
+    return Finding(all_of(parts, because), holds_from_n=from_which_n(z_at_most(20)))
 
 
 def printed_reach(most: sp.Expr = MOST) -> sp.Expr:
@@ -197,20 +201,28 @@ def printed_union_bound(run: Context, *, size: sp.Expr = n / 2) -> Verdict:
     """
     constant = sp.Symbol("c", positive=True)
     exponent = (1 - sp.exp(-size * p)) * n * (constant * eps) ** 2 / 4
-    comparison = big_o(along(L**3, 4 * size * L), along(L**3, exponent), L)
+    needed, found = along(L**3, 4 * size * L), along(L**3, exponent)
     return under_printed_rate(
-        L**3, f"At s = {size}, the exponent needed over that found", comparison
+        L**3,
+        f"At s = {size}, the exponent needed over that found",
+        big_o(needed, found, L),
+        lambda sequence: (
+            f"(7.12) is used at x = sp, far above 1. For s = {size} and {sequence}, the exponent "
+            f"falls short by a factor of order {order_of(needed / found)}. A large set must first "
+            "be cut down to size 1/p."
+        ),
     )
 
 
 @claim("lem-3-repaired", "Lemma 3", method="symbolic", depends_on=["eq-7.10", "eq-7.11"])
 def all_sets_expand(run: Context, *, constant: int = Z_CONSTANT) -> Finding:
-    r"""Let $z = 5\varepsilon \le 1/20$. With probability $1 - n^{-3}$, every set $S$ of
-    $s \le \lceil 1/p \rceil$ vertices has $|N(S, 1)| > (1 - z)(1 - (s - 1)p) s np$, and every set
-    of at least $1/p$ vertices has $|N(S, 1)| > 3n/5$.
+    r"""Let $z = 5\varepsilon \le 1/20$. Chernoff's bound (7.10) gives that, with probability
+    $1 - n^{-3}$, every set $S$ of $s \le \lceil 1/p \rceil$ vertices has
+    $|N(S, 1)| > (1 - z)(1 - (s - 1)p) s np$, and every set of at least $1/p$ vertices has
+    $|N(S, 1)| > 3n/5$.
 
-    Chernoff's bound is taken as known. With $s - 1$ in place of $s$, the bound is of use for dense
-    graphs too.
+    That bound is taken as known, and applied to the binomial size of the boundary of $S$. With
+    $s - 1$ in place of $s$, the conclusion is of use for dense graphs too.
     """
     z, root_n = constant * eps, sp.Symbol("sqrt_n", positive=True)
     # log n = eps^2 np, and a set of at most ceil(1/p) vertices has sp <= 2.

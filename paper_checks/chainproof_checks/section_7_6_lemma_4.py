@@ -107,10 +107,12 @@ def one_step_from_a_subset(run: Context, *, growth: sp.Expr = GROWTH) -> Verdict
 
 def _size_is_at_least(run: Context, bound: sp.Expr, given: sp.Basic | bool = True) -> Verdict:
     informative = (bound > s) & (q < 1)
-    return on_fits(instances(run), size >= bound, _steps, given=given, informative=informative)
+    return on_fits(
+        instances(run), size >= bound, _steps_from_top_sets, given=given, informative=informative
+    )
 
 
-def _steps(draw: Instance) -> Cases:
+def _steps_from_top_sets(draw: Instance) -> Cases:
     """S holds the s largest errors, and the next set ends at one of many later ranks."""
     order = np.argsort(draw.errors.depth)
     ranks = np.unique(np.linspace(1, draw.n - 1, 200).astype(int))

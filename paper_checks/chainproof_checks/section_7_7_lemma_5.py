@@ -12,15 +12,20 @@ from chainproof.claims import (
     Finding,
     Plot,
     Series,
-    all_of,
     claim,
     for_large_n,
 )
 from chainproof_checks.chain_instances import Cases, Instance, instances, on_fits
-from chainproof_checks.chain_notation import K, k, n, p, verdicts_on, with_evidence
+from chainproof_checks.chain_notation import K, k, n, p
 from chainproof_checks.chain_thresholds import chain_in_window, dense_enough, from_which_n
+from chainproof_checks.reasons import (
+    from_steps,
+    restated,
+    with_evidence,
+)
 from chainproof_checks.section_7_6_lemma_4 import size
 from chainproof_checks.section_7_8_proof_of_lemma_5 import (
+    early_sets_are_small,
     early_shares,
     induction_step_repaired,
     last_share,
@@ -110,9 +115,13 @@ def _literally(run: Context, growth: sp.Rel, where: sp.Basic | bool, scale: floa
     draws = instances(run)
     verdict = on_fits(draws, growth, cases, given=where, informative=(k > 0) & (size < n))
     d_1, spread = scale * draws[0].schedule.d[1], max(draw.errors.spread for draw in draws)
-    remark = f"B_1 is already everyone: d_1 = {d_1:.3g}, and the errors span {spread:.2g}."
-    trivial = verdict.status is Status.VACUOUS and d_1 >= spread
-    verdict = with_evidence(verdict, {"d_1": d_1, "spread": spread}, remark if trivial else "")
+    verdict = with_evidence(verdict, {"d_1": d_1, "spread": spread})
+    if verdict.status is Status.VACUOUS and d_1 >= spread:
+        verdict = restated(
+            verdict,
+            f"At n = {draws[0].n:,} the set B_1 is already everyone: its threshold d_1 is "
+            f"{d_1:.3g}, and the errors span only {spread:.2g}.",
+        )
     return Finding(for_large_n(verdict), bites_from_n=chain_in_window(run.link).earliest())
 
 
@@ -144,7 +153,7 @@ def last_set_follows(
 
     It inherits the gap in (7.17) and the misplaced index of the last share.
     """
-    return all_of(verdicts_on(run, steps))
+    return from_steps(run, steps)
 
 
 @claim(
@@ -156,10 +165,12 @@ def last_set_follows(
 def last_set_repaired(
     run: Context, *, steps: Sequence[Claim] = (one_more_expansion, last_share_repaired)
 ) -> Verdict:
-    r"""The repaired Lemma 4, applied to $\lceil 1/p \rceil$ members of $B_{K-1}$ with the share
-    $39/40$, gives $|B_K| > n/2$.
+    r"""Where the bounds of the repaired Lemma 4 hold, $100 \kappa r \varepsilon \le 1$ and (7.16)
+    give $|B_K| > n/2$.
+
+    The last step starts from $\lceil 1/p \rceil$ members of $B_{K-1}$, with the share $39/40$.
     """
-    return all_of(verdicts_on(run, steps))
+    return from_steps(run, steps, "Given Lemma 4, the last two steps are proved.")
 
 
 @claim(
@@ -175,10 +186,11 @@ def sets_grow_follows(
 
     Each of its three parts has a gap, and each gap can be closed.
     """
-    return all_of(verdicts_on(run, steps))
+    return from_steps(run, steps)
 
 
-_REPAIRED_STEPS = (early_shares, induction_step_repaired, one_more_expansion, last_share_repaired)
+_INDUCTION = (early_shares, early_sets_are_small, induction_step_repaired)
+_REPAIRED_STEPS = (*_INDUCTION, one_more_expansion, last_share_repaired)
 
 
 @claim(
@@ -188,25 +200,24 @@ _REPAIRED_STEPS = (early_shares, induction_step_repaired, one_more_expansion, la
     depends_on=["eq-7.16-repaired", "eq-7.17-repaired", "eq-7.18-repaired", "lem-4-repaired"],
 )
 def sets_grow_repaired(run: Context, *, steps: Sequence[Claim] = _REPAIRED_STEPS) -> Verdict:
-    r"""Keep the paper's $K$ and $d_k$. Let $100 \kappa r \varepsilon \le 1$ and $d_K \le 1$, where
-    $\kappa = C_3 / C_4$. Then the repaired Lemma 4 gives $|B_k| \ge \min((np)^{k/2}, 1/p)$ for
-    $k < K$, and $|B_K| > n/2$.
+    r"""Keep the paper's $K$ and $d_k$, and let $100 \kappa r \varepsilon \le 1$ and $d_K \le 1$,
+    where $\kappa = C_3 / C_4$. Wherever the bounds of the repaired Lemma 4 hold, so do (7.16),
+    (7.17) and (7.18), for every $p \le 1$.
 
-    These are (7.16), (7.17) and (7.18) as printed, for every $p \le 1$ and every $K \ge 2$.
+    This is a statement of arithmetic. That those bounds hold, and with what probability, is the
+    matter of the repaired Lemmas 2 to 4.
     """
-    return all_of(verdicts_on(run, steps), "Every step of the induction is proved.")
+    return from_steps(run, steps, "Given Lemma 4, every step of the induction is proved.")
 
 
 @claim(
     "eq-7.16-repaired",
     "Equation (7.16)",
     method="symbolic",
-    depends_on=["lem-5-q", "eq-7.20-repaired"],
+    depends_on=[step.id for step in _INDUCTION],
 )
-def early_growth_repaired(
-    run: Context, *, steps: Sequence[Claim] = (early_shares, induction_step_repaired)
-) -> Verdict:
-    r"""If $100 \kappa r \varepsilon \le 1$, the repaired Lemma 4 gives $|B_k| \ge (np)^{k/2}$ for
-    $k \le K - 2$.
+def early_growth_repaired(run: Context, *, steps: Sequence[Claim] = _INDUCTION) -> Verdict:
+    r"""Where the bounds of the repaired Lemma 4 hold, $100 \kappa r \varepsilon \le 1$ gives
+    $|B_k| \ge (np)^{k/2}$ for $k \le K - 2$.
     """
-    return all_of(verdicts_on(run, steps))
+    return from_steps(run, steps, "Given Lemma 4, the step from k to k + 1 is proved.")

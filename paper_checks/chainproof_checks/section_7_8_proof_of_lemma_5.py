@@ -25,14 +25,20 @@ from chainproof_checks.chain_notation import (
     kappa,
     last_threshold,
     n,
+    order_of,
     p,
     q,
     r,
     s,
+    spoken,
     threshold,
     under_printed_rate,
-    with_evidence,
     z,
+)
+from chainproof_checks.reasons import (
+    explained,
+    joined,
+    with_evidence,
 )
 from chainproof_checks.section_7_5_lemma_3 import MOST
 from chainproof_checks.section_7_6_lemma_4 import GROWTH, LOSS
@@ -64,7 +70,8 @@ def early_shares(run: Context, *, share: sp.Expr = PRINTED_Q) -> Verdict:
         {
             "k <= K - 2": implies([*_SCHEDULE, k <= K - 2], share <= _EARLY_SHARE),
             "k = K - 1": implies(_SCHEDULE, share <= _LAST_SHARE),
-        }
+        },
+        "The share is within the bound of (7.6) at every step.",
     )
 
 
@@ -77,16 +84,22 @@ def last_share(run: Context, *, share: sp.Expr = PRINTED_Q) -> Verdict:
     check takes the kindest case, $z = 0$, so the failure does not depend on $n$.
     """
     loss = LOSS.subs({q: share, z: 0, s: 1 / p})
-    passes_half = implies([kappa >= 1, r >= 1], MOST - loss / n > sp.S.Half)
-    return all_of({"Lemma 4's bound on |B_K| / n exceeds 1/2": passes_half})
+    return explained(
+        implies([kappa >= 1, r >= 1], MOST - loss / n > sp.S.Half),
+        lambda _: (
+            "The share 19/20 is put at k = K, but the last step uses that of K - 1, probably a "
+            "slip of the index. With the printed one, Lemma 4 gives at best |B_K| > "
+            f"{float((MOST - loss / n).subs({kappa: 1, r: 1})):g} n."
+        ),
+    )
 
 
 @claim(
     "lem-5-qK-repaired", "Lemma 5's last share", method="symbolic", depends_on=["lem-4-repaired"]
 )
 def last_share_repaired(run: Context, *, share: sp.Expr = _LAST_Q) -> Verdict:
-    r"""The share $q_{K-1} = 39/40$ satisfies (7.6). With it, $\lceil 1/p \rceil$ members of
-    $B_{K-1}$ give $|B_K| > n/2$.
+    r"""The share $q_{K-1} = 39/40$ satisfies (7.6). With it and $z \le 1/20$, the repaired
+    Lemma 4's bound for $\lceil 1/p \rceil$ members of $B_{K-1}$ is above $n/2$.
 
     Moving $19/20$ to $k = K - 1$ is not quite enough: for $p$ just below 1, rounding $1/p$ up
     doubles the loss.
@@ -97,7 +110,8 @@ def last_share_repaired(run: Context, *, share: sp.Expr = _LAST_Q) -> Verdict:
             "(7.6) allows it": implies(_SCHEDULE, share <= _LAST_SHARE),
             "z is small": implies(DENSE_ENOUGH, 20 * _Z <= 1),
             "Lemma 4 passes n/2": implies(rounded_up, MOST * n - LOSS.subs(q, share) > n / 2),
-        }
+        },
+        "(7.6) allows this share, and with it Lemma 4's bound is above n/2.",
     )
 
 
@@ -127,9 +141,17 @@ def induction_step(run: Context, *, bracket: sp.Expr = sp.S.One) -> Verdict:
     setting = {q: PRINTED_Q, z: _Z, s: 1 / (p * sp.sqrt(D))}
     sequence = {eps: sp.sqrt(r * sp.log(D) / D), p: D ** (1 - r)}
     ratio = (shortfall / allowance).subs(setting).subs(sequence).subs(D, r**4)
-    name = "Line 1 falls short of (q - 2z) s np by a bounded multiple of line 2's last term"
     admissible = tends_to(REPAIRED_RATE.subs(sequence).subs(D, r**4), 0, r)
-    return all_of({"np = r^4 meets (3.3)": admissible, name: big_o(ratio, sp.S.One, r)})
+    comparison = explained(
+        big_o(ratio, sp.S.One, r),
+        lambda _: (
+            "A bracket in line 2 closes too early, probably a misprint: its last term lacks the "
+            "factor (np)^((k+1)/2). As printed, line 2 exceeds line 1 at k = K - 3 for np = r^4 "
+            "and all large r = log n/log np."
+        ),
+    )
+    name = "The shortfall of line 1 from (q - 2z) s np, over line 2's last term"
+    return joined({"np = r^4 meets (3.3)": admissible, name: comparison})
 
 
 @claim("eq-7.16-follows", "Equation (7.16)", method="asymptotic", depends_on=["eq-3.3", "eq-7.20"])
@@ -140,14 +162,23 @@ def step_has_room(run: Context, *, degree: sp.Expr = BETWEEN_THE_RATES) -> Verdi
     outside the root, the step is right.
     """
     room = along(degree, (PRINTED_Q - 2 * _Z) * sp.sqrt(D))
-    return under_printed_rate(degree, "(q - 2z) sqrt(np) grows", tends_to(room, sp.oo, L))
+    return under_printed_rate(
+        degree,
+        "(q - 2z) sqrt(np)",
+        tends_to(room, sp.oo, L),
+        lambda sequence: (
+            f"The induction needs q > 2z, but (3.3) as printed allows {sequence}, where z/q grows "
+            f"like {order_of(along(degree, _Z / PRINTED_Q))}. This comes from the probable "
+            "misprint in (3.3)."
+        ),
+    )
 
 
 @claim("eq-7.20-repaired", "Equation (7.20)", method="symbolic", depends_on=["lem-4-repaired"])
 def induction_step_repaired(run: Context, *, factor: sp.Expr = root_D) -> Verdict:
     r"""Let $100 \kappa r \varepsilon \le 1$ and $k \le K - 2$. If $|B_k| \ge t$ and
-    $t \le 1 / (p \sqrt{np})$, then $\lceil t \rceil$ members of $B_k$ give
-    $|B_{k+1}| \ge t \sqrt{np}$.
+    $t \le 1 / (p \sqrt{np})$, then the repaired Lemma 4's bound on $|B_{k+1}|$, for
+    $\lceil t \rceil$ members of $B_k$, is at least $t \sqrt{np}$.
     """
     t = sp.Symbol("t", positive=True)
     room = (q - 2 * z) * root_D >= 2
@@ -161,7 +192,8 @@ def induction_step_repaired(run: Context, *, factor: sp.Expr = root_D) -> Verdic
             "Lemma 4 at s = ceil(t)": implies(
                 [room, t <= s, s - 1 <= t, t * p * root_D <= 1], growth >= t * factor
             ),
-        }
+        },
+        "Given Lemma 4, the step multiplies the size by sqrt(np).",
     )
 
 
@@ -174,8 +206,16 @@ def reach_by_nesting(run: Context, *, last_step: sp.Expr = K - 2) -> Verdict:
     """
     power = sp.Rational(3, 5)
     known = D ** (last_step.subs(K, sp.floor(2 / power)) / 2)
-    comparison = big_o(along(n**power, 1 / p), along(n**power, known), L)
-    verdict = under_printed_rate(n**power, "1/p over the size that (7.16) gives", comparison)
+    needed, given = along(n**power, 1 / p), along(n**power, known)
+    verdict = under_printed_rate(
+        n**power,
+        "1/p over the size that (7.16) gives",
+        big_o(needed, given, L),
+        lambda sequence: (
+            f"The floor in K loses too much: for {sequence}, (7.16) gives {spoken(given)} members, "
+            f"and (7.17) needs 1/p = {spoken(needed)}. One more step of growth is missing."
+        ),
+    )
     return with_evidence(verdict, {"at np = (log n)^3": list(map(_known_and_needed, _SIZES))})
 
 
@@ -187,8 +227,8 @@ def _known_and_needed(n: int) -> dict[str, float]:
 
 @claim("eq-7.17-repaired", "Equation (7.17)", method="symbolic", depends_on=["eq-7.20-repaired"])
 def one_more_expansion(run: Context, *, start: sp.Expr = K - 2) -> Verdict:
-    r"""$B_{K-2}$ has more than $t = 1 / (p \sqrt{np})$ members, so one more step of the induction
-    gives $|B_{K-1}| \ge 1/p$.
+    r"""By (7.16), $B_{K-2}$ has more than $t = 1 / (p \sqrt{np})$ members, so one more step of the
+    repaired induction gives $|B_{K-1}| \ge 1/p$.
 
     For $K = 2$, $t$ is below 1, and the step starts from $\alpha$ alone.
     """
@@ -197,5 +237,6 @@ def one_more_expansion(run: Context, *, start: sp.Expr = K - 2) -> Verdict:
         {
             "In logarithms, (7.16) reaches t": implies([2 * r - 1 < K], start * log_D / 2 > log_t),
             "The step from t": induction_step_repaired(run).verdict,
-        }
+        },
+        "Given (7.16) and Lemma 4, one more step reaches 1/p.",
     )

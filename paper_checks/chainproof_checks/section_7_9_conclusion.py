@@ -2,7 +2,7 @@
 
 import sympy as sp
 
-from chainproof import Verdict
+from chainproof import Status, Verdict
 from chainproof.claims import (
     Context,
     Finding,
@@ -34,13 +34,20 @@ from chainproof_checks.chain_notation import (
     eps,
     last_threshold,
     n,
+    order_of,
     p,
     r,
     s,
     under_printed_rate,
-    with_evidence,
 )
 from chainproof_checks.chain_thresholds import chain_in_window, from_which_n
+from chainproof_checks.link_facts import REPAIRED_PREMISES, require
+from chainproof_checks.reasons import restated, verdicts_on, with_evidence
+from chainproof_checks.section_7_4_likelihood_score import score_is_small
+from chainproof_checks.section_7_4_proof_of_lemma_2 import local_overlap_repaired
+from chainproof_checks.section_7_5_lemma_3 import all_sets_expand, degrees_with_constant
+from chainproof_checks.section_7_6_lemma_4 import one_step_from_a_subset
+from chainproof_checks.section_7_7_lemma_5 import sets_grow_repaired
 
 spread, d_K = sp.symbols("spread d_K", nonnegative=True)
 top, bottom, error = sp.symbols("top bottom error", real=True)
@@ -59,7 +66,8 @@ def spread_bounds_error(run: Context, *, first_error: sp.Expr = sp.S.Zero) -> Ve
         {
             "Above": implies(premises, error <= top - bottom),
             "Below": implies(premises, -error <= top - bottom),
-        }
+        },
+        "One error is 0, so none is larger in size than the spread.",
     )
 
 
@@ -77,11 +85,18 @@ def chains_meet(run: Context, *, more_than: sp.Expr = n / 2) -> Verdict:
         {
             "They meet": implies(sizes, both > 0),
             "Through a common member": implies(through_both, top - bottom <= 2 * d_K),
-        }
+        },
+        "The sets share a member, whose error is within d_K of both ends.",
     )
 
 
-@claim("eq-7.5", "Equation (7.5)", method="asymptotic", depends_on=["eq-3.3"], links=BOUNDED_LINKS)
+@claim(
+    "eq-7.5",
+    "Equation (7.5), for Lemma 5's thresholds",
+    method="asymptotic",
+    depends_on=["eq-3.3"],
+    links=BOUNDED_LINKS,
+)
 def thresholds_vanish(run: Context, *, degree: sp.Expr = BETWEEN_THE_RATES) -> Finding:
     r"""Under (3.3), Lemma 5's $d_K$ tends to 0, as Lemma 2 requires.
 
@@ -90,15 +105,24 @@ def thresholds_vanish(run: Context, *, degree: sp.Expr = BETWEEN_THE_RATES) -> F
     """
     require_bounded_score(run.link)
     window = chain_in_window(run.link)
-    vanishes = tends_to(along(degree, _LAST_AT_LEAST), 0, L)
+    last = along(degree, _LAST_AT_LEAST)
+    verdict = under_printed_rate(
+        degree,
+        "d_K",
+        tends_to(last, 0, L),
+        lambda sequence: (
+            f"(3.3) as printed allows {sequence}, where d_K grows like {order_of(last)} and does "
+            "not tend to 0. This comes from the probable misprint in (3.3)."
+        ),
+    )
     return Finding(
-        under_printed_rate(degree, "d_K tends to 0", vanishes),
+        verdict,
         bites_from_n=window.earliest(),
         holds_from_n=from_which_n(window),
     )
 
 
-@claim("eq-7.5-repaired", "Equation (7.5)", method="symbolic")
+@claim("eq-7.5-repaired", "Equation (7.5), for Lemma 5's thresholds", method="symbolic")
 def thresholds_vanish_repaired(run: Context, *, rate: sp.Expr = REPAIRED_RATE) -> Verdict:
     r"""With $\Delta = r \varepsilon C_2 C_3 / C_4^2$, $d_K \le 960 \Delta$. So $d_K$ tends to 0 if
     $\Delta$ does.
@@ -132,7 +156,11 @@ def spread_within_bound(run: Context, scale: float) -> Finding:
     draws = instances(run)
     verdict = on_fits(draws, spread <= 2 * d_K, cases, informative=d_K <= 1)
     bound, seen = 2 * scale * draws[0].schedule.d[-1], max(draw.errors.spread for draw in draws)
-    remark = f"At n = {draws[0].n:,} the bound 2 d_K is {bound:,.5g}, and the spread is {seen:.2g}."
+    remark = (
+        f"At n = {draws[0].n:,} the proof's bound is {bound:,.0f}, and the errors span {seen:.2g}."
+    )
+    if verdict.status is Status.VACUOUS:
+        verdict = restated(verdict, "The proof applies only once its bound is at most 2.")
     verdict = with_evidence(verdict, {"bound": bound, "spread": seen}, remark)
     return Finding(for_large_n(verdict), bites_from_n=chain_in_window(run.link).earliest())
 
@@ -144,28 +172,57 @@ def bound_has_the_rate(run: Context, *, rate: sp.Expr = PRINTED_RATE) -> Verdict
     It is larger by a factor of order $\sqrt r$, even at the density of Corollary 1. The printed
     probability also leaves out the chance that no estimate exists.
     """
-    comparison = big_o(along(L**3, _LAST_AT_LEAST), along(L**3, rate), L)
-    return under_printed_rate(L**3, "d_K over the rate", comparison)
+    last, claimed = along(L**3, _LAST_AT_LEAST), along(L**3, rate)
+    return under_printed_rate(
+        L**3,
+        "d_K over the rate",
+        big_o(last, claimed, L),
+        lambda sequence: (
+            f"For {sequence}, the proof's bound is {order_of(last / claimed)} times the rate "
+            "printed in (3.3), whose root sign is probably misprinted."
+        ),
+    )
+
+
+_REPAIRED_STEPS = (
+    degrees_with_constant,
+    score_is_small,
+    local_overlap_repaired,
+    all_sets_expand,
+    one_step_from_a_subset,
+    sets_grow_repaired,
+    chains_meet,
+    thresholds_vanish_repaired,
+)
 
 
 @claim(
     "eq-7.2-repaired",
     "Equation (7.2)",
-    method="symbolic",
-    depends_on=["cond-1", "asm-3-repaired", "eq-7.5-repaired", "eq-7.24", "lem-5-repaired"],
+    method="instances",
+    depends_on=["cond-1", "asm-3-repaired", *(step.id for step in _REPAIRED_STEPS)],
+    links=BOUNDED_LINKS,
 )
-def chances_add_up(run: Context, *, constant: int = 6) -> Verdict:
-    r"""Let $10 \varepsilon^2 \le 1 - C_1$. With probability $1 - 6n^{-3}$, the estimate exists and
-    the events of (7.15), (7.24) and Lemma 3 all hold. They serve every $k$ and both chains, so that
-    the repaired Lemma 5 bounds the spread by $2 d_K \le 1920 \Delta$.
+def spread_is_small_repaired(run: Context, *, constant: int = 6) -> Verdict:
+    r"""Let $100 \kappa r \varepsilon \le 1$, $d_K \le 1$ and $10 \varepsilon^2 \le 1 - C_1$. With
+    probability $1 - 6n^{-3}$, the estimate exists and the spread of the errors is at most
+    $2 d_K \le 1920 \Delta$, where $\Delta = r \varepsilon C_2 C_3 / C_4^2$.
 
-    Condition 1 fails if some $s$ subjects never beat, or never lose to, the rest. Each pair across
-    that cut prevents this with chance at least $p (1 - C_1)$.
+    The events of (7.15), (7.24) and Lemma 3 serve every $k$ and both chains. Condition 1 fails if
+    some $s$ subjects never beat, or never lose to, the rest, and each pair across that cut prevents
+    this with chance at least $p (1 - C_1)$. Lemmas 2 and 4 are checked on simulated data only.
     """
+    require_bounded_score(run.link)
+    require(run.link, *REPAIRED_PREMISES)
+    because = f"The chances add up to at most {constant}/n^3, and no step of the chain fails."
+    return all_of(_chances_add_up(constant) | verdicts_on(run, _REPAIRED_STEPS), because)
+
+
+def _chances_add_up(constant: int) -> dict[str, Verdict]:
     upset = sp.Symbol("upset", positive=True)
     exponent, log_n, ratio = p * upset * s * (n - s), eps**2 * n * p, 1 / n**4
     failures = {"estimate": 1 / n**3, "(7.15)": 1 / n**4, "(7.24)": 3 / n**3, "Lemma 3": 1 / n**3}
-    parts = {
+    return {
         "One cut fails with chance n^(-5s)": implies(
             [2 * s <= n, 10 * eps**2 <= upset], exponent >= 5 * s * log_n
         ),
@@ -174,6 +231,4 @@ def chances_add_up(run: Context, *, constant: int = 6) -> Verdict:
             [n >= 1], sum(failures.values()) <= constant / n**3
         ),
         "That is within the printed 12/n^2": implies([n >= 1], constant / n**3 <= 12 / n**2),
-        "The bound": thresholds_vanish_repaired(run).verdict,
     }
-    return all_of(parts, "The chances of failure are proved to add up to at most 6/n^3.")

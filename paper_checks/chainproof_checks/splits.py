@@ -1,7 +1,8 @@
-"""The union bound over all ways to split the subjects in two."""
+"""Bounds on the chance that the subjects fall apart: from above, and from below."""
 
 from collections.abc import Iterator
 
+import sympy as sp
 from flint import arb
 
 
@@ -12,3 +13,8 @@ def uncrossed_splits(n: int, crossing: arb) -> Iterator[tuple[arb, arb]]:
     for s in range(1, n // 2 + 1):
         count = count * (n - s + 1) / s
         yield count, (s * (n - s) * log_miss).exp()
+
+
+def some_isolated(n: sp.Symbol, p: sp.Expr) -> sp.Expr:
+    """Bonferroni's lower bound on the chance that G(n, p) has an isolated vertex."""
+    return n * (1 - p) ** (n - 1) - n * (n - 1) / 2 * (1 - p) ** (2 * n - 3)

@@ -128,6 +128,19 @@ def test_line_2_of_the_induction_step_fails_with_the_lemmas_own_constants():
     assert outcome("eq-7.20").verdict == "refuted"
 
 
+def test_the_garbled_noise_term_fails_at_values_that_the_proof_allows():
+    witness = outcome("eq-7.30-combine").finding.verdict.witness
+    k, kappa, q, root = (Fraction(witness[name]) for name in ("k", "kappa", "q", "sqrt_n_i"))
+    assert min(k, kappa) >= 1
+    # In units of C2 eps, Lemma 5 has C4 h = 12 and C3 d_k = 12 kappa k.
+    assert 12 * (1 - q) < 5 + 12 * kappa * k * q
+    assert q <= (12 - 5 / root) / (12 * kappa * k + 12)
+
+
+def test_the_mean_score_is_zero_for_every_value_of_a_free_parameter():
+    assert outcome("eq-7.23", "davidson").verdict == "proved"
+
+
 def test_the_repaired_theorem_rests_on_nothing_refuted():
     result = cp.verify(["thm-3.2-repaired"], links=["bradley-terry"])["thm-3.2-repaired"]
     assert result.verdict == "supported"

@@ -8,8 +8,11 @@ import pytest
 from chainproof_checks.splits import uncrossed_splits
 from flint import arb
 from scipy.special import expit
+from scipy.stats import norm
 
 import chainproof as cp
+
+UNNORMALISED = "density = exp(x*y/2)/(2*cosh(y/2)); outcomes = [-1, 0, 1]"
 
 
 def outcome_for(result, link):
@@ -53,6 +56,11 @@ def test_the_two_readings_of_C1_differ_by_the_chance_of_a_tie(paper_run):
     assert float(witness["left side"]) == pytest.approx(tie)
 
 
+def test_assumption_3_fails_in_numbers(paper_run):
+    for y in (-2, -1):
+        assert f"{norm.pdf(-1, loc=y):.5g} at y = {y}" in paper_run["asm-3"].reason
+
+
 def test_the_normal_mle_exists_at_the_threshold_with_chance_near_1_over_e(paper_run):
     low, high = paper_run["sec-5-nonexist"].witness["confidence_interval"]
     assert low < 1 / math.e < high
@@ -64,7 +72,11 @@ def test_the_normal_mle_exists_at_the_threshold_with_chance_near_1_over_e(paper_
         ("asm-3", "bradley-terry", "proved"),
         ("asm-3", "normal:sigma=1", "refuted"),
         ("cond-1", "cdf = 1/2 + atan(y)/pi", "vacuous"),
-        ("rem-7", "density = exp(x*y/2)/(2*cosh(y/2)); outcomes = [-1, 0, 1]", "vacuous"),
+        ("rem-7", UNNORMALISED, "vacuous"),
+        ("rem-7", "thurstone-mosteller", "vacuous"),
+        # Its C1 tends to 1, but from above.
+        ("rem-3", UNNORMALISED, "vacuous"),
+        ("def-C1-repaired", "cdf = 1 - exp(-exp(y))", "vacuous"),
     ],
 )
 def test_a_users_link_gets_its_own_verdict(id, link, verdict):

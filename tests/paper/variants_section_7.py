@@ -35,7 +35,7 @@ VARIANTS = {
     "table-1": {"opponents": n - 1},
     "thm-3.2": SHRUNK,
     "thm-3.2-follows": {
-        "steps": (conclusion.chances_add_up, lemma_3.all_sets_expand, lemma_5.sets_grow_repaired)
+        "steps": (conclusion.chains_meet, lemma_3.all_sets_expand, lemma_5.sets_grow_repaired)
     },
     "thm-3.2-repaired": {**BT, "steps": (lemma_3.all_sets_expand, lemma_5.sets_grow_follows)},
     "sec-7-conn": {"decay": c},
@@ -45,7 +45,7 @@ VARIANTS = {
     "eq-7.1": {"first_error": sp.S.One},
     "eq-7.2": SHRUNK,
     "eq-7.2-follows": {"rate": REPAIRED_RATE},
-    "eq-7.2-repaired": {"constant": 5},
+    "eq-7.2-repaired": {**BT, "constant": 5},
     "eq-7.4": {"first_radius": 0},
     "eq-7.4-repaired": {"first_radius": 1},
     "eq-7.5": {**BT, "degree": L**3},
