@@ -8,7 +8,7 @@ from chainproof.claims.checking import Outcome
 from chainproof.claims.findings import Finding, Threshold
 from chainproof.claims.statements import Claim
 from chainproof.claims.wording import as_text
-from chainproof.runtime.display import Block, Heading, Result, Table, cell_text
+from chainproof.runtime.display import Block, Heading, Result, Table, Verbatim, cell_text
 from chainproof.verdicts import Status
 
 # From best to worst.
@@ -91,7 +91,8 @@ class ClaimResult(Result):
         if self.rests_on_refuted:
             yield f"\nIt rests on the refuted {', '.join(self.rests_on_refuted)}."
         if self.replay:
-            yield f"\nReplay: {self.replay}"
+            yield "\nTo replay it:"
+            yield Verbatim(self.replay)
 
 
 def value_text(value: object) -> str:

@@ -1,11 +1,14 @@
 """The entry point. Command modules import the heavy libraries only when they run."""
 
+import io
 import logging
 import sys
+from typing import Annotated
 
 import typer
 
 from chainproof.cli import chain, fit, graph, link, study, verify
+from chainproof.cli.interrupts import exit_on_interrupt
 from chainproof.errors import ChainproofError
 from chainproof.runtime.display import printable
 from chainproof.runtime.progress import notices
@@ -19,14 +22,36 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for module in (verify, link, fit, graph, chain, study):
-    app.command(module.__name__.rpartition(".")[2])(module.command)
+    summary = module.command.__doc__.partition("\n")[0]
+    app.command(module.__name__.rpartition(".")[2], short_help=summary)(module.command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib import metadata
+
+        print("chainproof", metadata.version("chainproof"))
+        raise typer.Exit
+
+
+@app.callback()
+def _common_options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:
     notices.addHandler(logging.StreamHandler())
     notices.setLevel(logging.INFO)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Spell out what the terminal's encoding lacks, as standard error does.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app()
+        with exit_on_interrupt():
+            app()
     except (ChainproofError, OSError, MemoryError) as error:
         print(f"Error: {printable(str(error) or 'Out of memory.')}", file=sys.stderr)
         sys.exit(2)

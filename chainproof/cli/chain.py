@@ -17,7 +17,11 @@ def command(
     p: options.Density = None,
     M: Annotated[
         float | None,
-        typer.Option("--M", help="Range of the true scores. Default: 1, or a file's fitted range."),
+        typer.Option(
+            "--M",
+            metavar="M",
+            help="Range of the true scores. Default: 1, or a file's fitted range.",
+        ),
     ] = None,
     seed: options.Seed = 0,
     family: Annotated[
@@ -27,12 +31,19 @@ def command(
         str | None, typer.Option(metavar="FILE", help="Simulate on who met whom in this file.")
     ] = None,
     schedule: Annotated[
-        str, typer.Option(help="scaled (to the observed errors), paper, or a list: 0.1,0.2,0.4.")
+        str,
+        typer.Option(
+            metavar="scaled|paper|LIST",
+            help="Scaled to the observed errors, the paper's, or a list: 0.1,0.2,0.4.",
+        ),
     ] = "scaled",
-    level: Annotated[float, typer.Option(help="Chance that the certificate may fail.")] = 0.05,
+    confidence: options.Confidence = 0.95,
     plot: options.Plot = None,
     replicates: Annotated[
-        int, typer.Option(min=1, max=10_000, help="Draws behind the plot's growth bands.")
+        int,
+        typer.Option(
+            min=1, max=10_000, metavar="COUNT", help="Draws behind the plot's growth bands."
+        ),
     ] = 20,
     as_json: options.Json = False,
     *,
@@ -72,7 +83,7 @@ def command(
         seed=seed,
         graph=drawn_on,
         schedule=_read(schedule),
-        level=level,
+        level=round(1 - confidence, 15),
     )
     if plot:
         figures.save_figure(chain_plots.chain_figure(result, replicates, seed), plot)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 import typer
 
-from chainproof.cli.options import Json, LinkOption, Plot, Seed, show
+from chainproof.cli.options import Confidence, Json, LinkOption, Plot, Seed, show
 from chainproof.cli.reading import FILE_HELP, with_reading_options
 from chainproof.errors import InputError
 from chainproof.runtime.display import Bundle, Result
@@ -24,12 +24,15 @@ def command(
     reading: dict[str, Any],
     link: LinkOption = None,
     penalty: Annotated[
-        float, typer.Option(help="Shrink the scores, which puts every subject on one scale.")
+        float,
+        typer.Option(
+            metavar="WEIGHT", help="Shrink the scores, which puts every subject on one scale."
+        ),
     ] = 0.0,
     reference: Annotated[
         str | None, typer.Option(metavar="NAME", help="The subject whose score is 0.")
     ] = None,
-    level: Annotated[float, typer.Option("--confidence", help="Of the intervals.")] = 0.95,
+    confidence: Confidence = 0.95,
     robust: Annotated[bool, _switch("--robust", "Sandwich errors, as --cluster gives.")] = False,
     resamples: Annotated[
         int | None, typer.Option("--bootstrap", metavar="B", help="Intervals from B resamples.")
@@ -56,9 +59,12 @@ def command(
         str, typer.Option(metavar="auto|mm", help="mm is Hunter's iteration, for comparison.")
     ] = "auto",
     tolerance: Annotated[
-        float, typer.Option(help="Largest distance of an estimate from the optimum.")
+        float,
+        typer.Option(metavar="DISTANCE", help="Largest distance of an estimate from the optimum."),
     ] = 1e-7,
-    max_steps: Annotated[int | None, typer.Option(help="Give up after this many steps.")] = None,
+    max_steps: Annotated[
+        int | None, typer.Option(metavar="COUNT", help="Give up after this many steps.")
+    ] = None,
     allow_local: Annotated[
         bool, _switch("--allow-local", "Fit a link that is not log-concave.")
     ] = False,
@@ -94,7 +100,7 @@ def command(
     extras = _extras(fit, pair, test, compare, seed)
     resampled = None if resamples is None else mle.bootstrap(fit, resamples, seed)
     board = mle.leaderboard(
-        fit, level, bootstrap=resampled, simultaneous=bands, quasi=quasi, elo=elo, seed=seed
+        fit, confidence, bootstrap=resampled, simultaneous=bands, quasi=quasi, elo=elo, seed=seed
     )
     if out:
         board.save(out)

@@ -1,20 +1,26 @@
 """The options that several commands share, so that each is spelt and explained one way."""
 
+import contextlib
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from chainproof.errors import InputError
 from chainproof.runtime.display import Result, print_blocks
 
 
 def whole_number(text: str) -> int:
     """Read 12000, 12_000 or 1.2e4."""
-    number = float(text)
-    if not number.is_integer():
-        raise InputError(f"{text} is not a whole number.")
-    return int(number)
+    with contextlib.suppress(ValueError):
+        if (number := float(text)).is_integer():
+            return int(number)
+    raise typer.BadParameter(f"{text!r} is not a whole number.")
+
+
+def _require_chance(value: float) -> float:
+    if not 0 < value < 1:
+        raise typer.BadParameter(f"Give a chance between 0 and 1, such as 0.95, not {value:g}.")
+    return value
 
 
 LINK_HELP = "NAME, NAME:key=value,... or a TOML file."
@@ -24,9 +30,19 @@ LinkOption = Annotated[str | None, typer.Option("--link", metavar="LINK", help=L
 Size = Annotated[
     int | None, typer.Option("--n", parser=whole_number, metavar="N", help="Number of subjects.")
 ]
-Density = Annotated[float | None, typer.Option("--p", help="Chance that a pair is compared.")]
-Range = Annotated[float, typer.Option("--M", help="Largest difference between true scores.")]
-Seed = Annotated[int, typer.Option("--seed", min=0, help="Seed of the random draws.")]
+Density = Annotated[
+    float | None, typer.Option("--p", metavar="P", help="Chance that a pair is compared.")
+]
+Confidence = Annotated[
+    float,
+    typer.Option(
+        "--confidence",
+        metavar="CHANCE",
+        callback=_require_chance,
+        help="Chance that an interval or a bound holds.",
+    ),
+]
+Seed = Annotated[int, typer.Option("--seed", min=0, metavar="S", help="Seed of the random draws.")]
 Plot = Annotated[
     Path | None, typer.Option("--plot", metavar="FILE", help="Save plots as PNG, SVG or PDF.")
 ]

@@ -12,7 +12,7 @@ from chainproof.runtime.display import printable, strict_json
 from chainproof.runtime.progress import notices
 
 Ids = Annotated[
-    list[str] | None, typer.Argument(metavar="[ID]...", help="Claims to check. By default, all.")
+    list[str] | None, typer.Argument(metavar="ID", help="Claims to check. By default, all.")
 ]
 Links = Annotated[
     list[str] | None,

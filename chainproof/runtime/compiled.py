@@ -2,17 +2,30 @@
 
 import contextlib
 import functools
+import hashlib
+import inspect
 from collections.abc import Callable
+from enum import EnumType
+from pathlib import Path
 from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.extending import is_jitted
 
 from chainproof.runtime.progress import notices
 
 
 class _ForgivingCache(FunctionCache):
-    """numba's cache raises on a damaged file or a full disk; this one compiles again."""
+    """numba's cache, made to compile again where that one would raise or give stale code.
+
+    It raises on a damaged file or a full disk, and notices edits to the kernel's own file only.
+    """
+
+    def _index_key(self, signature: Any, codegen: Any) -> tuple[object, ...]:
+        others = sorted(_files_used_by(self._py_func) - {inspect.getfile(self._py_func)})
+        digests = (hashlib.sha256(Path(file).read_bytes()).hexdigest() for file in others)
+        return (*super()._index_key(signature, codegen), *digests)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
@@ -34,13 +47,23 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first use, keep the result on disk, and release the interpreter lock.
 
     Of fast-math, only fused multiply-add is allowed: the rest assumes away NaN and infinity.
-    numba notices edits to the kernel's own file only, so keep what a kernel calls beside it.
     """
     compiled = numba.njit(function, nogil=True, fastmath={"contract"}, error_model="numpy")
     # numba raises when it finds no folder that it can write to.
     with contextlib.suppress(RuntimeError):
         compiled._cache = _ForgivingCache(function)
     return compiled
+
+
+def _files_used_by(function: Callable[..., Any]) -> set[str]:
+    """The source files of the kernels and enumerations that are compiled into `function`."""
+    files = {inspect.getfile(function)}
+    for used in map(function.__globals__.get, function.__code__.co_names):
+        if isinstance(used, EnumType):
+            files.add(inspect.getfile(used))
+        elif is_jitted(used) and (inner := inspect.unwrap(used)) is not function:
+            files |= _files_used_by(inner)
+    return files
 
 
 @functools.cache

@@ -23,6 +23,13 @@ class Heading:
 
 
 @dataclass(frozen=True)
+class Verbatim:
+    """A line that is meant to be copied, such as a command, and so is never wrapped."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Table:
     """Rows of text, numbers or None. Columns of numbers are set to the right.
 
@@ -34,7 +41,7 @@ class Table:
     decimals: int | None = None
 
 
-Block = str | Heading | Table
+Block = str | Heading | Verbatim | Table
 
 
 class Result(ABC):
@@ -122,14 +129,20 @@ def print_blocks(blocks: Iterable[Block], file: IO[str] | None = None) -> None:
 
     console = Console(file=file, markup=False, emoji=False, highlight=False, force_jupyter=False)
     for position, block in enumerate(blocks):
-        if position and not isinstance(block, str):
-            console.print()
-        if isinstance(block, Table):
-            console.print(_terminal_table(block, console.width))
-        elif isinstance(block, Heading):
-            console.print(printable(block.text), style="bold")
-        else:
-            console.print(printable(block))
+        with console.capture() as captured:
+            if position and isinstance(block, Heading | Table):
+                console.print()
+            if isinstance(block, Table):
+                console.print(_terminal_table(block, console.width))
+            elif isinstance(block, Heading):
+                console.print(printable(block.text), style="bold")
+            elif isinstance(block, Verbatim):
+                console.print(printable(block.text), soft_wrap=True)
+            else:
+                console.print(printable(block))
+        # rich pads its lines with spaces.
+        lines = (line.rstrip(" ") for line in captured.get().split("\n"))
+        print("\n".join(lines), end="", file=file, flush=True)
 
 
 def _terminal_table(block: Table, room: int) -> Any:
@@ -164,4 +177,6 @@ def _block_html(block: Block) -> str:
         lines = ["".join(tag("th", header) for header in block.headers)]
         lines += ["".join(tag("td", value) for value in row) for row in block.rows]
         return "<table>" + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>"
-    return tag("h4", block.text) if isinstance(block, Heading) else tag("p", block)
+    if isinstance(block, str):
+        return tag("p", block)
+    return tag("h4" if isinstance(block, Heading) else "pre", block.text)

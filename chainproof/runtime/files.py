@@ -29,11 +29,14 @@ def require_writable(path: Path) -> None:
     """Refuse a path that holds anything but our own unedited output. Call it before long work."""
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give the name of a file.")
-    if path.exists() and _ledger(path.parent).get(path.name) != _digest(path.read_bytes()):
+    if os.path.lexists(path) and not _is_ours(path):
         raise InputError(
             f"{path} exists, and chainproof did not write it or it was edited since. "
             "Move it, or choose another name."
         )
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise InputError(f"Cannot write {path}: {folder} is not a folder that you can write to.")
 
 
 def write_output(path: str | Path, content: str | bytes) -> Path:
@@ -49,6 +52,11 @@ def write_output(path: str | Path, content: str | bytes) -> Path:
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
     return path
+
+
+def _is_ours(path: Path) -> bool:
+    digest = _ledger(path.parent).get(path.name)
+    return digest is not None and path.is_file() and digest == _digest(path.read_bytes())
 
 
 def _ledger(folder: Path) -> dict[str, str]:

@@ -92,7 +92,7 @@ def test_the_text_fits_in_80_columns(arguments):
     ("arguments", "cause"),
     [
         ((), "--n and --p"),
-        ((*SMALL, "--level", 0), "level"),
+        ((*SMALL, "--confidence", 1), "between 0 and 1"),
         ((*SMALL, "--schedule", "papre"), "Did you mean 'paper'"),
         ((*SMALL, "--schedule", "0.1;0.2"), "--schedule"),
         ((*SMALL, "--link", "davidson"), "theta"),

@@ -106,3 +106,22 @@ def test_tables_are_accurate_or_absent():
             math.tanh(y), abs=2e-12
         )
     assert tabulate(lambda y: np.abs(y - 0.3), 4.0) is None
+
+
+def test_a_kernel_is_compiled_again_when_one_that_it_calls_changes(tmp_path):
+    header = "from chainproof.runtime.compiled import kernel\n"
+    (tmp_path / "outer.py").write_text(
+        f"{header}from inner import factor\n@kernel\ndef double(): return 2 * factor()\n"
+        "print(double())"
+    )
+    for factor in (1, 21):
+        (tmp_path / "inner.py").write_text(f"{header}@kernel\ndef factor(): return {factor}")
+        assert int(subprocess.check_output([sys.executable, tmp_path / "outer.py"])) == 2 * factor
+
+
+def test_a_pipe_or_a_dangling_link_is_not_replaced(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    (tmp_path / "link").symlink_to("nowhere")
+    for name in ("pipe", "link"):
+        with pytest.raises(InputError, match="did not write it"):
+            write_output(tmp_path / name, "text")
