@@ -12,9 +12,10 @@ from chainproof.chaining.noise import NoiseEvent
 from chainproof.chaining.overlap import degrees_of
 from chainproof.chaining.proof import Proof
 from chainproof.data.comparisons import Comparisons
-from chainproof.graphs.adjacency import Floats, as_adjacency
+from chainproof.graphs.adjacency import as_adjacency
 from chainproof.links.link import Link
 from chainproof.mle.terms import distinct_outcomes
+from chainproof.runtime.arrays import Floats
 from chainproof.runtime.progress import progress
 
 _ROWS_AT_ONCE = 2**16

@@ -5,13 +5,11 @@ import itertools
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
 from chainproof.chaining.overlap import degrees_of
 from chainproof.data.comparisons import Comparisons
 from chainproof.graphs.connectivity import components
-
-Mask = NDArray[np.bool_]
+from chainproof.runtime.arrays import Mask
 
 
 def nested_cores(data: Comparisons) -> Iterator[Mask]:

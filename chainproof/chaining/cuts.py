@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
-from chainproof.graphs.adjacency import Adjacency, Floats, Indices, Offsets
+from chainproof.graphs.adjacency import Adjacency
 from chainproof.graphs.spectrum import extreme_eigenvalues
+from chainproof.runtime.arrays import Floats, Indices, Offsets
 from chainproof.runtime.compiled import kernel
 from chainproof.runtime.threads import in_parallel
 

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 import sympy as sp
 from flint import arb
-from numpy.typing import NDArray
 
 from chainproof.links.ball_rules import from_coefficients
 from chainproof.links.balls import BallFunction, ball_function, float_bounds, precision, tightened
 from chainproof.links.link import Link, x, y
+from chainproof.runtime.arrays import Floats
 
 Interval = tuple[float, float]
 
@@ -33,7 +33,7 @@ class _Piece(NamedTuple):
     high: float
 
 
-def curvature_drift(link: Link, radius: float, observed: NDArray[np.float64]) -> float:
+def curvature_drift(link: Link, radius: float, observed: Floats) -> float:
     """An upper bound, by ball arithmetic, on |g_3 / g_2| for |y| ≤ radius and observed outcomes.
 
     The link must be symmetric. A kink or a zero of the curvature in that window gives infinity.

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from chainproof.chaining.overlap import degrees_of, neighbour_shares, overlap_bound
-from chainproof.chaining.schedules import Schedule, noise_scale, paper_steps
+from chainproof.chaining.schedules import Schedule, paper_steps
 from chainproof.chaining.sets import Errors
 from chainproof.data.simulation import Trial
-from chainproof.graphs.adjacency import Floats
+from chainproof.graphs.degrees import noise_scale
 from chainproof.mle import gradient
+from chainproof.runtime.arrays import Floats
 from chainproof.runtime.display import Block, Heading, Result, Table
 
 

@@ -13,7 +13,7 @@ from scipy.optimize import brentq, isotonic_regression
 from scipy.special import exprel
 
 from chainproof.chaining.cuts import Cuts
-from chainproof.graphs.adjacency import Floats
+from chainproof.runtime.arrays import Floats
 
 # A gap between errors is used up to this many clips: two below a level, and one above it.
 REACH = 3

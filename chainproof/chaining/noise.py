@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.special import exprel, gammaln, hyp1f1, zeta
 
 from chainproof.chaining.heights import Modulus
-from chainproof.graphs.adjacency import Floats
+from chainproof.runtime.arrays import Floats
 
 # Covers the rounding in the sums and in the link's floating-point derivatives.
 _ROUNDING = 1 + 1e-6

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chainproof.data.graph import ComparisonGraph
+from chainproof.runtime.arrays import Floats, Indices
 from chainproof.runtime.compiled import kernel
 from chainproof.runtime.memory import require_memory
 
@@ -13,9 +14,7 @@ def degrees_of(graph: ComparisonGraph) -> NDArray[np.number]:
     return np.bincount(graph.a, graph.count, graph.n) + np.bincount(graph.b, graph.count, graph.n)
 
 
-def neighbour_shares(
-    graph: ComparisonGraph, depth: NDArray[np.float64], thresholds: NDArray[np.float64]
-) -> NDArray[np.float64]:
+def neighbour_shares(graph: ComparisonGraph, depth: Floats, thresholds: Floats) -> Floats:
     """Entry (i, k) is the share of i's comparisons that are with members of B(thresholds[k]).
 
     `depth` is `Errors.depth` and the thresholds ascend. One pass over the graph serves them all.
@@ -31,8 +30,8 @@ def neighbour_shares(
 
 
 def overlap_bound(
-    d: float, d_next: float, C3: float, C4: float, noise: float | NDArray[np.float64]
-) -> float | NDArray[np.float64]:
+    d: float, d_next: float, C3: float, C4: float, noise: float | Floats
+) -> float | Floats:
     """The least share of its comparisons that a member of B(d) has with members of B(d_next).
 
     The paper takes `noise` = 6 C2 sqrt(log n / np). With the subject's own |score at u| / degree
@@ -44,11 +43,11 @@ def overlap_bound(
 
 @kernel
 def _tally(
-    a: NDArray[np.int32],
-    b: NDArray[np.int32],
-    count: NDArray[np.float64] | None,
+    a: Indices,
+    b: Indices,
+    count: Floats | None,
     level: NDArray[np.intp],
-    counts: NDArray[np.float64],
+    counts: Floats,
 ) -> None:
     for row in range(len(a)):
         weight = 1.0 if count is None else count[row]

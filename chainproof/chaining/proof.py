@@ -10,7 +10,7 @@ import numpy as np
 from chainproof.chaining.cuts import LEVELS
 from chainproof.chaining.heights import Heights
 from chainproof.chaining.noise import NoiseEvent
-from chainproof.graphs.adjacency import Floats
+from chainproof.runtime.arrays import Floats
 from chainproof.runtime.display import Block, Result, Table
 
 _ROWS_SHOWN = 9

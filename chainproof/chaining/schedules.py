@@ -9,6 +9,7 @@ import numpy as np
 
 from chainproof.chaining.sets import Errors
 from chainproof.errors import InputError
+from chainproof.graphs.degrees import noise_scale
 
 MOST_STEPS = 1000
 
@@ -24,11 +25,6 @@ class Schedule:
     @property
     def K(self) -> int:
         return len(self.d) - 1
-
-
-def noise_scale(n: float, p: float) -> float:
-    """sqrt(log n / np), the unit of every deviation in the proof."""
-    return math.sqrt(math.log(n) / (n * p))
 
 
 def paper_steps(n: float, p: float) -> int:

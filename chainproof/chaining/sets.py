@@ -3,16 +3,17 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from chainproof.errors import InputError
+from chainproof.runtime.arrays import Floats, Mask
 
 
 @dataclass(frozen=True, eq=False)
 class Errors:
     """One error for each subject. Nothing here changes if a constant is added to all of them."""
 
-    values: NDArray[np.float64]
+    values: Floats
 
     @property
     def alpha(self) -> int:
@@ -29,7 +30,7 @@ class Errors:
         return float(np.ptp(self.values))
 
     @property
-    def depth(self) -> NDArray[np.float64]:
+    def depth(self) -> Floats:
         """How far each error lies below alpha's."""
         return self.values.max() - self.values
 
@@ -37,11 +38,11 @@ class Errors:
         """The errors -e, in which beta plays the part of alpha and C that of B."""
         return Errors(-self.values)
 
-    def B(self, d: float) -> NDArray[np.bool_]:
+    def B(self, d: float) -> Mask:
         """Mark the subjects whose error is within d of the largest."""
         return self.depth <= d
 
-    def C(self, d: float) -> NDArray[np.bool_]:
+    def C(self, d: float) -> Mask:
         """Mark the subjects whose error is within d of the smallest."""
         return self.mirrored().B(d)
 

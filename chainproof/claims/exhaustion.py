@@ -5,9 +5,9 @@ from typing import Any
 
 import networkx as nx
 import numpy as np
-from numpy.typing import NDArray
 
 from chainproof.errors import InputError
+from chainproof.runtime.arrays import Mask
 from chainproof.verdicts import Status, Verdict
 
 _LARGEST_IN_ATLAS = 7
@@ -54,7 +54,7 @@ def small_graphs(most_vertices: int, *, connected: bool = True) -> Iterator[nx.G
             yield graph
 
 
-def proper_subsets(n: int) -> NDArray[np.bool_]:
+def proper_subsets(n: int) -> Mask:
     """A row of n flags for each set of vertices but the empty and the full one."""
     return (np.arange(1, 2**n - 1)[:, None] >> np.arange(n) & 1).astype(bool)
 

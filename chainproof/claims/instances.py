@@ -12,6 +12,7 @@ from flint import arb
 from numpy.typing import ArrayLike, NDArray
 
 from chainproof.claims.points import truth_at
+from chainproof.runtime.arrays import Floats, Mask
 from chainproof.verdicts import Status, Verdict
 
 Columns = dict[str, NDArray[Any]]
@@ -30,7 +31,7 @@ class _Tally:
     not_evaluated: int = 0
     least_margin: float = math.inf
 
-    def add(self, margins: NDArray[np.float64], informative: NDArray[np.bool_]) -> None:
+    def add(self, margins: Floats, informative: Mask) -> None:
         evaluated = margins > -math.inf
         # An infinite bound could not have failed.
         counted = margins[informative & np.isfinite(margins)]
@@ -90,7 +91,7 @@ def _radii(columns: Columns, error: Mapping[str, float]) -> Columns:
 
 
 def _suspects(
-    relation: sp.Rel, margins: NDArray[np.float64], columns: Columns, radii: Columns
+    relation: sp.Rel, margins: Floats, columns: Columns, radii: Columns
 ) -> NDArray[np.intp]:
     """The rows that fail by more than their errors seem to explain, worst first."""
     strict = isinstance(relation, sp.Lt | sp.Gt | sp.Ne)
@@ -113,12 +114,12 @@ def _margin(relation: sp.Rel) -> sp.Expr:
     return relation.gts - relation.lts
 
 
-def _flags(condition: Condition, columns: Columns) -> NDArray[np.bool_]:
+def _flags(condition: Condition, columns: Columns) -> Mask:
     values = columns[condition] if isinstance(condition, str) else _evaluate(condition, columns)
     return values.astype(bool)
 
 
-def _evaluate(expression: sp.Basic, columns: Columns) -> NDArray[np.float64]:
+def _evaluate(expression: sp.Basic, columns: Columns) -> Floats:
     names, function = _compiled(sp.S(expression))
     with np.errstate(all="ignore"):
         values = function(*(columns[name].astype(float) for name in names))

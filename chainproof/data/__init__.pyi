@@ -1,9 +1,9 @@
 from .comparisons import Comparisons as Comparisons
 from .graph import ComparisonGraph as ComparisonGraph
 from .rankings import Rankings as Rankings
-from .simulation import Trial as Trial
-from .simulation import random_graph as random_graph
-from .simulation import simulate as simulate
 from .reading.account import Reading as Reading
 from .reading.layouts import read_comparisons as read_comparisons
 from .reading.layouts import read_edges as read_edges
+from .simulation import Trial as Trial
+from .simulation import random_graph as random_graph
+from .simulation import simulate as simulate

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from chainproof.data.graph import ComparisonGraph
 from chainproof.data.labels import (
-    Codes,
     Column,
     Labels,
     RowError,
@@ -20,6 +19,7 @@ from chainproof.data.labels import (
 from chainproof.data.reading.account import Reading
 from chainproof.data.values import as_counts, as_finite, as_home, as_outcomes
 from chainproof.errors import InputError
+from chainproof.runtime.arrays import Floats, Indices, Mask
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,12 +34,12 @@ class Comparisons:
     """
 
     subjects: tuple[Hashable, ...]
-    a: NDArray[np.int32]
-    b: NDArray[np.int32]
-    outcome: NDArray[np.int8] | NDArray[np.float64]
-    count: NDArray[np.float64] | None = None
-    covariates: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
-    cluster: NDArray[np.int32] | None = None
+    a: Indices
+    b: Indices
+    outcome: NDArray[np.int8] | Floats
+    count: Floats | None = None
+    covariates: Mapping[str, Floats] = field(default_factory=dict)
+    cluster: Indices | None = None
     reading: Reading | None = None
 
     @classmethod
@@ -88,7 +88,7 @@ class Comparisons:
             return replace(data, subjects=without_unused(labels, data.a, data.b))
         return data
 
-    def take(self, rows: NDArray[np.integer] | NDArray[np.bool_] | slice) -> "Comparisons":
+    def take(self, rows: NDArray[np.integer] | Mask | slice) -> "Comparisons":
         """Some of the rows, by position or by mask. Subjects and clusters keep their numbers."""
         return Comparisons(
             self.subjects,
@@ -124,7 +124,7 @@ def _require_equal_lengths(columns: list[tuple[str, Column]]) -> None:
         raise InputError("There are no comparisons: the columns are empty.")
 
 
-def _renumber_as(subjects: Labels, labels: Labels, first: Codes, second: Codes) -> Labels:
+def _renumber_as(subjects: Labels, labels: Labels, first: Indices, second: Indices) -> Labels:
     """Renumber both sides, in place, from positions in `labels` to positions in `subjects`."""
     subjects = tuple(item.item() if isinstance(item, np.generic) else item for item in subjects)
     position = {subject: index for index, subject in enumerate(subjects)}

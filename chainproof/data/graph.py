@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from chainproof.errors import InputError
+from chainproof.runtime.arrays import Floats, Indices
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -23,9 +24,9 @@ class ComparisonGraph:
     """
 
     subjects: tuple[Hashable, ...]
-    a: NDArray[np.int32]
-    b: NDArray[np.int32]
-    count: NDArray[np.float64] | None = None
+    a: Indices
+    b: Indices
+    count: Floats | None = None
 
     @property
     def n(self) -> int:

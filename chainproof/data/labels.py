@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chainproof.errors import InputError
+from chainproof.runtime.arrays import Indices, Mask
 from chainproof.runtime.compiled import kernel
 from chainproof.runtime.threads import in_parallel, row_slices
 
 # A list, a NumPy array, or a pandas or Polars series. They share no type.
 Column = Any
 T = TypeVar("T")
-Codes = NDArray[np.int32]
 Labels = tuple[Hashable, ...]
 
 # Below this many rows a dictionary beats importing and calling Polars.
@@ -33,7 +33,7 @@ class RowError(InputError):
         return f"Row {self.index + 1} (index {self.index}) {self.problem}"
 
 
-def number_sides(a: Column, b: Column) -> tuple[Labels, Codes, Codes]:
+def number_sides(a: Column, b: Column) -> tuple[Labels, Indices, Indices]:
     """Number the subjects of two columns, and refuse a row that has the same one in both."""
     a, b = _integers_as_array(a), _integers_as_array(b)
     numbered = _number_small_integers(a, b) if _is_integers(a) and _is_integers(b) else None
@@ -46,7 +46,7 @@ def number_sides(a: Column, b: Column) -> tuple[Labels, Codes, Codes]:
     return labels, first, second
 
 
-def number_labels(columns: Sequence[Column], kind: str) -> tuple[Labels, list[Codes]]:
+def number_labels(columns: Sequence[Column], kind: str) -> tuple[Labels, list[Indices]]:
     """The sorted distinct labels of all the columns, and each column as positions among them."""
     parts = [distinct(column) for column in columns]
     for found, codes in parts:
@@ -59,7 +59,7 @@ def number_labels(columns: Sequence[Column], kind: str) -> tuple[Labels, list[Co
     return labels, [codes for _, codes in parts]
 
 
-def distinct(column: Column) -> tuple[list[Any], Codes]:
+def distinct(column: Column) -> tuple[list[Any], Indices]:
     """A column's distinct values as plain Python, in any order, and its positions among them."""
     if hasattr(column, "factorize"):
         codes, index = column.factorize(use_na_sentinel=False)
@@ -76,12 +76,12 @@ def distinct(column: Column) -> tuple[list[Any], Codes]:
     return list(map(_plain, position)), codes
 
 
-def renumber(codes: Codes, new: Codes) -> None:
+def renumber(codes: Indices, new: Indices) -> None:
     """Replace each code c by `new[c]`, in place."""
     in_parallel(lambda rows: _look_up(codes[rows], new), row_slices(len(codes)))
 
 
-def without_unused(labels: Sequence[T], *columns: Codes) -> tuple[T, ...]:
+def without_unused(labels: Sequence[T], *columns: Indices) -> tuple[T, ...]:
     """Drop the labels that no column uses, and renumber the columns in place."""
     used = np.zeros(len(labels), np.bool_)
     for codes in columns:
@@ -89,7 +89,7 @@ def without_unused(labels: Sequence[T], *columns: Codes) -> tuple[T, ...]:
     return tuple(labels[code] for code in _close_gaps(used, columns))
 
 
-def _close_gaps(used: NDArray[np.bool_], columns: Sequence[Codes]) -> list[int]:
+def _close_gaps(used: Mask, columns: Sequence[Indices]) -> list[int]:
     kept = used.nonzero()[0]
     if len(kept) < len(used):
         new = np.cumsum(used, dtype=np.int32) - 1
@@ -113,7 +113,7 @@ def _is_integers(column: Column) -> bool:
     return isinstance(column, np.ndarray) and column.dtype.kind in "iu" and column.dtype.isnative
 
 
-def _number_small_integers(a: NDArray, b: NDArray) -> tuple[Labels, Codes, Codes] | None:
+def _number_small_integers(a: NDArray, b: NDArray) -> tuple[Labels, Indices, Indices] | None:
     """One pass and no sorting. None if an id is negative or large, or a row is at fault."""
     first, second = np.empty(len(a), np.int32), np.empty(len(a), np.int32)
     # The system hands over zeroed pages only as they are touched.
@@ -143,7 +143,7 @@ def _as_polars(column: Column) -> Any:
         return None
 
 
-def _distinct_by_polars(series: Any) -> tuple[list[Any], Codes]:
+def _distinct_by_polars(series: Any) -> tuple[list[Any], Indices]:
     import polars as pl
 
     if series.dtype in (pl.String, pl.Categorical, pl.Enum):
@@ -197,13 +197,13 @@ def _sorted(labels: set[Any]) -> Labels:
 
 
 @kernel
-def _look_up(codes: Codes, new: Codes) -> None:
+def _look_up(codes: Indices, new: Indices) -> None:
     for row in range(len(codes)):
         codes[row] = new[np.uint32(codes[row])]
 
 
 @kernel
-def _copy_and_mark(a: NDArray, b: NDArray, first: Codes, second: Codes, used: NDArray) -> int:
+def _copy_and_mark(a: NDArray, b: NDArray, first: Indices, second: Indices, used: NDArray) -> int:
     """Return the largest id, or -1 if one lies outside `used` or a row repeats its id."""
     largest = np.uint64(0)
     for start in range(0, len(a), _BLOCK):

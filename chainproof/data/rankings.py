@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from chainproof.data.graph import ComparisonGraph
 from chainproof.data.reading.account import Reading
+from chainproof.runtime.arrays import Floats, Indices, Mask
 from chainproof.runtime.memory import require_memory
 
 
@@ -21,13 +22,13 @@ class Rankings:
     """
 
     subjects: tuple[Hashable, ...]
-    items: NDArray[np.int32]
+    items: Indices
     starts: NDArray[np.int64]
-    count: NDArray[np.float64]
+    count: Floats
     placed: NDArray[np.int64]
     reading: Reading | None = None
 
-    def take(self, rows: NDArray[np.integer] | NDArray[np.bool_] | slice) -> "Rankings":
+    def take(self, rows: NDArray[np.integer] | Mask | slice) -> "Rankings":
         """Some of the rankings, by position or by mask. Subjects keep their numbers."""
         lengths = np.diff(self.starts)[rows]
         starts = np.append(0, np.cumsum(lengths))

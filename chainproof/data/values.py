@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from chainproof.data.labels import Column, RowError
 from chainproof.errors import InputError
+from chainproof.runtime.arrays import Floats
 from chainproof.runtime.compiled import kernel
 from chainproof.runtime.threads import in_parallel, row_slices
 
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from chainproof.links import Link
 
 
-def as_outcomes(column: Column) -> NDArray[np.int8] | NDArray[np.float64]:
+def as_outcomes(column: Column) -> NDArray[np.int8] | Floats:
     """Outcomes as int8 where they fit. True is a win for a, and False a loss."""
     values = _numeric(column, "outcome")
     if values.dtype == np.bool_:
@@ -24,7 +25,7 @@ def as_outcomes(column: Column) -> NDArray[np.int8] | NDArray[np.float64]:
     return small if all(fits) else as_finite(values, "outcome")
 
 
-def as_counts(column: Column) -> NDArray[np.float64]:
+def as_counts(column: Column) -> Floats:
     counts = as_finite(column, "count")
     if counts.min() < 0:
         row = int((counts < 0).argmax())
@@ -32,7 +33,7 @@ def as_counts(column: Column) -> NDArray[np.float64]:
     return counts
 
 
-def as_home(column: Column) -> NDArray[np.float64]:
+def as_home(column: Column) -> Floats:
     home = as_finite(column, "home value")
     if (wrong := (home != 0) & (home != 1) & (home != -1)).any():
         row = int(wrong.argmax())
@@ -42,7 +43,7 @@ def as_home(column: Column) -> NDArray[np.float64]:
     return home
 
 
-def as_finite(column: Column, kind: str) -> NDArray[np.float64]:
+def as_finite(column: Column, kind: str) -> Floats:
     values = np.array(_numeric(column, kind), np.float64)
     if not (finite := np.isfinite(values)).all():
         row = int(finite.argmin())
@@ -80,7 +81,7 @@ def _narrow(values: NDArray, small: NDArray[np.int8]) -> bool:
     return fits
 
 
-def not_allowed(outcome: float, link: "Link", seen: NDArray[np.float64]) -> str:
+def not_allowed(outcome: float, link: "Link", seen: Floats) -> str:
     """What to say of a row whose outcome the link gives no chance."""
     from chainproof.links import links_allowing
 

@@ -9,6 +9,7 @@ from .connectivity import components as components
 from .connectivity import strong_components as strong_components
 from .connectivity import win_components as win_components
 from .degrees import degree_distribution as degree_distribution
+from .degrees import noise_scale as noise_scale
 from .eccentricity import diameter as diameter
 from .families import FAMILIES as FAMILIES
 from .families import family_graph as family_graph

@@ -11,13 +11,10 @@ from numpy.typing import NDArray
 from chainproof.errors import InputError
 from chainproof.graphs.connectivity import components
 from chainproof.graphs.inputs import GraphLike, as_graph
+from chainproof.runtime.arrays import Floats, Indices, Offsets
 from chainproof.runtime.compiled import kernel
 from chainproof.runtime.memory import require_memory
 from chainproof.runtime.threads import in_parallel, row_slices
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.int32]
-Offsets = NDArray[np.int64]
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,9 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chainproof.data import Comparisons, Rankings
+from chainproof.runtime.arrays import Indices
 from chainproof.runtime.compiled import kernel
-
-Indices = NDArray[np.int32]
 
 
 @kernel

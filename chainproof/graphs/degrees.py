@@ -7,8 +7,14 @@ from typing import Any
 import numpy as np
 
 from chainproof.errors import InputError
-from chainproof.graphs.adjacency import AnyGraph, Floats, Offsets, as_adjacency
+from chainproof.graphs.adjacency import AnyGraph, as_adjacency
 from chainproof.graphs.binomial import log_binomial_at_least, log_binomial_at_most
+from chainproof.runtime.arrays import Floats, Offsets
+
+
+def noise_scale(n: float, p: float) -> float:
+    """sqrt(log n / np): in G(n, p), the order of z, of the spectrum's width and of the errors."""
+    return math.sqrt(math.log(n) / (n * p)) if p else math.inf
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +57,7 @@ class DegreeDistribution:
 
     @property
     def noise_scale(self) -> float:
-        """sqrt(log n / np), the order of z and of the spectrum's width in a random graph."""
-        return math.sqrt(math.log(self.n) / self.expected) if self.p else math.inf
+        return noise_scale(self.n, self.T * self.p)
 
     @property
     def trials(self) -> int | None:

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from chainproof.graphs.adjacency import Adjacency, AnyGraph, Indices, Offsets, as_adjacency
+from chainproof.graphs.adjacency import Adjacency, AnyGraph, as_adjacency
 from chainproof.graphs.neighbourhoods import UNREACHED, distances
+from chainproof.runtime.arrays import Indices, Offsets
 from chainproof.runtime.compiled import kernel
 from chainproof.runtime.progress import progress
 from chainproof.runtime.threads import in_parallel

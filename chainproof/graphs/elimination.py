@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chainproof.graphs.adjacency import Floats, Indices, Offsets
+from chainproof.runtime.arrays import Floats, Indices, Offsets
 from chainproof.runtime.compiled import kernel
 
 _NONE = -1

@@ -11,6 +11,7 @@ from chainproof.data import ComparisonGraph, random_graph
 from chainproof.data.draws import Seed, substream
 from chainproof.data.simulation import expected_comparisons
 from chainproof.errors import InputError, unknown_name
+from chainproof.runtime.arrays import Mask
 from chainproof.runtime.memory import require_memory
 
 Ends = tuple[NDArray[np.integer], NDArray[np.integer]]
@@ -94,7 +95,7 @@ def _match_stubs(n: int, degree: int, rng: np.random.Generator) -> Ends:
         keys.sort()
 
 
-def _among(values: NDArray, ascending: NDArray) -> NDArray[np.bool_]:
+def _among(values: NDArray, ascending: NDArray) -> Mask:
     return np.searchsorted(ascending, values, "right") > np.searchsorted(ascending, values)
 
 

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from chainproof.errors import InputError
-from chainproof.graphs.adjacency import Adjacency, AnyGraph, Floats, Offsets, as_adjacency, sums_by
-from chainproof.graphs.neighbourhoods import UNREACHED, Mask, as_mask, cut_weight, distances
+from chainproof.graphs.adjacency import Adjacency, AnyGraph, as_adjacency, sums_by
+from chainproof.graphs.neighbourhoods import UNREACHED, as_mask, cut_weight, distances
 from chainproof.graphs.spectrum import ExtremeEigenvalues, extreme_eigenvalues
+from chainproof.runtime.arrays import Floats, Mask, Offsets
 
 
 @dataclass(frozen=True)

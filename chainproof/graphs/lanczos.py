@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from chainproof.graphs.adjacency import Floats
+from chainproof.runtime.arrays import Floats
 from chainproof.runtime.progress import progress
 
 Operator = Callable[[Floats], Floats]

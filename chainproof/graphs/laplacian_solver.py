@@ -11,9 +11,10 @@ from typing import Self
 import numpy as np
 
 from chainproof.errors import ConvergenceError, InputError
-from chainproof.graphs.adjacency import Floats, Indices, Pairs, sums_by
+from chainproof.graphs.adjacency import Pairs, sums_by
 from chainproof.graphs.connectivity import components
 from chainproof.graphs.elimination import Factor, diagonal_factor, exact_factor, sampled_factor
+from chainproof.runtime.arrays import Floats, Indices
 from chainproof.runtime.compiled import kernel
 from chainproof.runtime.threads import in_parallel
 

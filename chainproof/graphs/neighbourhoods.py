@@ -1,13 +1,12 @@
 """Sets of vertices and what surrounds them. A set is a mask, or a list of vertex numbers."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from chainproof.errors import InputError
-from chainproof.graphs.adjacency import AnyGraph, Indices, Offsets, as_adjacency
+from chainproof.graphs.adjacency import AnyGraph, as_adjacency
+from chainproof.runtime.arrays import Indices, Mask, Offsets
 from chainproof.runtime.compiled import kernel
-
-Mask = NDArray[np.bool_]
 
 UNREACHED = -1
 

@@ -13,9 +13,10 @@ from itertools import islice
 import numpy as np
 
 from chainproof.errors import InputError
-from chainproof.graphs.adjacency import Adjacency, AnyGraph, Floats, Offsets, as_adjacency, sums_by
+from chainproof.graphs.adjacency import Adjacency, AnyGraph, as_adjacency, sums_by
 from chainproof.graphs.laplacian_solver import LaplacianSolver
 from chainproof.graphs.neighbourhoods import as_mask
+from chainproof.runtime.arrays import Floats, Offsets
 from chainproof.runtime.memory import require_memory
 from chainproof.runtime.progress import progress
 

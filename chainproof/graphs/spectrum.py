@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from chainproof.graphs import lanczos
-from chainproof.graphs.adjacency import Adjacency, AnyGraph, Floats, as_adjacency
+from chainproof.graphs.adjacency import Adjacency, AnyGraph, as_adjacency
 from chainproof.graphs.laplacian_solver import LaplacianSolver
 from chainproof.graphs.neighbourhoods import distances
+from chainproof.runtime.arrays import Floats
 from chainproof.runtime.memory import require_memory
 from chainproof.runtime.progress import progress
 

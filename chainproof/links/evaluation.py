@@ -11,14 +11,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 import numpy as np
 import sympy as sp
 from flint import arb
-from numpy.typing import NDArray
 
 from chainproof.links import link
 from chainproof.links.ball_program import BallProgram
 from chainproof.links.balls import precision
 from chainproof.links.float_program import ROUNDING, UNDERFLOW, Estimate, FloatProgram, Operand
-from chainproof.links.functions import Floats
 from chainproof.links.tape import Tape
+from chainproof.runtime.arrays import Floats, Mask
 
 # Limits on the error bounds. The errors themselves are several times smaller.
 RELATIVE_TOLERANCE = 1e-11
@@ -35,7 +34,6 @@ _BELOW_ALL_FLOATS = arb(2) ** -1080
 
 Derivatives = tuple[tuple[str, ...], ...]
 Parameters = Mapping[str, float]
-Mask = NDArray[np.bool_]
 
 
 class Evaluator:

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from chainproof.links.ball_program import constant_ball
 from chainproof.links.balls import precision
-from chainproof.links.functions import FUNCTIONS, Floats, Function
+from chainproof.links.functions import FUNCTIONS, Function
 from chainproof.links.series import rings
 from chainproof.links.tape import Op, Step, Tape
+from chainproof.runtime.arrays import Floats
 from chainproof.runtime.compiled import kernel
 
 ROUNDING = 2.0**-53

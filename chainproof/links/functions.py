@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import sympy as sp
 from flint import acb, arb
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from chainproof.runtime.arrays import Floats
 
 # sympy leaves these as they are written, whereas it turns its own erfc(-z) into 2 - erfc(z).
 log1p, erfc, erfcx, acot, sech, power = (

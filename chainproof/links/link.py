@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
 import sympy as sp
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from chainproof.errors import InputError, unknown_name
 from chainproof.links.arithmetic import substitute
 from chainproof.links.formula import as_formula
+from chainproof.runtime.arrays import Mask
 
 if TYPE_CHECKING:
     from chainproof.links.numerics import Numerics
@@ -59,7 +60,7 @@ class Outcomes:
             raise InputError(f"The half-width of an interval is positive, not {exact}.")
         return cls("interval", half_width=exact)
 
-    def allows(self, outcomes: ArrayLike) -> NDArray[np.bool_]:
+    def allows(self, outcomes: ArrayLike) -> Mask:
         """Which of these numbers are in the set."""
         numbers = np.asarray(outcomes)
         if self.kind == "finite":

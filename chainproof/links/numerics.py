@@ -5,16 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import sympy as sp
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from chainproof.errors import InputError, unknown_name
 from chainproof.links.evaluation import Derivatives, Evaluator
-from chainproof.links.functions import Floats
 from chainproof.links.link import Link, x, y
 from chainproof.links.tail_forms import TailForms
 from chainproof.links.vanishing import Vanishing
-
-Mask = NDArray[np.bool_]
+from chainproof.runtime.arrays import Floats, Mask
 
 
 class Numerics:

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from chainproof.runtime.arrays import Floats
 from chainproof.runtime.compiled import kernel
 
 TERMS = 6
@@ -23,7 +23,7 @@ class PolynomialTable:
     position t in [0, 1) within the cell: `cell + t = (y + radius) * scale`.
     """
 
-    coefficients: NDArray[np.float64]
+    coefficients: Floats
     radius: float
     cells: int
 
@@ -33,7 +33,7 @@ class PolynomialTable:
 
 
 def tabulate(
-    functions: Callable[[NDArray[np.float64]], NDArray[np.float64]],
+    functions: Callable[[Floats], Floats],
     radius: float,
     tolerance: float = 1e-12,
 ) -> PolynomialTable | None:
@@ -71,14 +71,14 @@ def locate(y: float, radius: float, scale: float) -> tuple[np.uint64, float]:
 
 
 @kernel
-def value_at(coefficients: NDArray[np.float64], piece: np.uint64, t: float) -> float:
+def value_at(coefficients: Floats, piece: np.uint64, t: float) -> float:
     c = coefficients
     high = c[piece, 3] + t * (c[piece, 4] + t * c[piece, 5])
     return c[piece, 0] + t * (c[piece, 1] + t * (c[piece, 2] + t * high))
 
 
 @kernel
-def slope_at(coefficients: NDArray[np.float64], piece: np.uint64, t: float) -> float:
+def slope_at(coefficients: Floats, piece: np.uint64, t: float) -> float:
     """The derivative in t; times `scale`, that in y."""
     c = coefficients
     high = 3 * c[piece, 3] + t * (4 * c[piece, 4] + t * 5 * c[piece, 5])

@@ -5,14 +5,13 @@ import itertools
 
 import numpy as np
 import sympy as sp
-from numpy.typing import NDArray
 
 from chainproof.errors import InputError
 from chainproof.links.arithmetic import substitute
-from chainproof.links.functions import Floats
 from chainproof.links.limits import Limits, UnknownLimitError
 from chainproof.links.link import Link, rational, x, y
 from chainproof.links.tail_forms import TailForms, single_branch
+from chainproof.runtime.arrays import Floats, Mask
 
 # Where no rule covers a whole range of outcomes, at most this many are decided one by one.
 MAX_SINGLE_OUTCOMES = 200
@@ -26,7 +25,7 @@ class Vanishing:
         self._limits = Limits(direction, link.parameters)
         self._at = functools.cache(self._decide)
 
-    def __call__(self, outcomes: Floats) -> NDArray[np.bool_]:
+    def __call__(self, outcomes: Floats) -> Mask:
         result = np.zeros(outcomes.shape, bool)
         for members, answer in self._classes(outcomes):
             if answer is None:
@@ -35,7 +34,7 @@ class Vanishing:
                 result |= members
         return result
 
-    def _classes(self, outcomes: Floats) -> list[tuple[NDArray[np.bool_], bool | None]]:
+    def _classes(self, outcomes: Floats) -> list[tuple[Mask, bool | None]]:
         """Split the outcomes into sets that usually have one answer, and give it if they do."""
         allowed = self._link.outcomes
         if allowed.kind == "finite":
@@ -54,7 +53,7 @@ class Vanishing:
             classes |= {end: outcomes == reach, -end: outcomes == -reach}
         return [(members, self._at(v)) for v, members in classes.items() if members.any()]
 
-    def _one_by_one(self, outcomes: Floats) -> NDArray[np.bool_]:
+    def _one_by_one(self, outcomes: Floats) -> Mask:
         distinct, repeats = np.unique(outcomes, return_inverse=True)
         if len(distinct) <= MAX_SINGLE_OUTCOMES:
             exact = map(rational, distinct.tolist())

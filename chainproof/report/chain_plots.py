@@ -7,7 +7,6 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import BoundaryNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
-from numpy.typing import NDArray
 
 from chainproof.chaining import Chain, Growth, replicate_sizes
 from chainproof.chaining.cores import among
@@ -15,6 +14,7 @@ from chainproof.data import Trial
 from chainproof.errors import InputError
 from chainproof.graphs import distances
 from chainproof.report.figures import axes_or_new, panels
+from chainproof.runtime.arrays import Mask
 
 _MOST_DRAWN = 200
 _MOST_EDGES_DRAWN = 3000
@@ -124,7 +124,7 @@ def _sized_in_subjects(ax: Axes, trial: Trial) -> Axes:
     return ax
 
 
-def _sample_around(trial: Trial, ends: list[int]) -> NDArray[np.bool_]:
+def _sample_around(trial: Trial, ends: list[int]) -> Mask:
     """The subjects nearest to the ends in the graph, with ties broken at random."""
     hops = distances(trial.comparisons, ends)
     order = np.lexsort((np.random.default_rng(0).random(len(hops)), hops))

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from chainproof.data.reading.table import Floats
 from chainproof.data.reading.vocabulary import NAMED_RESULTS, SIGNED_RESULTS
 from chainproof.errors import InputError
+from chainproof.runtime.arrays import Floats
 
 if TYPE_CHECKING:
     from chainproof.links import Outcomes

@@ -9,14 +9,14 @@ import polars as pl
 from numpy.typing import NDArray
 
 from chainproof.data.comparisons import Comparisons
-from chainproof.data.labels import Codes
 from chainproof.data.reading import vocabulary as usual
 from chainproof.data.reading.numerals import coded, counts, numbers, truth
 from chainproof.data.reading.options import ReadOptions
 from chainproof.data.reading.subjects import subjects_named
-from chainproof.data.reading.table import Floats, Table
+from chainproof.data.reading.table import Table
 from chainproof.data.values import not_allowed
 from chainproof.errors import InputError
+from chainproof.runtime.arrays import Floats, Indices, Mask
 
 if TYPE_CHECKING:
     from chainproof.links import Link
@@ -28,13 +28,13 @@ class Games:
 
     layout: str
     names: list[str]
-    a: Codes
-    b: Codes
+    a: Indices
+    b: Indices
     outcome: Floats
     rows: NDArray[np.integer]
     count: Floats | None = None
 
-    def take(self, which: NDArray[np.integer] | NDArray[np.bool_]) -> "Games":
+    def take(self, which: NDArray[np.integer] | Mask) -> "Games":
         count = None if self.count is None else self.count[which]
         a, b, outcome, rows = self.a[which], self.b[which], self.outcome[which], self.rows[which]
         return Games(self.layout, self.names, a, b, outcome, rows, count)

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
-from chainproof.data.reading.table import Floats, Mask, Table, tidy
+from chainproof.data.reading.table import Table, tidy
 from chainproof.data.reading.vocabulary import NO_VALUE, TRUTH
+from chainproof.runtime.arrays import Floats, Mask
 
 _GROUPED = r"^[-+]?[1-9]\d{{0,2}}({0}\d{{3}})+({1}\d+)?$"
 _GROUPED_BY_COMMAS = _GROUPED.format(",", r"\.")

@@ -14,8 +14,9 @@ from chainproof.data.reading.numerals import counts, numbers
 from chainproof.data.reading.options import ReadOptions
 from chainproof.data.reading.sides import joint_cells
 from chainproof.data.reading.subjects import subjects_named
-from chainproof.data.reading.table import Cells, Floats, Mask, Table, tidy
+from chainproof.data.reading.table import Cells, Table, tidy
 from chainproof.errors import InputError
+from chainproof.runtime.arrays import Floats, Mask
 
 _NO_ITEM = ("NA", "NaN", "N/A", "n/a", "#N/A")
 _FOR_PAIRS_ONLY = ("home", "at_home", "neutral", "covariate", "cluster", "results", "tie_count")

@@ -12,8 +12,9 @@ from chainproof.data.reading.numerals import counts, numbers, truth
 from chainproof.data.reading.options import ReadOptions
 from chainproof.data.reading.results import ResultColumn, sided_results
 from chainproof.data.reading.sides import Sides, find_partners, require_clear, require_two_names
-from chainproof.data.reading.table import Floats, Mask, Table
+from chainproof.data.reading.table import Table
 from chainproof.errors import InputError
+from chainproof.runtime.arrays import Floats, Mask
 
 if TYPE_CHECKING:
     from chainproof.links import Outcomes

@@ -15,9 +15,10 @@ from chainproof.data.reading.codings import Coding, unmarked_numbers
 from chainproof.data.reading.numerals import numbers, parse_numbers
 from chainproof.data.reading.options import ReadOptions
 from chainproof.data.reading.sides import Sides, require_clear
-from chainproof.data.reading.table import Cells, Floats, Mask, Table
+from chainproof.data.reading.table import Cells, Table
 from chainproof.data.reading.vocabulary import key
 from chainproof.errors import InputError
+from chainproof.runtime.arrays import Floats, Mask
 
 if TYPE_CHECKING:
     from chainproof.links import Outcomes

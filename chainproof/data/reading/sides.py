@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from chainproof.data.labels import Codes
 from chainproof.data.reading.options import ReadOptions
 from chainproof.data.reading.table import Cells, Table, tidy
 from chainproof.data.reading.vocabulary import key, orientation, pairs, side_pairs
 from chainproof.errors import InputError
+from chainproof.runtime.arrays import Indices
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,8 @@ class Sides:
     sign: int
     is_clear: bool
     names: list[str]
-    a: Codes
-    b: Codes
+    a: Indices
+    b: Indices
 
     @property
     def a_won(self) -> bool:
@@ -64,7 +64,7 @@ def find_sides(
     return Sides(columns, keys, family, sign, is_clear, names, a, b)
 
 
-def joint_cells(table: Table, columns: Sequence[int]) -> tuple[list[str], Codes]:
+def joint_cells(table: Table, columns: Sequence[int]) -> tuple[list[str], Indices]:
     """The distinct texts of several columns, and one row of codes for each column."""
     series = [table.series(column) for column in columns]
     if len({part.dtype for part in series}) > 1:

@@ -8,15 +8,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from chainproof.data.labels import Codes, distinct, renumber
+from chainproof.data.labels import distinct, renumber
 from chainproof.data.reading.account import MOST_LINES_KEPT, LeftOut, Reading
 from chainproof.data.reading.vocabulary import key
 from chainproof.errors import InputError, unknown_name
+from chainproof.runtime.arrays import Floats, Indices, Mask
 
 MAX_COLUMNS = 20_000
-
-Mask = NDArray[np.bool_]
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -24,7 +22,7 @@ class Cells:
     """Text as codes into its sorted distinct values, so that each is interpreted once."""
 
     values: list[str]
-    codes: Codes
+    codes: Indices
 
     @classmethod
     def of(cls, series: pl.Series) -> "Cells":
