@@ -120,8 +120,9 @@ class _Tail:
         polynomial = exponent.as_poly(k)
         if polynomial is None or ratio.has(sp.nan):
             return None
-        rules = [compile_(part, symbols) for part in (scale, weight, ratio)]
-        return _Tail(*rules, [compile_(c, symbols) for c in reversed(polynomial.all_coeffs())])  # type: ignore[call-arg]
+        parts = (scale, weight, ratio, *reversed(polynomial.all_coeffs()))
+        of_scale, of_weight, of_ratio, *of_exponent = (compile_(part, symbols) for part in parts)
+        return _Tail(of_scale, of_weight, of_ratio, of_exponent)
 
     def bound(self, arguments: Sequence[arb_series]) -> arb_series:
         """A series that holds the sum of the terms from k = arguments[0] on."""

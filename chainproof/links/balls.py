@@ -9,6 +9,7 @@ import math
 import threading
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from typing import TypeAlias
 
 import sympy as sp
 from flint import arb, arb_series, ctx, fmpq
@@ -17,7 +18,7 @@ from chainproof.links import ball_rules as rules
 from chainproof.links.ball_rules import NAN, Rule, coefficients, from_coefficients
 from chainproof.links.ball_sums import sum_rule
 
-Number = arb | sp.Expr | Fraction | float | int
+Number: TypeAlias = arb | sp.Expr | Fraction | float | int
 
 MOST_TERMS = 128
 _PRECISIONS = (128, 384, 1536, 8192, 40_000)

@@ -41,6 +41,18 @@ class OutOfReachError(Exception):
     """A method does not apply to an expression. Nothing follows about the expression."""
 
 
+# Sympy gives up on an expression with errors of many kinds.
+FAILURES = (
+    OutOfReachError,
+    ArithmeticError,
+    NotImplementedError,
+    RecursionError,
+    TypeError,
+    ValueError,
+    sp.polys.polyerrors.BasePolynomialError,
+)
+
+
 @dataclass(frozen=True)
 class Quotient:
     top: fmpq_mpoly

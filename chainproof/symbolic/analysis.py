@@ -103,8 +103,8 @@ class LinkAnalysis(Result):
         yield self.coverage.reason
         yield Table(("check", "verdict", "because"), list(map(_row, self.checks.items())))
         yield Heading(f"Constants at M = {float(self.M):g}")
-        rows = [(name, str(c), _text(c.closed_form)) for name, c in self.constants.items()]
-        yield Table(("", "value", "closed form"), rows)
+        values = [(name, str(c), _text(c.closed_form)) for name, c in self.constants.items()]
+        yield Table(("", "value", "closed form"), values)
         yield Heading("Rate as M grows")
         rows = [(f"{self.coverage.score} C3/C4^2", _text(self.rate_factor) or "not found")]
         rows += [(f"Delta_n, {name}", str(delta)) for name, delta in self.deltas.items()]

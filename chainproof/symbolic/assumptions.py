@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 import sympy as sp
 
 from chainproof.links.link import Link, x, y
-from chainproof.symbolic.algebra import OutOfReachError, factored, is_zero
+from chainproof.symbolic.algebra import FAILURES, OutOfReachError, factored, is_zero
 from chainproof.symbolic.asymptotics import limit, stays_bounded
 from chainproof.symbolic.concavity import lemma_1, log_concave
 from chainproof.symbolic.densities import (
@@ -22,7 +22,7 @@ from chainproof.symbolic.evident import ABOVE, BELOW, ZERO, evident_signs, value
 from chainproof.symbolic.mass import mass_between, unit_mass
 from chainproof.symbolic.reasoning import proved, refuted, undecided, until_refuted
 from chainproof.symbolic.regions import Point, Range, Region, plain_point, restricted, sample_points
-from chainproof.symbolic.signs import argue, has_no_pole, is_defined, shown, value_there
+from chainproof.symbolic.signs import argue, has_no_pole, shown, value_there
 from chainproof.symbolic.subgaussian import condition_2
 from chainproof.symbolic.witnesses import find_witness, has_sign_at, sampled_witness, witness_of
 from chainproof.verdicts import Status, Verdict
@@ -33,7 +33,7 @@ _SECTIONS = 24
 def decide(link: Link, name: str) -> Verdict:
     try:
         return _CHECKS[name](model_of(link))
-    except (OutOfReachError, RecursionError):
+    except FAILURES:
         return undecided("The formula is beyond the methods of the prover.")
 
 
@@ -93,7 +93,7 @@ def _falls(model: Model, density: Density, region: Region) -> Verdict:
         point = sampled_witness(slope, piece.region, ABOVE)
         if point is None:
             argument = argue(slope, piece.region, strict=False)
-            if argument.shows(BELOW | ZERO) and is_defined(piece.formula, piece.region):
+            if argument.shows(BELOW | ZERO) and piece.is_smooth:
                 steps += [f"its derivative in y is {shown(slope)}.", *argument.steps]
                 continue
             point = find_witness(slope, piece.region, ABOVE)
@@ -116,10 +116,12 @@ def _falls(model: Model, density: Density, region: Region) -> Verdict:
 def _rise(model: Model, density: Density, point: Point) -> Verdict:
     """Turn a point at which the function rises into two whose values show it."""
     section = density.formula.xreplace({s: value for s, value in point.items() if s != y})
+    later = sp.Dummy(real=True)
+    gain = section.xreplace({y: later}) - section
     for step in (sp.Rational(1, 2**power) for power in range(0, 400, 2)):
         for ends in ((point[y], point[y] + step), (point[y] - step, point[y])):
-            first, second = (section.subs(y, end) for end in ends)
-            if has_sign_at(second - first, {}, ABOVE):
+            first, second = (value_at(section, {y: end}) for end in ends)
+            if has_sign_at(gain, dict(zip((y, later), ends, strict=True)), ABOVE):
                 values = {"f(x;y1)": first, "f(x;y2)": second}
                 outcome = density.outcome if density.outcome.free_symbols <= {x} else None
                 witness = model.witness(outcome, point)

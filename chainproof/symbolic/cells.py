@@ -109,8 +109,8 @@ def taylor_bounds(function: BallFunction, others: list[arb], side: Side) -> tupl
 
 
 def bounds_from_model(near: list[arb], wide: list[arb], offset: arb) -> tuple[arb, arb]:
-    derived = ([degree * c for degree, c in enumerate(series)][1:] for series in (near, wide))
-    return polynomial_range(near, wide, offset), polynomial_range(*derived, offset)
+    near_slope, wide_slope = ([n * c for n, c in enumerate(series)][1:] for series in (near, wide))
+    return polynomial_range(near, wide, offset), polynomial_range(near_slope, wide_slope, offset)
 
 
 def taylor_model(

@@ -77,7 +77,7 @@ def _on_piece(model: Model, density: Density, piece: Piece, allowed: Signs) -> V
     point = sampled_witness(here, piece.region, UNKNOWN - allowed)
     if point is None:
         argument = argue(here, piece.region, strict=0 not in allowed)
-        if argument.shows(allowed) and positive.shows(ABOVE):
+        if argument.shows(allowed) and positive.shows(ABOVE) and piece.is_smooth:
             steps = (*positive.steps, f"g_2 = {shown(g_2)}.", *argument.steps)
             return proved("", steps, about=about)
         point = find_witness(here, piece.region, UNKNOWN - allowed)

@@ -3,7 +3,7 @@
 import sympy as sp
 
 from chainproof.links.functions import erfcx
-from chainproof.symbolic.algebra import in_erf_tails
+from chainproof.symbolic.algebra import REWRITES, in_erf_tails
 from chainproof.symbolic.evident import ball_sign, value_at
 from chainproof.symbolic.regions import Point, Range
 
@@ -46,6 +46,8 @@ def conditioned(expression: sp.Expr, far: Point) -> sp.Expr:
         return sp.Mul(scale, sp.Add(*(_merged(term / scale) for term in total.args)))
 
     def visit(node: sp.Expr) -> sp.Expr:
+        if isinstance(node, sp.cosh | sp.sinh):
+            return visit(REWRITES[node.func](*node.args))
         if node.is_Mul:
             return _merged(sp.Mul(*(balanced(visit(factor)) for factor in node.args)))
         if node.is_Pow and node.exp.is_Integer:
@@ -54,4 +56,5 @@ def conditioned(expression: sp.Expr, far: Point) -> sp.Expr:
             return _merged(node.func(*map(visit, node.args)))
         return node
 
-    return visit(in_erf_tails(expression, lambda z: known(z) and ball_sign(value_at(z, far))))
+    tails = in_erf_tails(expression, lambda z: ball_sign(value_at(z, far)) if known(z) else None)
+    return balanced(visit(tails))

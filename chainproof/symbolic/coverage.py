@@ -47,8 +47,9 @@ def coverage_of(
     regular = compact and not any(formula.has(*KINKS) for formula in link.formulas)
     bounded = compact or _is_finite(*constants["C2"])
     score = "C2" if bounded else "C5"
+    light = _is_finite(*constants["C5"])
     sizes = {
-        f"{score} finite": bounded or holds["condition-2"] or _is_finite(*constants["C5"]),
+        f"{score} finite": bounded or (holds["condition-2"] if light is None else light),
         "C3 finite": regular or _is_finite(*constants["C3"]),
         "C4 > 0": regular or _is_positive(*constants["C4"]),
     }

@@ -12,6 +12,7 @@ from flint import arb
 from chainproof.links.link import Link, x, y
 from chainproof.symbolic.algebra import OutOfReachError, factored, is_zero, quotient, shortest
 from chainproof.symbolic.branches import branches, inside
+from chainproof.symbolic.evident import ABOVE, value_at
 from chainproof.symbolic.regions import (
     LINE,
     Point,
@@ -21,6 +22,7 @@ from chainproof.symbolic.regions import (
     plain_point,
     range_of,
 )
+from chainproof.symbolic.signs import argue, domain_edges, is_defined
 from chainproof.symbolic.witnesses import Witness, witness_of
 
 
@@ -41,6 +43,13 @@ class Piece(NamedTuple):
     formula: sp.Expr
     region: Region
     changes: Point
+
+    @property
+    def is_smooth(self) -> bool:
+        """Whether no kink is left hidden under a root, as in sqrt(y^2 + y^4)."""
+        edges = (edge.xreplace(self.changes) for edge in domain_edges(self.formula) if edge.has(y))
+        defined = is_defined(self.formula.xreplace(self.changes), self.region)
+        return defined and all(argue(edge, self.region).shows(ABOVE) for edge in edges)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +108,10 @@ class Model:
         place = {} if outcome is None else {x: outcome.xreplace(point)}
         for symbol in (y, *(parameter.symbol for parameter in self.link.parameters)):
             place[symbol] = self.changes.get(symbol, symbol).xreplace(point)
-        there = {k: v if isinstance(v, arb) else v.xreplace(point) for k, v in values.items()}
+        there = {
+            name: value if isinstance(value, arb) or value.is_number else value_at(value, point)
+            for name, value in values.items()
+        }
         return witness_of(place, **there)
 
     def completed(self, point: Point) -> Point:

@@ -10,7 +10,7 @@ import sympy as sp
 from chainproof.errors import InputError
 from chainproof.links.link import Link, x, y
 from chainproof.runtime.deadline import TimeLimitError
-from chainproof.symbolic.algebra import OutOfReachError, is_zero
+from chainproof.symbolic.algebra import FAILURES, OutOfReachError, is_zero
 from chainproof.symbolic.densities import (
     Model,
     joins,
@@ -31,7 +31,6 @@ from chainproof.symbolic.witnesses import has_sign_at, sampled_witness
 NAMES = ("C1", "C2", "C3", "C4", "C5")
 LARGEST_M = 10**6
 
-_ANY_SIZE = Enclosure(0.0, math.inf)
 _NOTHING = Enclosure(0.0, 0.0)
 
 
@@ -79,7 +78,7 @@ class Constants:
             stored = derived(self.link, f"{name} at {self.M}", derive, self.seconds, on_disk=True)
             return Enclosure(*stored)
         except TimeLimitError:
-            return ANYTHING if name == "C1" else _ANY_SIZE
+            return _unknown(name)
 
 
 def constants(link: Link, M: float | sp.Expr = 1, seconds: float = SECONDS) -> Constants:
@@ -103,16 +102,20 @@ def exact_range(M: float | sp.Expr) -> sp.Expr:
 
 
 def _enclose(model: Model, name: str, M: sp.Expr) -> Enclosure:
-    if name == "C1":
-        return Enclosure.of(mass_between(model, {y: M}, sp.S.Zero, sp.oo))
     try:
+        if name == "C1":
+            return Enclosure.of(mass_between(model, {y: M}, sp.S.Zero, sp.oo))
         if name == "C4":
             return _least_size(_derivatives(model, M + 1, 2))
         if name == "C5":
             return _subgaussian_norm(model, M)
         return _greatest_size(model, *((M, 1) if name == "C2" else (M + 1, 2)))
-    except (OutOfReachError, RecursionError):
-        return _ANY_SIZE
+    except FAILURES:
+        return _unknown(name)
+
+
+def _unknown(name: str) -> Enclosure:
+    return ANYTHING if name == "C1" else Enclosure(0.0, math.inf)
 
 
 def _windows(model: Model, reach: sp.Expr) -> Iterator[tuple[sp.Expr, Region]]:

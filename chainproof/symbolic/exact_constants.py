@@ -7,7 +7,7 @@ import sympy as sp
 
 from chainproof.links.link import Link, x, y
 from chainproof.runtime.deadline import TimeLimitError
-from chainproof.symbolic.algebra import OutOfReachError, factored, is_zero, quotient
+from chainproof.symbolic.algebra import FAILURES, OutOfReachError, factored, is_zero, quotient
 from chainproof.symbolic.asymptotics import limit
 from chainproof.symbolic.branches import polynomial_roots, zeros_within
 from chainproof.symbolic.checks import check
@@ -39,7 +39,7 @@ def closed_forms(link: Link, seconds: float = SECONDS) -> dict[str, sp.Expr | No
 def closed_form(link: Link, name: str, seconds: float = SECONDS) -> sp.Expr | None:
     def derive() -> sp.Expr | None:
         model = model_of(link)
-        with contextlib.suppress(OutOfReachError, RecursionError):
+        with contextlib.suppress(*FAILURES):
             return restored(_DERIVATIONS[name](model), model.changes)
         return None
 

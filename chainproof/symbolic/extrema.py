@@ -156,7 +156,9 @@ def _over_branches(expression: sp.Expr, region: Region, matters: Enclosure) -> E
     if not all(kink.is_number for kink in kinks):
         raise OutOfReachError
     points = kinks + region[variable].closed_ends
-    cases = [(formula, {**region, variable: span}) for span, formula in pieces]
+    cases: list[tuple[sp.Expr, Region]] = [
+        (formula, {**region, variable: span}) for span, formula in pieces
+    ]
     cases += [(value_there(expression, variable, point, region), region) for point in points]
     return largest(_supremum(*case, matters) for case in cases)
 

@@ -9,7 +9,14 @@ from flint import arb
 
 from chainproof.links.ball_rules import NAN
 from chainproof.links.link import x, y
-from chainproof.symbolic.algebra import OutOfReachError, factored, is_zero, quotient, shortest
+from chainproof.symbolic.algebra import (
+    FAILURES,
+    OutOfReachError,
+    factored,
+    is_zero,
+    quotient,
+    shortest,
+)
 from chainproof.symbolic.asymptotics import limit
 from chainproof.symbolic.branches import branches
 from chainproof.symbolic.densities import Density, Model, original_point
@@ -139,7 +146,9 @@ def _candidates(f: sp.Expr) -> Iterator[sp.Expr]:
     from sympy.integrals.manualintegrate import manualintegrate
 
     t = sp.Dummy("t", positive=True)
-    with contextlib.suppress(OutOfReachError, sp.PolynomialError, NotImplementedError):
+    with contextlib.suppress(*FAILURES):
+        yield sp.Add(*map(_gaussian_antiderivative, sp.Add.make_args(sp.expand_mul(f, deep=False))))
+    with contextlib.suppress(*FAILURES):
         atoms = [atom for atom in quotient(f).atoms if atom.has(x)]
         if len(atoms) == 1 and isinstance(atoms[0], sp.exp):
             rate = atoms[0].exp.diff(x)
@@ -148,6 +157,13 @@ def _candidates(f: sp.Expr) -> Iterator[sp.Expr]:
                 yield sp.integrate(rational, t).subs(t, atoms[0])
         yield manualintegrate(f, x)
         yield sp.integrate(sp.powsimp(f), x)
+
+
+def _gaussian_antiderivative(term: sp.Expr) -> sp.Expr:
+    scale, moving = term.as_independent(x, as_Add=False)
+    a, b, c = sp.Poly(sp.expand_log(sp.log(moving), force=True), x).all_coeffs()
+    height = sp.exp(sp.expand(c - b**2 / (4 * a))) * sp.sqrt(-sp.pi / a) / 2
+    return scale * height * sp.erf(sp.sqrt(-a) * (x + b / (2 * a)))
 
 
 def _generic(branches: tuple[sp.Tuple, ...]) -> sp.Expr:
@@ -194,8 +210,8 @@ def _is_one_by_tables(model: Model) -> bool:
     f = model.formula if model.slope is None else model.formula.subs(y, 0)
     halves = (f.subs(x, way * _PLAIN) for way in (1, -1))
     try:
-        total = sum(sp.integrate(half, (_PLAIN, 0, model.region[x].high)) for half in halves)
+        total = sp.Add(*(sp.integrate(half, (_PLAIN, 0, model.region[x].high)) for half in halves))
         exact = not total.has(sp.Integral) and sp.simplify(total) == 1
-    except (ArithmeticError, NotImplementedError, TypeError, ValueError, sp.PolynomialError):
+    except FAILURES:
         return False
     return exact and all(abs(mass - 1) < 1e-9 for _, mass in _sampled_totals(model))

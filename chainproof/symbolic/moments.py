@@ -64,7 +64,7 @@ def subgaussian_norm(model: Model, window: Range) -> Enclosure:
 
 
 def _on_the_line(integrand: sp.Expr, s: float) -> arb:
-    return integral(integrand.subs(_S, sp.Rational(s)), x, LINE, _QUADRATURE_ERROR)
+    return integral(integrand.subs(_S, sp.Rational(s)), x, LINE, _SLACK / 20)
 
 
 def _norm_at_a_point(moment: Callable[[float], arb]) -> Enclosure:
@@ -82,7 +82,7 @@ def _norm_at_a_point(moment: Callable[[float], arb]) -> Enclosure:
     bracket = next(((a, b) for a, b in steps if excess(a) * excess(b) <= 0), None)
     if bracket is None:
         return Enclosure(0.0, math.inf)
-    root = brentq(excess, *bracket, xtol=1e-300, rtol=_SLACK / 100)
+    root = brentq(excess, *bracket, xtol=1e-300, rtol=_SLACK / 10)
     with precision(128):
         low, high = (root * (1 + way * _SLACK) for way in (-1, 1))
         return Enclosure(
@@ -164,8 +164,10 @@ class _OverInterval:
             pairs = [part.taylor_pair([s, side.hull], y, TERMS, centre) for part in self._parts]
             ranges = [bounds_from_model(*pair, side.hull - centre)[0] for pair in pairs]
             allowed = max(_QUADRATURE_ERROR, float(2 - sample) / 200)
-            series, error = self._integrate(ranges, allowed, *zip(*pairs, strict=True))
-            values, _ = bounds_from_model(*map(coefficients, series), side.hull - centre)
+            (near, wide), error = self._integrate(ranges, allowed, *zip(*pairs, strict=True))
+            values, _ = bounds_from_model(
+                coefficients(near), coefficients(wide), side.hull - centre
+            )
         # The slope of the error is not bounded, so no slope is claimed.
         return Cell(sample, values + error, [NAN])
 
@@ -190,11 +192,12 @@ class _OverInterval:
         scale = arb.fac_ui(_NODES) ** 4 / ((2 * _NODES + 1) * arb.fac_ui(2 * _NODES) ** 2)
         waiting = self._pieces.copy()
         # Over wide ranges of the parts, it is they that need cutting, not the panels.
-        hopeless = 1e30 if any(part.rad() > 1e-9 for part in ranges) else math.inf
+        at_ends = (f(*ranges, end) for panel, f in waiting for end in panel)
+        most = _MOST_PANELS if all(value.rad() < 1 for value in at_ends) else 0
         for count, (panel, function) in enumerate(waiting):
             top = function.taylor([*ranges, panel.hull], x, 2 * _NODES + 1)[-1]
             bound = top * scale * (panel.high - panel.low) ** (2 * _NODES + 1)
-            if abs(bound) < allowed or count >= _MOST_PANELS or not abs(bound) < hopeless:
+            if abs(bound) < allowed or count >= most:
                 yield function, panel, bound
             else:
                 waiting += [(half, function) for (half,) in halves((panel,), 0)]

@@ -76,8 +76,9 @@ class Scale:
 
     def _dominant(self, monomial: Monomial) -> Key:
         levels = [key for key, _ in monomial if isinstance(key, int)]
-        others = [key for key, _ in monomial if not isinstance(key, int)]
-        return max([*sorted(levels)[:1], *others], key=lambda key: self.order(logarithm(key)))
+        others: list[Key] = [key for key, _ in monomial if not isinstance(key, int)]
+        others += sorted(levels)[:1]
+        return max(others, key=lambda key: self.order(logarithm(key)))
 
     def _largest(self, monomial: Monomial) -> arb:
         """A bound for t >= start on a monomial that does not grow. NaN if start is too small."""

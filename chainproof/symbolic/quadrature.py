@@ -13,6 +13,7 @@ from chainproof.symbolic.algebra import OutOfReachError
 from chainproof.symbolic.asymptotics import STARTS, stays_below
 from chainproof.symbolic.branches import branches
 from chainproof.symbolic.cells import Side, halves, narrower, taylor_model
+from chainproof.symbolic.conditioning import conditioned
 from chainproof.symbolic.regions import Range
 
 _MOST_PANELS = 1500
@@ -45,7 +46,8 @@ def _over_half(expression: sp.Expr, variable: sp.Symbol, span: Range, tolerance:
         if all(stays_below(side * outward * variable**2, variable, start, aim) for side in (1, -1)):
             cuts = [0, *(2**power for power in range(start.bit_length()))]
             panels = [Side(ball(low), ball(high)) for low, high in itertools.pairwise(cuts)]
-            near = _over_panels(ball_function(outward, (variable,)), panels, tolerance)
+            form = conditioned(outward, {variable: sp.S(start)})
+            near = _over_panels(ball_function(form, (variable,)), panels, tolerance)
             return near + arb(0, tolerance)
     return NAN
 

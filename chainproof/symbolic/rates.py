@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+from collections.abc import Callable
 from typing import NamedTuple
 
 import sympy as sp
@@ -9,7 +10,7 @@ import sympy as sp
 from chainproof.errors import InputError
 from chainproof.links.link import Link, y
 from chainproof.runtime.deadline import TimeLimitError, time_limit
-from chainproof.symbolic.algebra import OutOfReachError
+from chainproof.symbolic.algebra import FAILURES, OutOfReachError
 from chainproof.symbolic.asymptotics import leading_term, limit, stays_bounded
 from chainproof.symbolic.checks import check
 from chainproof.symbolic.coverage import Coverage
@@ -60,7 +61,7 @@ def orders(link: Link, seconds: float = SECONDS) -> Orders:
         model, found = model_of(link), {}
         if check(link, "log-concave").status is Status.PROVED:
             for name, order_of in _ORDERS.items():
-                with contextlib.suppress(OutOfReachError, RecursionError):
+                with contextlib.suppress(*FAILURES):
                     found[name] = restored(order_of(model), model.changes)
         return Orders(**found)
 
@@ -144,7 +145,7 @@ def _order_of_log_discrepancy(model: Model) -> sp.Expr:
     return _order_of(sp.log(discrepancy.xreplace(model.changes)), model.region)
 
 
-_ORDERS = {
+_ORDERS: dict[str, Callable[[Model], sp.Expr]] = {
     "C2": functools.partial(_order_of_supremum, order=1),
     "C3": functools.partial(_order_of_supremum, order=2),
     "C4": _order_of_least_curvature,

@@ -11,7 +11,7 @@ Point = dict[sp.Symbol, sp.Expr]
 
 # Positions on the line, the plainest first.
 _STEPS = [sp.Rational(s) for s in ("1", "2", "1/2", "4", "3", "1/8", "8", "16", "1/128", "64")]
-_FAR_STEPS = [sp.Integer(2) ** power for power in (10, -14, 20)]
+_FAR_STEPS = [sp.Integer(2) ** power for power in (10, -14)]
 
 
 class Range(NamedTuple):

@@ -8,8 +8,7 @@ import sympy as sp
 from flint import arb
 
 from chainproof.links.balls import precision
-from chainproof.links.functions import erfcx
-from chainproof.symbolic.algebra import factored, is_zero, shortest
+from chainproof.symbolic.algebra import is_zero
 from chainproof.symbolic.asymptotics import signed_tail
 from chainproof.symbolic.cells import Box, Side, Surface, halves
 from chainproof.symbolic.conditioning import conditioned
@@ -50,9 +49,7 @@ def scan_line(expression: sp.Expr, variable: sp.Symbol, span: Range) -> Iterator
         inner.append(path.subs(_FAR, tail.start if tail else 16))
         remark = f"from {variable} = {inner[-1]} to {end} by its leading term, bounding the others"
         yield Sighting(tail.sign, {variable: inner[-1]}, remark) if tail else _GAP
-    form = conditioned(expression, {variable: max(inner, key=abs)})
-    if form.has(erfcx):
-        form = shortest(form, factored(form))
+    form = _of_the_same_sign(expression, {variable: max(inner, key=abs)})
     for sighting in scan_box(form, {variable: Range.closed(*inner)}):
         # Cells never get past a zero, which may be at a plain fraction.
         guess = sighting.point[variable].limit_denominator(1000)
@@ -64,6 +61,12 @@ def scan_line(expression: sp.Expr, variable: sp.Symbol, span: Range) -> Iterator
             yield from _scan_around(expression, variable, span, guess)
         else:
             yield sighting
+
+
+def _of_the_same_sign(expression: sp.Expr, far: Point) -> sp.Expr:
+    """The expression over an exponential that makes it easier on ball arithmetic."""
+    factors = sp.Mul.make_args(conditioned(expression, far))
+    return sp.Mul(*(factor for factor in factors if not isinstance(factor, sp.exp)))
 
 
 def _scan_around(

@@ -86,6 +86,12 @@ def is_defined(expression: sp.Expr, region: Region) -> bool:
     return True
 
 
+def domain_edges(expression: sp.Expr) -> Iterator[sp.Expr]:
+    """Parts at whose zeros a function in the expression is defined but has no derivative."""
+    for node in expression.atoms(sp.Function, sp.Pow):
+        yield from (part for part, allowed in _requirements(node) if 0 in allowed)
+
+
 def has_no_pole(expression: sp.Expr, region: Region) -> bool:
     """Whether it is proved to be defined and finite at each point of the region."""
     poles = (p.base for p in expression.atoms(sp.Pow) if p.exp.is_negative)

@@ -24,7 +24,9 @@ def has_sign_at(expression: sp.Expr, point: Point, signs: Signs, most_bits: int 
     value = value_at(expression, point, most_bits)
     if (sign := ball_sign(value)) is not None:
         return sign in signs
-    return 0 in signs and value.is_finite() and is_zero(expression.xreplace(point))
+    # Sympy would work out 2^y in full, however large y is.
+    modest = all(abs(place) <= 1024 for place in point.values())
+    return 0 in signs and modest and value.is_finite() and is_zero(expression.xreplace(point))
 
 
 def sampled_witness(expression: sp.Expr, region: Region, signs: Signs) -> Point | None:
@@ -84,6 +86,6 @@ def _approximate(value: sp.Expr | arb) -> float | str:
         if value.is_infinite:
             return float(value)
         value = arb(0) if is_zero(value) else value_at(value, {})
-    number = float(value)
+    number = 0.0 if value.contains(0) and value.is_finite() else float(value)
     fits = math.isfinite(number) and (abs(number) > 1e-300 or value.contains(0))
     return number if fits else value.str(8, radius=False)[:40]

@@ -68,6 +68,10 @@ LINKS = {
     "gumbel noise": (lambda: from_noise("exp(-x - exp(-x))"), "TFFTTTTFF"),
     "quartic noise": (lambda: from_noise("exp(-x^4)/(2*gamma(5/4))"), "TTFTTTFFF"),
     "student noise": (lambda: from_noise("2/(pi*sqrt(3)*(1 + x^2/3)^2)"), "TTFTTFFFT"),
+    "mixed noise": (
+        lambda: from_noise("(exp(-(x - 1/2)^2/2) + exp(-(x + 1/2)^2/2))/(2*sqrt(2*pi))"),
+        "TTFTTTTFT",
+    ),
     "unnormalised noise": (lambda: from_noise("exp(-x^2/2)/2.5066"), "FTF-TTTFT"),
     "doubled mean": (lambda: from_density("exp(-(x - 2*y)^2)/sqrt(pi)", "real"), "TTFTTTTTT"),
     "skew normal": (lambda: from_density("2*exp(-x^2/2)*Phi(x*y)/sqrt(2*pi)", "real"), "TTTTTTFF-"),

@@ -63,9 +63,9 @@ def test_zero_infinite_and_unknown_constants():
     logistic = constants(from_noise("exp(-x)/(1 + exp(-x))^2"))
     assert_encloses(logistic, "C2", 1)
     assert logistic.C4 == (0, 0)
-    assert constants(from_noise("exp(-x - exp(-x))")).C5 == (math.inf, math.inf)
+    assert (math.inf, math.inf) == constants(from_noise("exp(-x - exp(-x))")).C5
     assert constants(from_noise("exp(-Abs(x))/2")).C3.upper == math.inf
-    assert constants(from_cdf("Min(1, Max(0, 1/2 + y/4))"), 3).C2 == (0, math.inf)
+    assert (0, math.inf) == constants(from_cdf("Min(1, Max(0, 1/2 + y/4))"), 3).C2
 
 
 @pytest.mark.parametrize(("name", "threshold"), [("davidson", 4), ("rao-kupper", 2 + sp.sqrt(3))])

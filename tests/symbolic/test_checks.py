@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from support import SHARED, needs_shared
 
 from chainproof import InputError, Status, as_link
-from chainproof.links import from_cdf
+from chainproof.links import from_cdf, from_noise
 from chainproof.links.link import y
 from chainproof.symbolic import CHECKS, check
 
@@ -99,6 +99,11 @@ def test_a_time_out_is_undecided_in_any_thread_and_is_not_remembered(monkeypatch
     assert found[0].status is Status.UNDECIDED
     assert "time limit" in found[0].reason
     assert check(link, "log-concave").status is Status.PROVED
+
+
+def test_a_kink_hidden_under_a_root_is_not_passed_over():
+    link = from_noise("exp(sqrt(x^2 + x^4)/10 - x^2)")
+    assert check(link, "log-concave").status is not Status.PROVED
 
 
 def test_a_misspelt_check_gets_a_suggestion():
