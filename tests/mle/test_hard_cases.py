@@ -6,8 +6,8 @@ import pickle
 
 import numpy as np
 import pytest
-from scipy.optimize import linprog
 from scipy import stats
+from scipy.optimize import linprog
 from support import games
 
 import chainproof as cp
