@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import gc
 import hashlib
 import inspect
 from collections.abc import Callable
@@ -9,9 +10,8 @@ from enum import EnumType
 from pathlib import Path
 from typing import Any
 
-import numba
 from numba.core.caching import FunctionCache
-from numba.extending import is_jitted
+from numba.core.registry import CPUDispatcher
 
 from chainproof.runtime.progress import notices
 
@@ -43,12 +43,33 @@ class _ForgivingCache(FunctionCache):
             super().save_overload(signature, compiled)
 
 
+class _Kernel(CPUDispatcher):
+    """What `numba.njit` makes, except that it can be interrupted safely.
+
+    Ctrl-C lands while numba packs up a tuple of arrays. numba then raises `SystemError`, or on a
+    first call returns the tuple with a hole in it, which crashes Python when it is read.
+    """
+
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        try:
+            result = super().__call__(*arguments, **named)
+        except SystemError as error:
+            cause: BaseException = error
+            while isinstance(cause, SystemError) and cause.__cause__:
+                cause = cause.__cause__
+            raise cause from None
+        if isinstance(result, tuple) and len(gc.get_referents(result)) < len(result):
+            raise KeyboardInterrupt
+        return result
+
+
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first use, keep the result on disk, and release the interpreter lock.
 
     Of fast-math, only fused multiply-add is allowed: the rest assumes away NaN and infinity.
     """
-    compiled = numba.njit(function, nogil=True, fastmath={"contract"}, error_model="numpy")
+    options = {"nopython": True, "nogil": True, "fastmath": {"contract"}, "error_model": "numpy"}
+    compiled = _Kernel(function, targetoptions=options)
     # numba raises when it finds no folder that it can write to.
     with contextlib.suppress(RuntimeError):
         compiled._cache = _ForgivingCache(function)
@@ -61,8 +82,8 @@ def _files_used_by(function: Callable[..., Any]) -> set[str]:
     for used in map(function.__globals__.get, function.__code__.co_names):
         if isinstance(used, EnumType):
             files.add(inspect.getfile(used))
-        elif is_jitted(used) and (inner := inspect.unwrap(used)) is not function:
-            files |= _files_used_by(inner)
+        elif isinstance(used, _Kernel) and used.py_func is not function:
+            files |= _files_used_by(used.py_func)
     return files
 
 

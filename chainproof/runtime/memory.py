@@ -16,5 +16,6 @@ def require_memory(size: float, work: str) -> None:
     """Raise unless `size` bytes are free. `work` completes the phrase "... needs about 3 GB"."""
     if size > _ALWAYS_FITS and size > (available := available_memory()):
         raise InputError(
-            f"{work} needs about {size / 1e9:.3g} GB of memory, and {available / 1e9:.3g} GB is free."
+            f"{work} needs about {size / 1e9:.3g} GB of memory, "
+            f"and {available / 1e9:.3g} GB is free."
         )

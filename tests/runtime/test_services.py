@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import signal
 import subprocess
 import sys
 
@@ -12,6 +13,7 @@ import pytest
 from chainproof import InputError, Status, Verdict
 from chainproof.links.tables import locate, tabulate, value_at
 from chainproof.runtime import cache
+from chainproof.runtime.compiled import kernel
 from chainproof.runtime.display import strict_json
 from chainproof.runtime.files import write_output
 from chainproof.runtime.memory import require_memory
@@ -117,6 +119,22 @@ def test_a_kernel_is_compiled_again_when_one_that_it_calls_changes(tmp_path):
     for factor in (1, 21):
         (tmp_path / "inner.py").write_text(f"{header}@kernel\ndef factor(): return {factor}")
         assert int(subprocess.check_output([sys.executable, tmp_path / "outer.py"])) == 2 * factor
+
+
+def test_ctrl_c_during_a_kernel_comes_through_as_itself():
+    @kernel
+    def slow(x):
+        for _ in range(10**8):
+            x = 4 * x * (1 - x)
+        return np.full(2, x), np.full(2, x)
+
+    slow.compile("(float64,)")
+    previous = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    for _ in ("first call", "later call"):
+        with pytest.raises(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0.02)
+            slow(0.3)
+    signal.signal(signal.SIGVTALRM, previous)
 
 
 def test_a_pipe_or_a_dangling_link_is_not_replaced(tmp_path):
