@@ -9,7 +9,6 @@ from .overlap import overlap_bound as overlap_bound
 from .proof import Proof as Proof
 from .schedules import Schedule as Schedule
 from .schedules import custom_schedule as custom_schedule
-from .schedules import noise_scale as noise_scale
 from .schedules import paper_schedule as paper_schedule
 from .schedules import scaled_schedule as scaled_schedule
 from .sets import Errors as Errors

@@ -21,11 +21,10 @@ from chainproof.graphs.inputs import GraphLike, as_graph
 from chainproof.links.link import Link
 from chainproof.mle import Fit, fit
 from chainproof.mle.premises import concavity_of, link_for
-from chainproof.runtime.display import Block, Heading, Result
+from chainproof.runtime.display import FORMAT_VERSION, Block, Heading, Result
 from chainproof.runtime.progress import progress
 from chainproof.symbolic import constants
 
-FORMAT_VERSION = 1
 _NAMED_SCHEDULES = ("scaled", "paper")
 
 

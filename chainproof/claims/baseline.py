@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from chainproof.errors import InputError
-
-FORMAT_VERSION = 1
+from chainproof.runtime.display import FORMAT_VERSION
 
 
 @dataclass(frozen=True)

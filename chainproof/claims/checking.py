@@ -7,6 +7,7 @@ import sys
 import traceback
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
+from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -36,10 +37,11 @@ class Settings:
     thorough: bool = False
 
     def __post_init__(self) -> None:
-        if not isinstance(self.n, int | np.integer) or self.n < _SMALLEST_SIZE:
+        if not (isinstance(self.n, Real) and self.n >= _SMALLEST_SIZE and self.n % 1 == 0):
             raise InputError(
                 f"n must be a whole number of at least {_SMALLEST_SIZE}, not {self.n}."
             )
+        object.__setattr__(self, "n", int(self.n))
         if not isinstance(self.seed, int | np.integer) or self.seed < 0:
             raise InputError(f"The seed must be a whole number of at least 0, not {self.seed}.")
 
@@ -123,7 +125,7 @@ class Checker:
         shares = statistical * len(self.tasks(claim))
         return Context(
             claim.id,
-            n=int(self.settings.n),
+            n=self.settings.n,
             seed=int(self.settings.seed),
             thorough=self.settings.thorough,
             links=tuple(self.links[name] for name in self._link_names(claim)),

@@ -7,14 +7,14 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from chainproof.claims.baseline import FORMAT_VERSION, Expectation, read_baseline
+from chainproof.claims.baseline import Expectation, read_baseline
 from chainproof.claims.checking import Settings
 from chainproof.claims.context import RUN_LEVEL
 from chainproof.claims.paper import Paper
 from chainproof.claims.results import VERDICTS, ClaimResult, value_text
 from chainproof.claims.wording import as_text
 from chainproof.errors import InputError
-from chainproof.runtime.display import Block, Heading, Result, Table
+from chainproof.runtime.display import FORMAT_VERSION, Block, Heading, Result, Table
 
 _GAP, _REPAIR = "-follows", "-repaired"
 _FINDING_HEADINGS = {

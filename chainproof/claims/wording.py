@@ -69,7 +69,7 @@ def _linear(element: Element) -> str:
 
 def _bracketed(part: str) -> str:
     part = _tidied(part)
-    return part if re.fullmatch(r"[\w.]+|.|\([^()]*\)|\w_\w", part) else f"({part})"
+    return part if re.fullmatch(r"[\d.]+|[^\W\d]\w*|.|\([^()]*\)", part) else f"({part})"
 
 
 def _tidied(text: str) -> str:

@@ -24,7 +24,7 @@ from chainproof.graphs.spectrum import (
     extreme_eigenvalues,
     spectral_density,
 )
-from chainproof.runtime.display import Block, Heading, Result, Table, cell_text
+from chainproof.runtime.display import FORMAT_VERSION, Block, Heading, Result, Table, cell_text
 from chainproof.runtime.progress import progress
 
 # Far beyond real counts, and well short of where their squares overflow.
@@ -116,6 +116,7 @@ class GraphAnalysis(Result):
         self._compute_slow_parts()
         cut, density = self.bottleneck, self.density
         return {
+            "format_version": FORMAT_VERSION,
             "n": self.n,
             "edges": self.edges,
             "comparisons": self.comparisons,

@@ -10,7 +10,7 @@ from chainproof.errors import InputError
 from chainproof.graphs.analysis import GraphAnalysis, analyze_graph
 from chainproof.graphs.eccentricity import Diameter
 from chainproof.graphs.families import family_graph, nominal_p
-from chainproof.runtime.display import Block, Heading, Result, Table
+from chainproof.runtime.display import FORMAT_VERSION, Block, Heading, Result, Table
 from chainproof.runtime.progress import progress
 
 
@@ -71,7 +71,12 @@ class GraphSweep(Result):
             | {"diameter": point.diameter.value, "diameter_bounds": asdict(point.diameter)}
             for point in self.points
         ]
-        return {"family": self.family, "seed": self.seed, "points": points}
+        return {
+            "format_version": FORMAT_VERSION,
+            "family": self.family,
+            "seed": self.seed,
+            "points": points,
+        }
 
     def blocks(self) -> Iterator[Block]:
         yield Heading(f"Degrees and distances of {self.family} graphs")

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from chainproof.graphs.laplacian_solver import solve_small
-from chainproof.mle.expansion import Floats, Objective, Solution, inner
+from chainproof.mle.expansion import Objective, Solution, inner
 from chainproof.mle.forms import form_of
 from chainproof.mle.likelihood import PairLikelihood
 from chainproof.mle.sweeps import (
@@ -21,6 +21,7 @@ from chainproof.mle.sweeps import (
     adjacency_times,
     sampling_stride,
 )
+from chainproof.runtime.arrays import Floats
 
 Sweeper = FusedSweeper | GeneralSweeper
 

@@ -6,11 +6,9 @@ from collections.abc import Callable
 
 import numpy as np
 import sympy as sp
-from numpy.typing import NDArray
 
 from chainproof.links.link import Link
-
-Floats = NDArray[np.float64]
+from chainproof.runtime.arrays import Floats
 
 # Central differences with this step give the Jacobian to about 1e-9.
 _STEP = 1e-4

@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chainproof.errors import InputError
-from chainproof.mle.expansion import Expansion, Floats, Objective, Solution, totals_by
+from chainproof.graphs.adjacency import sums_by
+from chainproof.mle.expansion import Expansion, Objective, Solution
 from chainproof.mle.information import Information
 from chainproof.mle.likelihood import add_antisymmetric
+from chainproof.runtime.arrays import Floats, Mask
 from chainproof.runtime.memory import require_memory
 from chainproof.runtime.progress import progress
 
@@ -104,7 +106,7 @@ class Covariance:
                 continue
             place[members] = np.arange(size)
             cell = place[likelihood.a[rows]] * size + place[likelihood.b[rows]]
-            adjacency = totals_by(cell, weights[rows], size**2).reshape(size, size)
+            adjacency = sums_by(cell, weights[rows], size**2).reshape(size, size)
             yield members, _centred_inverse(adjacency + adjacency.T, self.objective.penalty)
 
     def _noise(self, count: int, rng: np.random.Generator) -> Floats:
@@ -118,7 +120,7 @@ class Covariance:
             )
         return np.column_stack([self.objective.centred(line) for line in noise])
 
-    def _estimated(self, wanted: NDArray[np.bool_]) -> tuple[Floats, float]:
+    def _estimated(self, wanted: Mask) -> tuple[Floats, float]:
         """Sample errors, but take each score's variance given all the others exactly.
 
         That part is nearly all of it on a well-mixed graph, so few samples are needed there.

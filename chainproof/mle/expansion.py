@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from chainproof.runtime.arrays import Floats, Indices, Mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +29,8 @@ class Expansion:
 
 class Likelihood(Protocol):
     n: int
-    a: NDArray[np.int32]
-    b: NDArray[np.int32]
+    a: Indices
+    b: Indices
     shared_names: tuple[str, ...]
     least_count: float
 
@@ -42,7 +42,7 @@ class Likelihood(Protocol):
     def shared_reach(self, point: Floats) -> Floats:
         """How far each shared unknown may move in one step."""
 
-    def at_range_end(self, point: Floats) -> NDArray[np.bool_]:
+    def at_range_end(self, point: Floats) -> Mask:
         """Which shared unknowns cannot be told from an end of their range."""
 
     def shared_values(self, shared: Floats) -> Floats:
@@ -106,8 +106,3 @@ def inner(first: Floats, second: Floats) -> float:
 def total(parts: Sequence[Floats]) -> Floats:
     """Add the lanes' arrays in order, so that the rounding is the same on any number of threads."""
     return sum(parts[1:], parts[0])
-
-
-def totals_by(labels: NDArray[np.integer], values: ArrayLike, size: int = 0) -> Floats:
-    """The sum of the values that carry each label."""
-    return np.asarray(np.bincount(labels, values, size), dtype=float)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -15,7 +16,7 @@ from chainproof.links.link import Link
 from chainproof.mle.ascent import ascend
 from chainproof.mle.coordinates import Coordinates
 from chainproof.mle.corners import has_corners, maximise_rounded
-from chainproof.mle.expansion import Floats, Objective, Solution
+from chainproof.mle.expansion import Objective, Solution
 from chainproof.mle.groups import Existence, find_groups, one_group, rule_without_concavity
 from chainproof.mle.hunter import minorise_maximise
 from chainproof.mle.information import LEAST_WEIGHT
@@ -31,12 +32,13 @@ from chainproof.mle.premises import (
     require_nothing_lost,
 )
 from chainproof.mle.result import Fit, position_of
+from chainproof.runtime.arrays import Floats
 
 _DEFAULT_STEPS = {"auto": 300, "mm": 100_000}
 
 
 def fit(
-    data: Comparisons | Rankings,
+    data: Comparisons | Rankings | str | Path,
     link: LinkSpec | None = None,
     *,
     penalty: float = 0.0,
@@ -56,6 +58,10 @@ def fit(
     is not log-concave needs `allow_local`. `robust` asks for sandwich standard errors, which are
     the default where the data have clusters.
     """
+    if isinstance(data, str | Path):
+        from chainproof.data import read_comparisons
+
+        data = read_comparisons(data, link)
     _check_settings(data, penalty, method, tolerance, max_steps)
     family = link_for(data, link)
     concavity = concavity_of(family)
@@ -112,7 +118,7 @@ def _check_settings(
 ) -> None:
     if not isinstance(data, Comparisons | Rankings):
         raise InputError(
-            f"fit takes Comparisons or Rankings, not {type(data).__name__}. "
+            f"fit takes Comparisons, Rankings or a path, not {type(data).__name__}. "
             "Use read_comparisons or Comparisons.from_arrays first."
         )
     if method not in _DEFAULT_STEPS:

@@ -14,9 +14,9 @@ import sympy as sp
 from chainproof.data.comparisons import Comparisons
 from chainproof.links.link import Link, x, y
 from chainproof.links.tables import covering_radius
-from chainproof.mle.expansion import Floats
 from chainproof.mle.likelihood import PairLikelihood
 from chainproof.mle.terms import Levels, Settings, table_of
+from chainproof.runtime.arrays import Floats
 
 Prepared = tuple[Floats, tuple[Any, Any, Any, Any]]
 

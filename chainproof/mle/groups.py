@@ -20,14 +20,13 @@ from chainproof.graphs.connectivity import strong_components
 from chainproof.links.link import Link
 from chainproof.mle.plackett_luce import last_placed, split_by_group
 from chainproof.mle.premises import LinkSpec, link_for
+from chainproof.runtime.arrays import Indices, Mask
 from chainproof.runtime.compiled import kernel
 from chainproof.runtime.display import Block, Result
 
-Indices = NDArray[np.int32]
-Flags = NDArray[np.bool_]
 # For a block of rows: a, b, whether a -> b, and whether b -> a.
-Arcs = tuple[Indices, Indices, Flags, Flags]
-ArcRule = Callable[[NDArray[Any]], tuple[Flags, Flags]]
+Arcs = tuple[Indices, Indices, Mask, Mask]
+ArcRule = Callable[[NDArray[Any]], tuple[Mask, Mask]]
 
 _BLOCK = 2**15
 _NAMES_SHOWN = 30
@@ -49,7 +48,7 @@ class Existence(Result):
         return bool(self.groups.max() == 1)
 
     @functools.cached_property
-    def alone(self) -> Flags:
+    def alone(self) -> Mask:
         """The subjects that no other shares a scale with."""
         return np.bincount(self.groups)[self.groups] == 1
 
@@ -133,7 +132,7 @@ def rule_without_concavity(link: Link, parameters: dict[str, float]) -> ArcRule:
     """Such a link may level off above 0, so an arc is drawn where f peaks away from that end."""
     grid = np.sinh(np.linspace(-5, 5, 41))
 
-    def rule(outcomes: NDArray[Any]) -> tuple[Flags, Flags]:
+    def rule(outcomes: NDArray[Any]) -> tuple[Mask, Mask]:
         if not link.outcomes.values:
             return link.numerics.vanishes(outcomes)
         values, level = np.unique(outcomes, return_inverse=True)
@@ -171,7 +170,7 @@ def _arc_blocks(data: Comparisons | Rankings, rule: ArcRule) -> Iterator[Arcs]:
         yield data.a[rows], data.b[rows], *rule(data.outcome[rows])
 
 
-def _strong_components(data: Comparisons | Rankings, rule: ArcRule, core: Flags) -> Existence:
+def _strong_components(data: Comparisons | Rankings, rule: ArcRule, core: Mask) -> Existence:
     """The general search. `core` is known to be strongly connected, and counts as one vertex."""
     vertex = np.where(core, core.argmax(), np.arange(data.n)).astype(np.int32)
     tails, heads = [vertex[:0]], [vertex[:0]]
@@ -195,7 +194,7 @@ def _strong_components(data: Comparisons | Rankings, rule: ArcRule, core: Flags)
 
 @kernel
 def _spread_reach(
-    reached: NDArray[np.uint8], a: Indices, b: Indices, forward: Flags, backward: Flags
+    reached: NDArray[np.uint8], a: Indices, b: Indices, forward: Mask, backward: Mask
 ) -> None:
     """Bit 1 marks the subjects that the root reaches, and bit 2 those that reach the root."""
     for _ in range(1 if len(a) > 5000 else 8):

@@ -7,10 +7,12 @@ W_i / (W_i - gradient_i), where W_i is what the gradient would be with u_i at mi
 import numpy as np
 
 from chainproof.errors import InputError
-from chainproof.mle.expansion import Floats, Objective, Solution, totals_by
+from chainproof.graphs.adjacency import sums_by
+from chainproof.mle.expansion import Objective, Solution
 from chainproof.mle.information import Information
 from chainproof.mle.likelihood import PairLikelihood
 from chainproof.mle.newton import TIGHT, newton_step, not_converged
+from chainproof.runtime.arrays import Floats
 from chainproof.runtime.progress import progress
 
 _FAR = 80.0
@@ -48,8 +50,8 @@ def _wins(objective: Objective, likelihood: PairLikelihood) -> Floats:
         if (-g_2 <= room + 1e-9).all():
             level = levels.position[levels.codes]
             count = 1.0 if data.count is None else data.count
-            as_first = totals_by(data.a, count * g[level, 0], data.n)
-            return as_first - totals_by(data.b, count * g[level, -1], data.n)
+            as_first = sums_by(data.a, count * g[level, 0], data.n)
+            return as_first - sums_by(data.b, count * g[level, -1], data.n)
     raise InputError(
         f"The method 'mm' does not cover {likelihood.link.label}. It covers links of the logistic "
         "kind, such as bradley-terry, rao-kupper and davidson. Leave the method out."

@@ -3,8 +3,9 @@
 import numpy as np
 
 from chainproof.graphs.laplacian_solver import LaplacianSolver
-from chainproof.mle.expansion import Expansion, Floats, Objective, inner
+from chainproof.mle.expansion import Expansion, Objective, inner
 from chainproof.mle.likelihood import add_antisymmetric
+from chainproof.runtime.arrays import Floats
 
 # Without strict concavity a weight can be 0, and the Laplacian singular. This is per unit of count.
 LEAST_WEIGHT = 1e-9

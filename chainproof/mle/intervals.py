@@ -10,8 +10,8 @@ from scipy import special
 
 from chainproof.errors import InputError
 from chainproof.mle.covariance import split_by
-from chainproof.mle.expansion import Floats
 from chainproof.mle.result import Fit
+from chainproof.runtime.arrays import Floats
 from chainproof.runtime.display import Block, Result, Table
 
 # Beyond this many subjects the errors are so weakly dependent that Šidák's bound is nearly exact.
@@ -36,7 +36,7 @@ class Contrast(Result):
         yield Table(list(asdict(self)), [list(asdict(self).values())])
 
 
-def contrast(fit: Fit, weights: Mapping[Hashable, float], level: float = 0.95) -> Contrast:
+def contrast(fit: Fit, weights: Mapping[Hashable, float], confidence: float = 0.95) -> Contrast:
     """Estimate the sum of weight times score; `{"A": 1, "B": -1}` is the gap between two."""
     positions = [fit.position(subject) for subject in weights]
     shares = np.array(list(weights.values()), dtype=float)
@@ -54,40 +54,42 @@ def contrast(fit: Fit, weights: Mapping[Hashable, float], level: float = 0.95) -
     vector[np.searchsorted(fit.solved, positions), 0] = shares
     estimate = shares @ fit.scores[positions]
     error = np.sqrt(abs((vector * fit.covariance.times(vector)).sum()))
-    half = critical_value(fit, level) * error
+    half = critical_value(fit, confidence) * error
     # A sandwich error is 0 where the model fits every cluster exactly.
     statistic = abs(estimate) / error if error else np.nan
     p_value = 2 * special.stdtr(fit.covariance.degrees_of_freedom, -statistic)
     return Contrast(*map(float, (estimate, error, estimate - half, estimate + half, p_value)))
 
 
-def critical_value(fit: Fit, level: float) -> float:
+def critical_value(fit: Fit, confidence: float) -> float:
     """How many standard errors a two-sided interval reaches each way."""
-    if not 0 < level < 1:
-        raise InputError(f"The level must lie between 0 and 1, such as 0.95, not {level}.")
+    if not 0 < confidence < 1:
+        raise InputError(
+            f"The confidence must lie between 0 and 1, such as 0.95, not {confidence}."
+        )
     freedom = fit.covariance.degrees_of_freedom if fit.has_covariance else np.inf
-    return float(special.stdtrit(freedom, (1 + level) / 2))
+    return float(special.stdtrit(freedom, (1 + confidence) / 2))
 
 
-def band_value(fit: Fit, level: float, rng: np.random.Generator) -> float:
+def band_value(fit: Fit, confidence: float, rng: np.random.Generator) -> float:
     """How many standard errors a band must reach to hold every score at once."""
     count = len(fit.solved)
     if not 0 < count <= _SIMULATED_UP_TO:
-        return critical_value(fit, level ** (1 / max(count, 1)))
+        return critical_value(fit, confidence ** (1 / max(count, 1)))
     sizes, directions = np.linalg.eigh(fit.covariance.matrix()[:count, :count])
     errors = np.zeros((_SIMULATIONS, fit.data.n))
     root = directions * np.sqrt(np.maximum(sizes, 0))
     errors[:, fit.solved] = rng.standard_normal((_SIMULATIONS, count)) @ root.T
     if np.isfinite(freedom := fit.covariance.degrees_of_freedom):
         errors /= np.sqrt(rng.chisquare(freedom, (_SIMULATIONS, 1)) / freedom)
-    return largest_deviation(fit.anchored(errors), fit.standard_errors, level)
+    return largest_deviation(fit.anchored(errors), fit.standard_errors, confidence)
 
 
-def largest_deviation(errors: Floats, standard_errors: Floats, level: float) -> float:
-    """The `level` quantile, over the lines of `errors`, of the largest studentised error."""
+def largest_deviation(errors: Floats, standard_errors: Floats, confidence: float) -> float:
+    """The `confidence` quantile, over the lines of `errors`, of the largest studentised error."""
     varying = standard_errors > 0
     studentised = np.abs(errors[:, varying]) / standard_errors[varying]
-    return float(np.quantile(studentised.max(axis=1, initial=0), level))
+    return float(np.quantile(studentised.max(axis=1, initial=0), confidence))
 
 
 def rank_intervals(fit: Fit, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:

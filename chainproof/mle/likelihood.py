@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from chainproof.data.comparisons import Comparisons
 from chainproof.links.link import Link
 from chainproof.mle.coordinates import Coordinates
-from chainproof.mle.expansion import Expansion, Floats, total
+from chainproof.mle.expansion import Expansion, total
 from chainproof.mle.terms import find_levels, row_terms
+from chainproof.runtime.arrays import Floats, Indices, Mask
 from chainproof.runtime.compiled import kernel
 from chainproof.runtime.threads import in_parallel, row_slices
 
@@ -153,7 +154,7 @@ class PairLikelihood:
     def _reach(self, point: Floats) -> float:
         return max(7.0, self._largest_y(point), 2 * self._outcome_scale)
 
-    def at_range_end(self, point: Floats) -> NDArray[np.bool_]:
+    def at_range_end(self, point: Floats) -> Mask:
         coordinates = point[self.n + len(self._units) :]
         far = np.abs(coordinates - math.log(self._outcome_scale)) > _RANGE_END
         return np.append(np.zeros(len(self._units), bool), far & self.coordinates.is_bounded)
@@ -170,7 +171,7 @@ class PairLikelihood:
 
 
 @kernel
-def _differences(scores: Floats, a: NDArray[np.int32], b: NDArray[np.int32]) -> Floats:
+def _differences(scores: Floats, a: Indices, b: Indices) -> Floats:
     y = np.empty(len(a))
     for row in range(len(a)):
         y[row] = scores[np.uint32(a[row])] - scores[np.uint32(b[row])]
@@ -178,7 +179,7 @@ def _differences(scores: Floats, a: NDArray[np.int32], b: NDArray[np.int32]) -> 
 
 
 @kernel
-def _largest_difference(scores: Floats, a: NDArray[np.int32], b: NDArray[np.int32]) -> float:
+def _largest_difference(scores: Floats, a: Indices, b: Indices) -> float:
     largest = 0.0
     for row in range(len(a)):
         largest = max(largest, abs(scores[np.uint32(a[row])] - scores[np.uint32(b[row])]))
@@ -186,9 +187,7 @@ def _largest_difference(scores: Floats, a: NDArray[np.int32], b: NDArray[np.int3
 
 
 @kernel
-def add_antisymmetric(
-    totals: Floats, a: NDArray[np.int32], b: NDArray[np.int32], values: Floats
-) -> None:
+def add_antisymmetric(totals: Floats, a: Indices, b: Indices, values: Floats) -> None:
     """Add each row's value to its first subject and take it from its second."""
     for row in range(len(a)):
         totals[np.uint32(a[row])] += values[row]

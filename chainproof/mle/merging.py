@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from chainproof.data.comparisons import Comparisons
 from chainproof.links.link import Link
+from chainproof.runtime.arrays import Floats, Indices
 from chainproof.runtime.compiled import kernel
 from chainproof.verdicts import Status
 
@@ -55,11 +56,11 @@ def worth_merging(data: Comparisons) -> bool:
 
 @kernel
 def _distinct(
-    a: NDArray[np.int32],
-    b: NDArray[np.int32],
+    a: Indices,
+    b: Indices,
     kind: NDArray[np.unsignedinteger],
-    count: NDArray[np.float64] | None,
-) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    count: Floats | None,
+) -> tuple[NDArray[np.int64], Floats]:
     """The first row of each distinct (a, b, kind), in order, and its total count.
 
     A slot of the open hash table holds the pair, the kind, the first row and the total.

@@ -13,12 +13,13 @@ from chainproof.data.comparisons import Comparisons
 from chainproof.errors import InputError, unknown_name
 from chainproof.links import Link, links_allowing
 from chainproof.mle import fitting
-from chainproof.mle.expansion import Floats, inner
+from chainproof.mle.expansion import inner
 from chainproof.mle.prediction import log_density
 from chainproof.mle.premises import LinkSpec, link_for
 from chainproof.mle.resampling import counts_of, distinct_rows, recounted
 from chainproof.mle.result import Fit
 from chainproof.mle.terms import distinct_outcomes
+from chainproof.runtime.arrays import Floats
 from chainproof.runtime.display import Block, Result, Table
 from chainproof.runtime.progress import progress
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from chainproof.errors import ConvergenceError, InputError
-from chainproof.mle.expansion import Expansion, Floats, Objective, Solution, inner
+from chainproof.mle.expansion import Expansion, Objective, Solution, inner
 from chainproof.mle.information import Information
+from chainproof.runtime.arrays import Floats
 from chainproof.runtime.progress import progress
 
 # A loose solve can overlook a bottleneck's slow mode, so only a tight one may end the iteration.

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chainproof.data.rankings import Rankings
-from chainproof.mle.expansion import Expansion, Floats, total
+from chainproof.mle.expansion import Expansion, total
+from chainproof.runtime.arrays import Floats, Indices, Mask
 from chainproof.runtime.compiled import kernel
 from chainproof.runtime.memory import require_memory
 from chainproof.runtime.threads import in_parallel, row_slices
@@ -54,7 +55,7 @@ class RankingLikelihood:
     def shared_reach(self, point: Floats) -> Floats:
         return np.zeros(0)
 
-    def at_range_end(self, point: Floats) -> NDArray[np.bool_]:
+    def at_range_end(self, point: Floats) -> Mask:
         return np.zeros(0, bool)
 
     def shared_values(self, shared: Floats) -> Floats:
@@ -69,7 +70,7 @@ def last_placed(data: Rankings) -> NDArray[np.int64]:
     return np.repeat(data.starts[:-1] + data.placed - 1, np.diff(data.starts))
 
 
-def split_by_group(data: Rankings, group: NDArray[np.int32]) -> Rankings:
+def split_by_group(data: Rankings, group: Indices) -> Rankings:
     """What is left of the rankings once the groups are infinitely far apart.
 
     A ranking places each group's members together, so it falls into shorter rankings. An item
@@ -93,9 +94,7 @@ def split_by_group(data: Rankings, group: NDArray[np.int32]) -> Rankings:
 
 
 @kernel
-def _pairs(
-    items: NDArray[np.int32], starts: NDArray[np.int64], total: int
-) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+def _pairs(items: Indices, starts: NDArray[np.int64], total: int) -> tuple[Indices, Indices]:
     a, b = np.empty(total, np.int32), np.empty(total, np.int32)
     pair = 0
     for ranking in range(len(starts) - 1):
@@ -109,7 +108,7 @@ def _pairs(
 @kernel
 def _add_up(
     scores: Floats,
-    items: NDArray[np.int32],
+    items: Indices,
     starts: NDArray[np.int64],
     placed: NDArray[np.int64],
     count: Floats,

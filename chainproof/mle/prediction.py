@@ -9,11 +9,12 @@ from numpy.typing import ArrayLike
 
 from chainproof.data.comparisons import Comparisons
 from chainproof.errors import InputError, unknown_name
-from chainproof.mle.expansion import Floats, totals_by
+from chainproof.graphs.adjacency import sums_by
 from chainproof.mle.intervals import Contrast, contrast
 from chainproof.mle.merging import fold_sides
 from chainproof.mle.resampling import counts_of
 from chainproof.mle.result import Fit
+from chainproof.runtime.arrays import Floats
 from chainproof.runtime.display import Block, Result, Table
 
 # On unbounded whole-number outcomes, the sum widens through these until it holds all the mass.
@@ -92,7 +93,8 @@ def calibration(fit: Fit, bins: int = 10) -> Calibration:
         )
         label = np.searchsorted(cuts, predicted)
         size, expected, hits = (
-            totals_by(label, count * values) for values in (1, predicted, np.isclose(seen, outcome))
+            sums_by(label, count * values, bins)
+            for values in (1, predicted, np.isclose(seen, outcome))
         )
         used = size > 0
         found[outcome] = (expected[used] / size[used], hits[used] / size[used], size[used])

@@ -2,7 +2,7 @@
 
 import functools
 from dataclasses import dataclass
-from os import PathLike
+from pathlib import Path
 
 import numpy as np
 
@@ -12,10 +12,11 @@ from chainproof.data.rankings import Rankings
 from chainproof.data.values import not_allowed
 from chainproof.errors import InputError
 from chainproof.links import Link, as_link, natural_link
-from chainproof.mle.terms import Floats, distinct_outcomes
+from chainproof.mle.terms import distinct_outcomes
+from chainproof.runtime.arrays import Floats
 from chainproof.verdicts import Status
 
-LinkSpec = str | PathLike[str] | Link
+LinkSpec = str | Path | Link
 
 _FAR = 1e4
 

@@ -10,10 +10,10 @@ import numpy as np
 from chainproof.data.comparisons import Comparisons
 from chainproof.data.rankings import Rankings
 from chainproof.errors import ConvergenceError, InputError
-from chainproof.mle.expansion import Floats
 from chainproof.mle.fitting import refit
 from chainproof.mle.merging import fold_sides, merge_repeats
 from chainproof.mle.result import Fit
+from chainproof.runtime.arrays import Floats
 from chainproof.runtime.display import Block, Result, Table
 from chainproof.runtime.memory import require_memory
 from chainproof.runtime.progress import progress

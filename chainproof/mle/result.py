@@ -14,14 +14,14 @@ from chainproof.data.rankings import Rankings
 from chainproof.errors import InputError, unknown_name
 from chainproof.links.link import Link
 from chainproof.mle.covariance import Covariance
-from chainproof.mle.expansion import Floats, Objective, Solution
+from chainproof.mle.expansion import Objective, Solution
 from chainproof.mle.groups import Existence
 from chainproof.mle.sandwich import Sandwich
-from chainproof.runtime.display import Block, Result, Table
+from chainproof.runtime.arrays import Floats
+from chainproof.runtime.display import FORMAT_VERSION, Block, Result, Table
 
 Columns = dict[str, NDArray[Any]]
 
-FORMAT_VERSION = 1
 ROWS_SHOWN = 500
 # Scores closer than this are equal as far as the solver can tell.
 _EQUAL = 1e-7

@@ -8,7 +8,7 @@ from chainproof.data.comparisons import Comparisons
 from chainproof.errors import InputError
 from chainproof.links.link import Link
 from chainproof.mle.covariance import EXACT_LIMIT, Covariance
-from chainproof.mle.expansion import Floats
+from chainproof.runtime.arrays import Floats
 from chainproof.runtime.progress import progress
 
 _MOST_SOLVES, _BATCH = 512, 16

@@ -31,7 +31,7 @@ class Leaderboard(Result):
 
     fit: Fit
     columns: Columns
-    level: float
+    confidence: float
     is_elo: bool
     bootstrap: Bootstrap | None
     notes: tuple[str, ...]
@@ -40,7 +40,7 @@ class Leaderboard(Result):
         summary = self.fit.summary()
         return summary | {
             "notes": [*summary["notes"], *self.notes],
-            "level": self.level,
+            "confidence": self.confidence,
             "scale": "elo" if self.is_elo else "link",
             "bootstrap": self.bootstrap,
             "subjects": self.fit.records(self.columns),
@@ -91,7 +91,7 @@ def require_export_path(path: str | Path) -> str:
 
 def leaderboard(
     fit: Fit,
-    level: float = 0.95,
+    confidence: float = 0.95,
     *,
     bootstrap: Bootstrap | None = None,
     simultaneous: bool = False,
@@ -104,21 +104,23 @@ def leaderboard(
     `simultaneous` adds a band that holds for all subjects at once, and the ranks that it allows.
     `quasi` adds quasi-standard errors. `elo` puts scores on the scale 1500 + 400 u / ln 10.
     """
-    scores, reach = fit.scores, intervals.critical_value(fit, level)
-    notes = [f"Each interval holds with {100 * level:g}% confidence."]
+    scores, reach = fit.scores, intervals.critical_value(fit, confidence)
+    notes = [f"Each interval holds with {100 * confidence:g}% confidence."]
     if bootstrap is None:
         errors = fit.standard_errors
         lower, upper = scores - reach * errors, scores + reach * errors
     else:
         errors = bootstrap.scores.std(axis=0, ddof=1)
-        lower, upper = np.quantile(bootstrap.scores, [(1 - level) / 2, (1 + level) / 2], axis=0)
+        lower, upper = np.quantile(
+            bootstrap.scores, [(1 - confidence) / 2, (1 + confidence) / 2], axis=0
+        )
     columns = fit.columns(errors) | {"lower": lower, "upper": upper}
     if simultaneous:
         if bootstrap is None:
             # No band is narrower than an interval, even where no error is finite.
-            reach = max(reach, intervals.band_value(fit, level, np.random.default_rng(seed)))
+            reach = max(reach, intervals.band_value(fit, confidence, np.random.default_rng(seed)))
         else:
-            reach = intervals.largest_deviation(bootstrap.scores - scores, errors, level)
+            reach = intervals.largest_deviation(bootstrap.scores - scores, errors, confidence)
         lower, upper = scores - reach * errors, scores + reach * errors
         best, worst = intervals.rank_intervals(fit, lower, upper)
         columns |= {
@@ -127,7 +129,9 @@ def leaderboard(
             "rank_best": best,
             "rank_worst": worst,
         }
-        notes = [f"All bands and rank intervals hold together with {100 * level:g}% confidence."]
+        notes = [
+            f"All bands and rank intervals hold together with {100 * confidence:g}% confidence."
+        ]
     if quasi:
         columns["quasi_se"], miss = intervals.quasi_standard_errors(fit)
         notes.append(f"Quasi-standard errors give each difference's error to within {miss:.1%}.")
@@ -137,4 +141,4 @@ def leaderboard(
         }
         columns |= {key: ELO_POINTS * columns[key] for key in ("se", "quasi_se") if key in columns}
         notes.append(f"Scores are on the Elo scale, {ELO_CENTRE} + 400 u / ln 10.")
-    return Leaderboard(fit, columns, level, elo, bootstrap, tuple(notes))
+    return Leaderboard(fit, columns, confidence, elo, bootstrap, tuple(notes))

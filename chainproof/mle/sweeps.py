@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chainproof.links.tables import locate, slope_at, value_at
-from chainproof.mle.expansion import Floats, total
+from chainproof.mle.expansion import total
 from chainproof.mle.forms import Form, Prepared
 from chainproof.mle.likelihood import PairLikelihood
 from chainproof.mle.terms import Settings
+from chainproof.runtime.arrays import Floats, Indices
 from chainproof.runtime.compiled import kernel
 from chainproof.runtime.threads import in_parallel
 
-Indices = NDArray[np.int32]
 Numbers = tuple[float, ...]
 
 

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from chainproof.data.comparisons import Comparisons
 from chainproof.links.link import Link
 from chainproof.links.tables import PolynomialTable, covering_radius, locate, tabulate, value_at
+from chainproof.runtime.arrays import Floats
 from chainproof.runtime.compiled import kernel
 from chainproof.runtime.threads import in_parallel, row_slices
 
-Floats = NDArray[np.float64]
 Derivatives = tuple[tuple[str, ...], ...]
 Settings = tuple[tuple[str, float], ...]
 Evaluator = Callable[[slice, Floats], Floats]

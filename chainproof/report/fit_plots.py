@@ -5,23 +5,24 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from chainproof.data import Comparisons
-from chainproof.mle import Calibration, Leaderboard, calibration
+from chainproof.mle import Calibration, Fit, Leaderboard, calibration, leaderboard
 from chainproof.report.figures import axes_or_new, literal
 
 _LONGEST_NAME = 32
 
 
-def plot_leaderboard(board: Leaderboard, ax: Axes | None = None, top: int = 40) -> Axes:
+def plot_leaderboard(result: Leaderboard | Fit, ax: Axes | None = None, top: int = 40) -> Axes:
     """The best `top` subjects of the largest group: other groups are on other scales."""
+    board = leaderboard(result) if isinstance(result, Fit) else result
     ax, fit, columns = axes_or_new(ax), board.fit, board.columns
     members = fit.order[(fit.groups[fit.order] == 1) & ~np.isnan(fit.scores[fit.order])]
     shown = members[:top]
-    places, level = np.arange(len(shown)), f"{100 * board.level:g}%"
+    places, confidence = np.arange(len(shown)), f"{100 * board.confidence:g}%"
     if "band_lower" in columns:
         band = columns["band_lower"][shown], columns["band_upper"][shown]
-        ax.hlines(places, *band, color="0.65", linewidth=1, label=f"{level} band, all at once")
+        ax.hlines(places, *band, color="0.65", linewidth=1, label=f"{confidence} band, all at once")
     interval = columns["lower"][shown], columns["upper"][shown]
-    ax.hlines(places, *interval, color="C0", linewidth=2.5, label=f"{level} interval")
+    ax.hlines(places, *interval, color="C0", linewidth=2.5, label=f"{confidence} interval")
     ax.plot(columns["score"][shown], places, "o", color="black", markersize=4)
     names = (str(fit.subjects[i]) for i in shown)
     short = [
@@ -37,11 +38,11 @@ def plot_leaderboard(board: Leaderboard, ax: Axes | None = None, top: int = 40) 
     return ax
 
 
-def plot_calibration(result: Calibration, ax: Axes | None = None) -> Axes:
+def plot_calibration(result: Calibration | Fit, ax: Axes | None = None) -> Axes:
     """Observed against predicted frequency, with bars of two binomial standard errors."""
-    ax = axes_or_new(ax)
+    ax, found = axes_or_new(ax), calibration(result) if isinstance(result, Fit) else result
     ax.plot([0, 1], [0, 1], color="0.7", linewidth=1)
-    for outcome, (predicted, observed, size) in result.bins.items():
+    for outcome, (predicted, observed, size) in found.bins.items():
         bars = 2 * np.sqrt(np.clip(predicted * (1 - predicted), 0, 1) / size)
         ax.errorbar(
             predicted, observed, bars, fmt="o", markersize=4, linewidth=1, label=f"{outcome:g}"
@@ -60,5 +61,5 @@ def fit_figure(board: Leaderboard) -> Figure:
     axes = figure.subplots(1, 1 + is_pairwise, squeeze=False)[0]
     plot_leaderboard(board, axes[0])
     if is_pairwise:
-        plot_calibration(calibration(board.fit), axes[1])
+        plot_calibration(board.fit, axes[1])
     return figure

@@ -14,6 +14,9 @@ from dataclasses import dataclass
 from numbers import Integral, Number, Real
 from typing import IO, Any
 
+# Raise it when the JSON of a result changes in a way that an older reader would get wrong.
+FORMAT_VERSION = 1
+
 _CONTROL_CHARACTERS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 

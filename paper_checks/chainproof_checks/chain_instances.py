@@ -11,9 +11,9 @@ import sympy as sp
 from numpy.typing import ArrayLike, NDArray
 
 from chainproof import Fit, Link, Trial, Verdict
-from chainproof.chaining import Errors, Schedule, estimation_errors, noise_scale, paper_schedule
+from chainproof.chaining import Errors, Schedule, estimation_errors, paper_schedule
 from chainproof.claims import Context, Vacuous, on_instances
-from chainproof.graphs import Adjacency, as_adjacency
+from chainproof.graphs import Adjacency, as_adjacency, noise_scale
 from chainproof.mle import gradient
 from chainproof.symbolic import Enclosure, constants
 from chainproof_checks.link_facts import (

@@ -8,7 +8,6 @@ import sympy as sp
 from numpy.typing import ArrayLike
 
 from chainproof import Verdict
-from chainproof.chaining import noise_scale
 from chainproof.claims import (
     Context,
     Finding,
@@ -24,7 +23,7 @@ from chainproof.claims import (
     small_graphs,
 )
 from chainproof.data import random_graph
-from chainproof.graphs import eigenvalues
+from chainproof.graphs import eigenvalues, noise_scale
 from chainproof_checks.chain_notation import (
     Z_CONSTANT,
     D,

@@ -9,7 +9,6 @@ from scipy.optimize import brentq
 from scipy.special import logsumexp
 
 from chainproof import Verdict, as_link
-from chainproof.chaining import noise_scale
 from chainproof.claims import (
     Context,
     Finding,
@@ -21,7 +20,7 @@ from chainproof.claims import (
     implies,
     on_instances,
 )
-from chainproof.graphs import log_binomial_at_most, log_binomial_outside, neighbourhood
+from chainproof.graphs import log_binomial_at_most, log_binomial_outside, neighbourhood, noise_scale
 from chainproof.symbolic import prove
 from chainproof_checks.chain_instances import Cases, Instance, instances, on_fits
 from chainproof_checks.chain_notation import (

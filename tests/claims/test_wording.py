@@ -11,6 +11,7 @@ from chainproof.claims.wording import as_text
         (r"$\varepsilon = \sqrt{\log n / np}$", "ε = sqrt(log n/np)"),
         (r"$f(x;y) = f(-x;-y)$", "f(x; y) = f(−x; −y)"),
         (r"$|B_k| > |\hat u_i|$", "|B_k| > |û_i|"),
+        ("$e^{2M} + e^{20}$", "e^(2M) + e^20"),
         ("From $5 to $6.", "From $5 to $6."),
     ],
 )
