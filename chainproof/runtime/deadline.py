@@ -1,5 +1,6 @@
 """Stop runaway Python code, in any thread, once it has used its share of processor time."""
 
+import _thread
 import contextlib
 import ctypes
 import threading
@@ -27,27 +28,30 @@ def time_limit(seconds: float) -> Iterator[None]:
         pass
 
     thread, clock = ctypes.c_ulong(threading.get_ident()), _thread_clock()
-    end, finished, raising = clock() + seconds, threading.Event(), threading.Lock()
+    # Only bare locks are safe here: an Event's own lock stays held if its code is interrupted.
+    end, finished, running, raising = clock() + seconds, False, threading.Lock(), threading.Lock()
 
     def watch() -> None:
         # Raising again and again defeats code that swallows the first exception.
-        while not finished.wait(max(end - clock(), _POLL_SECONDS)):
+        pause = min(seconds, threading.TIMEOUT_MAX)
+        while not running.acquire(timeout=max(pause, _POLL_SECONDS)):
             with raising:
-                if clock() >= end and not finished.is_set():
+                if finished:
+                    return
+                if (pause := min(end - clock(), pause)) <= 0:
                     ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(Expired))
 
-    def call_off() -> None:
-        with raising:
-            finished.set()
-
     try:
-        try:
-            threading.Thread(target=watch, daemon=True).start()
-            yield
-        finally:
-            call_off()
+        with running:
+            try:
+                _thread.start_new_thread(watch, ())
+                yield
+            finally:
+                # Once the watcher is out of its lock, it raises nothing more.
+                finished = True
+                with raising:
+                    pass
     except Expired:
-        call_off()
         raise TimeLimitError(f"The time limit of {seconds:g} s ran out.") from None
 
 

@@ -29,7 +29,7 @@ class Side(NamedTuple):
     def hull(self) -> arb:
         if self.low is self.high:
             return self.low
-        if self.high <= 0:
+        if self.high <= 0 and self.low < 0:
             return -Side(-self.high, -self.low).hull
         both = self.low.union(self.high)
         return both.nonnegative_part() if self.low >= 0 else both

@@ -43,10 +43,11 @@ def coverage_of(
 ) -> Coverage:
     holds = {name: _truth(verdict) for name, verdict in checks.items()}
     # Then g and g_2 are continuous on a compact set, where g_2 is never 0.
-    compact = link.outcomes.kind in ("finite", "interval") and holds["condition-2"]
+    unbounded = link.outcomes.kind in ("real", "integers")
+    compact = not unbounded and holds["condition-2"]
     regular = compact and not any(formula.has(*KINKS) for formula in link.formulas)
     bounded = compact or _is_finite(*constants["C2"])
-    score = "C2" if bounded else "C5"
+    score = "C5" if unbounded and not bounded else "C2"
     light = _is_finite(*constants["C5"])
     sizes = {
         f"{score} finite": bounded or (holds["condition-2"] if light is None else light),

@@ -46,6 +46,10 @@ def test_probit_far_into_the_tail():
             assert_encloses(found, name, exact)
 
 
+def test_a_window_of_one_point():
+    assert_encloses(constants(as_link("bradley-terry"), 0), "C2", 0.5)
+
+
 def test_the_norm_on_an_interval_makes_the_worst_moment_2():
     link = from_density("y*exp(x*y)/(2*sinh(y))", {"interval": 1})
     norm = constants(link, 1).C5
