@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from chainproof.errors import ChainproofError
 
 _POLL_SECONDS = 0.05
+_raising = threading.Lock()
 
 
 class TimeLimitError(ChainproofError, TimeoutError):
@@ -29,13 +30,14 @@ def time_limit(seconds: float) -> Iterator[None]:
 
     thread, clock = ctypes.c_ulong(threading.get_ident()), _thread_clock()
     # Only bare locks are safe here: an Event's own lock stays held if its code is interrupted.
-    end, finished, running, raising = clock() + seconds, False, threading.Lock(), threading.Lock()
+    end, finished, running, born = clock() + seconds, False, threading.Lock(), threading.Lock()
 
     def watch() -> None:
+        born.release()
         # Raising again and again defeats code that swallows the first exception.
         pause = min(seconds, threading.TIMEOUT_MAX)
         while not running.acquire(timeout=max(pause, _POLL_SECONDS)):
-            with raising:
+            with _raising:
                 if finished:
                     return
                 if (pause := min(end - clock(), pause)) <= 0:
@@ -44,12 +46,16 @@ def time_limit(seconds: float) -> Iterator[None]:
     try:
         with running:
             try:
-                _thread.start_new_thread(watch, ())
+                # Until it runs, a new thread would catch what is meant for its parent.
+                with _raising:
+                    born.acquire()
+                    _thread.start_new_thread(watch, ())
+                    born.acquire()
                 yield
             finally:
                 # Once the watcher is out of its lock, it raises nothing more.
                 finished = True
-                with raising:
+                with _raising:
                     pass
     except Expired:
         raise TimeLimitError(f"The time limit of {seconds:g} s ran out.") from None
