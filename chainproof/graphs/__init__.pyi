@@ -6,7 +6,6 @@ from .binomial import log_binomial_at_least as log_binomial_at_least
 from .binomial import log_binomial_at_most as log_binomial_at_most
 from .binomial import log_binomial_outside as log_binomial_outside
 from .connectivity import components as components
-from .connectivity import strong_components as strong_components
 from .connectivity import win_components as win_components
 from .degrees import degree_distribution as degree_distribution
 from .degrees import noise_scale as noise_scale

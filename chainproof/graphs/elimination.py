@@ -26,6 +26,10 @@ class Factor(NamedTuple):
     pivots: Floats
 
 
+# What `Factor` is built from.
+Fields = tuple[Indices, Offsets, Indices, Floats, Floats]
+
+
 def diagonal_factor(diagonal: Floats) -> Factor:
     """Jacobi's preconditioner: the factor with no elimination steps."""
     nobody = np.empty(0, np.int32)
@@ -33,7 +37,7 @@ def diagonal_factor(diagonal: Floats) -> Factor:
 
 
 @kernel
-def exact_factor(low: Indices, high: Indices, weights: Floats, diagonal: Floats) -> Factor:
+def exact_factor(low: Indices, high: Indices, weights: Floats, diagonal: Floats) -> Fields:
     """Dense elimination in the vertices' own order."""
     n = len(diagonal)
     upper, ground, pivots = np.zeros((n, n)), diagonal.copy(), np.empty(n)
@@ -54,10 +58,10 @@ def exact_factor(low: Indices, high: Indices, weights: Floats, diagonal: Floats)
                 for column in range(len(source)):
                     target[column] += share * source[column]
         starts[vertex + 1] = filled
-    return Factor(np.arange(n, dtype=np.int32), starts, heirs, shares, pivots)
+    return np.arange(n, dtype=np.int32), starts, heirs, shares, pivots
 
 
-def sampled_factor(low: Indices, high: Indices, weights: Floats, diagonal: Floats) -> Factor:
+def sampled_factor(low: Indices, high: Indices, weights: Floats, diagonal: Floats) -> Fields:
     """Sparse elimination, least degree first. The same input always gives the same factor."""
     n = len(diagonal)
     # Arcs 2k and 2k + 1 are the two directions of edge k; `heads[arc ^ 1]` is an arc's tail.
@@ -87,7 +91,7 @@ def _eliminate(
     degree: Indices,
     ground: Floats,
     draws: Floats,
-) -> Factor:
+) -> Fields:
     n = len(degree)
     order, starts, pivots = np.empty(n, np.int32), np.zeros(n + 1, np.int64), np.empty(n)
     heirs, shares = np.empty(2 * len(heads), np.int32), np.empty(2 * len(heads))
@@ -131,7 +135,7 @@ def _eliminate(
             bucket = n + min(degree[heir], n)
             _requeue(before, after, heir, bucket)
             least = min(least, bucket)
-    return Factor(order, starts, heirs, shares, pivots)
+    return order, starts, heirs, shares, pivots
 
 
 @kernel

@@ -94,7 +94,7 @@ class LaplacianSolver:
         if not self._needs_factor:
             return diagonal_factor(self._degrees)
         factorise = exact_factor if self.n <= _EXACT_UP_TO else sampled_factor
-        return factorise(self._pairs.low, self._pairs.high, self._weights, self._diagonal)
+        return Factor(*factorise(self._pairs.low, self._pairs.high, self._weights, self._diagonal))
 
     def _solve_all(self, columns: list[Floats], tolerance: float) -> list[Floats]:
         attempts = in_parallel(lambda column: self._attempt(column, tolerance), columns)
@@ -207,7 +207,7 @@ def _precondition(factor: Factor, residual: Floats) -> Floats:
 @kernel
 def solve_small(a: Indices, b: Indices, weights: Floats, diagonal: Floats, right: Floats) -> Floats:
     """One uncentred solution by dense elimination, with none of `LaplacianSolver`'s set-up."""
-    return _precondition(exact_factor(a, b, weights, diagonal), right)
+    return _precondition(Factor(*exact_factor(a, b, weights, diagonal)), right)
 
 
 @kernel

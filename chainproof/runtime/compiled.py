@@ -67,6 +67,7 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first use, keep the result on disk, and release the interpreter lock.
 
     Of fast-math, only fused multiply-add is allowed: the rest assumes away NaN and infinity.
+    Return no named tuple: Ctrl-C while numba builds one crashes Python.
     """
     options = {"nopython": True, "nogil": True, "fastmath": {"contract"}, "error_model": "numpy"}
     compiled = _Kernel(function, targetoptions=options)

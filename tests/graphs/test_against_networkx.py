@@ -10,6 +10,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from chainproof import Comparisons, graphs
+from chainproof.graphs.connectivity import strong_components
 
 
 @st.composite
@@ -161,7 +162,7 @@ def test_strong_components(seed):
     tails, heads = np.random.default_rng(seed).integers(40, size=(2, 4 * seed), dtype=np.int32)
     digraph = nx.empty_graph(40, nx.DiGraph)
     digraph.add_edges_from(zip(tails, heads, strict=True))
-    label = graphs.strong_components(40, tails, heads)
+    label = strong_components(40, tails, heads)
     found = {frozenset(np.flatnonzero(label == c)) for c in range(label.max() + 1)}
     assert found == set(map(frozenset, nx.strongly_connected_components(digraph)))
     assert (label[tails] >= label[heads]).all()
