@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import hashlib
 import json
 import os
 from collections.abc import Callable
@@ -11,7 +10,7 @@ from typing import TypeVar
 
 import platformdirs
 
-from chainproof.runtime.files import write_atomically
+from chainproof.runtime.files import digest, write_atomically
 
 T = TypeVar("T")
 
@@ -28,18 +27,18 @@ def remembered(key: str, compute: Callable[[], T], keep: Callable[[T], bool] = l
 
     `keep` says whether a fresh value is worth storing: a time-out, for one, is not.
     """
-    name = _digest(_source_digest() + key)
+    name = digest(_source_digest() + key)
     path = cache_folder() / f"{name}.json"
     with contextlib.suppress(OSError, ValueError):
         checksum, text = path.read_text(encoding="utf-8").split("\n", 1)
-        if checksum == _digest(name + text):
+        if checksum == digest(name + text):
             return json.loads(text)
     value = compute()
     text = json.dumps(value)
     if keep(value):
         with contextlib.suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(path, f"{_digest(name + text)}\n{text}".encode())
+            write_atomically(path, f"{digest(name + text)}\n{text}".encode())
     return json.loads(text)
 
 
@@ -47,8 +46,4 @@ def remembered(key: str, compute: Callable[[], T], keep: Callable[[T], bool] = l
 def _source_digest() -> str:
     package = Path(__file__).parents[1]
     files = sorted(file for part in _DERIVING_PARTS for file in (package / part).rglob("*.py"))
-    return _digest("".join(file.read_text(encoding="utf-8") for file in files))
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()
+    return digest("".join(file.read_text(encoding="utf-8") for file in files))

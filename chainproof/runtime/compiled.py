@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import gc
-import hashlib
 import inspect
 from collections.abc import Callable
 from enum import EnumType
@@ -13,6 +12,7 @@ from typing import Any
 from numba.core.caching import FunctionCache
 from numba.core.registry import CPUDispatcher
 
+from chainproof.runtime.files import digest
 from chainproof.runtime.progress import notices
 
 
@@ -24,7 +24,7 @@ class _ForgivingCache(FunctionCache):
 
     def _index_key(self, signature: Any, codegen: Any) -> tuple[object, ...]:
         others = sorted(_files_used_by(self._py_func) - {inspect.getfile(self._py_func)})
-        digests = (hashlib.sha256(Path(file).read_bytes()).hexdigest() for file in others)
+        digests = (digest(Path(file).read_bytes()) for file in others)
         return (*super()._index_key(signature, codegen), *digests)
 
     def load_overload(self, signature: Any, context: Any) -> Any:

@@ -47,7 +47,7 @@ def write_output(path: str | Path, content: str | bytes) -> Path:
         require_writable(path)
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, data)
-        ledger = _ledger(path.parent) | {path.name: _digest(data)}
+        ledger = _ledger(path.parent) | {path.name: digest(data)}
         write_atomically(path.parent / LEDGER_NAME, json.dumps(ledger, indent=1).encode())
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
@@ -55,8 +55,8 @@ def write_output(path: str | Path, content: str | bytes) -> Path:
 
 
 def _is_ours(path: Path) -> bool:
-    digest = _ledger(path.parent).get(path.name)
-    return digest is not None and path.is_file() and digest == _digest(path.read_bytes())
+    written = _ledger(path.parent).get(path.name)
+    return written is not None and path.is_file() and written == digest(path.read_bytes())
 
 
 def _ledger(folder: Path) -> dict[str, str]:
@@ -66,5 +66,5 @@ def _ledger(folder: Path) -> dict[str, str]:
         return {}
 
 
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+def digest(content: str | bytes) -> str:
+    return hashlib.sha256(content.encode() if isinstance(content, str) else content).hexdigest()
