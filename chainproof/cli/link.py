@@ -29,7 +29,9 @@ def command(
     M: RangeFormula = "1",
     p: DensityFormula = None,
     steps: Annotated[bool, typer.Option("--steps", help="Print each proof.")] = False,
-    seconds: Annotated[float, typer.Option(help="Time limit, in processor time.")] = 30,
+    seconds: Annotated[
+        float, typer.Option(metavar="LIMIT", help="Time limit, in processor time.")
+    ] = 30,
     latex: Latex = None,
     plot: Plot = None,
     as_json: Json = False,

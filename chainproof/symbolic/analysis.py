@@ -13,7 +13,7 @@ from chainproof.errors import InputError
 from chainproof.links import Link, as_link
 from chainproof.links.formula import as_formula
 from chainproof.runtime.deadline import time_limit
-from chainproof.runtime.display import Block, Heading, Result, Table, cell_text
+from chainproof.runtime.display import FORMAT_VERSION, Block, Heading, Result, Table, cell_text
 from chainproof.runtime.progress import notices, progress
 from chainproof.symbolic import exact_constants, profiles, rates
 from chainproof.symbolic.checks import CHECKS, check
@@ -82,6 +82,7 @@ class LinkAnalysis(Result):
 
     def to_dict(self) -> dict[str, Any]:
         return {
+            "format_version": FORMAT_VERSION,
             "link": self.link.label,
             "M": float(self.M),
             "checks": {name: verdict.to_dict() for name, verdict in self.checks.items()},
