@@ -1,5 +1,7 @@
 """The entry point. Command modules import the heavy libraries only when they run."""
 
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -44,6 +46,9 @@ def _common_options(
 
 
 def main() -> None:
+    # Imports make a million long-lived objects; searching them for garbage is a third of a fit.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     notices.addHandler(logging.StreamHandler())
     notices.setLevel(logging.INFO)
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -56,22 +56,22 @@ class PairLikelihood:
     def gradient(self, point: Floats) -> Floats:
         """The gradient alone, at about a third of the cost of `expand`."""
         by_subject, totals = self._sums(point, None)
-        return np.append(by_subject[0], totals[0, 1:] @ self._jacobian(point))
+        return np.append(by_subject[0], totals[0, 1:] @ self._jacobian(point[self.n :]))
 
     def expand(self, point: Floats) -> Expansion:
         weights = np.empty(len(self.a))
         by_subject, totals = self._sums(point, weights)
         value, slopes, cross, corner = totals[0, 0], totals[0, 1:], by_subject[1:].T, totals[1:, 1:]
         if self.shared_names:
-            own, jacobian = slice(len(self._units), None), self._jacobian(point)
+            own, jacobian = slice(len(self._units), None), self._jacobian(point[self.n :])
             corner = jacobian.T @ (np.triu(corner) + np.triu(corner, 1).T) @ jacobian
             corner[own, own] -= self.coordinates.curvature(point[self.n :][own], slopes[own])
             slopes, cross = slopes @ jacobian, np.einsum("ij,jk", cross, jacobian)
         return Expansion(value, np.concatenate([by_subject[0], slopes]), weights, cross, corner)
 
-    def _jacobian(self, point: Floats) -> Floats:
+    def _jacobian(self, shared: Floats) -> Floats:
         own, jacobian = slice(len(self._units), None), np.eye(len(self.shared_names))
-        jacobian[own, own] = self.coordinates.jacobian(point[self.n :][own])
+        jacobian[own, own] = self.coordinates.jacobian(shared[own])
         return jacobian
 
     def _sums(self, point: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
@@ -164,10 +164,9 @@ class PairLikelihood:
         return np.append(coefficients / self._units, self.coordinates.values(coordinates))
 
     def shared_jacobian(self, shared: Floats) -> Floats:
-        from scipy.linalg import block_diag
-
-        own = self.coordinates.jacobian(shared[len(self._units) :])
-        return block_diag(np.diag(1 / self._units), own)
+        jacobian = self._jacobian(shared)
+        jacobian[: len(self._units)] /= self._units[:, None]
+        return jacobian
 
 
 @kernel

@@ -11,6 +11,7 @@ from typing import Any
 
 from numba.core.caching import FunctionCache
 from numba.core.registry import CPUDispatcher
+from numba.core.runtime import rtsys
 
 from chainproof.runtime.files import digest
 from chainproof.runtime.progress import notices
@@ -29,7 +30,9 @@ class _ForgivingCache(FunctionCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            found = super().load_overload(signature, context)
+            # numba would first import its whole compiler, which compiled code does not need.
+            rtsys.initialize(context)
+            found = self._load_overload(signature, context)
         except Exception:
             found = None
             with contextlib.suppress(OSError):
