@@ -5,6 +5,8 @@ import polars as pl
 import pytest
 from support import ROOT
 
+import chainproof as cp
+
 FOLDER = ROOT / "experiments"
 
 
@@ -42,3 +44,15 @@ def test_the_figures_share_their_common_curve(run_quickly, tmp_path):
 def test_a_quick_run_gives_the_table_of_a_full_one_in_small(run_quickly, tmp_path, name):
     assert run_quickly(name).columns == pl.read_csv(FOLDER / f"results/{name}.csv").columns
     assert (tmp_path / f"{name}.png").stat().st_size > 10_000
+
+
+@pytest.mark.parametrize(
+    ("model", "link"), [("davidson", "davidson:theta=1"), ("normal", "normal:sigma=1")]
+)
+def test_the_first_sparse_point_of_figure_1_is_reproduced(tmp_path, model, link):
+    study = cp.Study(link=link, n=2000, p="log(n)^3/n", replicates=300, tolerance=1e-4)
+    found = cp.run_study(study, tmp_path, workers=1).cells[0].summary("sup_error")
+    stored = pl.read_csv(FOLDER / "results/figure_1.csv").filter(
+        model=model, curve="sparse", n=2000
+    )
+    assert stored.row(0)[-3:] == pytest.approx((found.q25, found.median, found.q75), abs=2e-4)
