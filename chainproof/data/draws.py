@@ -12,12 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chainproof.errors import InputError
+from chainproof.runtime.arrays import Floats, Indices
 from chainproof.runtime.compiled import kernel
 
 Seed = int | np.random.SeedSequence
 State = tuple[np.uint64, np.uint64, np.uint64, np.uint64]
-Floats = NDArray[np.float64]
-Indices = NDArray[np.int32]
 
 _STEP = 2.0**-53
 _GUIDE_BITS = 12

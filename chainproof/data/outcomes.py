@@ -12,11 +12,11 @@ import sympy as sp
 from numpy.typing import NDArray
 
 from chainproof.data import draws
-from chainproof.data.draws import Floats, Indices
 from chainproof.data.rejection import density, draw_by_rejection, require_unit_mass
 from chainproof.errors import InputError
 from chainproof.links import Link, as_link
 from chainproof.links.link import x, y
+from chainproof.runtime.arrays import Floats, Indices
 from chainproof.runtime.threads import in_parallel, row_slices
 
 OutcomeArray = NDArray[np.int8] | Floats

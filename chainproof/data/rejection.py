@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chainproof.data.draws import Floats
 from chainproof.errors import InputError
 from chainproof.links.link import Link, x, y
+from chainproof.runtime.arrays import Floats
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(3)
 # Where a step is measured: at its ends and at the nodes that integrate over it.

@@ -6,12 +6,13 @@ from numbers import Real
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from chainproof.data.comparisons import Comparisons
 from chainproof.data.draws import Seed, draw_pairs, first_state, substream
 from chainproof.data.graph import ComparisonGraph
 from chainproof.errors import InputError, unknown_name
+from chainproof.runtime.arrays import Floats, Indices
 from chainproof.runtime.memory import require_memory
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ class Trial:
     """Comparisons drawn from `link` at the true `scores`, which differ by at most `M`."""
 
     comparisons: Comparisons
-    scores: NDArray[np.float64]
+    scores: Floats
     link: "Link"
     M: float
 
@@ -136,7 +137,7 @@ def _require_room(comparisons: float, n: int) -> None:
     )
 
 
-def _checked_scores(scores: ArrayLike) -> NDArray[np.float64]:
+def _checked_scores(scores: ArrayLike) -> Floats:
     try:
         checked = np.array(scores, dtype=np.float64)
     except (TypeError, ValueError) as error:
@@ -146,7 +147,7 @@ def _checked_scores(scores: ArrayLike) -> NDArray[np.float64]:
     return checked
 
 
-def _one_row_a_comparison(graph: ComparisonGraph) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+def _one_row_a_comparison(graph: ComparisonGraph) -> tuple[Indices, Indices]:
     if graph.count is None:
         return graph.a, graph.b
     if (graph.count % 1).any():

@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import hashlib
 import itertools
 import json
 import math
@@ -21,6 +20,7 @@ from chainproof.data.simulation import Repeats, expected_comparisons, require_ra
 from chainproof.errors import InputError, unknown_name
 from chainproof.graphs import FAMILIES, family_graph
 from chainproof.links import Link, catalogue, parse_formula
+from chainproof.runtime.files import digest
 from chainproof.studies.measurements import Measurement, named_measurements
 
 V = TypeVar("V")
@@ -67,7 +67,7 @@ class Cell:
     def seed(self, study_seed: int, index: int) -> int:
         """A replicate's seed: 53 bits, which any reader of JSON keeps exactly."""
         text = json.dumps([study_seed, self.settings, index], sort_keys=True)
-        return int(_digest(text), 16) % 2**53
+        return int(digest(text), 16) % 2**53
 
     def draw(self, seed: int) -> Trial:
         """The trial of the replicate that has this seed."""
@@ -182,11 +182,7 @@ def link_identity(link: Link) -> str:
     named = dataclasses.replace(link, source="").label
     if link.name in catalogue.NAMES and not link.source and drawable_link(named) == link:
         return named
-    return f"{named}#{_digest(f'{link.outcomes} {link.formulas}')[:8]}"
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()
+    return f"{named}#{digest(f'{link.outcomes} {link.formulas}')[:8]}"
 
 
 def _read_toml(path: Path) -> dict[str, Any]:

@@ -10,12 +10,12 @@ from numbers import Number
 from types import CodeType, FunctionType, MethodType
 
 import numpy as np
-from numpy.typing import NDArray
 
 from chainproof import graphs
 from chainproof.data import Trial
 from chainproof.errors import InputError, unknown_name
 from chainproof.mle import Fit
+from chainproof.runtime.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +27,7 @@ class Replicate:
     seed: int
 
     @functools.cached_property
-    def errors(self) -> NDArray[np.float64]:
+    def errors(self) -> Floats:
         """û - u, with the first subject's score fixed at 0 in both. NaN if there is no MLE."""
         errors = self.fit.scores - self.trial.scores
         return errors - (errors[0] if self.fit.exists else math.nan)

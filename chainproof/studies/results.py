@@ -6,10 +6,10 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from chainproof.errors import unknown_name
 from chainproof.links import as_link
+from chainproof.runtime.arrays import Floats
 from chainproof.runtime.display import Block, Heading, Result, Table
 from chainproof.studies.design import Cell, link_identity
 from chainproof.studies.store import FORMAT_VERSION, Record
@@ -32,7 +32,7 @@ class Summary:
     q75_se: float
 
     @classmethod
-    def of(cls, values: NDArray[np.float64]) -> "Summary":
+    def of(cls, values: Floats) -> "Summary":
         ascending = np.sort(values[~np.isnan(values)])
         if not (count := len(ascending)):
             return cls(0, *[math.nan] * 8)
@@ -42,7 +42,7 @@ class Summary:
             return cls(count, float(ascending.mean()), mean_se, *quartiles)
 
 
-def _quantile(ascending: NDArray[np.float64], level: float) -> tuple[float, float]:
+def _quantile(ascending: Floats, level: float) -> tuple[float, float]:
     """The rank of a true quantile is binomial, so the values at nearby ranks give its error."""
     deviation = math.sqrt(level * (1 - level) / len(ascending))
     levels = np.clip([level - 2 * deviation, level, level + 2 * deviation], 0, 1)
@@ -68,7 +68,7 @@ class CellResult:
     def failures(self) -> tuple[Record, ...]:
         return tuple(record for record in self.records if record.error is not None)
 
-    def values(self, measure: str) -> NDArray[np.float64]:
+    def values(self, measure: str) -> Floats:
         """One for each replicate: NaN where it failed, or where the measure needs an MLE."""
         if measure not in self.measures:
             raise unknown_name("measurement", measure, self.measures)
