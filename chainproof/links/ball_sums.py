@@ -39,12 +39,12 @@ def separate(expression: sp.Expr, variable: sp.Symbol) -> tuple[sp.Expr, dict[sp
 def sum_rule(node: sp.Sum, compile_: Compiler) -> tuple[Rule, list[sp.Expr]]:
     """The rule for a sum, and the parts of its term whose series the rule takes."""
     *inner, (index, first, last) = node.limits
-    k = sp.Dummy("k", positive=True)
     term, parts = separate(sp.Sum(node.function, *inner) if inner else node.function, index)
-    symbols = (k, *parts.values())
     if first.is_Integer and last.is_Integer and -1 <= last - first < _MOST_TERMS:
-        each, span = compile_(term.xreplace({index: k}), symbols), range(first, last + 1)
+        each, span = compile_(term, (index, *parts.values())), range(first, last + 1)
         return lambda zero, *rest: sum((each(zero + i, *rest) for i in span), zero), list(parts)
+    k = sp.Dummy("k", positive=True)
+    symbols = (k, *parts.values())
     if (first, last) == (-sp.oo, sp.oo):
         indices = [k - 1, -k]
     elif first.is_Integer and last == sp.oo:

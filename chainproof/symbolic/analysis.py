@@ -13,7 +13,7 @@ from chainproof.errors import InputError
 from chainproof.links import Link, as_link
 from chainproof.links.formula import as_formula
 from chainproof.runtime.deadline import time_limit
-from chainproof.runtime.display import FORMAT_VERSION, Block, Heading, Result, Table, cell_text
+from chainproof.runtime.display import FORMAT_VERSION, Block, Heading, Result, Table
 from chainproof.runtime.progress import notices, progress
 from chainproof.symbolic import exact_constants, profiles, rates
 from chainproof.symbolic.checks import CHECKS, check
@@ -131,8 +131,7 @@ def _text(expression: sp.Expr | None) -> str | None:
 
 def _row(item: tuple[str, Verdict]) -> tuple[str, str, str]:
     name, verdict = item
-    place = ", ".join(f"{key} = {cell_text(v)}" for key, v in (verdict.witness or {}).items())
-    return name, verdict.status.value, f"{verdict.reason} ({place})" if place else verdict.reason
+    return name, verdict.status.value, verdict.reason
 
 
 def analyze_link(

@@ -19,7 +19,7 @@ from chainproof.symbolic.densities import (
     original_point,
 )
 from chainproof.symbolic.evident import ABOVE, BELOW, ZERO, evident_signs, value_at
-from chainproof.symbolic.mass import mass_between, unit_mass
+from chainproof.symbolic.mass import exact_integral, mass_between, unit_mass
 from chainproof.symbolic.reasoning import proved, refuted, undecided, until_refuted
 from chainproof.symbolic.regions import Point, Range, Region, plain_point, restricted, sample_points
 from chainproof.symbolic.signs import argue, has_no_pole, shown, value_there
@@ -28,6 +28,7 @@ from chainproof.symbolic.witnesses import find_witness, has_sign_at, sampled_wit
 from chainproof.verdicts import Status, Verdict
 
 _SECTIONS = 24
+_LOSS = sp.Symbol("x < 0")
 
 
 def decide(link: Link, name: str) -> Verdict:
@@ -78,7 +79,7 @@ def losing_fades(model: Model) -> Verdict:
         yield from (_vanishes(model, density, region) for density in losses)
         if model.kind == "finite":
             total = sp.Add(*(density.formula for density in losses))
-            yield _falls(model, Density(sp.Symbol("x < 0"), total), region)
+            yield _falls(model, Density(_LOSS, total), region)
         else:
             yield _chance_of_losing_falls(model, region)
 
@@ -87,7 +88,13 @@ def losing_fades(model: Model) -> Verdict:
 
 def _falls(model: Model, density: Density, region: Region) -> Verdict:
     """Whether a function of y never rises."""
-    pieces, steps, doubt = model.pieces(density.formula, region), [], False
+    try:
+        pieces, steps, doubt = model.pieces(density.formula, region), [], False
+    except OutOfReachError:
+        gain = density.formula.xreplace({y: y + 1}) - density.formula
+        if (point := sampled_witness(gain, region, ABOVE)) is None:
+            raise
+        return _rise(model, density, plain_point(region) | point)
     for piece in pieces:
         slope = piece.formula.diff(y).xreplace(piece.changes)
         point = sampled_witness(slope, piece.region, ABOVE)
@@ -166,6 +173,11 @@ def _chance_of_losing_falls(model: Model, losing: Region) -> Verdict:
             )
     if (each := _falls(model, model.densities[0], losing)).status is Status.PROVED:
         return each
+    with contextlib.suppress(OutOfReachError):
+        if not model.is_discrete:
+            chance = Density(_LOSS, exact_integral(f, losing[x], region))
+            if (exact := _falls(model, chance, region)).status is not Status.UNDECIDED:
+                return exact
     last = -1 if model.kind == "integers" else 0
     for point in sample_points({s: span for s, span in region.items() if s not in (x, y)}, 3):
         places = range(-4, 5)

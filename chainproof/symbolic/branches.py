@@ -67,6 +67,9 @@ def _cut(branch: Branch, variable: sp.Symbol, region: Region) -> list[Branch]:
     innermost = [node for node, gap in switches.items() if not _switches(gap, variable)]
     if not innermost:
         return [branch]
+    if branch.span.low == branch.span.high:
+        # On a single point, the formula would lose its derivatives.
+        raise OutOfReachError
     if branch.formula.has(sp.Sum) and any(
         gap.free_symbols - branch.formula.free_symbols for gap in switches.values()
     ):

@@ -38,6 +38,8 @@ from chainproof.symbolic.signs import Argument, argue, is_defined, shown, statem
 from chainproof.symbolic.witnesses import find_witness, sampled_witness
 from chainproof.verdicts import Status, Verdict
 
+_CHORD = sp.Rational(1, 4)
+
 
 def log_concave(model: Model, strict: bool) -> Verdict:
     """Whether f is positive and log f is concave in y; if `strict`, with g_2 < 0 throughout."""
@@ -47,8 +49,11 @@ def log_concave(model: Model, strict: bool) -> Verdict:
 
 
 def _one_outcome(model: Model, density: Density, allowed: Signs) -> Verdict:
-    pieces = model.pieces(density.formula)
-    if len(pieces) == 1:
+    try:
+        pieces = model.pieces(density.formula)
+    except OutOfReachError:
+        return _by_chords(model, density)
+    if len(pieces) == 1 and pieces[0].is_smooth:
         for rule in (_by_prekopa, _factor_by_factor):
             with contextlib.suppress(OutOfReachError):
                 if (argument := rule(pieces[0].formula, model.region)).shows(allowed):
@@ -57,8 +62,19 @@ def _one_outcome(model: Model, density: Density, allowed: Signs) -> Verdict:
         if alike and (lemma := lemma_1(model)).status is Status.PROVED:
             return lemma
     parts = (_on_piece(model, density, piece, allowed) for piece in pieces)
-    kinks = (_at_kink(model, density, *join) for join in joins(pieces))
+    tests = (_at_kink,) if 0 in allowed else (_at_kink, _bends_at_kink)
+    kinks = (test(model, density, *join) for test in tests for join in joins(pieces))
     return until_refuted("", (verdict for group in (parts, kinks) for verdict in group))
+
+
+def _by_chords(model: Model, density: Density) -> Verdict:
+    """Where the kinks cannot be located, three values of f can still refute log-concavity."""
+    f = density.formula
+    left, right = (f.xreplace({y: y + way * _CHORD}) for way in (-1, 1))
+    if (point := sampled_witness(left * right - f**2, model.region, ABOVE)) is None:
+        raise OutOfReachError
+    witness = model.witness(density.outcome, point, f_left=left, f=f, f_right=right)
+    return refuted(f"log f lies below its chord from y - {_CHORD} to y + {_CHORD}.", witness)
 
 
 def _on_piece(model: Model, density: Density, piece: Piece, allowed: Signs) -> Verdict:
@@ -84,7 +100,7 @@ def _on_piece(model: Model, density: Density, piece: Piece, allowed: Signs) -> V
     if point is None:
         return undecided(f"The sign of {about}, or of its g_2, could not be proved or refuted.")
     witness = model.witness(density.outcome, original_point(piece, point), g_2=g_2)
-    return refuted(f"g_2 is {'positive' if 0 in allowed else 'not negative'} at a point.", witness)
+    return refuted(f"g_2 is {'positive' if 0 in allowed else 'not negative'}.", witness)
 
 
 def _at_kink(
@@ -107,6 +123,23 @@ def _at_kink(
         return _refuted_at_kink(model, density, kink, rise, slopes)
     step = f"At y = {kink}, where formulas meet, f is continuous and g changes by {shown(rise)}."
     return proved("", (step,), about=density)
+
+
+def _bends_at_kink(
+    model: Model, density: Density, kink: sp.Expr, left: sp.Expr, right: sp.Expr
+) -> Verdict:
+    """Where two formulas meet, g_2 may exist and be 0, as it is for exp(-|y|^3)."""
+    region, sides = model.region, ((left, -1), (right, 1))
+    bends = [limit(log_derivative(f, 2), y, kink, region, side) for f, side in sides]
+    bends.append(value_there(log_derivative(right) - log_derivative(left), y, kink, region))
+    known = [bend for bend in bends if bend is not None]
+    if -sp.oo in known or any(argue(bend, region).shows(BELOW) for bend in known):
+        return proved("", [f"At y = {kink}, g_2 is negative or does not exist."], about=density)
+    if None in bends or (point := find_witness(sum(b**2 for b in known), region, ZERO)) is None:
+        return undecided(f"At y = {kink}, g_2 is not proved negative, nor found to be 0.")
+    point = model.completed(point)
+    witness = model.witness(density.outcome, point | {y: kink.xreplace(point)}, g_2=sp.S.Zero)
+    return refuted("g_2 is not negative.", witness)
 
 
 def _refuted_at_kink(
@@ -189,7 +222,7 @@ def lemma_1(model: Model) -> Verdict:
     """Whether f(x; y) = h(x) exp(y T(x) - A(y)) with Var T > 0, so that g_2 = -Var T < 0."""
     scores = [piecewise_score(model, f.formula) for f in model.densities]
     kinked = any(has_kinks(f.formula, y) for f in model.densities)
-    other = sp.S.One if model.kind != "interval" else model.region[x].high
+    other = sp.S.One if model.kind != "interval" else model.region[x].high / 2
     reference = scores[-1].subs(x, other)
     statistics = [score - reference for score in scores]
     for density, statistic in zip(model.densities, statistics, strict=True):

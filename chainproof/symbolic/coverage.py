@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from chainproof.links.link import Link
+from chainproof.links.link import Link, x
 from chainproof.symbolic.branches import KINKS
+from chainproof.symbolic.densities import model_of
 from chainproof.symbolic.extrema import Enclosure
 from chainproof.verdicts import Status, Verdict
 
@@ -45,7 +46,8 @@ def coverage_of(
     # Then g and g_2 are continuous on a compact set, where g_2 is never 0.
     unbounded = link.outcomes.kind in ("real", "integers")
     compact = not unbounded and holds["condition-2"]
-    regular = compact and not any(formula.has(*KINKS) for formula in link.formulas)
+    closed = link.outcomes.kind != "interval" or bool(model_of(link).region[x].closed_ends)
+    regular = compact and closed and not any(formula.has(*KINKS) for formula in link.formulas)
     bounded = compact or _is_finite(*constants["C2"])
     score = "C5" if unbounded and not bounded else "C2"
     light = _is_finite(*constants["C5"])

@@ -129,11 +129,19 @@ def model_of(link: Link) -> Model:
     region, changes = independent({p.symbol: Range(p.above, p.below) for p in link.parameters})
     outcomes = link.outcomes
     if outcomes.kind != "finite":
-        reach = outcomes.half_width or sp.oo
-        region[x] = Range.closed(-reach, reach)._replace(whole=outcomes.kind == "integers")
+        region[x] = _outcome_range(link)
     formulas = (formula.xreplace(changes) for formula in link.formulas)
     densities = tuple(map(Density, outcomes.values or (x,), formulas))
     return Model(link, densities, region | {y: LINE}, changes)
+
+
+def _outcome_range(link: Link) -> Range:
+    """The ends of an interval are left out if f is 0 at both for every y: they never occur."""
+    reach = link.outcomes.half_width or sp.oo
+    span = Range.closed(-reach, reach)._replace(whole=link.outcomes.kind == "integers")
+    if all(is_zero(link.formulas[0].subs(x, end)) for end in span.closed_ends):
+        return span._replace(open_low=True, open_high=True)
+    return span
 
 
 def _shifted(formula: sp.Expr) -> sp.Expr:

@@ -62,17 +62,20 @@ def _total_is_one(model: Model) -> Verdict:
         if is_zero(total - 1) or argue(total - 1, model.region).shows(ZERO):
             return proved("", [f"The total mass is 1, {how}."])
         if (point := find_witness(total - 1, model.region, ABOVE | BELOW)) is not None:
-            return refuted("The total mass is not 1.", model.witness(None, point, total_mass=total))
+            return _wrong_total(model, point, total)
     if model.kind != "finite":
         for point, mass in _sampled_totals(model):
             if mass != 1:
-                return refuted(
-                    "The total mass is not 1.", model.witness(None, point, total_mass=mass)
-                )
+                return _wrong_total(model, point, mass)
     if model.kind in ("real", "interval") and _is_one_by_tables(model):
         how = "by sympy's tables of definite integrals, which rigorous quadrature bears out"
         return proved("", [f"The total mass is 1, {how}."])
     return undecided("The total mass has no closed form here, and was not found to differ from 1.")
+
+
+def _wrong_total(model: Model, point: Point, total: sp.Expr | arb) -> Verdict:
+    witness = model.witness(None, point, total_mass=total, excess=total - 1)
+    return refuted("The total mass is not 1.", witness)
 
 
 def _sampled_totals(model: Model) -> Iterator[tuple[Point, arb]]:
@@ -91,7 +94,7 @@ def mass_between(model: Model, point: Point, low: sp.Expr, high: sp.Expr) -> arb
     if f.has(sp.nan, sp.zoo):
         f = limit(model.formula.xreplace({**point, y: y}), y, point[y], {x: model.region[x]}) or f
     if model.kind == "integers":
-        return value_at(sp.Sum(f.xreplace({x: _PLAIN}), (_PLAIN, low, high)), {}, 128)
+        return value_at(sp.Sum(f, (x, low, high)), {}, 128)
     span = model.region[x]
     span = Range.closed(max(low, span.low), min(high, span.high))
     attempts = (integral(f, x, span, tolerance) for tolerance in _TOLERANCES)

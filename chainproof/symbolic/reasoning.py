@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from chainproof.runtime.display import cell_text
 from chainproof.symbolic.algebra import OutOfReachError
 from chainproof.symbolic.witnesses import Witness
 from chainproof.verdicts import Status, Verdict
@@ -15,8 +16,10 @@ def proved(reason: str, steps: Iterable[str], about: object = None) -> Verdict:
     return Verdict(Status.PROVED, reason, tuple(listed))
 
 
-def refuted(reason: str, witness: Witness, *steps: str) -> Verdict:
-    return Verdict(Status.REFUTED, reason, steps, witness=witness)
+def refuted(reason: str, witness: Witness) -> Verdict:
+    """The reason is given the witness's numbers, so that it can be read alone."""
+    numbers = ", ".join(f"{key} = {cell_text(value)}" for key, value in witness.items())
+    return Verdict(Status.REFUTED, f"{reason.removesuffix('.')} ({numbers}).", witness=witness)
 
 
 def undecided(reason: str) -> Verdict:

@@ -95,7 +95,7 @@ def domain_edges(expression: sp.Expr) -> Iterator[sp.Expr]:
 def has_no_pole(expression: sp.Expr, region: Region) -> bool:
     """Whether it is proved to be defined and finite at each point of the region."""
     poles = (p.base for p in expression.atoms(sp.Pow) if p.exp.is_negative)
-    plainly = not expression.has(*KINKS, sp.tan) and is_defined(expression, region)
+    plainly = not expression.has(sp.Piecewise) and is_defined(expression, region)
     if plainly and all(argue(pole, region).signs in (ABOVE, BELOW) for pole in poles):
         return True
     # A sign is proved only of what has no pole.
@@ -112,6 +112,8 @@ def _requirements(node: sp.Expr) -> Iterator[tuple[sp.Expr, Signs]]:
         yield z, ABOVE | ZERO if node.exp.is_positive or node.exp.is_Rational else ABOVE
     elif isinstance(node, sp.log | sp.gamma | sp.loggamma):
         yield z, ABOVE
+    elif isinstance(node, sp.tan):
+        yield sp.cos(z) ** 2, ABOVE
     elif isinstance(node, sp.asin | sp.acos | sp.atanh):
         yield 1 - z**2, ABOVE if isinstance(node, sp.atanh) else ABOVE | ZERO
     elif isinstance(node, sp.acosh | sp.factorial):

@@ -10,7 +10,7 @@ from chainproof.symbolic.concavity import lemma_1
 from chainproof.symbolic.densities import Model, joins, log_derivative, piecewise_score
 from chainproof.symbolic.evident import ABOVE
 from chainproof.symbolic.reasoning import proved, refuted, undecided
-from chainproof.symbolic.regions import Point, restricted, sample_points
+from chainproof.symbolic.regions import Point, Range, restricted, sample_points
 from chainproof.symbolic.signs import argue, has_no_pole, shown, value_there
 from chainproof.symbolic.witnesses import Witness
 from chainproof.verdicts import Status, Verdict
@@ -28,6 +28,8 @@ def condition_2(model: Model) -> Verdict:
     if not _is_regular(model):
         return undecided("f is not proved positive with a score that has no pole.")
     regular = "f is positive, and g has no pole and only finite jumps."
+    if model.kind == "interval" and not _is_regular_at_ends(model):
+        return undecided("g is not proved to stay bounded towards the ends of the outcomes.")
     if not unbounded:
         return proved(claim, [regular, "The outcomes are compact, so C5 <= C2/sqrt(log 2) < oo."])
     if model.slope is not None:
@@ -69,6 +71,17 @@ def _is_regular(model: Model) -> bool:
                 sp.Add(*(log_derivative(side) ** 2 for side in sides)), y, kink, model.region
             )
     return True
+
+
+def _is_regular_at_ends(model: Model) -> bool:
+    """Ends that never occur are outside the region, but g may blow up towards them."""
+    span = model.region[x]
+    closure = {**model.region, x: Range.closed(span.low, span.high)}
+    if span.closed_ends:
+        return True
+    score = piecewise_score(model, model.formula)
+    # A term in y alone is bounded, since g is so at x = 0.
+    return has_no_pole(score.as_independent(x, as_Add=True)[1], closure)
 
 
 def _is_analytic(f: sp.Expr) -> bool:
