@@ -67,6 +67,7 @@ LINKS = {
     "secant noise": (lambda: from_noise("1/(pi*cosh(x))"), "TTFTTTTFT"),
     "gumbel noise": (lambda: from_noise("exp(-x - exp(-x))"), "TFFTTTTFF"),
     "quartic noise": (lambda: from_noise("exp(-x^4)/(2*gamma(5/4))"), "TTFTTTFFF"),
+    "cubic noise": (lambda: from_noise("exp(-Abs(x)^3)/(2*gamma(4/3))"), "TTFTTTFFF"),
     "student noise": (lambda: from_noise("2/(pi*sqrt(3)*(1 + x^2/3)^2)"), "TTFTTFFFT"),
     "mixed noise": (
         lambda: from_noise("(exp(-(x - 1/2)^2/2) + exp(-(x + 1/2)^2/2))/(2*sqrt(2*pi))"),
@@ -81,6 +82,22 @@ LINKS = {
             "exp(-(x - y)^2/2)/(sqrt(2*pi)*(Phi(2 - y) - Phi(-2 - y)))", {"interval": 2}
         ),
         "TTFTFTTTT",
+    ),
+    "parabolic weight": (
+        lambda: from_exponential_family("1 - x^2", {"interval": 1}),
+        "TTFTTTTTT",
+    ),
+    "growing spread": (
+        lambda: from_density("exp(-(x - y)^2/(2 + 2*y^2))/sqrt(2*pi*(1 + y^2))", "real"),
+        "TTFTTFFFF",
+    ),
+    "discrete laplace": (
+        lambda: from_density("exp(-Abs(x - y))/Sum(exp(-Abs(k - y)), (k, -oo, oo))", "integers"),
+        "TTF-TFF--",
+    ),
+    "peaked lattice": (
+        lambda: from_exponential_family("exp(-x^2 - Abs(x))", "integers"),
+        "TTFTTTTTT",
     ),
     "tilted lattice": (lambda: from_exponential_family("exp(-x^2)", "integers"), "TTFTTTTTT"),
     "short skellam": (

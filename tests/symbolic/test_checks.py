@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from support import SHARED, needs_shared
 
 from chainproof import InputError, Status, as_link
-from chainproof.links import from_cdf, from_noise
+from chainproof.links import from_cdf
 from chainproof.links.link import y
 from chainproof.symbolic import CHECKS, check
 
@@ -101,9 +101,27 @@ def test_a_time_out_is_undecided_in_any_thread_and_is_not_remembered(monkeypatch
     assert check(link, "log-concave").status is Status.PROVED
 
 
-def test_a_kink_hidden_under_a_root_is_not_passed_over():
-    link = from_noise("exp(sqrt(x^2 + x^4)/10 - x^2)")
-    assert check(link, "log-concave").status is not Status.PROVED
+@pytest.mark.parametrize(
+    "spec",
+    [
+        "noise=exp(sqrt(x^2 + x^4)/10 - x^2)",
+        "noise=exp(sqrt(1 - cos(x)) - x^2)",
+        "cdf=logistic(y + atan(tan(y)))",
+    ],
+)
+def test_a_hidden_kink_or_jump_is_not_passed_over(spec):
+    assert check(as_link(spec), "log-concave", seconds=1).status is not Status.PROVED
+
+
+def test_the_mass_of_negative_whole_numbers_is_summed_with_their_sign():
+    link = as_link("density=exp(-x^2 - Abs(x)); outcomes=integers")
+    total = sum(mpmath.exp(-(k**2) - abs(k)) for k in range(-9, 10))
+    assert check(link, "assumption-1").witness["total_mass"] == pytest.approx(float(total))
+
+
+def test_a_reason_shows_even_a_tiny_excess_of_mass():
+    link = as_link("f(1)=logistic(y) + 1e-12; f(-1)=logistic(-y)")
+    assert "excess = 1e-12" in check(link, "assumption-1").reason
 
 
 def test_a_misspelt_check_gets_a_suggestion():
