@@ -126,12 +126,14 @@ def _add_up(
         last, stages = len(ranked) - 1, placed[ranking]
         chosen[last], passed[last], log_rest = 1.0, 0.0, scores[ranked[last]]
         for place in range(last - 1, -1, -1):
-            log_all = np.logaddexp(scores[ranked[place]], log_rest)
-            chosen[place] = np.exp(scores[ranked[place]] - log_all)
-            passed[place] = np.exp(log_rest - log_all)
+            # From the lead, not from two large logarithms, so that a near-certain choice keeps
+            # the digits of its tiny cost.
+            lead = scores[ranked[place]] - log_rest
+            cost = np.logaddexp(0.0, -lead)
+            chosen[place], passed[place] = np.exp(-cost), np.exp(-cost - lead)
             if place < stages:
-                value += count[ranking] * (scores[ranked[place]] - log_all)
-            log_rest = log_all
+                value -= count[ranking] * cost
+            log_rest = scores[ranked[place]] + cost
         # squares[t] sums, over stages s <= t, the square of passed[s] * ... * passed[t - 1].
         squares[0] = 1.0
         for place in range(last):

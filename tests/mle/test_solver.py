@@ -5,7 +5,7 @@ import itertools
 import networkx as nx
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy import optimize, sparse
 from scipy.special import expit
@@ -189,6 +189,7 @@ orders = st.tuples(st.permutations(range(5)), st.integers(2, 5), st.integers(1, 
 
 
 @given(st.lists(orders, min_size=1, max_size=6))
+@example([(range(5), 2, 1), (range(5), 3, 1)])
 def test_plackett_luce_matches_its_formula(orders):
     lists = [(list(order[:length]), min(placed, length - 1)) for order, length, placed in orders]
     data = Rankings(
