@@ -24,7 +24,7 @@ MOST_TERMS = 128
 _PRECISIONS = (128, 384, 1536, 8192, 40_000)
 _UNDERFLOW = arb(2) ** -1080
 # Cancelling a common zero uses up terms, so a series that comes out short is tried again longer.
-_SPARE_TERMS = (0, 3, 10)
+_SPARE_TERMS = (0, 3, 10, 24)
 _flint_settings = threading.RLock()
 
 
@@ -73,6 +73,7 @@ class BallFunction:
         self.expression, self.symbols = rules.without_synonyms(sp.S(expression)), tuple(symbols)
         self._has_sums = self.expression.has(sp.Sum)
         self._steps: list[tuple[Rule, tuple[int, ...]]] = []
+        self._quotients: dict[int, tuple[sp.Expr, sp.Expr]] = {}
         # Slot 0 holds the series 0, which tells constants how many terms to have.
         self._slots = {symbol: slot for slot, symbol in enumerate(self.symbols, start=1)}
         self._result = self._compile(self.expression)
@@ -152,20 +153,20 @@ class BallFunction:
             for symbol, value in zip(self.symbols, balls, strict=True)
         ]
         if centre is None:
-            near = wide = self._run(inputs, terms, moving=variable is not None)
+            near = wide = self._run(inputs, terms, variable)
         else:
             position = self.symbols.index(variable)
             at_centre = inputs.copy()
             at_centre[position] = arb_series([centre, 1], prec=terms)
-            near = self._run(at_centre, terms, moving=True)
-            wide = near and self._run(inputs, terms, True, near, balls[position] - centre)
+            near = self._run(at_centre, terms, variable)
+            wide = near and self._run(inputs, terms, variable, near, balls[position] - centre)
         return (near[self._result], wide[self._result]) if near and wide else None
 
     def _run(
         self,
         inputs: Sequence[arb_series],
         terms: int,
-        moving: bool = False,
+        variable: sp.Symbol | None = None,
         near: list[arb_series] | None = None,
         offset: arb = NAN,
     ) -> list[arb_series] | None:
@@ -173,8 +174,8 @@ class BallFunction:
         slots = [arb_series([], prec=terms), *inputs]
         for rule, positions in self._steps:
             arguments = [slots[position] for position in positions]
-            if rule is rules.divide and moving:
-                order = _common_zero(*((near or slots)[position] for position in positions))
+            if rule is rules.divide and variable is not None:
+                order = self._common_zero(near or slots, len(slots), variable)
                 if order >= min(argument.prec for argument in arguments):
                     if terms <= _SPARE_TERMS[-1]:
                         return None
@@ -185,6 +186,20 @@ class BallFunction:
                 result = tightened(result, near[len(slots)], offset)
             slots.append(result)
         return slots
+
+    def _common_zero(self, slots: list[arb_series], slot: int, variable: sp.Symbol) -> int:
+        """How many leading coefficients are exactly zero in both parts of a quotient."""
+        parts = [slots[position] for position in self._steps[slot - len(self.symbols) - 1][1]]
+        at_origin = variable in self.symbols and slots[self._slots[variable]][0].is_zero()
+        order, known = 0, min(part.prec for part in parts)
+        while order < known and all(part[order].contains(0) for part in parts):
+            # Rounding leaves 1/6 - 1/6 a ball, which only exact arithmetic can show to be 0.
+            pairs = zip(parts, self._quotients[slot], strict=True)
+            doubts = [formula for part, formula in pairs if not part[order].is_zero()]
+            if not all(at_origin and _vanishes(f, variable, order) for f in doubts):
+                break
+            order += 1
+        return order
 
     def _compile(self, node: sp.Basic) -> int:
         if node not in self._slots:
@@ -221,7 +236,9 @@ class BallFunction:
         if below:
             top = sp.Mul(*(f for f in factors if f not in below), evaluate=False)
             bottom = sp.Mul(*(f.base**-f.exp for f in below), evaluate=False)
-            return self._emit(rules.divide, self._compile(top), self._compile(bottom))
+            slot = self._emit(rules.divide, self._compile(top), self._compile(bottom))
+            self._quotients[slot] = top, bottom
+            return slot
         if node.is_Pow and node.exp.is_Integer and 0 < node.exp < 2**64:
             rule = functools.partial(rules.whole_power, exponent=int(node.exp))
             return self._emit(rule, self._compile(node.base))
@@ -234,12 +251,19 @@ def _constant_series(number: sp.Expr, terms: int, bits: int) -> arb_series:
     return arb_series([rules.number_ball(number)], prec=terms)
 
 
-def _common_zero(top: arb_series, bottom: arb_series) -> int:
-    """How many leading coefficients are exactly zero in both."""
-    order, known = 0, min(top.prec, bottom.prec)
-    while order < known and bottom[order].is_zero() and top[order].is_zero():
-        order += 1
-    return order
+@functools.lru_cache(maxsize=1024)
+def _vanishes(formula: sp.Expr, variable: sp.Symbol, order: int) -> bool:
+    """Whether a polynomial in the variable and its exponentials has a derivative of 0 at 0."""
+    calls = formula.atoms(sp.Function, sp.Sum)
+    entire = all(call.func in (sp.exp, sp.sinh, sp.cosh) for call in calls) and all(
+        power.exp.is_Integer and power.exp > 0 for power in formula.atoms(sp.Pow)
+    )
+    return entire and _derivative(formula, variable, order).subs(variable, 0) == 0
+
+
+@functools.lru_cache(maxsize=1024)
+def _derivative(formula: sp.Expr, variable: sp.Symbol, order: int) -> sp.Expr:
+    return sp.expand(_derivative(formula, variable, order - 1).diff(variable) if order else formula)
 
 
 def tightened(wide: arb_series, near: arb_series, offset: arb) -> arb_series:

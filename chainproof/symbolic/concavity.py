@@ -45,14 +45,26 @@ def log_concave(model: Model, strict: bool) -> Verdict:
     """Whether f is positive and log f is concave in y; if `strict`, with g_2 < 0 throughout."""
     allowed = BELOW if strict else BELOW | ZERO
     claim = f"g_2 {'<' if strict else '<='} 0 for every outcome and every y."
-    return until_refuted(claim, (_one_outcome(model, f, allowed) for f in model.densities))
+    return until_refuted(claim, _each_outcome(model, allowed))
+
+
+def _each_outcome(model: Model, allowed: Signs) -> Iterator[Verdict]:
+    densities = model.densities
+    if model.is_noise and 0 not in evident_signs(model.slope, model.region):
+        yield proved("", [f"f depends on {x - model.slope * y} alone, so take x = 0."])
+        densities = (Density(sp.S.Zero, model.formula.subs(x, 0)),)
+    for density in densities:
+        verdict = _one_outcome(model, density, allowed)
+        yield verdict
+        if verdict.status is Status.UNDECIDED:
+            yield _by_chords(model, density)
 
 
 def _one_outcome(model: Model, density: Density, allowed: Signs) -> Verdict:
     try:
         pieces = model.pieces(density.formula)
     except OutOfReachError:
-        return _by_chords(model, density)
+        return undecided(f"The kinks of {density} could not be located exactly.")
     if len(pieces) == 1 and pieces[0].is_smooth:
         for rule in (_by_prekopa, _factor_by_factor):
             with contextlib.suppress(OutOfReachError):
@@ -68,11 +80,11 @@ def _one_outcome(model: Model, density: Density, allowed: Signs) -> Verdict:
 
 
 def _by_chords(model: Model, density: Density) -> Verdict:
-    """Where the kinks cannot be located, three values of f can still refute log-concavity."""
+    """Three values of f can refute log-concavity, whatever kinks or zeros lie between them."""
     f = density.formula
     left, right = (f.xreplace({y: y + way * _CHORD}) for way in (-1, 1))
     if (point := sampled_witness(left * right - f**2, model.region, ABOVE)) is None:
-        raise OutOfReachError
+        return undecided(f"No chord of the log of {density} was found to lie above it.")
     witness = model.witness(density.outcome, point, f_left=left, f=f, f_right=right)
     return refuted(f"log f lies below its chord from y - {_CHORD} to y + {_CHORD}.", witness)
 
@@ -117,12 +129,21 @@ def _at_kink(
             return _refuted_at_kink(model, density, kink, jump**2, values)
     if not argue(values["f"], model.region).shows(ABOVE):
         return undecided(f"{density} is not proved positive at y = {kink}.")
-    slopes = {"g_left": there(log_derivative(left)), "g_right": there(log_derivative(right))}
+    slopes = _slopes_at(model, kink, left, right)
     rise = slopes["g_right"] - slopes["g_left"]
     if not argue(rise, model.region, strict=False).shows(BELOW | ZERO):
         return _refuted_at_kink(model, density, kink, rise, slopes)
     step = f"At y = {kink}, where formulas meet, f is continuous and g changes by {shown(rise)}."
     return proved("", (step,), about=density)
+
+
+def _slopes_at(model: Model, kink: sp.Expr, left: sp.Expr, right: sp.Expr) -> dict[str, sp.Expr]:
+    """g on each side of a kink, where a formula may not be defined beyond its own side."""
+    sides = zip(("g_left", "g_right"), (left, right), LINE.split(kink), strict=True)
+    return {
+        name: value_there(log_derivative(f), y, kink, {**model.region, y: half})
+        for name, f, half in sides
+    }
 
 
 def _bends_at_kink(
@@ -131,7 +152,8 @@ def _bends_at_kink(
     """Where two formulas meet, g_2 may exist and be 0, as it is for exp(-|y|^3)."""
     region, sides = model.region, ((left, -1), (right, 1))
     bends = [limit(log_derivative(f, 2), y, kink, region, side) for f, side in sides]
-    bends.append(value_there(log_derivative(right) - log_derivative(left), y, kink, region))
+    slopes = _slopes_at(model, kink, left, right)
+    bends.append(slopes["g_right"] - slopes["g_left"])
     known = [bend for bend in bends if bend is not None]
     if -sp.oo in known or any(argue(bend, region).shows(BELOW) for bend in known):
         return proved("", [f"At y = {kink}, g_2 is negative or does not exist."], about=density)

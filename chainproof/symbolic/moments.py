@@ -48,7 +48,7 @@ class _Moment(Protocol):
 
 def subgaussian_norm(model: Model, window: Range) -> Enclosure:
     """Enclose C5 for a link with no free parameters."""
-    tilted = [f * sp.exp(_S * piecewise_score(model, f) ** 2) for _, f in model.densities]
+    tilted = [_tilted(model, f) for _, f in model.densities]
     if model.kind == "real":
         found = _norm_at_a_point(functools.partial(_on_the_line, tilted[0].subs(y, 0)))
         return found if model.slope is not None else found._replace(upper=math.inf)
@@ -61,6 +61,13 @@ def subgaussian_norm(model: Model, window: Range) -> Enclosure:
             moment = _OverInterval(form, model.region[x]) if form.has(x) else _Explicit(form)
             found = _norm_over(moment, Side.of(half), found)
     return found
+
+
+def _tilted(model: Model, f: sp.Expr) -> sp.Expr:
+    score = piecewise_score(model, f)
+    if model.kind == "finite":
+        f, score = without_false_poles(f), without_false_poles(score)
+    return f * sp.exp(_S * score**2)
 
 
 def _on_the_line(integrand: sp.Expr, s: float) -> arb:

@@ -68,6 +68,8 @@ LINKS = {
     "gumbel noise": (lambda: from_noise("exp(-x - exp(-x))"), "TFFTTTTFF"),
     "quartic noise": (lambda: from_noise("exp(-x^4)/(2*gamma(5/4))"), "TTFTTTFFF"),
     "cubic noise": (lambda: from_noise("exp(-Abs(x)^3)/(2*gamma(4/3))"), "TTFTTTFFF"),
+    "two-humped noise": (lambda: from_noise("x^2*exp(-x^2/2)/sqrt(2*pi)"), "TTFTTFFF-"),
+    "subbotin noise": (lambda: from_noise("exp(-Abs(x)^(3/2))/(2*gamma(5/3))"), "TTFTTTTFT"),
     "student noise": (lambda: from_noise("2/(pi*sqrt(3)*(1 + x^2/3)^2)"), "TTFTTFFFT"),
     "mixed noise": (
         lambda: from_noise("(exp(-(x - 1/2)^2/2) + exp(-(x + 1/2)^2/2))/(2*sqrt(2*pi))"),

@@ -180,3 +180,16 @@ def test_latex_compiles_whatever_the_names(tmp_path):
     (tmp_path / "page.tex").write_text(page)
     command = ["pdflatex", "-interaction=batchmode", "-halt-on-error", "page.tex"]
     assert subprocess.run(command, cwd=tmp_path, capture_output=True).returncode == 0
+
+
+def test_constants_are_tight_across_a_removable_singularity_of_high_order():
+    found = constants(as_link("weight=1 - x^2; outcomes={interval=1}"), M=1)
+    # The variance of x is greatest at y = 0.
+    assert found.C3.lower <= 1 / 5 <= found.C3.upper
+    assert found.C3.is_tight(1e-9)
+    assert found.C4.is_tight(1e-9)
+
+
+def test_a_kink_keeps_its_slope_when_M_is_0():
+    found = constants(as_link("cdf=1/2 + sign(y)*(1 - exp(-Abs(y)))/2"), M=0)
+    assert found.C2.lower <= 1 <= found.C2.upper
