@@ -48,7 +48,7 @@ class Diameter:
         return f"{self.value:,}"
 
 
-def diameter(graph: AnyGraph, budget: float = 2e10) -> Diameter:
+def diameter(graph: AnyGraph, budget: float = 5e9) -> Diameter:
     """The longest shortest path, in edges. `budget` limits the work, in visits of an edge."""
     adjacency = as_adjacency(graph)
     if (distances(adjacency, [0]) == UNREACHED).any():

@@ -18,7 +18,7 @@ from chainproof.runtime.progress import progress
 DENSE_UP_TO = 600
 WHOLE_SPECTRUM_UP_TO = 2000
 # The Lanczos basis holds at most this many numbers.
-_BASIS_ENTRIES = 150_000_000
+_BASIS_ENTRIES = 2e7
 # Below this ratio of λ_2 to λ_n, Lanczos' iteration does better on the inverse.
 _SMALL_GAP = 0.01
 _EPSILON = float(np.finfo(np.float64).eps)
@@ -205,7 +205,7 @@ def _dense_ends(laplacian: _Laplacian, ends: list[int]) -> dict[int, Eigenvalue]
 def _iterative_ends(laplacian: _Laplacian, ends: list[int]) -> dict[int, Eigenvalue]:
     n = laplacian.adjacency.n
     start = np.random.default_rng(0).normal(size=n)
-    steps = int(np.clip(_BASIS_ENTRIES // n, 50, 1000))
+    steps = int(np.clip(_BASIS_ENTRIES // n, 150, 1000))
     require_memory(8 * n * steps, f"The eigenvalues of {n:,} subjects")
     vectors = lanczos.extreme_vectors(laplacian.apply, laplacian.project, start, ends, steps)
     found = {end: laplacian.measure(v, certain=False) for end, v in zip(ends, vectors, strict=True)}

@@ -1,7 +1,9 @@
 """Time contenders side by side in one run, and print each peer's ratio to chainproof."""
 
+import ctypes
 import gc
 import math
+import platform
 import subprocess
 import sys
 import threading
@@ -16,7 +18,7 @@ import psutil
 from chainproof.runtime.display import Heading, Table, print_blocks
 
 # Repeat a contender until it has had this long, and keep its best time.
-_BUDGET_SECONDS = 3.0
+_BUDGET_SECONDS = 2.0
 _MOST_REPEATS = 15
 # Long enough for a BLAS pool that the last contender woke to go back to sleep.
 _REST_SECONDS = 0.3
@@ -34,6 +36,9 @@ class Timing:
 def measure(work: Callable[[], Any]) -> Timing:
     """The first call is watched for memory. It warms caches, and is timed only if it is long."""
     gc.collect()
+    if platform.libc_ver()[0] == "glibc":
+        # Otherwise memory that an earlier contender freed is reused without being counted.
+        ctypes.CDLL(None).malloc_trim(0)
     time.sleep(_REST_SECONDS)
     first = _watched(work)
     if first.seconds > 5 * _BUDGET_SECONDS:

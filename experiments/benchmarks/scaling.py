@@ -45,8 +45,9 @@ def growth() -> Iterator[bool]:
             for n in (10_000, 100_000)
         )
     for name, one, ten in zip(("read", "fit", "graph", "chain"), small, large, strict=True):
-        print(f"{name}: {ten.seconds / one.seconds:.1f}x the time for ten times the data")
-        yield ten.seconds <= MOST_GROWTH * one.seconds
+        time, memory = ten.seconds / one.seconds, ten.memory / max(one.memory, 1)
+        print(f"{name}: {time:.1f}x the time and {memory:.1f}x the memory for ten times the data")
+        yield max(time, memory) <= MOST_GROWTH
 
 
 def bandwidth() -> None:

@@ -25,8 +25,8 @@ def jobs(n: int, p: float, voters: int):
     fit, orders = cp.fit(data), rankings(n // 3, voters, 8)
     yield "standard errors", lambda: cp.fit(data).standard_errors
     yield "sandwich errors", lambda: cp.fit(data, robust=True).standard_errors
-    yield "bands and rank intervals", partial(mle.leaderboard, fit, simultaneous=True)
-    yield "quasi-standard errors", partial(mle.leaderboard, fit, quasi=True)
+    yield "bands and rank intervals", lambda: mle.leaderboard(cp.fit(data), simultaneous=True)
+    yield "quasi-standard errors", lambda: mle.leaderboard(cp.fit(data), quasi=True)
     yield "100 bootstrap resamples", partial(mle.bootstrap, fit, 100)
     yield "choice of link", partial(mle.compare_links, data)
     yield "calibration", partial(mle.calibration, fit)
