@@ -159,7 +159,7 @@ def _distinct_texts(series: Any) -> tuple[Any, Any]:
     """A sample holds nearly every name, so that most rows are hashed once and not twice."""
     import polars as pl
 
-    found = series.gather_every(len(series) // _WORTH_POLARS + 1).unique().drop_nulls()
+    found = series.gather_every(13).unique().drop_nulls()
     known = pl.Enum(found)
     parts = [series[rows] for rows in row_slices(len(series))]
     codes = pl.concat(in_parallel(lambda part: part.cast(known, strict=False), parts)).to_physical()

@@ -31,7 +31,7 @@ def shuffled_games(link: str, n: int, seed: int = 1) -> Games:
     return Games(n, data.a[order].astype(np.int64), data.b[order].astype(np.int64), outcome)
 
 
-def at_its_best(peer, answer, agreement: float = 1e-6, loosest: int = 5):
+def at_its_best(peer, answer, agreement: float = 1e-6, loosest: int = 3):
     """The peer at the loosest tolerance, a power of ten, that brings it within `agreement`."""
     last_gap = math.inf
     for digits in range(loosest, 15):
@@ -47,13 +47,13 @@ def random_graphs() -> Iterator[bool]:
         games = shuffled_games("bradley-terry", n)
         tuned = partial(at_its_best, answer=ours(games))
         published = {
-            f"scikit-learn {solver}": tuned(partial(peers.scikit_learn, games, solver))
+            f"scikit-learn {solver}": tuned(partial(peers.scikit_learn, games, solver), loosest=7)
             for solver in ("lbfgs", "newton-cg", "liblinear")
         }
-        published["arena-rank"] = tuned(partial(peers.arena_rank_scores, games), loosest=7)
+        published["arena-rank"] = tuned(partial(peers.arena_rank_scores, games), loosest=9)
         # These two hold an n x n matrix and take far longer, so their tolerance is not searched.
-        published["evalica"] = partial(peers.evalica_scores, games, 1e-6)
-        published["choix"] = partial(peers.choix_scores, games, "ilsr_pairwise_dense", 1e-5)
+        published["evalica"] = partial(peers.evalica_scores, games, 1e-4)
+        published["choix"] = partial(peers.choix_scores, games, "ilsr_pairwise_dense", 1e-6)
         title = f"Bradley-Terry, n = {n:,}, {len(games.a):,} shuffled comparisons"
         yield race(title, partial(ours, games), published, must=10, difference=largest_gap)
         newman = {"Newman in NumPy": tuned(partial(peers.newman, games))}

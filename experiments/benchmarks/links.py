@@ -63,7 +63,7 @@ CASES = [
 def run() -> Iterator[bool]:
     for drawn, fitted, terms, extras in CASES:
         games, link = shuffled_games(drawn, 6000), fitted or drawn
-        peer = at_its_best(partial(peers.lbfgs, games, terms, extras), ours(games, link), loosest=6)
+        peer = at_its_best(partial(peers.lbfgs, games, terms, extras), ours(games, link), loosest=5)
         title = f"{link}, n = 6,000, {len(games.a):,} shuffled comparisons"
         yield race(
             title, partial(ours, games, link), {"L-BFGS": peer}, must=5, difference=largest_gap

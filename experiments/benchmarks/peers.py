@@ -46,7 +46,7 @@ def evalica_scores(games: Games, tolerance: float):
     import evalica
     import pandas as pd
 
-    winners = np.where(games.outcome > 0, evalica.Winner.X.value, evalica.Winner.Y.value)
+    winners = np.where(games.outcome > 0, evalica.Winner.X, evalica.Winner.Y).tolist()
     index = pd.RangeIndex(games.n)
     result = evalica.bradley_terry(
         games.a, games.b, winners, index, tolerance=tolerance, limit=9999
