@@ -6,12 +6,11 @@ that route also measures the spectral gap.
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
 from chainproof.graphs.laplacian_solver import solve_small
-from chainproof.mle.expansion import Objective, Solution, inner
+from chainproof.mle.expansion import Objective, Solution
 from chainproof.mle.forms import form_of
 from chainproof.mle.likelihood import PairLikelihood
 from chainproof.mle.sweeps import (
@@ -21,7 +20,8 @@ from chainproof.mle.sweeps import (
     adjacency_times,
     sampling_stride,
 )
-from chainproof.runtime.arrays import Floats
+from chainproof.runtime.arrays import Floats, Indices, Offsets
+from chainproof.runtime.compiled import kernel
 
 Sweeper = FusedSweeper | GeneralSweeper
 
@@ -127,7 +127,9 @@ class _AndersonMixer:
             gram = np.einsum("in,jn->ij", changes, changes)
             lengths = np.sqrt(gram.diagonal()) + 1e-300
             aims = np.einsum("in,n", changes, step) / lengths
-            shares = np.linalg.lstsq(gram / lengths / lengths[:, None], aims, rcond=1e-12)[0]
+            shares = np.linalg.solve(
+                gram / lengths / lengths[:, None] + 1e-12 * np.eye(len(aims)), aims
+            )
             mixed = target - np.einsum("i,in", shares / lengths, target - np.array(self._targets))
         self._steps = [*self._steps, step][-_MEMORY:]
         self._targets = [*self._targets, target][-_MEMORY:]
@@ -146,7 +148,11 @@ def _gap(
     rows = slice(None, None, stride)
     sample = (likelihood.a[rows].copy(), likelihood.b[rows].copy(), sweeper.weights(rows))
     degree = adjacency_times(np.ones(likelihood.n), *sample)
-    if degree.min() <= 0 or (gap := 1 - _slowest_decay(objective, sample, degree)) <= 0:
+    noise = np.random.default_rng(0).standard_normal(likelihood.n)
+    if (
+        not degree.min() > 0
+        or (gap := 1 - _slowest_decay(*sample, degree, objective.group, noise)) <= 0
+    ):
         return 0.0
     if likelihood.shared_names:
         # At most this share of a shared unknown's information can go to the scores.
@@ -157,17 +163,26 @@ def _gap(
     return gap * min(1.0, scale * float((degree / curvature.diagonal).min()))
 
 
-def _slowest_decay(objective: Objective, edges: tuple[Any, Any, Floats], degree: Floats) -> float:
+@kernel
+def _slowest_decay(
+    a: Indices, b: Indices, weights: Floats, degree: Floats, group: Offsets, noise: Floats
+) -> float:
     """Bound the rate at which a random walk forgets its start.
 
     A random vector has, but for a chance near 1 in 1,000, a component of at least 1 / 1000 along
     the slowest mode. So if the walk shrinks it quickly, no mode is slow.
     """
-    probe = np.random.default_rng(0).standard_normal(len(degree)) / np.sqrt(degree)
-    rate = 1.0
+    probe, volumes, rate = noise / np.sqrt(degree), np.zeros(group.max() + 1), 1.0
+    for i in range(len(degree)):
+        volumes[group[i]] += degree[i]
     for walks in range(1, _MOST_PROBES + 1):
-        probe = objective.centred(adjacency_times(probe, *edges) / degree, degree)
-        rate = (1000 * math.sqrt(inner(probe, degree * probe))) ** (1 / walks)
+        flow, means, energy = adjacency_times(probe, a, b, weights), np.zeros(len(volumes)), 0.0
+        for i in range(len(flow)):
+            means[group[i]] += flow[i]
+        for i in range(len(flow)):
+            probe[i] = flow[i] / degree[i] - means[group[i]] / volumes[group[i]]
+            energy += degree[i] * probe[i] ** 2
+        rate = (1000 * math.sqrt(energy)) ** (1 / walks)
         if rate <= 0.8:
             break
     return rate

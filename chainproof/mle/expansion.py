@@ -73,13 +73,10 @@ class Objective:
         value = plain.value - self.penalty * inner(scores, scores) / 2
         return Expansion(value, plain.gradient, plain.weights, plain.cross, plain.corner)
 
-    def centred(self, scores: Floats, weights: Floats | None = None) -> Floats:
+    def centred(self, scores: Floats) -> Floats:
         if not self.group.any():
-            return scores - (
-                scores.mean() if weights is None else np.average(scores, weights=weights)
-            )
-        totals = np.bincount(self.group, scores if weights is None else weights * scores)
-        return scores - (totals / np.bincount(self.group, weights))[self.group]
+            return scores - scores.sum() / len(scores)
+        return scores - (np.bincount(self.group, scores) / np.bincount(self.group))[self.group]
 
 
 @dataclass(frozen=True, eq=False)

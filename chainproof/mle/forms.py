@@ -85,7 +85,9 @@ class _Tilted(Form):
         tilt = _tilt(self.link, parameters)
         if tilt is None or np.abs(exponents := tilt.scale * scores).max() > _LARGEST_EXPONENT:
             return None
-        return np.exp(exponents), (tilt.scale * self._signs, None, (tilt.scale, tilt.tie), None)
+        # With no ties the loop needs only the squares, and gets a shorter tuple to say so.
+        power, numbers = (1, (tilt.scale, tilt.tie)) if tilt.tie else (2, (tilt.scale,))
+        return np.exp(power * exponents), (tilt.scale * self._signs, None, numbers, None)
 
     def parameter_gradient(self, sums: Floats, parameters: Settings) -> Floats:
         tilt = _tilt(self.link, parameters)

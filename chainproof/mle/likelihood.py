@@ -27,7 +27,7 @@ class PairLikelihood:
         self.data, self.link = data, link
         self.n, self.a, self.b = data.n, data.a, data.b
         # Each lane has its own copy of the subjects' sums, which must cost less than its rows.
-        self.lanes = row_slices(len(data.a), smallest=max(100_000, 20 * data.n))
+        self.lanes = row_slices(len(data.a), smallest=max(200_000, 20 * data.n))
         self.levels = find_levels(data, link)
         self.coordinates = Coordinates(link)
         self.shared_names = (*data.covariates, *self.coordinates.names)

@@ -210,8 +210,11 @@ def _sweep(
 @kernel
 def _tilted(first: float, second: float, tilt: Numbers) -> tuple[float, float, float]:
     """g less its value at y = 0, -g_2, and the chance of a tie."""
-    scale, tie = tilt
-    win, lose, level = first * first, second * second, tie * first * second
-    share = 1 / (win + lose + level)
-    mean, tied = (win - lose) * share, level * share
+    scale = tilt[0]
+    if len(tilt) == 1:
+        mean, tied = (first - second) / (first + second), 0.0
+    else:
+        win, lose, level = first * first, second * second, tilt[-1] * first * second
+        share = 1 / (win + lose + level)
+        mean, tied = (win - lose) * share, level * share
     return -scale * mean, scale * scale * (1 - tied - mean * mean), tied
