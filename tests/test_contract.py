@@ -37,7 +37,7 @@ SHAPES = {
             for k in range(1, 6)
         },
         "rate": object,
-        "theorem_applies": TEXT,
+        "theorem_applies": bool,
     },
     "fit games.csv --link bradley-terry --home home": {
         "log_likelihood": NUMBER,

@@ -95,8 +95,8 @@ class LinkAnalysis(Result):
                 "existence": _text(rates.existence_condition(self.orders)),
                 "conditions": {name: found.to_dict() for name, found in self.conditions.items()},
             },
-            "theorem_applies": self.coverage.title,
-            "theorem": self.coverage._asdict(),
+            "theorem_applies": self.coverage.applies,
+            "theorem": {"name": self.coverage.title, "reason": self.coverage.reason},
         }
 
     def blocks(self) -> Iterable[Block]:

@@ -5,6 +5,7 @@ import importlib
 import pkgutil
 import platform
 import sys
+import warnings
 from pathlib import Path
 
 from chainproof.runtime.threads import core_count
@@ -22,6 +23,8 @@ if __name__ == "__main__":
     if unknown := set(chosen) - set(topics):
         parser.error(f"unknown topic {min(unknown)!r}; choose from {', '.join(topics)}")
     print(f"{platform.machine()}, {core_count()} cores, Python {platform.python_version()}")
+    # Peers warn when they stop short; the difference column shows by how much.
+    warnings.simplefilter("ignore")
     modules = (importlib.import_module(f"{__package__}.{topic}") for topic in chosen)
     results = [met for module in modules for met in module.run()]
     print(f"{sum(results)} of {len(results)} requirements met.")

@@ -126,7 +126,7 @@ def test_conditions_along_sequences(p, reach, verdicts):
 )
 def test_which_theorem_applies(link, theorem, words):
     found = run("link", link, "--json").json
-    assert found["theorem_applies"] == theorem
+    assert (found["theorem_applies"], found["theorem"]["name"]) == (theorem is not None, theorem)
     assert words in found["theorem"]["reason"]
 
 
