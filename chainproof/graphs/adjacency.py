@@ -121,8 +121,13 @@ def as_adjacency(graph: AnyGraph, weights: Floats | None = None) -> Adjacency:
         raise InputError(f"A comparison graph needs two subjects or more, and this has {graph.n}.")
     require_memory(60 * len(graph.a), f"A graph of {len(graph.a):,} rows")
     pairs = Pairs.among(graph.n, graph.a, graph.b)
-    totals = pairs.totals(graph.count if weights is None else weights)
-    return Adjacency(graph.subjects, *_both_directions(graph.n, pairs.low, pairs.high, totals))
+    weights = graph.count if weights is None else weights
+    is_simple = weights is None and len(pairs.low) == len(graph.a)
+    totals = None if is_simple else pairs.totals(weights)
+    # NumPy asks for huge pages, and numba does not.
+    arcs = np.empty(2 * len(pairs.low), np.int32), np.ones(2 * len(pairs.low))
+    starts = _both_directions(graph.n, pairs.low, pairs.high, totals, *arcs)
+    return Adjacency(graph.subjects, starts, *arcs)
 
 
 @kernel
@@ -166,21 +171,25 @@ def _merge_rows(n: int, a: Indices, b: Indices) -> tuple[Indices, Indices, Indic
 
 @kernel
 def _both_directions(
-    n: int, low: Indices, high: Indices, totals: Floats
-) -> tuple[Offsets, Indices, Floats]:
+    n: int, low: Indices, high: Indices, totals: Floats | None, neighbours: Indices, weights: Floats
+) -> Offsets:
+    """Fill in `neighbours`, and `weights` if there are `totals`. Return where each list starts."""
     starts = np.zeros(n + 2, np.int64)
+    sizes, free = starts[2:], starts[1:]
     for pair in range(len(low)):
-        starts[low[pair] + 2] += 1
-        starts[high[pair] + 2] += 1
+        sizes[np.uint32(low[pair])] += 1
+        sizes[np.uint32(high[pair])] += 1
     for vertex in range(n):
-        starts[vertex + 2] += starts[vertex + 1]
-    # starts[i + 1] is the next free place of vertex i, and so ends as the start of vertex i + 1.
-    neighbours, weights = np.empty(2 * len(low), np.int32), np.empty(2 * len(low))
+        sizes[vertex] += free[vertex]
+    # free[i] is the next free place of vertex i, and so ends as the start of vertex i + 1.
     for pair in range(len(low)):
         for tail, head in ((low[pair], high[pair]), (high[pair], low[pair])):
-            neighbours[starts[tail + 1]], weights[starts[tail + 1]] = head, totals[pair]
-            starts[tail + 1] += 1
-    return starts[:-1], neighbours, weights
+            place = np.uint64(free[np.uint32(tail)])
+            free[np.uint32(tail)] += 1
+            neighbours[place] = head
+            if totals is not None:
+                weights[place] = totals[pair]
+    return starts[:-1]
 
 
 @kernel

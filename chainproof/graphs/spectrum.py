@@ -17,8 +17,8 @@ from chainproof.runtime.progress import progress
 
 DENSE_UP_TO = 600
 WHOLE_SPECTRUM_UP_TO = 2000
-# The Lanczos basis holds at most this many numbers.
-_BASIS_ENTRIES = 2e7
+# Lanczos takes fewer steps on a large graph, so that its basis holds about this many numbers.
+_BASIS_ENTRIES = 15_000_000
 # Below this ratio of λ_2 to λ_n, Lanczos' iteration does better on the inverse.
 _SMALL_GAP = 0.01
 _EPSILON = float(np.finfo(np.float64).eps)
