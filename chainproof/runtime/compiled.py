@@ -12,6 +12,7 @@ from typing import Any
 from numba.core.caching import FunctionCache
 from numba.core.registry import CPUDispatcher
 from numba.core.runtime import rtsys
+from numba.core.sigutils import normalize_signature
 
 from chainproof.runtime.files import digest
 from chainproof.runtime.progress import notices
@@ -37,8 +38,10 @@ class _ForgivingCache(FunctionCache):
             found = None
             with contextlib.suppress(OSError):
                 self.flush()
-        if found is None:
+        # Two processes that save different signatures at once can be given the same file.
+        if found is None or tuple(found.signature.args) != tuple(normalize_signature(signature)[0]):
             _explain_the_wait()
+            return None
         return found
 
     def save_overload(self, signature: Any, compiled: Any) -> None:

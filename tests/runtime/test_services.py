@@ -60,18 +60,22 @@ def test_a_damaged_kernel_cache_is_rebuilt_with_a_notice(tmp_path):
         "import logging; logging.basicConfig(level='INFO')\n"
         "from chainproof.runtime.compiled import kernel\n"
         "@kernel\ndef double(x): return 2 * x\n"
-        "print(double(21))"
+        "print(double(21), double(0.25))"
     )
 
     def compiles():
         environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
         done = subprocess.run([sys.executable, script], capture_output=True, env=environment)
-        assert done.stdout.strip() == b"42", done.stderr
+        assert done.stdout.strip() == b"42 0.5", done.stderr
         return b"Compiling" in done.stderr
 
     assert compiles()
     for path in tmp_path.rglob("*.nb?"):
         path.write_bytes(path.read_bytes()[:40])
+    assert [compiles(), compiles()] == [True, False]
+    # What a race between two processes leaves: one signature's code under the other's name.
+    for_integers, for_floats = sorted(tmp_path.rglob("*.nbc"))
+    for_floats.write_bytes(for_integers.read_bytes())
     assert [compiles(), compiles()] == [True, False]
 
 
