@@ -17,7 +17,11 @@ from chainproof.mle.newton import maximise
 
 
 def has_corners(link: Link) -> bool:
-    return any(_with_abs(formula).has(sp.Abs, sp.Min, sp.Max) for formula in link.formulas)
+    return any(_with_abs(formula).find(_is_corner) for formula in link.formulas)
+
+
+def _is_corner(part: sp.Basic) -> bool:
+    return isinstance(part, sp.Abs | sp.Min | sp.Max) and part.has(y)
 
 
 def maximise_rounded(
@@ -46,10 +50,7 @@ def _rounded(link: Link, width: sp.Rational) -> Link:
         sign = 1 if isinstance(part, sp.Max) else -1
         return functools.reduce(lambda a, b: (a + b + sign * size(a - b)) / 2, part.args)
 
-    def is_corner(part: sp.Basic) -> bool:
-        return isinstance(part, sp.Abs | sp.Min | sp.Max) and part.has(y)
-
-    formulas = tuple(_with_abs(formula).replace(is_corner, smooth) for formula in link.formulas)
+    formulas = tuple(_with_abs(formula).replace(_is_corner, smooth) for formula in link.formulas)
     return dataclasses.replace(link, formulas=formulas)
 
 

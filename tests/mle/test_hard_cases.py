@@ -133,3 +133,10 @@ def test_listing_the_winner_first_does_not_change_the_calibration():
 def test_a_penalty_makes_no_result_from_no_data():
     with pytest.raises(cp.InputError, match="no comparisons"):
         cp.fit(cp.simulate("bradley-terry", n=5, p=0).comparisons, penalty=1)
+
+
+def test_abs_of_the_outcome_alone_is_no_corner():
+    skellam = "outcomes = integers; density = exp(-2*cosh(y/2) + x*y/2)*besseli(abs(x), 2)"
+    data = cp.Comparisons.from_arrays([0, 0, 0], [1, 1, 1], [3, 5, 4])
+    with pytest.raises(cp.ConvergenceError):
+        cp.fit(data, skellam, max_steps=3)
