@@ -46,7 +46,7 @@ def _common_options(
 
 
 def main() -> None:
-    # Imports make a million long-lived objects; searching them for garbage is a third of a fit.
+    # Imports make many long-lived objects, and searching them for garbage slows a short run.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     notices.addHandler(logging.StreamHandler())

@@ -33,6 +33,11 @@ class ComparisonGraph:
         return len(self.subjects)
 
     @property
+    def counts(self) -> Floats:
+        """`count`, with the ones written out."""
+        return np.ones(len(self.a)) if self.count is None else self.count
+
+    @property
     def total(self) -> float:
         """The number of comparisons."""
         return float(len(self.a) if self.count is None else self.count.sum())
@@ -90,7 +95,7 @@ class ComparisonGraph:
         """The symmetric matrix of counts."""
         from scipy import sparse
 
-        count = np.ones(len(self.a)) if self.count is None else self.count
+        count = self.counts
         half = sparse.csr_array((count, (self.a, self.b)), shape=(self.n, self.n))
         return half + half.T
 

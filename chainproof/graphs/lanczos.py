@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from chainproof.runtime.arrays import Floats
+from chainproof.runtime.arrays import Floats, dot
 from chainproof.runtime.progress import progress
 
 Operator = Callable[[Floats], Floats]
@@ -15,11 +15,6 @@ LOWEST, HIGHEST = 0, -1
 TOLERANCE = 1e-7
 _NEGLIGIBLE = 1e-12
 _STEPS_BETWEEN_CHECKS = 5
-
-
-def dot(left: Floats, right: Floats) -> float:
-    # BLAS would round differently with each number of threads.
-    return float(np.einsum("i,i", left, right))
 
 
 def unit(vector: Floats) -> Floats:

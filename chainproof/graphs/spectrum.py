@@ -11,7 +11,7 @@ from chainproof.graphs import lanczos
 from chainproof.graphs.adjacency import Adjacency, AnyGraph, as_adjacency
 from chainproof.graphs.laplacian_solver import LaplacianSolver
 from chainproof.graphs.neighbourhoods import distances
-from chainproof.runtime.arrays import Floats
+from chainproof.runtime.arrays import Floats, dot
 from chainproof.runtime.memory import require_memory
 from chainproof.runtime.progress import progress
 
@@ -95,7 +95,7 @@ class _Laplacian:
     def project(self, vector: Floats) -> Floats:
         """Remove the null space: `root` on each component."""
         if len(self._masses) == 1:
-            return vector - lanczos.dot(self.root, vector) / self._masses[0] * self.root
+            return vector - dot(self.root, vector) / self._masses[0] * self.root
         component = self.adjacency.component
         means = np.bincount(component, self.root * vector) / self._masses
         return vector - means[component] * self.root
@@ -113,9 +113,7 @@ class _Laplacian:
         miss = self.apply(vector) - value * vector
         terms = self.adjacency.n if certain else np.diff(self.adjacency.starts).max()
         rounding = 4 * (terms + 8) * _EPSILON * self.diagonal.max()
-        return Eigenvalue(
-            value, float(np.sqrt(lanczos.dot(miss, miss)) + rounding), certain, vector
-        )
+        return Eigenvalue(value, float(np.sqrt(dot(miss, miss)) + rounding), certain, vector)
 
 
 def extreme_eigenvalues(graph: AnyGraph, normalised: bool = True) -> ExtremeEigenvalues:

@@ -10,7 +10,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from chainproof.runtime.arrays import Floats, Indices, Mask
+from chainproof.runtime.arrays import Floats, Indices, Mask, dot
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +70,7 @@ class Objective:
             return plain
         scores = point[: self.likelihood.n]
         plain.gradient[: len(scores)] -= self.penalty * scores
-        value = plain.value - self.penalty * inner(scores, scores) / 2
+        value = plain.value - self.penalty * dot(scores, scores) / 2
         return Expansion(value, plain.gradient, plain.weights, plain.cross, plain.corner)
 
     def centred(self, scores: Floats) -> Floats:
@@ -93,11 +93,6 @@ class Solution:
     steps: int
     escape: Floats
     on_corner: bool = False
-
-
-def inner(first: Floats, second: Floats) -> float:
-    """A dot product that wakes no BLAS thread, which would then spin against the kernels."""
-    return float(np.einsum("i,i", first, second))
 
 
 def total(parts: Sequence[Floats]) -> Floats:

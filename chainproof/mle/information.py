@@ -3,9 +3,9 @@
 import numpy as np
 
 from chainproof.graphs.laplacian_solver import LaplacianSolver
-from chainproof.mle.expansion import Expansion, Objective, inner
+from chainproof.mle.expansion import Expansion, Objective
 from chainproof.mle.likelihood import add_antisymmetric
-from chainproof.runtime.arrays import Floats
+from chainproof.runtime.arrays import Floats, dot
 
 # Without strict concavity a weight can be 0, and the Laplacian singular. This is per unit of count.
 LEAST_WEIGHT = 1e-9
@@ -72,7 +72,7 @@ class Information:
         def times(vector: Floats) -> Floats:
             product = self.objective.penalty * vector
             add_antisymmetric(product, a, b, self.expansion.weights * (vector[a] - vector[b]))
-            if inner(vector, product) <= 0:
+            if dot(vector, product) <= 0:
                 raise _NegativeCurvature
             return product
 

@@ -13,13 +13,12 @@ from chainproof.data.comparisons import Comparisons
 from chainproof.errors import InputError, unknown_name
 from chainproof.links import Link, links_allowing
 from chainproof.mle import fitting
-from chainproof.mle.expansion import inner
 from chainproof.mle.prediction import log_density
 from chainproof.mle.premises import LinkSpec, link_for
 from chainproof.mle.resampling import counts_of, distinct_rows, recounted
 from chainproof.mle.result import Fit
 from chainproof.mle.terms import distinct_outcomes
-from chainproof.runtime.arrays import Floats
+from chainproof.runtime.arrays import Floats, dot
 from chainproof.runtime.display import Block, Result, Table
 from chainproof.runtime.progress import progress
 
@@ -136,7 +135,7 @@ def _log_loss(fit: Fit, data: Comparisons, folds: int, seed: int) -> float:
             trained = fitting.refit(fit, recounted(data, count - held_out), penalty, 1e-5)
             test = recounted(data, held_out)
             log_f = log_density(trained, test.outcome, trained.differences(test))
-            loss -= inner(counts_of(test), log_f)
+            loss -= dot(counts_of(test), log_f)
     return float(loss / count.sum())
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from chainproof.errors import ConvergenceError, InputError
-from chainproof.mle.expansion import Expansion, Objective, Solution, inner
+from chainproof.mle.expansion import Expansion, Objective, Solution
 from chainproof.mle.information import Information
-from chainproof.runtime.arrays import Floats
+from chainproof.runtime.arrays import Floats, dot
 from chainproof.runtime.progress import progress
 
 # A loose solve can overlook a bottleneck's slow mode, so only a tight one may end the iteration.
@@ -45,7 +45,7 @@ def newton_step(information: Information, point: Floats, accuracy: float) -> Ste
         shared /= max(1, np.abs(shared / likelihood.shared_reach(point)).max())
         move = np.append(move - np.einsum("ni,i", solved[:, 1:], shared), shared)
     size = float(np.abs(move).max())
-    return Step(move, inner(move, here.gradient), size, solved[:, 0], least_share)
+    return Step(move, dot(move, here.gradient), size, solved[:, 0], least_share)
 
 
 def maximise(objective: Objective, start: Solution, tolerance: float, max_steps: int) -> Solution:
@@ -116,7 +116,7 @@ class _DivergenceWatch:
 def _search(information: Information, point: Floats, move: Floats) -> tuple[Floats, Expansion]:
     """Halve the move until the likelihood rises, allowing for its rounding."""
     objective, here = information.objective, information.expansion
-    n, gain = objective.likelihood.n, inner(move, here.gradient)
+    n, gain = objective.likelihood.n, dot(move, here.gradient)
     length = objective.likelihood.safe_length(point, move)
     # A straight move falls off a curved ridge; the scores can climb back before it is judged.
     corrections = 2 if move[n:].any() else 0

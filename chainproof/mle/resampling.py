@@ -113,9 +113,7 @@ def distinct_rows(fit: Fit, data: Comparisons) -> Comparisons:
 
 
 def counts_of(data: Comparisons | Rankings) -> Floats:
-    if isinstance(data, Rankings):
-        return data.count
-    return np.ones(len(data.a)) if data.count is None else data.count
+    return data.count if isinstance(data, Rankings) else data.graph.counts
 
 
 def recounted(data: Data, count: Floats) -> Data:

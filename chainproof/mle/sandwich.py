@@ -32,7 +32,7 @@ class Sandwich:
             data.outcome, y, derivatives, {k: values[k] for k in names}
         )
         shared = [*(g * z for z in data.covariates.values()), *own]
-        times = np.ones(len(y)) if data.count is None else data.count
+        times = data.graph.counts
         if data.cluster is None:
             cluster, times, self.degrees_of_freedom = rows, np.sqrt(times), np.inf
         else:
