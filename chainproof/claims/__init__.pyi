@@ -1,7 +1,3 @@
-from .algebra import implies as implies
-from .asymptotics import big_o as big_o
-from .asymptotics import same_order as same_order
-from .asymptotics import tends_to as tends_to
 from .baseline import read_baseline as read_baseline
 from .chances import confidence_interval as confidence_interval
 from .chances import monte_carlo as monte_carlo
@@ -22,7 +18,11 @@ from .findings import Threshold as Threshold
 from .instances import on_instances as on_instances
 from .paper import Paper as Paper
 from .paper import as_paper as as_paper
-from .points import at_point as at_point
+from .proving import at_point as at_point
+from .proving import big_o as big_o
+from .proving import implies as implies
+from .proving import same_order as same_order
+from .proving import tends_to as tends_to
 from .results import ClaimResult as ClaimResult
 from .runner import verify as verify
 from .statements import Claim as Claim

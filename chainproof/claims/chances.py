@@ -6,8 +6,8 @@ from fractions import Fraction
 from flint import arb, fmpq
 from scipy.stats import beta
 
-from chainproof.claims.points import digits
 from chainproof.errors import InputError
+from chainproof.prover.points import digits
 from chainproof.verdicts import Status, Verdict
 
 

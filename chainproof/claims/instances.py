@@ -11,7 +11,7 @@ import sympy as sp
 from flint import arb
 from numpy.typing import ArrayLike, NDArray
 
-from chainproof.claims.points import truth_at
+from chainproof.prover.points import truth_at
 from chainproof.runtime.arrays import Floats, Mask
 from chainproof.verdicts import Status, Verdict
 

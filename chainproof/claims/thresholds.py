@@ -7,10 +7,11 @@ import numpy as np
 from flint import arb
 
 from chainproof.claims.findings import Threshold
-from chainproof.links.balls import precision
+from chainproof.expressions.balls import precision, sharpened
 
 # Values of log log n: close together up to n = 10^1300, then ever further apart.
 _GRID = np.concatenate([np.arange(0.1, 8, 0.02), np.geomspace(8, 50_000, 90)])
+_LEAST_REACH = 50
 _EXACT_BELOW = 10**15
 
 
@@ -18,22 +19,25 @@ def least_n(margin: Callable[[arb], arb], condition: str, regime: str = "") -> T
     """The n from which `margin(n)` is never negative. `condition` says that in words.
 
     The report gives each `regime`, such as "$p = 1/2$", a column. n is an Arb ball, since it may
-    have more digits than memory can hold. The search scans a grid for the last failure and then
-    bisects, so it can miss a failure between two grid points.
+    have more digits than memory can hold. The search scans a grid for the last n at which the
+    margin is not shown to be at least 0, and then bisects, so it can miss a failure between two
+    grid points. The grid ends where Arb gives out, but never before n = 10^(10^21).
     """
 
+    def margin_at(n: arb) -> arb:
+        return sharpened(lambda: arb(margin(n)), lambda value: value >= 0 or value < 0)[0]
+
     def holds(n: arb) -> bool:
-        return bool(margin(n) >= 0)
+        return bool(margin_at(n) >= 0)
 
     with precision(200):
-        # Far out, a ball may grow too wide to have a sign. Such points say nothing either way.
         first = None
         for last in reversed(range(len(_GRID))):
-            value = margin(_size(_GRID[last]))
-            if value < 0:
-                break
+            value = margin_at(_size(_GRID[last]))
             if value >= 0:
                 first = last
+            elif value < 0 or first is not None or _GRID[last] <= _LEAST_REACH:
+                break
         if first is None:
             return Threshold(condition, regime, math.inf)
         if first == 0:

@@ -4,7 +4,7 @@ from .constructors import from_cdf as from_cdf
 from .constructors import from_density as from_density
 from .constructors import from_exponential_family as from_exponential_family
 from .constructors import from_noise as from_noise
-from .formula import parse_formula as parse_formula
+from .constructors import parse_formula as parse_formula
 from .link import Link as Link
 from .link import Outcomes as Outcomes
 from .link import Parameter as Parameter

@@ -9,9 +9,11 @@ import numpy as np
 import sympy as sp
 
 from chainproof.errors import InputError, unknown_name
-from chainproof.links.arithmetic import substitute
-from chainproof.links.formula import as_formula, summed
+from chainproof.expressions.arithmetic import substitute
+from chainproof.expressions.formula import as_formula, parse_formula, summed
 from chainproof.links.link import Formula, Link, Outcomes, Parameter, rational, x, y
+
+__all__ = ["from_cdf", "from_density", "from_exponential_family", "from_noise", "parse_formula"]
 
 MAX_PARAMETERS = 100
 

@@ -10,14 +10,28 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 import sympy as sp
-from flint import arb
+from flint import arb, fmpq
 
+from chainproof.errors import InputError
+from chainproof.expressions.balls import enclose, precision
+from chainproof.expressions.calculus import derivative
+from chainproof.expressions.floats import (
+    ROUNDING,
+    UNDERFLOW,
+    Estimate,
+    FloatProgram,
+    Operand,
+    steps_for,
+)
+from chainproof.expressions.primitives import in_primitives
+from chainproof.expressions.printing import expression_of
+from chainproof.expressions.terms import UNDEFINED, Term, in_order, number, substitute, tape
+from chainproof.expressions.translation import UnsupportedError, term_of
 from chainproof.links import link
-from chainproof.links.ball_program import BallProgram
-from chainproof.links.balls import precision
-from chainproof.links.float_program import ROUNDING, UNDERFLOW, Estimate, FloatProgram, Operand
-from chainproof.links.tape import Tape
+from chainproof.prover.checker.quadrature import Analyst
 from chainproof.runtime.arrays import Floats, Mask
+
+X, Y = term_of(link.x), term_of(link.y)
 
 # Limits on the error bounds. The errors themselves are several times smaller.
 RELATIVE_TOLERANCE = 1e-11
@@ -32,8 +46,8 @@ _NUDGE = arb(2) ** -1100
 _EXACT_BITS = 2200
 _BELOW_ALL_FLOATS = arb(2) ** -1080
 
-Derivatives = tuple[tuple[str, ...], ...]
-Parameters = Mapping[str, float]
+Derivatives = tuple[tuple[Term, ...], ...]
+Parameters = Mapping[Term, float]
 
 
 class Evaluator:
@@ -45,7 +59,17 @@ class Evaluator:
         rewritings: Sequence[Callable[[sp.Expr], sp.Expr]],
         derivatives: Derivatives,
     ) -> None:
-        self._density, self._derivatives = density, derivatives
+        try:
+            self._density, self._derivatives = term_of(density), derivatives
+        except UnsupportedError as error:
+            raise InputError(f"Cannot evaluate {error}.") from None
+        for node in tape(self._density):
+            if node.value == "besseli" and any(
+                node.args[1].free.intersection(d) for d in derivatives
+            ):
+                raise InputError(
+                    "The order of besseli cannot depend on y or on a parameter to estimate."
+                )
         self._form_count = len(rewritings)
         self._form = functools.cache(lambda index: _Form(rewritings[index](density), derivatives))
         self._at_point = functools.lru_cache(maxsize=1024)(self._in_balls)
@@ -68,41 +92,28 @@ class Evaluator:
 
     def _further_attempts(self) -> Iterator[Callable[..., tuple[Floats, Mask]]]:
         yield from (self._form(index).in_floats for index in range(1, self._form_count))
-        if self._density.has(link.x):
+        if X in self._density.free:
             yield from (self._form(index).sharing_y for index in range(self._form_count))
 
-    def _in_balls(self, x: float, y: float, settings: tuple[tuple[str, float], ...]) -> list[float]:
-        point = {"x": x, "y": y, **dict(settings)}
-        programs = [self._form(index).balls for index in range(self._form_count)]
-        return _settled(programs, point, self._without_logarithm)
-
-    def _without_logarithm(self, point: Mapping[str, arb]) -> list[float] | None:
-        """The answer where f is certainly 0 or negative, which no precision would change."""
-        (density,) = self._plain_density(point)
-        if not density <= 0:
-            return None
-        log = -math.inf if density.is_zero() else math.nan
-        return [math.nan if derivative else log for derivative in self._derivatives]
-
-    @functools.cached_property
-    def _plain_density(self) -> BallProgram:
-        tape = Tape()
-        return BallProgram(tape, [tape.record(self._density)])
+    def _in_balls(
+        self, x: float, y: float, settings: tuple[tuple[Term, float], ...]
+    ) -> list[float]:
+        forms = [self._form(index).outputs for index in range(self._form_count)]
+        return _settled(forms, {X: x, Y: y, **dict(settings)}, self._density, self._derivatives)
 
 
 class _Form:
     """The derivatives of one form of log f, compiled for floats and, when needed, for Arb."""
 
     def __init__(self, log_density: sp.Expr, derivatives: Derivatives) -> None:
-        self._tape = tape = Tape()
-        root = tape.record(log_density)
-        self._outputs = [functools.reduce(tape.derivative, names, root) for names in derivatives]
+        try:
+            root = term_of(log_density)
+        except UnsupportedError:
+            # Such as the log of a density that is 0.
+            root = UNDEFINED
+        self.outputs = [functools.reduce(derivative, names, root) for names in derivatives]
         self._logs = [row for row, names in enumerate(derivatives) if not names]
-        self._floats = FloatProgram(tape, self._outputs, scalars=tape.variables[root] - {"x", "y"})
-
-    @functools.cached_property
-    def balls(self) -> BallProgram:
-        return BallProgram(self._tape, self._outputs)
+        self._floats = FloatProgram(self.outputs, _constant, scalars=root.free - {X, Y})
 
     def in_floats(self, x: Floats, y: Floats, parameters: Parameters) -> tuple[Floats, Mask]:
         """The derivatives, and which points have them all to the tolerances."""
@@ -132,7 +143,7 @@ class _Form:
 
     def sharing_y(self, x: Floats, y: Floats, parameters: Parameters) -> tuple[Floats, Mask]:
         """Where many points have one y, take what depends on y alone from Arb, just once."""
-        values, good = np.empty((len(self._outputs), len(y))), np.zeros(len(y), bool)
+        values, good = np.empty((len(self.outputs), len(y))), np.zeros(len(y), bool)
         distinct, counts = np.unique(y, return_counts=True)
         for shared in distinct[counts >= _REPEATS_WORTH_SHARING].tolist():
             rows = np.flatnonzero(y == shared)
@@ -141,53 +152,77 @@ class _Form:
         return values, good
 
     def _given_y(self, x: Floats, y: float, parameters: Parameters) -> Estimate:
-        given, balls, floats = self._split_at_y
+        given, floats = self._split_at_y
         operands = _operands(x, y, parameters)
-        for position, value in zip(given, _settled([balls], {"y": y, **parameters}), strict=True):
-            operands[position] = (value, 2 * ROUNDING * abs(value) + UNDERFLOW)
+        for term, value in zip(given, _settled([given], {Y: y, **parameters}), strict=True):
+            operands[term] = (value, 2 * ROUNDING * abs(value) + UNDERFLOW)
         return floats(len(x), operands)
 
     @functools.cached_property
-    def _split_at_y(self) -> tuple[list[int], BallProgram, FloatProgram]:
-        tape = self._tape
-        mixed = [p for p in tape.needed_for(self._outputs) if "x" in tape.variables[p]]
-        read = {*self._outputs, *(source for p in mixed for source in tape.steps[p].inputs)}
-        given = sorted(p for p in read if tape.variables[p] & {"x", "y"} == {"y"})
-        return given, BallProgram(tape, given), FloatProgram(tape, self._outputs, given)
+    def _split_at_y(self) -> tuple[list[Term], FloatProgram]:
+        mixed = [step for term, step in steps_for(self.outputs).items() if X in term.free]
+        read = {*self.outputs, *(source for step in mixed for source in step.inputs)}
+        given = in_order(term for term in read if term.free & {X, Y} == {Y})
+        return given, FloatProgram(self.outputs, _constant, given)
 
 
-def _operands(x: Floats, y: Floats | float, parameters: Parameters) -> dict[str | int, Operand]:
+@functools.lru_cache(maxsize=1024)
+def _constant(term: Term) -> arb | None:
+    """With sympy's estimate for a sum that converges too slowly to be enclosed."""
+    with precision(256):
+        (value,) = enclose([in_primitives(term, True)], {}, Analyst(256))
+        if "sum" in term.kinds and (value is None or value.rel_accuracy_bits() < 53):
+            estimate = expression_of(in_primitives(term)).evalf(40)
+            return arb(str(estimate)) if estimate.is_Float else None
+        return value
+
+
+def _operands(x: Floats, y: Floats | float, parameters: Parameters) -> dict[Term, Operand]:
     # With an error on y, however small, a point exactly at a kink is left to Arb.
-    return {"x": (x, 0.0), "y": (y, UNDERFLOW), **{k: (v, 0.0) for k, v in parameters.items()}}
+    return {X: (x, 0.0), Y: (y, UNDERFLOW), **{k: (v, 0.0) for k, v in parameters.items()}}
 
 
 def _settled(
-    programs: Sequence[BallProgram],
-    point: Mapping[str, float],
-    hopeless: Callable[[Mapping[str, arb]], list[float] | None] = lambda _: None,
+    forms: Sequence[Sequence[Term]],
+    point: Mapping[Term, float],
+    density: Term | None = None,
+    derivatives: Derivatives = (),
 ) -> list[float]:
-    """Raise the precision until each output is known from one program or another; else NaN."""
-    results = [math.nan] * programs[0].output_count
-    for bits, moved in _ATTEMPTS:
-        balls = _nudged(point, moved)
+    """Raise the precision until each output is known from one form or another; else NaN."""
+    results = [math.nan] * len(forms[0])
+    kinds = frozenset().union(*(term.kinds for form in forms for term in form))
+    # Only fractions show that a test such as x/3 - 1 is exactly 0.
+    exact = {v: number(fmpq(*value.as_integer_ratio())) for v, value in point.items() if v is not Y}
+
+    def values(terms: Sequence[Term], moved: str, bits: int) -> list[arb | None]:
+        if "cases" in kinds and moved != "all":
+            terms = [substitute(term, exact) for term in terms]
+        return enclose(
+            [in_primitives(term, True) for term in terms], _nudged(point, moved), Analyst(bits)
+        )
+
+    for bits, moved in _ATTEMPTS["cases" in kinds : 3 if "sum" in kinds else None]:
         with precision(bits):
-            for program in programs:
-                for row, ball in enumerate(program(balls)):
-                    if ball.is_finite() and (
+            for form in forms:
+                for row, ball in enumerate(values(form, moved, bits)):
+                    if ball is not None and (
                         ball.rel_accuracy_bits() >= 56 or ball.rad() < _BELOW_ALL_FLOATS
                     ):
                         results[row] = float(ball)
                 if not any(map(math.isnan, results)):
                     return results
-            if (answer := hopeless(balls)) is not None:
-                return answer
+            # Where f is certainly 0 or negative, no precision would give it a logarithm.
+            if density and (f := values([density], moved, bits)[0]) is not None and f <= 0:
+                return [
+                    -math.inf if f.is_zero() and not names else math.nan for names in derivatives
+                ]
     return results
 
 
-def _nudged(point: Mapping[str, float], moved: str) -> dict[str, arb]:
+def _nudged(point: Mapping[Term, float], moved: str) -> dict[Term, arb]:
     """The point, with each variable that is moved shifted by a different tiny amount."""
     with precision(_EXACT_BITS):
         return {
-            name: value + _NUDGE * (rank if moved in (name, "all") else 0)
-            for rank, (name, value) in enumerate(point.items(), start=1)
+            variable: value + _NUDGE * (rank if moved in (variable.value.text, "all") else 0)
+            for rank, (variable, value) in enumerate(point.items(), start=1)
         }

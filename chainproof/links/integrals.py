@@ -3,7 +3,7 @@
 import sympy as sp
 
 from chainproof.errors import ChainproofError, InputError
-from chainproof.links.formula import as_formula
+from chainproof.expressions.formula import as_formula
 from chainproof.links.link import Outcomes, x
 from chainproof.runtime.deadline import time_limit
 

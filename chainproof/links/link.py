@@ -11,8 +11,8 @@ import sympy as sp
 from numpy.typing import ArrayLike
 
 from chainproof.errors import InputError, unknown_name
-from chainproof.links.arithmetic import substitute
-from chainproof.links.formula import as_formula
+from chainproof.expressions.arithmetic import substitute
+from chainproof.expressions.formula import as_formula
 from chainproof.runtime.arrays import Mask
 
 if TYPE_CHECKING:

@@ -8,10 +8,11 @@ import sympy as sp
 from numpy.typing import ArrayLike
 
 from chainproof.errors import InputError, unknown_name
-from chainproof.links.evaluation import Derivatives, Evaluator
+from chainproof.expressions.terms import Term
+from chainproof.expressions.translation import term_of
+from chainproof.links.evaluation import Evaluator
 from chainproof.links.link import Link, x, y
 from chainproof.links.tail_forms import TailForms
-from chainproof.links.vanishing import Vanishing
 from chainproof.runtime.arrays import Floats, Mask
 
 
@@ -20,11 +21,12 @@ class Numerics:
 
     def __init__(self, link: Link) -> None:
         self._link = link
-        self._names = [parameter.name for parameter in link.parameters]
+        self._variables = {
+            parameter.name: term_of(parameter.symbol) for parameter in link.parameters
+        }
         self._levels = [float(value) for value in link.outcomes.values]
         self._left, self._right = TailForms(link, -1), TailForms(link, 1)
         self._evaluator = functools.cache(self._new_evaluator)
-        self._vanishing = [Vanishing(link, -1, self._left), Vanishing(link, 1, self._right)]
 
     def evaluate(
         self,
@@ -57,8 +59,9 @@ class Numerics:
 
         With free parameters, the answer is for values inside their ranges.
         """
-        outcomes = np.asarray(x, float)
-        left, right = (side(outcomes) for side in self._vanishing)
+        from chainproof.links.vanishing import vanishing
+
+        left, right = (vanishing(self._link, np.asarray(x, float), way) for way in (-1, 1))
         return left, right
 
     @functools.cached_property
@@ -83,18 +86,19 @@ class Numerics:
         for level in self._levels:
             yield outcomes == level
 
-    def _parameter_values(self, given: Mapping[str, float]) -> dict[str, float]:
-        if missing := [name for name in self._names if name not in given]:
+    def _parameter_values(self, given: Mapping[str, float]) -> dict[Term, float]:
+        if missing := [name for name in self._variables if name not in given]:
             raise InputError(f"{self._link.name} needs a value for {', '.join(missing)}.")
-        return {name: float(given[name]) for name in self._names}
+        return {variable: float(given[name]) for name, variable in self._variables.items()}
 
-    def _new_evaluator(self, index: int, derivatives: Derivatives) -> Evaluator:
-        known = ["y", *self._names]
+    def _new_evaluator(self, index: int, derivatives: tuple[tuple[str, ...], ...]) -> Evaluator:
+        known = {"y": term_of(y), **self._variables}
         for name in {name for names in derivatives for name in names}.difference(known):
             raise unknown_name("variable", name, known)
         as_typed = functools.partial(sp.log, evaluate=False)
         density = self._link.formulas[index]
-        return Evaluator(density, (self._right.log, self._left.log, as_typed), derivatives)
+        wanted = tuple(tuple(known[name] for name in names) for names in derivatives)
+        return Evaluator(density, (self._right.log, self._left.log, as_typed), wanted)
 
 
 # Equal links, such as those unpickled by a worker, share what has been derived.

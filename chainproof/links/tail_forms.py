@@ -17,12 +17,18 @@ from typing import NamedTuple
 import sympy as sp
 from flint import arb
 
-from chainproof.links.ball_program import BallProgram
-from chainproof.links.balls import precision
-from chainproof.links.functions import acot, erfc, erfcx, log1p
+from chainproof.expressions.balls import enclose, precision
+from chainproof.expressions.primitives import NAN, in_primitives
+from chainproof.expressions.translation import UnsupportedError, term_of, verbatim
 from chainproof.links.link import Link, x, y
-from chainproof.links.tape import Tape, in_plain_terms
 
+acot, erfc, erfcx, log1p = map(verbatim, ("coatan", "erfc", "erfcx", "log1p"))
+_AS_PIECEWISE: dict[type, Callable[..., sp.Expr]] = {
+    sp.Abs: lambda z: sp.Piecewise((-z, z < 0), (z, True), evaluate=False),
+    sp.sign: lambda z: sp.Piecewise((-1, z < 0), (1, z > 0), (0, True), evaluate=False),
+    sp.Min: lambda a, *b: sp.Piecewise((a, a < sp.Min(*b)), (sp.Min(*b), True), evaluate=False),
+    sp.Max: lambda a, *b: sp.Piecewise((a, a > sp.Max(*b)), (sp.Max(*b), True), evaluate=False),
+}
 _FAR = 30.25
 _MAX_TERMS = 256
 _MAX_EXPANDED_POWER = 6
@@ -54,7 +60,7 @@ class TailForms:
 
     def log(self, density: sp.Expr) -> sp.Expr:
         """A form of log(density). It is NaN outside the branches that hold at the point."""
-        branch, conditions = single_branch(density, self._holds)
+        branch, conditions = _single_branch(density, self._holds)
         sign, form = self._log_size(branch)
         if sign < 0:
             return sp.nan
@@ -63,11 +69,13 @@ class TailForms:
         return form
 
     def _value(self, expression: sp.Expr) -> arb:
-        if expression.has(sp.Sum):
-            return arb(math.nan)
-        tape = Tape()
+        try:
+            term = in_primitives(term_of(expression), for_values=True)
+        except UnsupportedError:
+            return NAN
         with precision(128):
-            return BallProgram(tape, [tape.record(expression)])(self._point)[0]
+            (value,) = enclose([term], {v: self._point[v.value.text] for v in term.free})
+        return NAN if value is None else value
 
     def _holds(self, condition: sp.Basic) -> bool:
         return self._value(sp.Piecewise((1, condition), (0, True), evaluate=False)) == 1
@@ -87,7 +95,7 @@ class TailForms:
             if sign > 0 or node.exp.is_Integer:
                 return (sign if node.exp.is_odd else 1), node.exp * log
         if isinstance(node, sp.gamma | sp.factorial):
-            return 1, sp.loggamma(in_plain_terms(node).args[0])
+            return 1, sp.loggamma(node.args[0] + int(isinstance(node, sp.factorial)))
         if node.has(y) and (opened := self._opened(node)) is not node:
             return self._log_size(opened)
         if node.func == erfc:
@@ -127,7 +135,7 @@ class TailForms:
         return sign, log + largest.exponent + (log1p(others) if terms else 0)
 
 
-def single_branch(
+def _single_branch(
     expression: sp.Expr, holds: Callable[[sp.Basic], bool]
 ) -> tuple[sp.Expr, list[sp.Basic]]:
     """Resolve every case distinction in y as `holds` says, and list the conditions assumed."""
@@ -137,7 +145,7 @@ def single_branch(
     def resolve(node: sp.Basic) -> sp.Basic:
         if node.is_Atom or isinstance(node, sp.Sum) or not node.has(y):
             return node
-        plain = in_plain_terms(node)
+        plain = _AS_PIECEWISE[type(node)](*node.args) if type(node) in _AS_PIECEWISE else node
         if not (isinstance(plain, sp.Piecewise) and any(c.has(y) for _, c in plain.args)):
             return node.func(*map(resolve, node.args))
         for value, condition in plain.args:

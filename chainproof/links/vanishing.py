@@ -1,96 +1,69 @@
 """The existence rule: for which outcomes f(x; y) -> 0 as y goes to infinity."""
 
-import functools
-import itertools
+import contextlib
 
 import numpy as np
-import sympy as sp
 
 from chainproof.errors import InputError
-from chainproof.links.arithmetic import substitute
-from chainproof.links.limits import Limits, UnknownLimitError
-from chainproof.links.link import Link, rational, x, y
-from chainproof.links.tail_forms import TailForms, single_branch
+from chainproof.expressions.terms import POSITIVE, Condition, OutOfReachError, Term, variable
+from chainproof.expressions.translation import term_of
+from chainproof.links.link import Link, rational
+from chainproof.links.properties import proving  # noqa: F401  (its strategies register themselves)
+from chainproof.links.properties.model import Vanishes
+from chainproof.links.properties.setting import SECONDS, derived, setting_of
+from chainproof.prover.checker.domain import between
+from chainproof.prover.checker.proofs import check
+from chainproof.prover.search.goals import find, guessing
 from chainproof.runtime.arrays import Floats, Mask
+from chainproof.runtime.deadline import TimeLimitError
 
-# Where no rule covers a whole range of outcomes, at most this many are decided one by one.
+# Where no proof covers a whole range of outcomes, at most this many are decided one by one.
 MAX_SINGLE_OUTCOMES = 200
 
 
-class Vanishing:
-    """Decides it for y -> +inf (direction 1) or y -> -inf (direction -1)."""
+def vanishing(link: Link, outcomes: Floats, way: int) -> Mask:
+    """As y goes to infinity with the sign `way`, for every value of the free parameters."""
+    result, reach = np.zeros(outcomes.shape, bool), float(link.outcomes.half_width or np.inf)
+    left = link.outcomes.allows(outcomes)
+    for side in () if link.outcomes.values else (1, -1):
+        members = left & (side * outcomes > 0) & (side * outcomes < reach)
+        if members.any() and (answer := _decided(link, None, side, way)) is not None:
+            result[members], left = answer, left & ~members
+    exact = {float(value): value for value in link.outcomes.values}
+    distinct = list(exact) or np.unique(outcomes[left]).tolist()
+    for value in distinct:
+        if (members := outcomes == value).any():
+            outcome = term_of(exact.get(value) or rational(value))
+            is_few = bool(exact) or len(distinct) <= MAX_SINGLE_OUTCOMES
+            if not is_few or (answer := _decided(link, outcome, 0, way)) is None:
+                raise InputError(
+                    f"Cannot decide at which outcomes {link.name} tends to 0 as y -> "
+                    f"{'+' if way > 0 else '-'}inf, and so whether the scores exist. "
+                    "Simplify the formula, or give its parameters values."
+                )
+            result[members] = answer
+    return result
 
-    def __init__(self, link: Link, direction: int, forms: TailForms) -> None:
-        self._link, self._direction, self._forms = link, direction, forms
-        self._limits = Limits(direction, link.parameters)
-        self._at = functools.cache(self._decide)
 
-    def __call__(self, outcomes: Floats) -> Mask:
-        result = np.zeros(outcomes.shape, bool)
-        for members, answer in self._classes(outcomes):
-            if answer is None:
-                result[members] = self._one_by_one(outcomes[members])
-            elif answer:
-                result |= members
-        return result
+def _decided(link: Link, outcome: Term | None, side: int, way: int) -> bool | None:
+    """For one outcome, or for all those on one side of 0, short of the end."""
 
-    def _classes(self, outcomes: Floats) -> list[tuple[Mask, bool | None]]:
-        """Split the outcomes into sets that usually have one answer, and give it if they do."""
-        allowed = self._link.outcomes
-        if allowed.kind == "finite":
-            exact = {value: outcomes == float(value) for value in allowed.values}
-            return [(members, self._at(v)) for v, members in exact.items() if members.any()]
-        size = sp.Symbol("x", positive=True, integer=allowed.kind == "integers" or None)
-        end = allowed.half_width
-        inner = size if end is None else end * size / (1 + size)
-        reach = np.inf if end is None else float(end)
-        classes = {
-            sp.S.Zero: outcomes == 0,
-            inner: (outcomes > 0) & (outcomes < reach),
-            -inner: (outcomes < 0) & (outcomes > -reach),
-        }
-        if end is not None:
-            classes |= {end: outcomes == reach, -end: outcomes == -reach}
-        return [(members, self._at(v)) for v, members in classes.items() if members.any()]
+    def derive() -> bool | None:
+        with contextlib.suppress(OutOfReachError, RecursionError):
+            _, where, model = setting_of(link)
+            x = outcome or variable("x'", model.kind == "integers")
+            if outcome is None:
+                where = where.given(
+                    Condition(side * x, POSITIVE), *between(x, -model.reach, model.reach)
+                )
+            for does in (True, False):
+                with guessing():
+                    claim = Vanishes(where, model, x, way, does)
+                    check(claim, find(claim))
+                    return does
+        return None
 
-    def _one_by_one(self, outcomes: Floats) -> Mask:
-        distinct, repeats = np.unique(outcomes, return_inverse=True)
-        if len(distinct) <= MAX_SINGLE_OUTCOMES:
-            exact = map(rational, distinct.tolist())
-            answers = list(itertools.takewhile(lambda a: a is not None, map(self._at, exact)))
-            if len(answers) == len(distinct):
-                return np.array(answers)[repeats]
-        raise InputError(
-            f"Cannot decide at which outcomes {self._link.name} tends to 0 as y -> "
-            f"{'+' if self._direction > 0 else '-'}inf, and so whether the scores exist. "
-            "Simplify the formula, or give its parameters values."
-        )
-
-    def _decide(self, outcome: sp.Expr) -> bool | None:
-        link = self._link
-        formula = link.density(outcome) if link.outcomes.values else link.formulas[0]
-        at_outcome = functools.partial(substitute, values={x: outcome})
-        try:
-            density, _ = single_branch(formula, lambda c: self._limits.holds(at_outcome(c)))
-            if any(series.has(y) for series in density.atoms(sp.Sum)):
-                return self._with_series(at_outcome(density), outcome)
-            return self._limits.is_zero(
-                at_outcome(density), lambda: self._forms.log(density).xreplace({x: outcome})
-            )
-        except (UnknownLimitError, InputError):
-            return None
-
-    def _with_series(self, density: sp.Expr, outcome: sp.Expr) -> bool | None:
-        """Bound a normalising sum of positive terms from below, and so f from above."""
-        numerator, total = density.as_independent(sp.Sum, as_Add=False)
-        series = 1 / total
-        if not (isinstance(series, sp.Sum) and series.function.is_extended_negative is False):
-            return None
-        ((index, first, last),) = series.limits
-        if (first, last) != (-sp.oo, sp.oo):
-            return None
-        # A sum of terms in k - y is periodic, so it stays between two positive constants.
-        periodic = not series.function.subs(index, index + y).has(y)
-        lower = 1 if periodic else series.function.subs(index, outcome + self._direction)
-        bound, _ = single_branch(numerator / lower, self._limits.holds)
-        return self._limits.is_zero(bound, lambda: sp.expand_log(sp.log(bound))) or None
+    with contextlib.suppress(TimeLimitError):
+        name = f"vanishes at {outcome and outcome.value} {side} {way}"
+        return derived(link, name, derive, SECONDS, on_disk=True)
+    return None

@@ -5,6 +5,7 @@ import functools
 import json
 import os
 from collections.abc import Callable
+from importlib import metadata
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,8 +15,9 @@ from chainproof.runtime.files import digest, write_atomically
 
 T = TypeVar("T")
 
-# Only these parts derive what is cached; a change to either outdates it.
-_DERIVING_PARTS = ("links", "symbolic")
+# Only these parts derive what is cached; a change to one, or to a library that they trust,
+# outdates it.
+_DERIVING_PARTS = ("expressions", "prover", "links")
 
 
 def cache_folder() -> Path:
@@ -46,4 +48,5 @@ def remembered(key: str, compute: Callable[[], T], keep: Callable[[T], bool] = l
 def _source_digest() -> str:
     package = Path(__file__).parents[1]
     files = sorted(file for part in _DERIVING_PARTS for file in (package / part).rglob("*.py"))
-    return digest("".join(file.read_text(encoding="utf-8") for file in files))
+    versions = " ".join(map(metadata.version, ("sympy", "python-flint", "z3-solver")))
+    return digest(versions + "".join(file.read_text(encoding="utf-8") for file in files))

@@ -1,8 +1,10 @@
-"""Stop runaway Python code, in any thread, once it has used its share of processor time."""
+"""Limits on processor time: a budget that our own loops consult, and a stop for any other code."""
 
 import _thread
 import contextlib
+import contextvars
 import ctypes
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -15,6 +17,40 @@ _raising = threading.Lock()
 
 class TimeLimitError(ChainproofError, TimeoutError):
     """A block used more processor time than it was given."""
+
+
+class _Spent(BaseException):
+    """Passes through every handler, up to the budget that has run out."""
+
+
+_end: contextvars.ContextVar[float] = contextvars.ContextVar("end", default=math.inf)
+
+
+@contextlib.contextmanager
+def budget(seconds: float) -> Iterator[None]:
+    """Raise `TimeLimitError` if `check_budget` finds `seconds` of this thread's CPU time spent.
+
+    Budgets nest: an outer one passes through inner ones.
+    """
+    outer = _end.get()
+    token = _end.set(min(outer, time.thread_time() + seconds))
+    try:
+        yield
+    except _Spent:
+        if time.thread_time() > outer:
+            raise
+        raise TimeLimitError(f"The time limit of {seconds:g} s ran out.") from None
+    finally:
+        _end.reset(token)
+
+
+def seconds_left() -> float:
+    return _end.get() - time.thread_time()
+
+
+def check_budget() -> None:
+    if seconds_left() < 0:
+        raise _Spent
 
 
 @contextlib.contextmanager

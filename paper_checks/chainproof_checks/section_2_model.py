@@ -95,9 +95,9 @@ def symmetric_cdf(
     win, loss = F, 1 - F
     values = [F < 1, F <= G, G < 1]
     parts = {
-        "Assumption 1, total mass": implies(values, sp.Eq(win + loss, 1)),
+        "Assumption 1, total mass": implies(values, sp.Eq(win + loss, 1, evaluate=False)),
         "Assumption 1, sign": implies(values, loss > 0),
-        "Assumption 2": implies(values, sp.Eq(mirror(win), loss)),
+        "Assumption 2": implies(values, sp.Eq(mirror(win), loss, evaluate=False)),
         "Assumption 3, decrease": implies(values, loss.subs(F, G) <= loss),
         "Assumption 3, limit as F rises to 1": tends_to(loss.subs(F, 1 - 1 / t), 0, t),
         "Assumption 4, a win": implies(values, win <= 1),

@@ -52,7 +52,7 @@ def _same(left: sp.Expr, right: sp.Expr) -> Verdict:
     difference = sp.expand(left - right)
     unknowns = difference.atoms(sp.Derivative, sp.Function)
     named = {unknown: sp.Symbol(str(unknown), positive=True) for unknown in unknowns}
-    return prove(sp.Eq(difference.xreplace(named), 0), {})
+    return prove(sp.Eq(difference.xreplace(named), 0, evaluate=False))
 
 
 @claim("lem-1", "Lemma 1", method="symbolic", depends_on=["def-2", "def-C234"])

@@ -48,7 +48,7 @@ def hypothesis_can_hold(run: Context, *, quantity: sp.Expr = PRINTED_HYPOTHESIS)
     if simulated.status is Status.PROVED:
         return all_of({"At M = 1 and p = 1/2": simulated}, "It holds at M = 1 and p = 1/2.")
     least = quantity.subs(r, 1)
-    rises, exceeds = prove(quantity.diff(r) >= 0, {}), prove(least >= M, {})
+    rises, exceeds = prove(sp.Ge(quantity.diff(r), 0, evaluate=False)), prove(least >= M, {})
     assume({"that it grows with r": rises, "that it is at least M at r = 1": exceeds})
     raise Vacuous(
         f"As np <= n, the quantity is at least {least}, so it tends to 0 only if M does. "
@@ -94,7 +94,7 @@ def normal_rate_follows(run: Context, *, third: str = MONOTONE) -> Verdict:
     factor = C3 * C5 / C4**2
     parts = {
         "The premises": covered(NORMAL, third=third),
-        f"The factor, {factor}, is free of M": prove(sp.Eq(factor.diff(M), 0), {}),
+        f"The factor, {factor}, is free of M": prove(sp.Eq(factor.diff(M), 0, evaluate=False)),
     }
     return joined(parts, f"The link is covered, and its factor is {factor}.")
 

@@ -82,7 +82,7 @@ def score_is_centred(run: Context, *, shift: int = 0) -> Verdict:
     require(link, *DENSITY, STRICT)
     if link.outcomes.kind == "finite":
         terms = (link.density(x) * link.g(x).subs(y, y + shift) for x in link.outcomes.values)
-        centred = prove(sp.Eq(sp.Add(*terms), 0), {y: (-sp.oo, sp.oo)})
+        centred = prove(sp.Eq(sp.Add(*terms), 0, evaluate=False))
         return all_of(
             {"The mean of g": centred}, "The sum of f g over the outcomes is 0 at every y."
         )

@@ -126,7 +126,7 @@ def degrees_with_constant(run: Context, *, constant: int = Z_CONSTANT) -> Findin
     parts = {
         "Upper tail": implies(premises, z**2 * D / (2 + z) >= 6 * L),
         "The mean's shortfall p is small": implies(premises, p <= eps * D),
-        "Lower tail": implies([], (z * D - eps * D) ** 2 / (2 * D) >= 6 * L),
+        "Lower tail": prove(sp.Ge((z * D - eps * D) ** 2 / (2 * D), 6 * L, evaluate=False)),
         "Both tails of n degrees": implies([n >= 2], 2 * n / n**6 <= 1 / n**4),
     }
     because = "Given Chernoff's bounds, each tail of each degree has chance at most 1/n^6."
@@ -231,7 +231,9 @@ def all_sets_expand(run: Context, *, constant: int = Z_CONSTANT) -> Finding:
     parts = {
         "reach = 1 - (1-p)^s is at least 2sp/5": prove(1 - sp.exp(-x) >= 2 * x / 5, {x: (0, 2)}),
         "Most vertices lie outside S": implies(premises, n - s >= 9 * n / 10),
-        "One set fails with chance n^(-9s/2)": implies([], exponent >= 9 * s * eps**2 * n * p / 2),
+        "One set fails with chance n^(-9s/2)": prove(
+            sp.Ge(exponent, 9 * s * eps**2 * n * p / 2, evaluate=False)
+        ),
         "Sum over sets and sizes": implies([root_n >= 2], ratio / (1 - ratio) <= 1 / root_n**6),
         **_from_boundary_to_bounds(z),
     }

@@ -28,7 +28,10 @@ TINY = sp.Rational(1, 10**30)
         ([], sp.Eq((a + b) ** 2, a**2 + 2 * a * b + b**2), "proved"),
         ([], sp.Eq((a + b) ** 2, a**2 + b**2), "refuted"),
         ([a < b, b < a], c > 1, "vacuous"),
-        ([], a**2 + b**2 >= 2 * a * b, "undecided"),
+        ([a > 1], sp.exp(a) > 2, "proved"),
+        ([a >= b**2], sp.sqrt(a) > b, "refuted"),
+        ([sp.sin(a) < 0], a > sp.pi, "proved"),
+        ([], a**2 + b**2 >= 2 * a * b, "proved"),
     ],
 )
 def test_known_implications(premises, conclusion, verdict):
@@ -47,7 +50,10 @@ def test_a_witness_respects_the_symbols_assumptions():
 @settings(max_examples=25)
 @given(st.integers(1, 9), st.integers(1, 9), st.integers(-3, 3))
 def test_a_product_is_bounded_by_the_product_of_bounds_and_no_less(most_a, most_b, margin):
-    premises, conclusion = [a <= most_a, b <= most_b], a * b + 9 <= most_a * most_b + 9 + margin
+    premises, conclusion = (
+        [a <= most_a, b <= most_b],
+        sp.Le(a * b, most_a * most_b + margin, evaluate=False),
+    )
     verdict = implies(premises, conclusion)
     assert verdict.status == ("proved" if margin >= 0 else "refuted")
     if verdict.witness:
@@ -56,7 +62,7 @@ def test_a_product_is_bounded_by_the_product_of_bounds_and_no_less(most_a, most_
         assert not conclusion.subs(point)
 
 
-@pytest.mark.parametrize("conclusion", [sp.exp(a) > 2, sp.sqrt(a) > b, a > 0.1, a + b, a < sp.pi])
-def test_what_is_not_a_rational_inequality_is_refused(conclusion):
+@pytest.mark.parametrize("conclusion", [a > 0.1, a + b, "a > b", None])
+def test_what_is_not_an_exact_relation_is_refused(conclusion):
     with pytest.raises(InputError):
         implies([], conclusion)

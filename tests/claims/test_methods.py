@@ -26,7 +26,8 @@ n = sp.Symbol("n", positive=True)
         (sp.exp(a) > 1 + a, sp.Rational(1, 10**50), "proved"),
         (a > 1, arb(1, 0.1), "undecided"),
         (sp.log(a) < 1, -1, "undecided"),
-        (sp.Integer(2) < 1, 0, "refuted"),
+        (sp.Lt(2, 1, evaluate=False), 0, "refuted"),
+        (sp.Integer(2) < 1, 0, "undecided"),
     ],
 )
 def test_a_relation_at_a_point(relation, value, status):

@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chainproof import InputError
+from chainproof.expressions.formula import FUNCTIONS
 from chainproof.links import parse_formula, x, y
-from chainproof.links.formula import FUNCTIONS
 
 k = sp.Symbol("k", integer=True)
 

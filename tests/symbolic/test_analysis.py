@@ -69,7 +69,8 @@ def test_zero_infinite_and_unknown_constants():
     assert logistic.C4 == (0, 0)
     assert (math.inf, math.inf) == constants(from_noise("exp(-x - exp(-x))")).C5
     assert constants(from_noise("exp(-Abs(x))/2")).C3.upper == math.inf
-    assert (0, math.inf) == constants(from_cdf("Min(1, Max(0, 1/2 + y/4))"), 3).C2
+    # Towards y = -2, where f reaches 0, g = 1/(2 + y) grows without bound.
+    assert (math.inf, math.inf) == constants(from_cdf("Min(1, Max(0, 1/2 + y/4))"), 3).C2
 
 
 @pytest.mark.parametrize(("name", "threshold"), [("davidson", 4), ("rao-kupper", 2 + sp.sqrt(3))])

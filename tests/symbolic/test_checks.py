@@ -11,6 +11,7 @@ from support import SHARED, needs_shared
 from chainproof import InputError, Status, as_link
 from chainproof.links import from_cdf
 from chainproof.links.link import y
+from chainproof.runtime.deadline import check_budget
 from chainproof.symbolic import CHECKS, check
 
 from .links_to_prove import LINKS
@@ -84,15 +85,15 @@ def test_high_precision_never_contradicts_a_verdict_on_a_generated_link(cdf, ter
 
 
 def test_a_time_out_is_undecided_in_any_thread_and_is_not_remembered(monkeypatch):
-    from chainproof.symbolic import assumptions
+    from chainproof.links.properties import checks
 
     def runaway(*_):
         while True:
-            sp.expand((y + sp.Dummy()) ** 9)
+            check_budget()
 
     link, found = from_cdf("logistic(y/17)"), []
     with monkeypatch.context() as patch:
-        patch.setattr(assumptions, "decide", runaway)
+        patch.setattr(checks, "find", runaway)
         thread = threading.Thread(target=lambda: found.append(check(link, "log-concave", 0.05)))
         thread.start()
         thread.join()

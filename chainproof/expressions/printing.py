@@ -1,0 +1,160 @@
+"""Terms as text and as sympy expressions. Nothing is proved by either."""
+
+import functools
+
+import sympy as sp
+
+from chainproof.expressions.terms import (
+    MINUS_ONE,
+    NOUGHT,
+    ONE,
+    TOTALS,
+    Condition,
+    OutOfReachError,
+    Term,
+    factors,
+    summands,
+)
+from chainproof.expressions.translation import SIGNS
+
+_MOST_NODES = 120
+_RELATIONS = {signs: name.replace("==", "=") for name, signs in SIGNS.items()}
+
+
+def text(term: Term) -> str:
+    """The term as it would be typed, unless no reader would check it by eye."""
+    return _written(term) if term.rank[0] <= _MOST_NODES else "(a long expression)"
+
+
+def condition_text(condition: Condition) -> str:
+    """With what is subtracted moved to the right."""
+    term, signs = condition
+    if signs not in _RELATIONS or term.rank[0] > _MOST_NODES:
+        return f"{text(term)} {_RELATIONS.get(signs, 'has any sign' if signs else 'has no value')}"
+    parts = summands(term)
+    left = sum((part for part in parts if not _is_negated(part)), NOUGHT)
+    right = sum((-part for part in parts if _is_negated(part)), NOUGHT)
+    if not left.free and right.free:
+        left, right, signs = right, left, frozenset(-sign for sign in signs)
+    return f"{text(left)} {_RELATIONS[signs]} {text(right)}"
+
+
+def _is_negated(term: Term) -> bool:
+    first = factors(term)[0]
+    return first.op == "number" and first.value < 0
+
+
+def _written(term: Term) -> str:
+    arguments = term.args
+    match term.op:
+        case "number":
+            digits = str(term.value) if term.value.height_bits() < 2000 else "(a long number)"
+            is_short = len(digits) <= 24 or term.value.height_bits() > 1000
+            return digits if is_short else f"{float(term.value):.12g}..."
+        case "variable":
+            return term.value.text
+        case "infinity":
+            return "oo" if term.value > 0 else "-oo"
+        case "add":
+            first, *rest = sorted(summands(term), key=_is_negated)
+            later = (f" - {_grouped(-t)}" if _is_negated(t) else f" + {_written(t)}" for t in rest)
+            return _written(first) + "".join(later)
+        case "multiply" | "power":
+            return _quotient(term)
+        case "cases":
+            return _cases(*arguments)
+        case "call" if term.value == "root":
+            base, degree = arguments
+            return (
+                f"sqrt({_written(base)})" if degree.value == 2 else f"{_tight(base)}^(1/{degree})"
+            )
+        case "call":
+            name, listed = term.value.replace("bessel", "besseli"), map(_written, arguments[::-1])
+            return f"{name}({', '.join(listed)})" if arguments else name
+    if term.op in TOTALS:
+        body, low, high = map(_written, arguments)
+        return f"{term.op.title()}({body}, ({term.value}, {low}, {high}))"
+    return term.op
+
+
+def _cases(test: Term, below: Term, at: Term, above: Term) -> str:
+    if (below, at, above) in ((-test, NOUGHT, test), (MINUS_ONE, NOUGHT, ONE)):
+        return f"{'abs' if above is test else 'sign'}({_written(test)})"
+    if below is above:
+        return f"({_written(at)} if {_written(test)} = 0, else {_written(above)})"
+    branches = ", ".join(map(_written, (below, at, above)))
+    return f"({branches} as {_written(test)} is below, at or above 0)"
+
+
+def _quotient(term: Term) -> str:
+    if _is_negated(term):
+        return f"-{_grouped(-term)}"
+    above, below = [], []
+    for factor in factors(term):
+        if factor.op == "number" and factor.value.height_bits() < 64:
+            above += [str(factor.value.p)] * (factor.value.p != 1)
+            below += [str(factor.value.q)] * (factor.value.q != 1)
+        elif factor.op == "power":
+            exponent = f"^{abs(factor.value)}" if factor.value != -1 else ""
+            (above if factor.value > 0 else below).append(_tight(factor.args[0]) + exponent)
+        else:
+            above.append(_grouped(factor))
+    top, bottom = "*".join(above) or "1", "*".join(below)
+    return top if not below else f"{top}/{bottom}" if len(below) == 1 else f"{top}/({bottom})"
+
+
+def _grouped(term: Term) -> str:
+    return f"({_written(term)})" if term.op == "add" else _written(term)
+
+
+def _tight(term: Term) -> str:
+    plain = term.op in ("variable", "call", "cases", *TOTALS) or _written(term).isdigit()
+    return _written(term) if plain else f"({_written(term)})"
+
+
+@functools.lru_cache(maxsize=2**12)
+def expression_of(term: Term) -> sp.Expr:
+    """Sympy rearranges what it builds, so what must be right is compiled again and checked."""
+    arguments = [expression_of(argument) for argument in term.args]
+    match term.op:
+        case "number":
+            return sp.Rational(int(term.value.p), int(term.value.q))
+        case "variable":
+            name = term.value
+            return name.owner if isinstance(name.owner, sp.Symbol) else _dummy(term)
+        case "infinity":
+            return term.value * sp.oo
+        case "add":
+            return sp.Add(*arguments)
+        case "multiply":
+            return sp.Mul(*arguments)
+        case "power":
+            return arguments[0] ** term.value
+        case "cases":
+            test, below, at, above = arguments
+            return sp.Piecewise((below, test < 0), (above, test > 0), (at, True))
+        case "sum":
+            return sp.Sum(arguments[0], (expression_of(term.value), *arguments[1:]))
+        case "call":
+            return _called(term.value, *arguments)
+    raise OutOfReachError
+
+
+@functools.cache
+def _dummy(variable: Term) -> sp.Dummy:
+    return sp.Dummy(variable.value.text, real=True, integer=variable.value.whole or None)
+
+
+def _called(name: str, *arguments: sp.Expr) -> sp.Expr:
+    match name, arguments:
+        case _, ():
+            return getattr(sp, name)
+        case "root", (base, degree):
+            return base ** (1 / degree)
+        case "real_power", (base, exponent):
+            return base**exponent
+        case "erfcx", (z,):
+            return sp.exp(z**2) * sp.erfc(z)
+        case "loggamma", (z,):
+            return sp.log(sp.gamma(z))
+    return getattr(sp, name.replace("bessel", "besseli"))(*reversed(arguments))

@@ -1,0 +1,220 @@
+"""The one compiler from sympy's expressions to terms. It reads their form and nothing else."""
+
+import functools
+from collections.abc import Callable
+
+import sympy as sp
+
+from chainproof.expressions.primitives import (
+    FUNCTIONS,
+    PI,
+    absolute,
+    exp,
+    in_primitives,
+    requirements,
+    root,
+)
+from chainproof.expressions.terms import (
+    NEGATIVE,
+    NONNEGATIVE,
+    NONPOSITIVE,
+    NONZERO,
+    POSITIVE,
+    UNDEFINED,
+    UNKNOWN,
+    ZERO,
+    Condition,
+    OutOfReachError,
+    Term,
+    add,
+    call,
+    cases,
+    infinity,
+    is_whole,
+    multiply,
+    number,
+    substitute,
+    tape,
+    total,
+    variable,
+)
+
+SIGNS = {
+    "<": NEGATIVE,
+    "<=": NONPOSITIVE,
+    "==": ZERO,
+    "!=": NONZERO,
+    ">=": NONNEGATIVE,
+    ">": POSITIVE,
+}
+
+
+class UnsupportedError(OutOfReachError):
+    """An expression uses something outside the table of functions, which the message names."""
+
+
+@functools.cache
+def verbatim(name: str) -> sp.FunctionClass:
+    """A function of the table that sympy leaves as written. It rewrites its own erfc(-z)."""
+    return sp.Function(name, in_table=True)
+
+
+def _inverse_cotangent(z: Term) -> Term:
+    return cases(z, call("atan", 1 / z), PI / 2, call("atan", 1 / z))
+
+
+def _angle(height: Term, width: Term) -> Term:
+    plain = call("atan", height / width)
+    behind = cases(height, plain - PI, PI, plain + PI)
+    return cases(width, behind, cases(height, -PI / 2, UNDEFINED, PI / 2), plain)
+
+
+def _polygamma(order: Term, z: Term) -> Term:
+    known = order.op == "number" and is_whole(order) and 0 <= order.value <= 20
+    return cases(z, UNKNOWN, UNDEFINED, call("polygamma", z, order)) if known else UNKNOWN
+
+
+_SAME_NAME = (
+    *(sp.exp, sp.log, sp.sin, sp.cos, sp.tan, sp.asin, sp.acos, sp.atan, sp.sinh, sp.cosh),
+    *(sp.tanh, sp.sech, sp.asinh, sp.acosh, sp.atanh, sp.erf, sp.erfc, sp.gamma, sp.loggamma),
+    *(sp.binomial, sp.floor),
+)
+_BUILDERS: dict[type, Callable[..., Term]] = {
+    **{function: functools.partial(call, function.__name__) for function in _SAME_NAME},
+    sp.log: lambda z, *base: call("log", z) / call("log", *base) if base else call("log", z),
+    sp.Mul: multiply,
+    sp.UnevaluatedExpr: lambda z: z,
+    sp.Abs: absolute,
+    sp.sign: lambda z: cases(z, -1, 0, 1),
+    sp.Heaviside: lambda z, middle: cases(z, 0, middle, 1),
+    sp.Max: lambda *terms: functools.reduce(lambda a, b: cases(a - b, b, a, a), terms),
+    sp.Min: lambda *terms: functools.reduce(lambda a, b: cases(a - b, a, a, b), terms),
+    sp.ceiling: lambda z: -call("floor", -z),
+    sp.frac: lambda z: z - call("floor", z),
+    sp.Mod: lambda a, b: a - b * call("floor", a / b),
+    sp.cot: lambda z: call("cos", z) / call("sin", z),
+    sp.sec: lambda z: 1 / call("cos", z),
+    sp.csc: lambda z: 1 / call("sin", z),
+    sp.coth: lambda z: 1 / call("tanh", z),
+    sp.csch: lambda z: 1 / call("sinh", z),
+    sp.acot: _inverse_cotangent,
+    sp.acoth: lambda z: call("atanh", 1 / z),
+    sp.atan2: _angle,
+    sp.factorial: lambda z: call("gamma", z + 1),
+    sp.beta: lambda a, b: call("gamma", a) * call("gamma", b) / call("gamma", a + b),
+    sp.besseli: lambda order, z: call("besseli", z, order),
+    sp.polygamma: _polygamma,
+}
+_CONSTANTS = {sp.pi: PI, sp.E: exp(1), sp.EulerGamma: call("EulerGamma"), sp.nan: UNDEFINED}
+
+
+def primitive_term(expression: sp.Basic) -> Term:
+    """The expression in the functions that the prover knows."""
+    return in_primitives(term_of(expression))
+
+
+@functools.lru_cache(maxsize=2**14, typed=True)
+def term_of(node: sp.Basic) -> Term:
+    if isinstance(node, sp.Symbol):
+        return variable(node.name, bool(node.is_integer), node)
+    if isinstance(node, sp.Rational):
+        return number(node.p, node.q)
+    if node.is_Atom and node in _CONSTANTS:
+        return _CONSTANTS[node]
+    if isinstance(node, sp.Piecewise):
+        result = UNDEFINED
+        for value, condition in reversed(node.args):
+            result = choice(condition, term_of(value), result)
+        return result
+    if isinstance(node, sp.Sum):
+        return functools.reduce(_summed, node.limits, term_of(node.function))
+    if isinstance(node, sp.Add):
+        # Terms in the same variables are added first, so that they can be computed apart.
+        groups: dict[frozenset[Term], list[Term]] = {}
+        for term in map(term_of, node.args):
+            groups.setdefault(term.free, []).append(term)
+        return add(*(add(*terms) for terms in groups.values()))
+    if isinstance(node, sp.Pow):
+        return _power(*map(term_of, node.args))
+    if type(node) in _BUILDERS:
+        return _BUILDERS[type(node)](*map(term_of, node.args))
+    if (name := type(node).__name__) in FUNCTIONS and type(node) is verbatim(name):
+        return call(name, *map(term_of, node.args))
+    raise UnsupportedError(str(node) if node.is_Atom else name)
+
+
+def end_of(end: sp.Expr) -> Term:
+    """The end of a range, which may be infinite."""
+    return infinity(1 if end is sp.oo else -1) if end in (sp.oo, -sp.oo) else primitive_term(end)
+
+
+def _power(base: Term, exponent: Term) -> Term:
+    if exponent.op == "number" and exponent.value.q <= 2:
+        return (base if exponent.value.q == 1 else root(base)) ** int(exponent.value.p)
+    return exp(exponent) if base is exp(1) else call("real_power", base, exponent)
+
+
+def _summed(body: Term, limits: sp.Tuple) -> Term:
+    symbol, (low, high) = limits[0], map(end_of, limits[1:])
+    if low is infinity(1) or high is infinity(-1):
+        raise UnsupportedError("a sum that runs backwards")
+    if not all(end.op == "infinity" or is_whole(end) for end in (low, high)):
+        raise UnsupportedError("a sum whose limits may not be whole numbers")
+    index = variable(symbol.name, True, frozenset({symbol}))
+    series = total(substitute(body, {term_of(symbol): index}), index, low, high)
+    if "infinity" in (low.op, high.op):
+        return series
+    # sympy gives a sum that runs backwards a value, by a convention that few would expect.
+    return cases(high - low + 1, UNKNOWN, 0, series)
+
+
+def condition_of(relation: sp.Basic) -> Condition:
+    """A relation, or several joined by &, | and ~."""
+    if relation.is_Relational:
+        left, right = map(primitive_term, relation.args)
+        return Condition(left - right, SIGNS[relation.rel_op])
+    return Condition(in_primitives(choice(relation, number(1), number(-1))), POSITIVE)
+
+
+def choice(condition: sp.Basic, yes: Term, no: Term) -> Term:
+    """`yes` where the condition holds, and `no` where it fails."""
+    if condition is sp.true or condition is sp.false:
+        return yes if condition is sp.true else no
+    if condition.is_Relational:
+        signs, test = SIGNS[condition.rel_op], term_of(condition.lhs) - term_of(condition.rhs)
+        return cases(test, *(yes if sign in signs else no for sign in (-1, 0, 1)))
+    parts = condition.args
+    # The parts that may have no value are asked last, as in (x <= 0) | (log(x) < 1).
+    innermost_first = sorted(parts, key=lambda part: not _needs(part))
+    match condition:
+        case sp.Not():
+            return _guarded(parts[0], no, yes)
+        case sp.And():
+            return functools.reduce(
+                lambda rest, part: _guarded(part, rest, no), innermost_first, yes
+            )
+        case sp.Or():
+            return functools.reduce(
+                lambda rest, part: _guarded(part, yes, rest), innermost_first, no
+            )
+        case sp.Implies():
+            return _guarded(parts[0], _guarded(parts[1], yes, no), yes)
+        case sp.ITE():
+            return _guarded(parts[0], _guarded(parts[1], yes, no), _guarded(parts[2], yes, no))
+    raise UnsupportedError(type(condition).__name__)
+
+
+def _guarded(part: sp.Basic, yes: Term, no: Term) -> Term:
+    """Where a part of a condition has no value, nothing is known of the whole."""
+    result = choice(part, yes, no)
+    for test, signs in reversed(_needs(part)):
+        result = cases(test, *(result if sign in signs else UNKNOWN for sign in (-1, 0, 1)))
+    return result
+
+
+def _needs(part: sp.Basic) -> list[Condition]:
+    """Conditions under which a relation has a value, each with one if those before it hold."""
+    nodes = tape(*map(primitive_term, part.args)) if part.is_Relational else ()
+    if any(node.op in ("sum", "undefined") for node in nodes):
+        return [Condition(number(0), POSITIVE)]
+    return [need for node in nodes for need in requirements(node)]

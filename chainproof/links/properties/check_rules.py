@@ -1,0 +1,433 @@
+"""What each check of a link means, as rules that prove it or refute it. This is trusted."""
+
+from collections.abc import Iterator
+
+from chainproof.expressions.primitives import exp, log
+from chainproof.expressions.terms import (
+    INFINITY,
+    NEGATIVE,
+    NONNEGATIVE,
+    NONPOSITIVE,
+    NONZERO,
+    NOUGHT,
+    ONE,
+    POSITIVE,
+    ZERO,
+    Condition,
+    Term,
+    fresh,
+    number,
+    substitute,
+)
+from chainproof.links.properties.model import (
+    AboutLink,
+    Has,
+    Lacks,
+    MayLack,
+    Model,
+    Vanishes,
+    Y,
+    having_value,
+    log_derivative,
+)
+from chainproof.prover.checker.algebra import algebra
+from chainproof.prover.checker.claims import (
+    Bounded,
+    Claim,
+    Continuous,
+    Eventually,
+    Holds,
+    Regular,
+    Sign,
+    Slope,
+    substituted,
+)
+from chainproof.prover.checker.domain import Domain
+from chainproof.prover.checker.expansions import approach
+from chainproof.prover.checker.logic_rules import Values, witnessed
+from chainproof.prover.checker.proofs import require, rule
+
+LINE = (Y, -INFINITY, INFINITY)
+ONLY_Y = frozenset({Y})
+# The second follows from the first.
+_IMPLICATIONS = {
+    ("lemma-1", "strictly-log-concave"),
+    ("lemma-1", "log-concave"),
+    ("lemma-1", "assumption-1"),
+    ("strictly-log-concave", "log-concave"),
+    ("assumption-3", "assumption-3-repaired"),
+}
+
+
+def _numbers(claim: AboutLink, *terms: Term) -> None:
+    require(all(term.free.isdisjoint(claim.own_variables) for term in terms))
+
+
+def _has(claim: AboutLink, name: str) -> Has:
+    return Has(claim.where, claim.model, name)
+
+
+def _losses(claim: AboutLink) -> Iterator[tuple[Domain, Term]]:
+    for outcome in claim.model.outcomes:
+        if outcome.free or outcome.value < 0:
+            yield claim.each_outcome.given(Condition(outcome, NEGATIVE)), outcome
+
+
+def is_noise(claim: AboutLink, slope: Term) -> Iterator[Claim]:
+    """That X is `slope` times y, plus noise."""
+    model = claim.model
+    require(model.kind == "real")
+    _numbers(claim, slope)
+    yield Holds(claim.where, slope, NONZERO)
+    yield Holds(claim.where, model.densities[0] - model.at(model.x - slope * Y, NOUGHT), ZERO)
+
+
+def reference(model: Model) -> Term:
+    """Some outcome above 0."""
+    return (
+        model.outcomes[-1]
+        if model.kind == "finite"
+        else ONE
+        if model.reach is INFINITY
+        else model.reach / 2
+    )
+
+
+def statistic(where: Domain, model: Model, outcome: Term) -> Term:
+    """T(outcome) - T(reference), if the link is an exponential family."""
+    here, there = (model.at(o, number(2)) / model.at(o, ONE) for o in (outcome, reference(model)))
+    return algebra(where).normal(log(here / there))
+
+
+@rule
+def following(claim: Has, stronger: str) -> Iterator[Claim]:
+    require((stronger, claim.name) in _IMPLICATIONS)
+    yield _has(claim, stronger)
+
+
+@rule
+def unit_mass(claim: Has) -> Iterator[Claim]:
+    require(claim.name == "assumption-1")
+    yield from (Holds(claim.each_outcome, f, NONNEGATIVE) for f in claim.model.densities)
+    yield from having_value(claim.where, claim.model.mass(Y), ONE)[1]
+
+
+@rule
+def symmetric(claim: Has) -> Iterator[Claim]:
+    require(claim.name == "assumption-2")
+    model = claim.model
+    for outcome in model.outcomes[len(model.outcomes) // 2 :]:
+        yield Holds(claim.each_outcome, model.at(outcome) - model.at(-outcome, -Y), ZERO)
+
+
+def _losses_vanish(claim: Has) -> Iterator[Claim]:
+    yield from (Regular(where, claim.model.at(outcome)) for where, outcome in _losses(claim))
+    for where, outcome in _losses(claim):
+        # The claim ranges over its own x, so the outcome goes under another name.
+        loss = {claim.model.x: LOSS[claim.model.x.value.whole]}
+        yield Vanishes(where.substituted(loss), claim.model, substitute(outcome, loss), 1)
+
+
+LOSS = {whole: fresh("x", whole) for whole in (False, True)}
+
+
+@rule
+def each_loss_fades(claim: Has) -> Iterator[Claim]:
+    require(claim.name == "assumption-3" and claim.where.free.isdisjoint(LOSS.values()))
+    yield from (
+        Slope(where, claim.model.at(outcome), *LINE, 1, NOUGHT) for where, outcome in _losses(claim)
+    )
+    yield from _losses_vanish(claim)
+
+
+@rule
+def losing_fades(claim: Has, how: str, choice: Term | None) -> Iterator[Claim]:
+    """P(X < 0) falls: by its `formula`, as X is rising `noise`, or as T rises in a `family`."""
+    require(claim.name == "assumption-3-repaired" and claim.where.free.isdisjoint(LOSS.values()))
+    where, model = claim.where, claim.model
+    yield from _losses_vanish(claim)
+    if how == "noise" and choice is not None:
+        yield from is_noise(claim, choice)
+        yield Holds(where, choice, POSITIVE)
+        yield Holds(where, model.densities[0], NONNEGATIVE)
+    elif how == "family":
+        # The likelihood ratio is then monotone, so X grows stochastically with y.
+        require(model.kind != "finite")
+        real = fresh("x")
+        rising = substitute(statistic(claim.each_outcome, model, model.x), {model.x: real})
+        yield _has(claim, "lemma-1")
+        yield Slope(where, -rising, real, -INFINITY, INFINITY, 1, NOUGHT)
+    else:
+        require(choice is not None or model.kind == "finite")
+        chance, premises = having_value(where, model.mass(Y, -1), choice)
+        yield from premises
+        yield Slope(where, chance, *LINE, 1, NOUGHT)
+
+
+@rule
+def by_its_limit(claim: Vanishes, value: Term) -> Iterator[Claim]:
+    require(claim.way in (1, -1) and (value is NOUGHT) == claim.does)
+    term = approach(claim.model.at(claim.outcome), Y, INFINITY if claim.way > 0 else -INFINITY)
+    yield Eventually(claim.where, term, "tends to", value)
+    yield Eventually(claim.where, term, "is defined")
+    if not claim.does and value.op != "infinity":
+        yield Holds(claim.where, value, NONZERO)
+
+
+@rule
+def by_its_size(claim: Vanishes) -> Iterator[Claim]:
+    """Its reciprocal stays bounded, so it does not tend to 0."""
+    require(claim.way in (1, -1) and not claim.does)
+    term = approach(1 / claim.model.at(claim.outcome), Y, INFINITY if claim.way > 0 else -INFINITY)
+    yield from (Eventually(claim.where, term, does) for does in ("is bounded", "is defined"))
+
+
+@rule
+def against_another(claim: Vanishes, other: Term) -> Iterator[Claim]:
+    """No chance is above 1, so f(x; y) is at most f(x; y)/f(x'; y)."""
+    model = claim.model
+    require(claim.way in (1, -1) and claim.does and model.kind == "integers")
+    _numbers(claim, other)
+    yield _has(claim, "assumption-1")
+    yield Holds(claim.where, model.at(other), POSITIVE)
+    ratio = algebra(claim.where).factored(model.at(claim.outcome) / model.at(other))
+    yield Eventually(
+        claim.where,
+        approach(ratio, Y, INFINITY if claim.way > 0 else -INFINITY),
+        "tends to",
+        NOUGHT,
+    )
+
+
+@rule
+def chances_are_bounded(claim: Has) -> Iterator[Claim]:
+    require(claim.name == "assumption-4" and claim.model.is_discrete)
+    yield _has(claim, "assumption-1")
+
+
+@rule
+def densities_are_bounded(claim: Has) -> Iterator[Claim]:
+    require(claim.name == "assumption-4")
+    for f in claim.model.densities:
+        yield Regular(claim.each_outcome, f)
+        yield Bounded(claim.each_outcome, f, *LINE)
+
+
+@rule
+def concave(claim: Has) -> Iterator[Claim]:
+    require(claim.name in ("log-concave", "strictly-log-concave"))
+    for f in claim.model.densities:
+        yield Slope(claim.each_outcome, log(f), *LINE, 2, NOUGHT, claim.name != "log-concave")
+
+
+@rule
+def exponential_family(claim: Has, other: Term) -> Iterator[Claim]:
+    """f = h(x) exp(y T(x) - A(y)) with mass 1, so g_2 = -Var T; and T differs at `other`."""
+    require(claim.name == "lemma-1")
+    _numbers(claim, other)
+    where, model, first = claim.each_outcome, claim.model, reference(claim.model)
+    for outcome in model.outcomes:
+        tilt = exp((Y - 1) * statistic(where, model, outcome))
+        odds, odds_at_1 = (model.at(outcome, place) / model.at(first, place) for place in (Y, ONE))
+        yield Holds(where, model.at(outcome), POSITIVE)
+        yield Sign(where, odds - odds_at_1 * tilt, ZERO)
+    yield from model.is_outcome(claim.where, other)
+    yield Holds(claim.where, statistic(claim.where, model, other), NONZERO)
+    if not model.is_discrete:
+        yield Regular(where, statistic(where, model, model.x), frozenset({model.x}))
+    yield _has(claim, "assumption-1")
+
+
+@rule
+def analytic(claim: Has) -> Iterator[Claim]:
+    """log f is analytic, in x and y together, on a compact set of outcomes."""
+    model = claim.model
+    require(claim.name in ("analytic", "condition-2") and (model.kind == "finite" or model.closed))
+    yield from (Regular(claim.each_outcome, log(f), claim.own_variables) for f in model.densities)
+
+
+@rule
+def bounded_score(claim: Has) -> Iterator[Claim]:
+    """C5 is at most C2/sqrt(log 2). In an exponential family, g is T less its mean."""
+    require(claim.name == "condition-2" and claim.model.kind in ("finite", "interval"))
+    where, model = claim.where, claim.model
+    if model.kind == "interval":
+        yield _has(claim, "lemma-1")
+        yield Bounded(
+            where, statistic(claim.each_outcome, model, model.x), model.x, -model.reach, model.reach
+        )
+        return
+    for f in model.densities:
+        yield Continuous(where, log(f), *LINE)
+        yield Bounded(where, log_derivative(f, 1), *LINE, locally=True)
+
+
+@rule
+def light_tails(claim: Has, slope: Term | None, rate: Term) -> Iterator[Claim]:
+    """f exp(rate g^2) is at most c/(1 + x^2) at one y, and the other y change little.
+
+    With noise they change nothing. In an exponential family they shift g and tilt f by exp(y T).
+    """
+    require(claim.name == "condition-2" and claim.model.kind in ("real", "integers"))
+    _numbers(claim, rate)
+    where, model, real = claim.where, claim.model, fresh("x")
+    if slope is None:
+        yield _has(claim, "lemma-1")
+        score = statistic(where, model, model.x)
+    else:
+        yield from is_noise(claim, slope)
+        yield Continuous(where, log(model.at(NOUGHT)), *LINE)
+        score = log_derivative(model.densities[0], 1)
+    yield Holds(where, rate, POSITIVE)
+    weighted = (1 + model.x**2) * model.densities[0] * exp(rate * score**2)
+    point = {model.x: real, Y: ONE if slope is None else NOUGHT}
+    yield Bounded(where, substitute(weighted, point), real, -INFINITY, INFINITY)
+
+
+@rule
+def for_parameters(claim: MayLack, values: Values) -> Iterator[Claim]:
+    _numbers(claim, *(value for _, value in values))
+    yield from witnessed(claim.where, claim.parameters, claim.conditions, values)
+    yield Lacks(claim.where, substituted(claim.model, dict(values)), claim.name)
+
+
+@rule
+def lacking_weaker(claim: Lacks, weaker: str) -> Iterator[Claim]:
+    require((claim.name, weaker) in _IMPLICATIONS)
+    yield Lacks(claim.where, claim.model, weaker)
+
+
+def _at(claim: Lacks, names: tuple[str, ...], outcome: Term, *places: Term) -> Iterator[Claim]:
+    require(claim.name in names)
+    _numbers(claim, outcome, *places)
+    yield from claim.model.is_outcome(claim.where, outcome)
+    yield from (Regular(claim.where, place) for place in places)
+
+
+@rule
+def not_positive(claim: Lacks, outcome: Term, place: Term) -> Iterator[Claim]:
+    """A density that is 0 somewhere may be log-concave in the usual sense, so that is left open."""
+    may_be_zero = ("assumption-1", "log-concave")
+    yield from _at(claim, (*may_be_zero, "strictly-log-concave"), outcome, place)
+    yield Holds(
+        claim.where,
+        claim.model.at(outcome, place),
+        NEGATIVE if claim.name in may_be_zero else NONPOSITIVE,
+    )
+
+
+@rule
+def wrong_mass(claim: Lacks, place: Term, value: Term | None) -> Iterator[Claim]:
+    yield from _at(claim, ("assumption-1",), reference(claim.model), place)
+    mass, premises = having_value(claim.where, claim.model.mass(place), value)
+    yield from premises
+    yield Sign(claim.where, mass - 1, NONZERO)
+
+
+@rule
+def asymmetric(claim: Lacks, outcome: Term, place: Term) -> Iterator[Claim]:
+    yield from _at(claim, ("assumption-2",), outcome, place)
+    yield Holds(
+        claim.where, claim.model.at(outcome, place) - claim.model.at(-outcome, -place), NONZERO
+    )
+
+
+@rule
+def a_loss_rises(claim: Lacks, outcome: Term, first: Term, second: Term) -> Iterator[Claim]:
+    yield from _at(claim, ("assumption-3",), outcome, first, second)
+    rise = claim.model.at(outcome, second) - claim.model.at(outcome, first)
+    yield from (Holds(claim.where, term, POSITIVE) for term in (-outcome, second - first, rise))
+
+
+@rule
+def losing_rises(claim: Lacks, first: Term, second: Term) -> Iterator[Claim]:
+    yield from _at(claim, ("assumption-3-repaired",), reference(claim.model), first, second)
+    before, after = (claim.model.mass(place, -1) for place in (first, second))
+    yield from (
+        premise for mass in (before, after) for premise in having_value(claim.where, mass, None)[1]
+    )
+    yield from (Sign(claim.where, term, POSITIVE) for term in (second - first, after - before))
+
+
+@rule
+def a_loss_lingers(claim: Lacks, outcome: Term) -> Iterator[Claim]:
+    yield from _at(claim, ("assumption-3", "assumption-3-repaired"), outcome)
+    yield Holds(claim.where, outcome, NEGATIVE)
+    yield Vanishes(claim.where, claim.model, outcome, 1, does=False)
+
+
+@rule
+def unbounded(claim: Lacks, outcome: Term, place: Term, side: int) -> Iterator[Claim]:
+    require(side in (1, -1))
+    yield from _at(claim, ("assumption-4",), outcome, *[place] * (place.op != "infinity"))
+    term = approach(claim.model.at(outcome), Y, place, side)
+    yield Eventually(claim.where, term, "tends to", INFINITY)
+    yield Eventually(claim.where, term, "is defined")
+
+
+@rule
+def bending_up(claim: Lacks, outcome: Term, place: Term) -> Iterator[Claim]:
+    yield from _at(claim, ("log-concave", "strictly-log-concave"), outcome, place)
+    f, there = claim.model.at(outcome), claim.where.given(Condition(Y - place, ZERO))
+    yield Regular(there, log(f), ONLY_Y)
+    yield Sign(
+        there, log_derivative(f, 2), POSITIVE if claim.name == "log-concave" else NONNEGATIVE
+    )
+
+
+@rule
+def flat_at_a_cut(claim: Lacks, outcome: Term, place: Term) -> Iterator[Claim]:
+    """g_2 is continuous there and tends to 0, as it does for exp(-|y|^3)."""
+    yield from _at(claim, ("strictly-log-concave",), outcome, place)
+    f = claim.model.at(outcome)
+    yield Continuous(claim.where, log(f), Y, place - number(1, 1024), place + number(1, 1024), 2)
+    yield Eventually(claim.where, approach(log_derivative(f, 2), Y, place), "tends to", NOUGHT)
+
+
+def chord(model: Model, outcome: Term, place: Term, step: Term) -> tuple[Term, Term]:
+    """The product of f at the two ends, and the square of f in the middle."""
+    return model.at(outcome, place - step) * model.at(outcome, place + step), model.at(
+        outcome, place
+    ) ** 2
+
+
+@rule
+def below_a_chord(claim: Lacks, outcome: Term, place: Term, step: Term) -> Iterator[Claim]:
+    yield from _at(claim, ("log-concave", "strictly-log-concave"), outcome, place, step)
+    ends, middle = chord(claim.model, outcome, place, step)
+    yield Holds(claim.where, ends - middle, POSITIVE)
+
+
+@rule
+def unequal_chords(
+    claim: Lacks, first: Term, second: Term, place: Term, step: Term
+) -> Iterator[Claim]:
+    """In an exponential family, log f(x; y) - log f(x'; y) is linear in y."""
+    yield from (
+        p for outcome in (first, second) for p in _at(claim, ("lemma-1",), outcome, place, step)
+    )
+    (a, b), (c, d) = (chord(claim.model, outcome, place, step) for outcome in (first, second))
+    yield Holds(claim.where, a * d - b * c, NONZERO)
+
+
+def diverges(claim: AboutLink, place: Term, way: int) -> Iterator[Claim]:
+    """That at this y, f exp(s g^2) grows along the outcomes for every s > 0."""
+    model, rate = claim.model, fresh("s")
+    require(model.kind in ("real", "integers") and way in (1, -1))
+    _numbers(claim, place)
+    f, where = model.densities[0], claim.where.given(Condition(rate, POSITIVE))
+    beyond = claim.where.given(
+        Condition(Y - place, ZERO), Condition(way * model.x - 2**20, POSITIVE)
+    )
+    yield Regular(claim.where, place)
+    yield Regular(beyond, log(f), ONLY_Y)
+    exponent = substitute(log(f) + rate * log_derivative(f, 1) ** 2, {Y: place})
+    yield Eventually(
+        where, approach(exponent, model.x, INFINITY if way > 0 else -INFINITY), "tends to", INFINITY
+    )
+
+
+@rule
+def heavy_tail(claim: Lacks, place: Term, way: int) -> Iterator[Claim]:
+    require(claim.name == "condition-2")
+    yield from diverges(claim, place, way)

@@ -1,0 +1,63 @@
+"""The only place where a proof becomes a verdict, an enclosure or a limit."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from flint import arb
+
+from chainproof.expressions.balls import float_bounds, precision
+from chainproof.expressions.terms import Term
+from chainproof.prover.checker.claims import Claim
+from chainproof.prover.checker.proofs import Step, check, require
+from chainproof.prover.prose import explained
+from chainproof.verdicts import Status, Verdict
+
+
+class Enclosure(NamedTuple):
+    """Floats, rounded outward, between which a number is proved to lie."""
+
+    lower: float
+    upper: float
+
+    def __neg__(self) -> "Enclosure":
+        return Enclosure(0.0 - self.upper, 0.0 - self.lower)
+
+    def is_tight(self, tolerance: float) -> bool:
+        """Whether its relative width is within the tolerance."""
+        width = self.upper - self.lower
+        return self.lower == self.upper or width <= tolerance * min(map(abs, self)) < math.inf
+
+    def at_least(self, level: Term, claim: Claim, proof: Step) -> "Enclosure":
+        """Narrowed by a claim that the number is at least `level`."""
+        check(claim, proof)
+        return self._replace(lower=max(self.lower, _rounded(level)[0]))
+
+    def at_most(self, level: Term, claim: Claim, proof: Step) -> "Enclosure":
+        check(claim, proof)
+        return self._replace(upper=min(self.upper, _rounded(level)[1]))
+
+
+ANYTHING = Enclosure(-math.inf, math.inf)
+
+
+def _rounded(level: Term) -> tuple[float, float]:
+    if level.op == "infinity":
+        return level.value * math.inf, level.value * math.inf
+    require(level.op == "number")
+    with precision(128):
+        return float_bounds(arb(level.value))
+
+
+def proved(
+    reason: str, *proofs: tuple[Claim, Step], evidence: Mapping[str, Any] | None = None
+) -> Verdict:
+    require(proofs)
+    steps = explained([check(claim, proof) for claim, proof in proofs])
+    return Verdict(Status.PROVED, reason, steps, evidence or {})
+
+
+def refuted(reason: str, witness: Mapping[str, Any], *proofs: tuple[Claim, Step]) -> Verdict:
+    """`proofs` are of claims that contradict the statement, and `witness` reports them."""
+    require([check(claim, proof) for claim, proof in proofs])
+    return Verdict(Status.REFUTED, reason, witness=witness)

@@ -1,0 +1,105 @@
+"""What the checker reads off an expansion: limits, bounds and signs in the end.
+
+Each answer is about the points at which the term has a value.
+"""
+
+import contextlib
+import functools
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from flint import arb
+
+from chainproof.expressions.balls import precision
+from chainproof.expressions.terms import OutOfReachError, Term, cases, infinity, substitute
+from chainproof.prover.checker.algebra import algebra
+from chainproof.prover.checker.domain import Domain
+from chainproof.prover.checker.expansions import Expander, Expansion, approach
+
+T = TypeVar("T")
+# The number of summands, and whether to cancel exactly first.
+Effort = tuple[int, bool]
+EFFORTS = ((1, False), (2, False), (2, True), (4, False), (5, True), (10, False), (10, True))
+VERY_FAR = 2**80
+
+
+def read(
+    where: Domain,
+    term: Term,
+    reader: Callable[[Expander, Expansion], T],
+    start: int = VERY_FAR,
+    efforts: Sequence[Effort] = EFFORTS,
+) -> T:
+    """Expand a term in `FAR` to more and more summands, until `reader` has enough."""
+    for length, cancel in efforts:
+        with precision(128), contextlib.suppress(OutOfReachError):
+            expander = Expander(where, start, length)
+            return reader(expander, expander.expand(expander.cancelled(term) if cancel else term))
+    raise OutOfReachError
+
+
+@functools.lru_cache(maxsize=4096)
+def limit(where: Domain, term: Term) -> Term:
+    """It may be infinite."""
+    found = read(where, term, Expander.limit)
+    return infinity(found) if isinstance(found, int) else found
+
+
+def finite_limit(where: Domain, term: Term, variable: Term, to: Term, side: int) -> Term:
+    if (
+        variable in to.free
+        or (found := limit(where, approach(term, variable, to, side))).op == "infinity"
+    ):
+        raise OutOfReachError
+    return found
+
+
+@functools.lru_cache(maxsize=4096)
+def final_sign(where: Domain, term: Term) -> int:
+    return read(where, term, Expander.sign)
+
+
+def is_bounded(where: Domain, term: Term) -> bool:
+    """It is false only where the term is seen to grow."""
+
+    def reader(expander: Expander, expansion: Expansion) -> bool:
+        return expander.growth(expansion) <= 0 or not isinstance(expander.limit(expansion), int)
+
+    return read(where, term, reader)
+
+
+def sign_from(where: Domain, term: Term, start: int, effort: Effort) -> int:
+    """The term's sign for every `FAR` from `start` on."""
+
+    def reader(expander: Expander, expansion: Expansion) -> int:
+        sign = expander.sign(expansion)
+        if not expander.from_start:
+            raise OutOfReachError
+        return sign
+
+    return read(where, term, reader, start, [effort])
+
+
+def size_from(where: Domain, term: Term, start: int, effort: Effort) -> arb:
+    """A bound on the term's size for every `FAR` from `start` on."""
+
+    def reader(expander: Expander, expansion: Expansion) -> arb:
+        if not ((size := expander.reach(expansion)).is_finite() and expander.from_start):
+            raise OutOfReachError
+        return size
+
+    return read(where, term, reader, start, [effort])
+
+
+def filled(where: Domain, term: Term, variable: Term, place: Term, within: Domain) -> Term:
+    """The term, with its limit from `within` a domain at a place where it has no value."""
+    others = where.without(variable)
+    if variable.value.whole or place.free:
+        raise OutOfReachError
+    if not algebra(others).has_no_value(substitute(term, {variable: place})):
+        raise OutOfReachError
+    sides = sorted(algebra(within).signs(variable - place) - {0})
+    values = [finite_limit(others, term, variable, place, side) for side in sides]
+    if not values or not algebra(others).is_zero(values[0] - values[-1]):
+        raise OutOfReachError
+    return cases(variable - place, term, values[0], term)

@@ -1,0 +1,81 @@
+"""A proof is a tree of steps. The checker replays it from the claim down.
+
+A step holds no claims: it names a rule and gives that rule's choices. The rule tests its own side
+conditions and says which premises remain, so a wrong step can only leave a premise unproved.
+"""
+
+import functools
+import inspect
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar
+
+from flint import fmpq
+
+from chainproof.expressions.primitives import DERIVED
+from chainproof.expressions.terms import OutOfReachError, Term, tape
+from chainproof.prover.checker.claims import Claim
+from chainproof.runtime.deadline import check_budget
+
+Rule = TypeVar("Rule", bound=Callable[..., Iterable[Claim]])
+RULES: dict[str, tuple[type[Claim], Callable[..., Iterable[Claim]]]] = {}
+
+
+class RejectedError(OutOfReachError):
+    """A step does not follow."""
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    rule: str
+    choices: tuple[Any, ...] = ()
+    premises: tuple["Step", ...] = ()
+
+
+class Theorem(NamedTuple):
+    """A claim with the proof that `check` has replayed. Nothing else makes one."""
+
+    claim: Claim
+    step: Step
+    premises: tuple["Theorem", ...]
+
+
+def rule(function: Rule) -> Rule:
+    """Register a function from a claim, of the type that it names, to that claim's premises."""
+    first, *_ = inspect.signature(function).parameters.values()
+    if RULES.setdefault(function.__name__, (first.annotation, function))[1] is not function:
+        raise ValueError(f"Two rules are named {function.__name__}.")
+    return function
+
+
+def require(condition: object) -> None:
+    if not condition:
+        raise RejectedError
+
+
+@functools.lru_cache(maxsize=2**14)
+def premises_of(claim: Claim, name: str, choices: tuple[Any, ...]) -> tuple[Claim, ...]:
+    check_budget()
+    require(name in RULES and isinstance(claim, RULES[name][0]) and _is_plain(choices))
+    require(claim.where.free.isdisjoint(claim.own_variables))
+    return tuple(RULES[name][1](claim, *choices))
+
+
+@functools.lru_cache(maxsize=2**14)
+def check(claim: Claim, step: Step) -> Theorem:
+    """Raises `OutOfReachError` unless the step proves the claim."""
+    premises = premises_of(claim, step.rule, step.choices)
+    require(len(premises) == len(step.premises))
+    return Theorem(claim, step, tuple(map(check, premises, step.premises)))
+
+
+def _is_plain(choice: object) -> bool:
+    """Whether it is exact, and free of the variables that the checker keeps for itself."""
+    if isinstance(choice, Term):
+        owners = (variable.value.owner for variable in choice.free)
+        is_own = any(isinstance(owner, str) or type(owner) is tuple for owner in owners)
+        stray = any(node.op == "infinity" for node in tape(choice)[:-1])
+        return choice.kinds.isdisjoint(DERIVED) and not is_own and not stray
+    if isinstance(choice, tuple | frozenset):
+        return all(map(_is_plain, choice))
+    return choice is None or isinstance(choice, int | str | fmpq)

@@ -1,0 +1,121 @@
+"""Decide a relation at one point, exactly or in ball arithmetic."""
+
+import math
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import TypeAlias
+
+import sympy as sp
+from flint import arb
+
+from chainproof.errors import InputError
+from chainproof.expressions.balls import precision
+from chainproof.expressions.terms import (
+    ANY_SIGN,
+    Condition,
+    Term,
+    number,
+    substitute,
+)
+from chainproof.expressions.translation import condition_of, primitive_term, term_of
+from chainproof.prover.checker import answers
+from chainproof.prover.checker.claims import Holds
+from chainproof.prover.checker.domain import Domain, between, domain
+from chainproof.prover.checker.proofs import Step, check
+from chainproof.prover.checker.statements import as_condition, assumed_of, exact_number, is_allowed
+from chainproof.prover.relations import SECONDS, prove, undecided, within
+from chainproof.prover.search.goals import find, guessing
+from chainproof.prover.search.points import fraction_near, meets, value_at
+from chainproof.verdicts import Verdict
+
+Number: TypeAlias = arb | sp.Expr | Fraction | float | int
+
+
+def at_point(relation: sp.Basic, point: Mapping[sp.Symbol, Number]) -> Verdict:
+    """Prove or refute a relation, such as `a <= b` or `Eq(a, b)`, where its symbols have values.
+
+    A float is the decimal that it prints as. For a ball, the verdict is that of all its points.
+    """
+    relation = as_condition(relation)
+    if relation in (sp.true, sp.false):
+        return prove(relation)
+    if missing := sorted(map(str, relation.free_symbols - point.keys())):
+        raise InputError(f"No value is given for {', '.join(missing)}.")
+    return within(SECONDS, lambda: _decided(relation, point))
+
+
+def _decided(relation: sp.Basic, point: Mapping[sp.Symbol, Number]) -> Verdict:
+    where, exact, middle = _located(point)
+    for variable, value in middle.items():
+        alone = {variable: value}
+        if not (meets(assumed_of(variable), alone) and is_allowed(alone)):
+            raise InputError(f"{variable} = {value} goes against the assumptions of that symbol.")
+    values = {str(symbol): value for symbol, value in point.items()}
+    sides, reading = {}, "as given"
+    if relation.is_Relational:
+        left, right = (value_at(primitive_term(side), middle, 1536) for side in relation.args)
+        sides = {"left side": digits(left, 8), "right side": digits(right, 8)}
+        reading = f" {relation.rel_op} ".replace("==", "=").join(sides.values())
+    place = ", ".join(f"{name} = {value}" for name, value in values.items())
+    reason = f"At {place} it reads {reading}" if point else f"It reads {reading}"
+    truth, proof = _truth(where, condition_of(relation), exact)
+    if proof is None:
+        return undecided(f"{reason}, which ball arithmetic cannot decide.")
+    if truth:
+        return answers.proved(f"{reason}.", proof, evidence=values | sides)
+    return answers.refuted(
+        f"{reason}, which is false.", values | sides or {"relation": reading}, proof
+    )
+
+
+def _located(
+    point: Mapping[sp.Symbol, Number],
+) -> tuple[Domain, dict[Term, Term], dict[Term, Term]]:
+    """The ranges of the balls, the other values, and one point among them."""
+    conditions, exact, middle = [], {}, {}
+    for symbol, value in point.items():
+        variable = term_of(symbol)
+        if not isinstance(value, arb):
+            exact[variable] = primitive_term(exact_number(value))
+            if exact[variable].free:
+                raise InputError(f"The value of {symbol} is a number, not {value}.")
+            continue
+        middle[variable] = number(fraction_near(value))
+        with precision(max(128, value.bits() + 64)):
+            low, high = (number(end.fmpq()) for end in (value.lower(), value.upper()))
+        conditions += between(variable, low, high, closed=True)
+    return domain(conditions), exact, exact | middle
+
+
+def _truth(
+    where: Domain, condition: Condition, exact: dict[Term, Term]
+) -> tuple[bool | None, tuple[Holds, Step] | None]:
+    term = substitute(condition.term, exact)
+    for truth, signs in ((True, condition.signs), (False, ANY_SIGN - condition.signs)):
+        with guessing():
+            claim = Holds(where, term, signs)
+            return truth, (claim, check(claim, find(claim, 0)).step)
+    return None, None
+
+
+def truth_at(condition: sp.Basic, point: Mapping[sp.Symbol, Number]) -> bool | None:
+    """Whether relations, joined by &, | and ~, hold. Here a float is its exact binary value."""
+    exactly = {n: sp.Rational(n) for n in condition.atoms(sp.Float)}
+    if any(isinstance(value, float) and not math.isfinite(value) for value in point.values()):
+        return None
+    values = {s: Fraction(v) if isinstance(v, float | bool) else v for s, v in point.items()}
+    with guessing():
+        where, exact, _ = _located(values)
+        with sp.evaluate(False):
+            stated = condition.xreplace(exactly)
+        return _truth(where, condition_of(stated), exact)[0]
+    return None
+
+
+def digits(value: arb | None, count: int = 3) -> str:
+    """The middle of a ball, which may lie outside the range of a float."""
+    if value is None:
+        return "undefined"
+    if 1e-300 < abs(value) < 1e300 or value.is_zero():
+        return f"{float(value):.{count}g}"
+    return str(value.str(count, radius=False))

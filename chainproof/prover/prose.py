@@ -1,0 +1,160 @@
+"""The sentences of a proof, written from the tree that the checker has replayed."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from chainproof.expressions.printing import condition_text, text
+from chainproof.expressions.terms import Condition, OutOfReachError, Term, substitute, variable
+from chainproof.prover.checker.algebra import algebra
+from chainproof.prover.checker.claims import Claim, Eventually, Holds, Regular, Sign, Total
+from chainproof.prover.checker.expansions import FAR
+from chainproof.prover.checker.proofs import Theorem
+
+_MOST_SENTENCES = 200
+# For each rule, the sentence that follows those of its premises. Rules with none are bookkeeping.
+SENTENCES: dict[str, Callable[..., str]] = {}
+
+
+def explained(theorems: Sequence[Theorem]) -> tuple[str, ...]:
+    seen: set[Claim] = set()
+
+    def sentences(theorem: Theorem, known: frozenset[Condition]) -> Iterator[str]:
+        claim, step, premises = theorem
+        if claim in seen or isinstance(claim, Regular) or _is_trivial(claim):
+            return
+        seen.add(claim)
+        if step.rule in ("changing", "in_the_tail"):
+            # Their other premises only say that the rule applies.
+            premises = premises[-1:] if step.rule == "changing" else ()
+        if step.rule == "changing":
+            yield _changing(claim, *step.choices)
+        for premise in premises:
+            yield from sentences(premise, known)
+        if step.rule in SENTENCES:
+            sentence = SENTENCES[step.rule](claim, *step.choices)
+            new = [c for c in claim.where.conditions if c not in known]
+            place = " and ".join(map(condition_text, new))
+            yield f"Where {place}: {sentence}" if new and step.rule != "no_points" else sentence
+
+    found = (s for t in theorems for s in sentences(t, frozenset(t.claim.where.conditions)))
+    steps = list(dict.fromkeys(found))
+    if len(steps) > _MOST_SENTENCES:
+        left_out = len(steps) - _MOST_SENTENCES
+        steps[_MOST_SENTENCES // 2 : -_MOST_SENTENCES // 2] = [
+            f"({left_out} more steps were checked.)"
+        ]
+    return tuple(steps)
+
+
+def _is_trivial(claim: Claim) -> bool:
+    if isinstance(claim, Eventually):
+        return claim.does == "is defined"
+    if not isinstance(claim, Sign | Holds):
+        return False
+    return claim.term.op == "number" or (claim.term, claim.signs) in claim.where.conditions
+
+
+def stated(claim: Sign | Holds) -> str:
+    return condition_text(Condition(claim.term, claim.signs))
+
+
+def _changing(
+    claim: Claim, old: tuple[tuple[Term, Term], ...], new: Any, extra: Sequence[Condition]
+) -> str:
+    equations = ", ".join(f"{v} = {value}" for v, value in old)
+    ranges = f", with {' and '.join(map(condition_text, extra))}" if extra else ""
+    return f"{'Write' if new else 'Take'} {equations}{ranges}."
+
+
+def _evident(claim: Sign) -> str:
+    if claim.where.signs(claim.term) <= claim.signs:
+        return f"{stated(claim)}, by the ranges of its parts."
+    exact = algebra(claim.where)
+    if exact.is_zero(claim.term):
+        return f"{text(claim.term)} cancels to 0."
+    if not claim.term.free:
+        return f"{stated(claim)}, in ball arithmetic."
+    with contextlib.suppress(OutOfReachError):
+        return f"{_factored(claim)} Each factor has a fixed sign."
+    return f"{stated(claim)}, since each factor has a fixed sign."
+
+
+def _factored(claim: Sign) -> str:
+    return f"{stated(claim)}: the difference is {algebra(claim.where).factored(claim.term)}."
+
+
+def _cells(tree: Any) -> int:
+    return 1 if tree is None else _cells(tree[2]) + _cells(tree[3])
+
+
+def _monotone(
+    claim: Sign, v: Term, ends: tuple[Term, Term], side: int, by_limit: bool, *_: Any
+) -> str:
+    start = f"{'limit' if by_limit else 'value'} at {v} = {ends[side < 0]}"
+    return f"{stated(claim)}, by the sign of its derivative in {v} and its {start}."
+
+
+def _eventually(claim: Eventually) -> str:
+    term = substitute(claim.term, {FAR: variable("T")})
+    if isinstance(claim.detail, frozenset):
+        return f"For large T, {condition_text(Condition(term, claim.detail))}."
+    ending = f" {claim.detail}" if claim.does == "tends to" else ""
+    return f"As T grows, {term} {claim.does}{ending}, by its expansion."
+
+
+def _total(how: str) -> Callable[..., str]:
+    def sentence(claim: Total, *choices: Any) -> str:
+        return f"{claim.node} = {claim.value}, {how.format(*choices)}."
+
+    return sentence
+
+
+def _slope(claim: Any, cuts: tuple[Term, ...], *_: Any) -> str:
+    kind = ("never rises", "is concave", "is strictly concave")[claim.order - 1 + claim.strict]
+    if claim.bound.op != "number" or claim.bound.value != 0:
+        kind = f"has a derivative of order {claim.order} of at most {claim.bound}"
+    places = (
+        f", by the above between and at {claim.variable} = {', '.join(map(text, cuts))}"
+        if cuts
+        else ""
+    )
+    return f"So {claim.term} {kind} in {claim.variable}{places}."
+
+
+SENTENCES |= {
+    "evident": _evident,
+    "by_arithmetic": lambda claim, _: f"{stated(claim)}, by polynomial arithmetic in its atoms.",
+    "by_factors": lambda claim, _: _factored(claim),
+    "as_sum": lambda claim, parts: f"So {stated(claim)}, which is the sum of these.",
+    "rescaling": lambda claim, *_: (
+        f"So {stated(claim)}, which is the same but for a positive factor."
+    ),
+    "applying": lambda claim, name, *_: f"So {stated(claim)}, since {name} rises.",
+    "monotone": _monotone,
+    "in_the_tail": lambda claim, v, to, *_: (
+        f"{stated(claim)}, since the leading term as {v} tends to {to} outweighs the rest."
+    ),
+    "on_cells": lambda claim, *choices: (
+        f"{stated(claim)}, in ball arithmetic"
+        + (f" on {_cells(choices[-1])} cell(s)." if claim.term.free else ".")
+    ),
+    "filling": lambda claim, v, place: (
+        f"At {v} = {place} the formula has no value, and its limit is taken."
+    ),
+    "by_expansion": _eventually,
+    "by_algebra": _total("since the terms cancel"),
+    "in_two_parts": _total("adding the parts on each side of {0}"),
+    "folding": _total("adding the two sides of 0"),
+    "by_antiderivative": _total("from the antiderivative {1}"),
+    "from_table": _total("by {0}"),
+    "piece_by_piece": _slope,
+    "bounding_pieces": lambda claim, _: (
+        f"So {claim.term}, which has no pole, is bounded in {claim.variable}."
+    ),
+    "by_prekopa": lambda claim, primitive, first, second: (
+        f"{claim.term.args[0]} is the integral of the derivative of {primitive}, over an interval "
+        f"that moves with {claim.variable}. That"
+        " is log-concave, and so is the integral (Prékopa)."
+    ),
+}

@@ -1,0 +1,5 @@
+"""Finds proofs. Nothing here is trusted: whatever it returns goes to the checker."""
+
+from chainproof.prover.search import signs, totals, windows
+
+__all__ = ["signs", "totals", "windows"]

@@ -1,0 +1,30 @@
+"""Proofs about a link, and about any expression."""
+
+from chainproof.links.properties.analysis import LinkAnalysis, analyze_link
+from chainproof.links.properties.checks import CHECKS, check
+from chainproof.links.properties.closed_forms import M, closed_forms
+from chainproof.links.properties.enclosures import Constants, constants
+from chainproof.links.properties.rates import orders, rate_factor
+from chainproof.prover.asymptotics import leading_term, limit
+from chainproof.prover.checker.answers import Enclosure
+from chainproof.prover.extrema import infimum, supremum
+from chainproof.prover.relations import prove
+
+__all__ = [
+    "CHECKS",
+    "Constants",
+    "Enclosure",
+    "LinkAnalysis",
+    "M",
+    "analyze_link",
+    "check",
+    "closed_forms",
+    "constants",
+    "infimum",
+    "leading_term",
+    "limit",
+    "orders",
+    "prove",
+    "rate_factor",
+    "supremum",
+]

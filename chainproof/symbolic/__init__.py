@@ -1,5 +1,0 @@
-"""Proofs about a link: validity, log-concavity, constants and rates."""
-
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
