@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from chainproof.data.forks import polars_is_lost
 from chainproof.errors import InputError
 from chainproof.runtime.arrays import Indices, Mask
 from chainproof.runtime.compiled import kernel
@@ -128,6 +129,8 @@ def _number_small_integers(a: NDArray, b: NDArray) -> tuple[Labels, Indices, Ind
 
 
 def _as_polars(column: Column) -> Any:
+    if polars_is_lost():
+        return None
     if "polars" in sys.modules and isinstance(column, sys.modules["polars"].Series):
         return None if column.dtype.is_nested() or column.dtype.is_object() else column
     if len(column) < _WORTH_POLARS or not (_is_integers(column) or isinstance(column[0], str)):
@@ -146,6 +149,8 @@ def _as_polars(column: Column) -> Any:
 def _distinct_by_polars(series: Any) -> tuple[list[Any], Indices]:
     import polars as pl
 
+    if (small := _distinct_small_integers(series)) is not None:
+        return small
     if series.dtype in (pl.String, pl.Categorical, pl.Enum):
         found, codes = _distinct_texts(series.cast(pl.String))
     else:
@@ -153,6 +158,33 @@ def _distinct_by_polars(series: Any) -> tuple[list[Any], Indices]:
         codes = series.replace_strict(found, range(len(found)), return_dtype=pl.Int32)
     codes = codes.cast(pl.Int32).fill_null(len(found)).to_numpy(writable=True)
     return found.to_list() + [None] * series.has_nulls(), codes
+
+
+def _distinct_small_integers(series: Any) -> tuple[list[Any], Indices] | None:
+    """Ids in a short range need no hashing, whether they are integers or are spelt as integers."""
+    import polars as pl
+
+    is_text = series.dtype == pl.String
+    if len(series) < _WORTH_POLARS or not (is_text or series.dtype.is_integer()):
+        return None
+    if series.head().cast(pl.Int32, strict=False).has_nulls():
+        return None
+    parts = [series[rows] for rows in row_slices(len(series))]
+    ids = pl.concat(in_parallel(lambda part: part.cast(pl.Int32, strict=False), parts))
+    if ids.has_nulls() or ids.max() - (low := ids.min()) > len(ids):
+        return None
+    codes = ids.to_numpy() - np.int32(low)
+    uses = np.bincount(codes)
+    found = pl.Series(uses.nonzero()[0] + low).cast(series.dtype)
+    # Any other spelling of a number, such as 007, is longer.
+    if is_text and _bytes_in(found) @ uses[uses > 0] != _bytes_in(series).sum():
+        return None
+    _close_gaps(uses > 0, [codes])
+    return found.to_list(), codes
+
+
+def _bytes_in(texts: Any) -> NDArray[np.uint32]:
+    return texts.str.len_bytes().to_numpy()
 
 
 def _distinct_texts(series: Any) -> tuple[Any, Any]:

@@ -43,6 +43,13 @@ def test_long_columns_with_rare_labels(label, threads):
     assert sides(data) == (a, b)
 
 
+@pytest.mark.parametrize("rare", ["-3", "07", "+7", "-0", "7.0", "x", str(2**31 - 1)])
+def test_long_columns_of_numerals_keep_their_spelling(rare):
+    a = [*map(str, range(60_000)), rare]
+    data = Comparisons.from_arrays(a, ["y"] * len(a), np.ones(len(a)))
+    assert sides(data)[0] == a
+
+
 def test_integers_beyond_64_bits():
     data = Comparisons.from_arrays([2**70, 1], np.array([2**64 - 1, 2], np.uint64), [1, 1])
     assert data.subjects == (1, 2, 2**64 - 1, 2**70)
