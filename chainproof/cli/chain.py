@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from chainproof.cli import options
-from chainproof.cli.reading import FILE_HELP, with_reading_options
+from chainproof.cli.reading import FILE_HELP, show_with_reading, with_reading_options
 from chainproof.errors import InputError
 
 
@@ -87,7 +87,7 @@ def command(
     )
     if plot:
         figures.save_figure(chain_plots.chain_figure(result, replicates, seed), plot)
-    options.show(result, as_json)
+    show_with_reading(result, drawn_on.reading if drawn_on else None, as_json)
 
 
 def _read(schedule: str) -> str | list[float]:

@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from chainproof.cli.options import Json, Plot, Seed, show, whole_number
-from chainproof.cli.reading import FILE_HELP, with_reading_options
+from chainproof.cli.options import Json, Plot, Seed, whole_number
+from chainproof.cli.reading import FILE_HELP, show_with_reading, with_reading_options
 from chainproof.errors import InputError
 
 if TYPE_CHECKING:
     from chainproof.graphs import GraphAnalysis, GraphSweep
 
-File = Annotated[str | None, typer.Argument(metavar="FILE", help=f"An edge list a,b; {FILE_HELP}")]
+File = Annotated[str | None, typer.Argument(metavar="FILE", help=f"An edge list; {FILE_HELP}")]
 Sizes = Annotated[
     list[int] | None,
     typer.Option(
@@ -57,16 +57,16 @@ def command(
 
     Example: chainproof graph --n 2000 --p 0.05 --plot graph.png
     """
-    from chainproof import graphs, report
-    from chainproof.graphs.inputs import read_with_any_outcomes
+    from chainproof import data, graphs, report
 
     if plot is not None:
         from chainproof.report import figures
 
         figures.require_figure_path(plot)
     result: GraphAnalysis | GraphSweep
+    source = None
     if file is not None and not (n or p or family):
-        source = read_with_any_outcomes(file, **reading)
+        source = data.read_graph(file, **reading)
         result = graphs.analyze_graph(source, around=around or (), add=add)
     elif file is None and n and not reading:
         result = _draw(n, p or [], family or "erdos-renyi", seed, around or [], add)
@@ -77,7 +77,7 @@ def command(
             figures.save_figure(report.sweep_figure(result), plot)
         else:
             figures.save_figure(report.graph_figure(result), plot)
-    show(result, as_json)
+    show_with_reading(result, source.reading if source else None, as_json)
 
 
 def _draw(

@@ -8,9 +8,15 @@ from typing import Annotated, Any
 
 import typer
 
+from chainproof.cli.options import show
+from chainproof.data.reading.account import Reading
 from chainproof.data.reading.options import ReadOptions, flag
+from chainproof.runtime.display import Bundle, Result
 
-FILE_HELP = "CSV, TSV, JSON Lines, Parquet or PrefLib; or example:baseball, example:springall."
+FILE_HELP = (
+    "CSV, TSV, a workbook, JSON, Parquet, Matrix Market or PrefLib; "
+    "or example:baseball, example:springall."
+)
 
 
 def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -30,11 +36,19 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
     return with_options
 
 
+def show_with_reading(result: Result, reading: Reading | None, as_json: bool) -> None:
+    """Say how a file was read, and then show a result that does not say so itself."""
+    if reading is not None and as_json:
+        result = Bundle(result, {"reading": reading})
+    elif reading is not None:
+        show(reading, as_json)
+    show(result, as_json)
+
+
 def _parameter(option: Field[Any]) -> inspect.Parameter:
-    kind = list[str] | None if option.default == () else str | None
-    details = typer.Option(
-        flag(option.name), help=option.metadata["help"], metavar=option.metadata["value"]
-    )
+    value = option.metadata["value"]
+    kind = list[str] | None if option.default == () else str | None if value else bool | None
+    details = typer.Option(flag(option.name), help=option.metadata["help"], metavar=value or None)
     return inspect.Parameter(
         option.name,
         inspect.Parameter.KEYWORD_ONLY,

@@ -106,7 +106,7 @@ class Comparisons:
 
     @property
     def graph(self) -> ComparisonGraph:
-        return ComparisonGraph(self.subjects, self.a, self.b, self.count)
+        return ComparisonGraph(self.subjects, self.a, self.b, self.count, self.reading)
 
     def __repr__(self) -> str:
         return f"<Comparisons: {self.n:,} subjects, {self.graph.total:,.10g} comparisons>"

@@ -1,18 +1,26 @@
 """Who is compared with whom, and how often."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from chainproof.data.reading.account import Reading
 from chainproof.errors import InputError
 from chainproof.runtime.arrays import Floats, Indices
+from chainproof.runtime.progress import notices
 
 if TYPE_CHECKING:
     import networkx as nx
     from scipy import sparse
+
+
+def edge_count(attributes: Mapping[str, Any]) -> Any:
+    """How many comparisons a networkx edge stands for: its count, or else its weight, or 1."""
+    count, weight = attributes.get("count"), attributes.get("weight")
+    return count if count is not None else weight if weight is not None else 1
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -20,13 +28,15 @@ class ComparisonGraph:
     """A multigraph without loops: row r joins subjects `a[r]` and `b[r]`, `count[r]` times.
 
     Rows come in any order and a pair may recur. `count` is None where every row counts once.
-    The constructor trusts its arguments; the `from_` methods check them.
+    The constructor trusts its arguments; the `from_` methods check them. `reading` says how a
+    file or a frame was read.
     """
 
     subjects: tuple[Hashable, ...]
     a: Indices
     b: Indices
     count: Floats | None = None
+    reading: Reading | None = None
 
     @property
     def n(self) -> int:
@@ -49,7 +59,15 @@ class ComparisonGraph:
     def from_edges(
         cls, edges: Iterable[Sequence[Hashable]] | NDArray, subjects: Iterable[Hashable] = ()
     ) -> Self:
-        """Read rows (a, b) or (a, b, count). `subjects` come first, and may have no edge."""
+        """Read rows (a, b) or (a, b, count), or a networkx view of edges.
+
+        `subjects` come first, and may have no edge.
+        """
+        # A multigraph's views put an edge's key where a count would stand.
+        if isinstance(edges, Mapping):
+            edges = ((*edge[:2], attributes) for edge, attributes in edges.items())
+        elif getattr(edges, "keys", None) is True:
+            edges = ((*edge[:2], *edge[3:]) for edge in edges)
         position = {subject: index for index, subject in enumerate(dict.fromkeys(subjects))}
         a, b, counts = [], [], []
         for row, edge in enumerate(edges.tolist() if isinstance(edges, np.ndarray) else edges, 1):
@@ -60,15 +78,23 @@ class ComparisonGraph:
                 b.append(position.setdefault(edge[1], len(position)))
             except (TypeError, LookupError):
                 raise InputError(f"Edge {row} is not (a, b) or (a, b, count).") from None
-            counts.append(edge[2] if len(edge) == 3 else 1)
+            count = 1 if len(edge) == 2 or edge[2] is None else edge[2]
+            counts.append(edge_count(count) if isinstance(count, dict) else count)
         if any(subject is None or subject != subject for subject in position):
             raise InputError("An edge has a missing subject (None or NaN).")
         return cls._checked(tuple(position), np.array(a), np.array(b), np.array(counts, object))
 
     @classmethod
-    def from_networkx(cls, graph: "nx.Graph", weight: str = "weight") -> Self:
-        """Each edge, parallel edge or arc is `weight` comparisons, or one if it has no weight."""
-        return cls.from_edges(graph.edges(data=weight, default=1), subjects=graph)
+    def from_networkx(cls, graph: "nx.Graph", weight: str | None = None) -> Self:
+        """Each edge, parallel edge or arc is as many comparisons as its attribute `weight` says.
+
+        By default that is its "count" or else its "weight". Loops are left out, with a notice.
+        """
+        rows = list(graph.edges(data=weight or True))
+        edges = [edge for edge in rows if edge[0] != edge[1]]
+        if loops := len(rows) - len(edges):
+            notices.warning(f"Edges left out because they join a subject to itself: {loops:,}.")
+        return cls.from_edges(edges, subjects=graph)
 
     @classmethod
     def from_sparse(cls, matrix: "sparse.sparray") -> Self:

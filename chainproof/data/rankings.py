@@ -52,7 +52,8 @@ class Rankings:
         first = np.repeat(np.arange(len(self.items)), later)
         second = first + 1 + np.arange(len(first)) - np.repeat(np.cumsum(later) - later, later)
         count = np.repeat(self.count, lengths)[first]
-        return ComparisonGraph(self.subjects, self.items[first], self.items[second], count)
+        a, b = self.items[first], self.items[second]
+        return ComparisonGraph(self.subjects, a, b, count, self.reading)
 
     def __repr__(self) -> str:
         return f"<Rankings: {self.n:,} subjects, {self.count.sum():,.10g} rankings>"

@@ -2,10 +2,11 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from chainproof import data
 from chainproof.data import ComparisonGraph, Comparisons, Rankings
+from chainproof.data.reading.vocabulary import WIN_ATTRIBUTES, any_among
 from chainproof.errors import InputError
 from chainproof.runtime.progress import notices
 
@@ -25,10 +26,14 @@ def as_graph(source: GraphLike) -> ComparisonGraph:
         return source
     if isinstance(source, Comparisons | Rankings):
         return source.graph
+    # Known by their methods, so that no library is imported to ask.
     if isinstance(source, str | Path) or hasattr(source, "columns"):
-        return data.read_edges(source)
-    # Known by their methods, so that neither library is imported to ask.
+        return as_graph(read_with_any_outcomes(source))
     if hasattr(source, "is_multigraph"):
+        edges = cast("nx.Graph", source).edges(data=True)
+        # Counts of wins and losses say how often a pair met.
+        if any_among({name for *_, attributes in edges for name in attributes}, WIN_ATTRIBUTES):
+            return as_graph(read_with_any_outcomes(source))
         return ComparisonGraph.from_networkx(source)
     if hasattr(source, "tocoo"):
         return ComparisonGraph.from_sparse(source)
@@ -40,15 +45,9 @@ def as_graph(source: GraphLike) -> ComparisonGraph:
     )
 
 
-def read_with_any_outcomes(path: str | Path, **options: Any) -> GraphLike:
-    """A file's comparisons where its outcomes can be read, and otherwise just who met whom."""
-    if Path(path).is_fifo():
-        # A pipe allows no second attempt.
-        return data.read_edges(path, **options)
-    try:
-        found = data.read_comparisons(path, **options)
-    except InputError:
-        return data.read_edges(path, **options)
+def read_with_any_outcomes(source: Any) -> ComparisonGraph | Comparisons | Rankings:
+    """A source's comparisons where it says who won, and otherwise just who met whom."""
+    found = data.read_graph(source)
     if found.reading is not None:
         for part in found.reading.left_out:
             notices.warning(part.sentence(found.reading.unit))

@@ -1,10 +1,13 @@
 """Helpers for the tests of reading."""
 
+import shlex
 import tempfile
 from collections import Counter
 from pathlib import Path
 
-from chainproof import read_comparisons
+import pytest
+
+from chainproof import InputError, read_comparisons
 
 
 def read(text, link=None, name="games.csv", reader=read_comparisons, **options):
@@ -13,6 +16,24 @@ def read(text, link=None, name="games.csv", reader=read_comparisons, **options):
         path = Path(folder, name)
         path.write_bytes(text.encode() if isinstance(text, str) else text)
         return reader(path, **options, **({"link": link} if link else {}))
+
+
+def offers(text, cause, **given):
+    """The file is refused for this cause. Type each line of options offered, and give the data."""
+    with pytest.raises(InputError, match=cause) as refusal:
+        read(text, **given)
+    found = {}
+    for line in str(refusal.value).splitlines()[1:]:
+        typed, options = line[line.index(": --") + 2 :], {}
+        words = shlex.split(typed)
+        for word, following in zip(words, [*words[1:], "--"], strict=True):
+            name, value = word[2:].replace("-", "_"), following.startswith("--") or following
+            if word in ("--ignore", "--tie-count"):
+                options.setdefault(name, []).append(value)
+            elif word.startswith("--"):
+                options[name] = value
+        found[typed] = read(text, **given | options)
+    return found
 
 
 def tally(data):

@@ -50,12 +50,12 @@ def test_the_way_of_saving_changes_nothing(way):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (PLAIN.encode("latin-1"), "Line 2 .* not UTF-8"),
-        (PLAIN.encode("utf-16"), "Line 1 .* not UTF-8"),
-        (PLAIN.replace("0.5", "0,5"), "line 3 .* 5 cells and the header has 4"),
-        (PLAIN.replace("R R,P", '"R R,P'), "line 4 .* never closed"),
-        ("a;b;outcome;count\nP;Q;1;1,250\n", "Line 2 .* --decimal"),
-        ("a;b;outcome;count\nP;Q;1;1.250\n", "Line 2 .* --decimal"),
+        (PLAIN.encode("latin-1"), "Line 2 .* not UTF-8.* --encoding"),
+        (PLAIN.encode("utf-16"), "Line 1 .* not UTF-8.* --encoding"),
+        (PLAIN.replace("0.5", "0,5"), "Line 3 .* 5 cells, and the first row has 4"),
+        (PLAIN.replace("R R,P", '"R R,P'), "Line 4 .* never closed"),
+        ("a;b;outcome;count\nP;Q;1;1,250\n", "Line 2 .*\n.* --decimal"),
+        ("a;b;outcome;count\nP;Q;1;1.250\n", "Line 2 .*\n.* --decimal"),
         ("a,b," * 10_001 + "\nP,Q\n", "limit is 20,000"),
         ('{"a":' * 5000 + "1" + "}" * 5000, "nested too deeply"),
         (b"PAR1 and no more", "as Parquet"),
@@ -72,10 +72,11 @@ def test_the_decimal_mark_can_be_given(mark, count):
     assert read("a;b;outcome;count\nP;Q;1;1,250\n", decimal=mark).count.tolist() == [count]
 
 
-def test_names_that_look_alike_are_pointed_out():
-    data = read("winner,loser\nO'Neil,Bo\nBo,o’neil\n")
-    assert data.n == 3
-    assert "look alike" in data.reading.notes[0]
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+def test_another_encoding_is_read_on_request(encoding):
+    with pytest.raises(InputError, match="--encoding"):
+        read(PLAIN.encode(encoding))
+    assert tally(read(PLAIN.encode(encoding), encoding=encoding)) == GAMES
 
 
 names = st.text("ab0 ,;\"'\n\t#é", min_size=1, max_size=5).map(lambda text: f"x{text}y")
@@ -86,7 +87,7 @@ def test_what_the_csv_module_writes_comes_back(rows):
     for separator in ",;\t":
         text = io.StringIO()
         csv.writer(text, delimiter=separator).writerows([["winner", "loser"], *rows])
-        data = read(text.getvalue())
+        data = read(text.getvalue(), multiline=True, similar_names="keep")
         pairs = zip(data.a, data.b, strict=True)
         assert [[data.subjects[a], data.subjects[b]] for a, b in pairs] == rows
 

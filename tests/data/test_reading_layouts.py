@@ -12,6 +12,7 @@ from chainproof import InputError, read_comparisons
 from chainproof.data import read_edges
 
 ONE_HOT = "model_a,model_b,winner_model_a,winner_model_b,winner_tie"
+ZERO = "--results 0..1\n.*\n.*--results signed"
 GAMES = {("P", "Q", 1): 1, ("Q", "R", 0): 1, ("P", "R", 1): 1}
 
 
@@ -69,6 +70,7 @@ def test_each_layout_gives_the_same_games(text, options):
         "winner,loser\nP,Q\nP,Q\nQ,P\n",
         "winner_id,winner_name,loser_id,loser_name,score\n1,P,2,Q,6-0\n1,P,2,Q,6-1\n2,Q,1,P,6-2\n",
         "Player_1,Player_2,Winner,Pts_1,Pts_2\nP,Q,P,5,900\nQ,P,P,900,5\nP,Q,Q,900,5\n",
+        "winner,loser,label\nP,Q,c\nP,Q,d\nQ,P,e\n",
         "a,b,a_won,count\nP,Q,True,2\nP,Q,False,1\n",
         ",P,Q\nP,7,2\nQ,1,X\n",
         "team,q,p\nP,2,\nQ,,1\n",
@@ -115,6 +117,7 @@ def test_scores_become_what_the_link_needs(link, outcomes):
         ("1 3 5", {"link": "cumulative-logit"}, [-2, 0, 2]),
         ("1 3 5", {"results": "5..1"}, [2, 0, -2]),
         ("1 3 4", {"results": "1..4"}, [-2, 1, 2]),
+        ("far near 2", {"results": "far=3,near=-1,2=-2"}, [3, -1, -2]),
         ("1 3 5", {"link": "normal"}, [1, 3, 5]),
     ],
 )
@@ -131,14 +134,14 @@ def test_measurements_keep_every_digit():
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        ("a,b,outcome\n", {}, "no row follows the header"),
+        ("a,b,outcome\n", {}, "No row follows the header"),
         ("", {}, "it is empty"),
-        ("a,b,outcome\nP,Q,NA\n", {}, r"every row was left out \(no result\)"),
-        ("a,b,outcome\nP,Q,1\n\nP,P,1\n", {}, "Line 4 .* compares 'P' with itself"),
+        ("a,b,outcome\nP,Q,NA\n", {}, r"no comparisons .* no result \(line 2\)"),
+        ("a,b,outcome\n\nP,P,1\n", {}, r"no comparisons .* against itself \(line 3\)"),
         ('a,b,outcome\n"P\nP",Q,1\n ,Q,1\n', {}, "Line 4 .* cannot be blank"),
         ("a,b,outcome,count\nP,Q,1,-2\n", {}, "Line 2 .* cannot be negative"),
         ("a,b,outcome,count\nP,Q,1,NaN\n", {}, "Line 2 .* 'NaN' under 'count'"),
-        ("winner,loser,weight,rounds\nP,Q,70,3\n", {}, "--count weight or --ignore weight"),
+        ("winner,loser,weight,rounds\nP,Q,70,3\n", {}, "--count weight\n.*--ignore weight"),
         ("a,b\nP,Q\n", {}, "Cannot tell where .* results"),
         ("P,Q,1\nQ,R,1\n", {}, "Cannot tell which columns"),
         ("a,b,outcome,outcome\nP,Q,1,-1\n", {}, "2 columns named 'outcome'"),
@@ -146,21 +149,22 @@ def test_measurements_keep_every_digit():
         ("a,b,outcome\nP,Q,1\n", {"a": "a"}, "--a and --b together"),
         ("a,b,outcome\nP,Q,1\n", {"ties": "halve"}, "Did you mean 'half'"),
         ("a,b,outcome\nP,Q,1\n", {"clusters": "a"}, "Did you mean 'cluster'"),
-        (table("a,b,outcome", "1", "0", "1"), {}, "Line 3 .* If 0 is a loss"),
-        (table("a,b,result", "1", "0", "1"), {"link": "davidson"}, "If 0 is a loss"),
-        (table("a,b,outcome", "1", "0", "1"), {"link": "bradley-terry", "ties": "drop"}, "If 0"),
-        (table("a,b,choice", "1", "0", "1"), {"link": "bradley-terry"}, "1..0 for the reverse"),
+        (table("a,b,outcome", "1", "0", "1"), {}, ZERO),
+        (table("a,b,result", "1", "0", "1"), {"link": "davidson"}, ZERO),
+        (table("a,b,outcome", "1", "0", "1"), {"link": "bradley-terry", "ties": "drop"}, ZERO),
+        (table("a,b,choice", "1", "0", "1"), {"link": "bradley-terry"}, "0..1\n.*--results 1..0$"),
         (table("a,b,likert", "1", "3", "5"), {}, "--results 1..5"),
         (table("a,b,likert", "1", "3", "6"), {"results": "1..5"}, "Line 4 .* '6'"),
-        (table("a,b,result", "L", "L", "T"), {}, "Line 2 .* two ways"),
+        (table("a,b,result", "L", "L", "T"), {}, "--results L=win\n.*--results L=loss"),
         (table("a,b,outcome", "1", "-1", "oops"), {}, "Line 4 .* 'oops'"),
         (table("a,b,winner", "P", "Q", "Q"), {}, "Line 4 .* neither side's name"),
-        (table("away,home,result", "1", "0.5", "0"), {}, "from the side of 'home' or of 'away'"),
-        (table("row,col,win,loss", "1,0", "0,1", "1,1"), {}, "from the side of 'row' or of 'col'"),
-        (table("a,b,score_a,score_b,result", "1,2,W", "3,1,L", "0,5,W"), {}, "contradicts"),
+        (table("away,home,result", "1", "0.5", "0"), {}, "--a home --b away\n.*--a away"),
+        (table("row,col,win,loss", "1,0", "0,1", "1,1"), {}, "--a row --b col\n.*--a col"),
+        (table("a,b,score_a,score_b,result", "1,2,W", "3,1,L", "0,5,W"), {}, "Line 2 .* disagree"),
         (table("home,away,score1,score2", "1,0", "0,1", "1,1"), {}, "Cannot tell where"),
-        ("winner,loser,wscore,lscore\nP,Q,1,1\n", {}, "Line 2 .* equal scores"),
-        (",P,Q,R\nP,0,1,1\nQ,1,0,1\nS,1,1,0\n", {}, "Line 4 .* 'S', which has no column"),
+        ("winner,loser,wscore,lscore\nP,Q,1,1\n", {}, "Line 2 .* disagree with who won"),
+        (",1,2\n,,3\n,,\n", {"layout": "matrix"}, "not 2 rows, 3 columns"),
+        (",P,Q,R\nP,0,1,1\nQ,1,0,1\nS,1,1,0\n", {}, "Line 4 .* 'S' .* has no column"),
         (table("a,b,outcome", "1", "0", "-1"), {"link": "bradley-terry"}, "3 .* a tie.* davidson"),
         (table("a,b,outcome", "1", "0", "-3"), {"link": "davidson"}, "Line 4 .* -3.* normal"),
         (table("a,b,outcome,home", "1,1", "0,2", "-1,0"), {"home": "home"}, "Line 3 .* '2'"),
@@ -243,7 +247,8 @@ def test_broken_json_names_its_line():
 def test_frames_and_parquet(tmp_path):
     frame = pl.DataFrame(VOTES)
     frame.write_parquet(path := tmp_path / "votes [1].parquet")
-    for source in (frame, frame.lazy(), path, pd.DataFrame(VOTES), pd.json_normalize(VOTES)):
+    coded = frame.cast({"winner": pl.Categorical})
+    for source in (frame, coded.lazy(), path, pd.DataFrame(VOTES), pd.json_normalize(VOTES)):
         assert tally(read_comparisons(source)) == GAMES
 
 
@@ -304,7 +309,7 @@ def test_a_log_of_every_team_counts_each_game_once():
     once = read(log)
     assert tally(once) == {("A", "B", 1): 3, ("A", "C", 0): 3}
     assert "the other side" in " ".join(repr(once.reading).split())
-    assert tally(read(log + "B,C,W\n"))["A", "B", 1] == 6
+    assert tally(read(log, mirrored="keep"))["A", "B", 1] == 6
 
 
 def test_alpaca_evals_annotations():

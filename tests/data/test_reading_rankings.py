@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from data.tables import orders, read
+from data.tables import offers, orders, read
 
 from chainproof import InputError
 
@@ -40,7 +40,7 @@ def test_take_repeats_and_reorders_rankings():
 
 def test_a_higher_tie_is_dropped_only_on_request():
     text = "1: 1,{2,3},4\n"
-    with pytest.raises(InputError, match=r"Line 1 .* ties '2' .* --ties drop"):
+    with pytest.raises(InputError, match=r"Line 1 .* ties '2' .*\n.* --ties drop"):
         read(text, name="votes.toc")
     assert orders(read(text, name="votes.toc", ties="drop")) == [(["1"], {"4"}, 1)]
 
@@ -55,13 +55,63 @@ def test_a_names_file_renames_ids_and_keeps_namesakes_apart(tmp_path):
     ("text", "options", "message"),
     [
         ("rank1,rank2,rank3\nP,Q,R\nP,Q,P\n", {}, "Line 3 .* 'P' a second time"),
-        ("rank1,rank2\nP,\n", {}, "every row was left out"),
+        ("rank1,rank2\nP,\n", {}, "no comparisons .* no two items in order"),
         ("rank1,rank2\nP,Q\n", {"at_home": "a"}, "--at-home is for pairs"),
         ("race,name,rank,count\n1,P,1,2\n1,Q,2,3\n", {}, "Line 3 .* unlike the rest"),
-        ("race,name,rank\n1,P,1\n1,Q,DNF\n", {}, "Line 3 .* 'DNF'"),
+        ("race,name,rank\n1,P,1\n1,Q,last\n", {}, "Line 3 .* 'last'"),
         (NAMES + "1: 1,{2\n", {"name": "votes.toc"}, "Line 4 .* not a PrefLib order"),
     ],
 )
 def test_bad_rankings_are_refused(text, options, message):
     with pytest.raises(InputError, match=message):
         read(text, **options)
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("race,horse,pos\n7,P,DNF\n7,Q,2\n7,R,1\n7,S,dsq\n7,T,DNS\n", {}),
+        ("P,Q,R,S,T\nDNF,2,1,Ret,DNS\n", {"layout": "ranks"}),
+    ],
+)
+def test_those_who_did_not_finish_are_tied_last(text, options):
+    assert orders(read(text, **options)) == [(["R", "Q"], {"P", "S"}, 1)]
+
+
+def test_position_0_is_no_place():
+    data = read("race,horse,pos\n1,P,1\n1,Q,2\n1,R,0\n2,R,0\n2,Q,1\n2,P,2\n2,S,0\n")
+    assert orders(data) == [(["P"], {"Q"}, 1), (["Q"], {"P"}, 1)]
+    assert data.reading.left_out[0].lines == (4, 5, 8)
+
+
+def test_places_that_may_count_from_0_are_asked_about():
+    ways = offers("race,horse,pos\n1,P,0\n1,Q,1\n1,R,2\n", "position 0")
+    assert orders(ways["--first-place 0"]) == [(["P", "Q"], {"R"}, 1)]
+    assert orders(ways["--first-place 1"]) == [(["Q"], {"R"}, 1)]
+
+
+def test_a_horses_weight_is_no_count():
+    ways = offers("race,horse,pos,weight\n1,P,1,57\n1,Q,2,59\n", "'weight' may")
+    assert {typed: orders(data) for typed, data in ways.items()} == {
+        "--ignore weight": [(["P"], {"Q"}, 1)]
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "message"),
+    [
+        ("# NUMBER VOTERS: 9\n" + NAMES + "5: 1,2\n", "v.soi", "states 9 voters.* have 5"),
+        ("3\n1,P\n2,Q\n3,R\n7,7,2\n4,3,1,2\n", "v.soc", "states 7 voters.* have 4"),
+        ("# NUMBER VOTERS: 7\n" + NAMES + "5: 1,2,3\n2: 3,1", "v.soc", "Line 6 .* cut short"),
+    ],
+)
+def test_preflib_that_is_cut_short_is_refused(text, name, message):
+    with pytest.raises(InputError, match=message):
+        read(text, name=name)
+
+
+def test_preflib_keeps_quotes_and_may_say_that_it_was_edited():
+    names = NAMES.replace(": P", ': Al "Ace"')
+    data = read(f"# edited by hand\n# NUMBER VOTERS: 9\n{names}5: 1,2\n", name="v.soi")
+    assert orders(data) == [(['Al "Ace"'], {"Q"}, 5)]
+    assert "states 9 voters" in data.reading.notes[0]

@@ -134,3 +134,18 @@ def test_real_schedules_match_networkx(name):
     assert found["diameter"] == (nx.diameter(graph) if nx.is_connected(graph) else "inf")
     spectrum = nx.normalized_laplacian_spectrum(graph)
     assert found["laplacian"]["lambda_2"] == pytest.approx(spectrum[1], abs=1e-10)
+
+
+def test_graph_and_chain_say_how_they_read(tmp_path):
+    path = table(tmp_path, "7\t8\n8\t9\n9\t6\n6\t6\n6\t7\n")
+    found = run("graph", path, "--json").json
+    assert (found["edges"], found["diameter"]) == (4, 2)
+    assert found["reading"]["left_out"][0]["lines"] == [4]
+    assert run("graph", path).out.startswith("Read 5 rows of table.csv as who met whom")
+    assert run("chain", "--graph", path, "--json").json["reading"] == found["reading"]
+
+
+def test_results_in_doubt_still_say_who_met_whom(tmp_path):
+    found = run("graph", table(tmp_path, "left,right,choice\nx,y,0\ny,z,1\nz,w,\n"), "--json").json
+    assert (found["n"], found["edges"], found["condition_1"]) == (3, 2, None)
+    assert "Who won was not read" in found["reading"]["notes"][0]

@@ -43,21 +43,16 @@ class Reading(Result):
     notes: tuple[str, ...]
 
     def blocks(self) -> Iterator[Block]:
-        roles = "; ".join(
-            role if role == column else f"{role} = {column}"
-            for role, column in self.columns.items()
-        )
+        roles = "; ".join(r if r == name else f"{r} = {name}" for r, name in self.columns.items())
         rows = f"{self.rows:,} row{'s' * (self.rows != 1)}"
         yield f"Read {rows} of {self.source} as {self.layout} ({roles})."
         if self.meanings:
-            yield f"From a's side, {', '.join(self._meanings_in_words())}."
+            words = _WORDS if set(self.meanings.values()) <= _WORDS.keys() else {}
+            ranked = sorted(self.meanings.items(), key=lambda meaning: -meaning[1])
+            said = (f"{text!r} is {words.get(value, f'{value:g}')}" for text, value in ranked)
+            yield f"From a's side, {', '.join(said)}."
         yield from self.notes
         yield from (part.sentence(self.unit) for part in self.left_out)
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
-
-    def _meanings_in_words(self) -> Iterator[str]:
-        words = _WORDS if set(self.meanings.values()) <= _WORDS.keys() else {}
-        for text, outcome in sorted(self.meanings.items(), key=lambda meaning: -meaning[1]):
-            yield f"{text!r} is {words.get(outcome, f'{outcome:g}')}"

@@ -1,90 +1,145 @@
-"""Delimited text as a table.
+"""Delimited text as a table, and where a table starts in any grid of text.
 
 Polars reads every cell as text, because its guesses at types would mangle names such as 000.
-What it refuses goes to the standard library, which forgives more and can name the line at fault.
+What it refuses or may have misread goes to the standard library, which can name the line at fault.
 """
 
+import contextlib
 import csv
+import functools
 import io
 import itertools
+import re
 from collections import Counter
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from chainproof.data.reading.files import File
-from chainproof.data.reading.table import Table, require_few_columns, tidy
-from chainproof.data.reading.vocabulary import is_usual_header
+from chainproof.data.reading.options import Question, ReadOptions
+from chainproof.data.reading.table import Table, tidy
+from chainproof.data.reading.vocabulary import NO_VALUE, is_usual_header, key, place
 from chainproof.errors import InputError
 from chainproof.runtime.memory import require_memory
 
-Row = tuple[int, list[str]]
-
-_HEAD_ROWS = 50
+MAX_LINE_BYTES, MAX_COLUMNS, HEAD_ROWS = 10**7, 20_000, 50
 # The rarer a separator is inside names and numbers, the earlier it stands.
 _SEPARATORS = "\t;,|"
+_REMARKS = ("# ", "% ")
+_COMMENTS = {" ": ("#", "%"), "\t": _REMARKS}
+_read_csv = functools.partial(pl.read_csv, has_header=False)
+_csv = functools.partial(csv.reader, skipinitialspace=True)
+_is_number = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?").fullmatch
+# A line's number and its cells.
+Row = tuple[int, list[str]]
 
 
-def delimited_table(file: File) -> Table:
-    head, source = file.head, file.name
-    separator = max(_SEPARATORS, key=lambda candidate: _regularity(_head_rows(head, candidate)))
-    rows = _head_rows(head, separator)
-    if not rows:
-        raise InputError(f"There are no comparisons in {source}: it is empty.")
-    line, cells = _header(rows)
-    require_few_columns(len(cells), source)
-    # Short and blank lines are padded to the full width.
-    require_memory(16 * len(cells) * file.estimated_lines + file.size, f"Reading {source}")
+def delimited_table(file: File, options: ReadOptions) -> Table:
+    data = file.data
+    _require_short_lines(file)
+    separator, rows = _head(data)
+    first, cells = first_row(rows, file.name)
     schema = {str(column): pl.String for column in range(len(cells))}
-    frame = _by_polars(file, separator, line, schema)
-    if frame is None:
-        frame, lines = _by_csv(file, separator, line, schema)
-    else:
-        lines = None
-    body = frame.slice(1)
-
-    def find_lines() -> NDArray[np.integer]:
-        return (_lines_spanned(frame, line) if lines is None else lines)[1:]
-
-    headers = tidy(pl.Series(cells)).to_list()
-    table = Table(source, headers, body.height, body.to_series, "line", find_lines, separator)
-    if any(above < line and not text[0].startswith("#") for above, text in rows):
-        table.notes.append(f"The header is on line {line}; the lines above it were skipped.")
+    # Short and blank lines are padded to the full width.
+    cells_a_byte = len(cells) * data.count(b"\n", 0, 2**20) / min(len(data), 2**20)
+    require_memory((16 * cells_a_byte + 1) * len(data), f"Reading {file.name}")
+    grid = None
+    # Polars does not take a lone carriage return for the end of a line, or spaces for one space.
+    if not re.search(b"\r[^\n]", data[: 2**16]) and not (separator == " " and b"  " in data):
+        with contextlib.suppress(pl.exceptions.PolarsError):
+            grid = _read_csv(data, schema=schema, separator=separator, skip_lines=first - 1)
+    # Only a quotation can make one row of several lines.
+    lines = b'"' in data and data.count(b"\n", 0, -1) + 2 - first
+    if grid is None or (lines > grid.height and not _quotes_pair_up(data, separator)):
+        grid = pl.DataFrame(list(_rows(file, separator, first, len(cells))), schema, orient="row")
+    if lines > grid.height and not options.multiline:
+        _require_no_swallowed_rows(grid, separator, first, file.name)
+    table = grid_table(file.name, grid, first, options)
+    table.separator = separator
+    if any(line < first and not text[0].startswith(("#", "%")) for line, text in rows):
+        table.notes.append(f"The table starts on line {first}; the lines above it were skipped.")
+    for mark in _COMMENTS.get(separator, ()):
+        table.leave_out(table.mask(table.load(0).str.starts_with(mark).arg_true()), "a comment")
     return table
 
 
-def _head_rows(head: str, separator: str) -> list[Row]:
-    reader = csv.reader(io.StringIO(head, newline=""), delimiter=separator, skipinitialspace=True)
-    rows: list[Row] = []
-    line = 1
-    while len(rows) < _HEAD_ROWS:
-        try:
-            cells = next(reader)
-        except (StopIteration, csv.Error):
-            break
-        if any(map(str.strip, cells)):
-            rows.append((line, cells))
-        line = reader.line_num + 1
-    return rows
+def _require_short_lines(file: File) -> None:
+    data, at = file.data, 0
+    while (stop := at + MAX_LINE_BYTES) < len(data):
+        if (end := max(data.rfind(b"\n", at, stop), data.rfind(b"\r", stop - 2**16, stop))) < 0:
+            line = data.count(b"\n", 0, at) + 1
+            raise InputError(f"Line {line} of {file.name} is longer than the limit of 10 MB.")
+        at = end + 1
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
 
 
-def _regularity(rows: list[Row]) -> int:
-    """How many rows share one width above 1."""
-    return max(Counter(len(cells) for _, cells in rows if len(cells) > 1).values(), default=0)
+def _head(data: bytes) -> tuple[str, list[Row]]:
+    """The separator that gives the most rows one width, and the first rows that it gives."""
+    stream = io.TextIOWrapper(io.BytesIO(data), "utf-8", "replace")
+    lines = [line for line in enumerate(itertools.islice(stream, 1000), 1) if line[1].strip()]
+    plain = [at for at, text in lines if not text.startswith(_REMARKS)][:HEAD_ROWS] or [0]
+    heads, regular = {}, {}
+    for mark in _SEPARATORS + " ":
+        own = [(at, t) for at, t in lines if at <= plain[-1] and (mark != " " or t[0] not in "#%")]
+        rows = [(at, [*map(str.strip, next(_csv([text], delimiter=mark)))]) for at, text in own]
+        heads[mark] = [(at, cells) for at, cells in rows if any(cells)]
+        widths = Counter(len(cells) for at, cells in heads[mark] if at in plain and cells[1:])
+        regular[mark] = max(widths.values(), default=0)
+    best = max(_SEPARATORS, key=regular.__getitem__)
+    is_spaced = 2 * regular[best] < regular[" "] and all(cells[1:] for _, cells in heads[" "])
+    return (" ", heads[" "]) if is_spaced else (best, heads[best])
 
 
-def _header(rows: list[Row]) -> Row:
-    """The first line that spans the table, unless a better one follows with the usual names."""
-    filled = [sum(bool(cell.strip()) for cell in cells) for _, cells in rows]
-    typical = sorted(filled)[len(filled) // 2]
-    spanning = (
-        at
-        for at, (_, cells) in enumerate(rows)
-        if filled[at] > 1 and 3 * filled[at] >= 2 * typical and not cells[0].startswith("# ")
-    )
-    first = next(spanning, 0)
+def _quotes_pair_up(data: bytes, separator: str) -> bool:
+    """Whether quotation marks open and close only at the edges of cells. Polars does not check."""
+    text = np.frombuffer(data, np.uint8)
+    quotes = np.flatnonzero(text == ord('"'))
+    outside = text.take(quotes + np.resize([-1, 1], len(quotes)), mode="clip")
+    return len(quotes) % 2 == 0 and bool(np.isin(outside, [*f'"\r\n{separator}'.encode()]).all())
+
+
+def _rows(file: File, separator: str, first: int, width: int) -> Iterator[list[str | None]]:
+    lines = itertools.islice(io.StringIO(file.text(), newline=None), first - 1, None)
+    reader, line = _csv(lines, delimiter=separator, strict=True), first
+    comments = _COMMENTS.get(separator, ())
+    try:
+        for cells in reader:
+            if any(map(str.strip, cells[width:])) and not cells[0].startswith(comments):
+                cause = f"has {len(cells)} cells, and the first row has {width}. Put quotes around"
+                raise InputError(f"Line {line} of {file.name} {cause} a value with {separator!r}.")
+            yield [*cells[:width], *[None] * (width - len(cells))]
+            line = first + reader.line_num
+    except csv.Error:
+        cause = "opens a quotation that is never closed, or is closed in the middle of a cell"
+        raise InputError(f'Line {line} of {file.name} {cause}. Write a mark in it as "".') from None
+
+
+def _require_no_swallowed_rows(grid: pl.DataFrame, separator: str, first: int, name: str) -> None:
+    """Two ditto marks make a sound quotation, but the lines within it have the shape of rows."""
+    long = np.flatnonzero(_line_breaks(grid))[:10_000]
+    known, shaped = [{*series[:10_000]} - {""} for series in grid], []
+    for at, row in zip(long, grid[long].iter_rows(), strict=True):
+        text = separator.join(cell for cell in row if cell is not None)
+        lines = [line.split(separator) for line in text.split("\n", 9)[:9] if line.strip()]
+        shaped += (fits := [len(cells) == grid.width for cells in lines])
+        familiar = [sum(map(set.__contains__, known, cells)) > 1 for cells in lines[:2]]
+        is_sure = familiar == fits[:2] == [True, True]
+        if is_sure or (at == long[-1] and sum(shaped) > 0.6 * len(shaped)):
+            line = first + (at + _line_breaks(grid)[:at].sum() if is_sure else long[0])
+            cause = "opens a quotation that runs on over lines which look like rows"
+            raise InputError(f"Line {line} of {name} {cause}. If they are not, add --multiline")
+
+
+def first_row(rows: list[Row], source: str) -> Row:
+    """The first row that spans the table, unless a better one follows with the usual names."""
+    if not rows:
+        raise InputError(f"There are no comparisons in {source}: it is empty.")
+    filled = [sum(map(bool, cells)) * (not cells[0].startswith(_REMARKS)) for _, cells in rows]
+    typical = np.median([count for count in filled if count] or 0)
+    first = next((at for at, count in enumerate(filled) if 1 < count >= 2 * typical / 3), 0)
+    if (width := len(rows[first][1])) > MAX_COLUMNS:
+        raise InputError(f"{source} has {width:,} columns, and the limit is {MAX_COLUMNS:,}.")
     for at, (line, cells) in enumerate(rows):
         stands_out = at <= first or filled[at] > filled[first] or line > rows[at - 1][0] + 1
         if stands_out and is_usual_header(cells[:1000]):
@@ -92,51 +147,48 @@ def _header(rows: list[Row]) -> Row:
     return rows[first]
 
 
-def _by_polars(
-    file: File, separator: str, line: int, schema: dict[str, Any]
-) -> pl.DataFrame | None:
-    # Polars does not take a lone carriage return for the end of a line.
-    first_lines = itertools.islice(io.StringIO(file.head, newline=""), line)
-    if any(text.endswith("\r") for text in first_lines):
-        return None
-    try:
-        return pl.read_csv(
-            file.content,
-            has_header=False,
-            separator=separator,
-            skip_lines=line - 1,
-            schema=schema,
-            glob=False,
-        )
-    except pl.exceptions.PolarsError:
-        return None
+def grid_table(source: str, grid: pl.DataFrame, first: int, options: ReadOptions) -> Table:
+    """`grid` starts at the table's first row, which is on line `first`."""
+    unnamed = [series for series in grid if not ((series[0] or "").strip() or options.layout)]
+    grid = grid.drop(series.name for series in unnamed if (tidy(series) == "").all())
+    top = tidy(pl.Series(grid.row(0), dtype=pl.String)).to_list()
+    has_header = (options.header or _header(source, top, grid, options)) == "yes"
+    body, headers = (grid[1:], top) if has_header else (grid, list(map(str, range(grid.width))))
+    table = Table(source, headers, body.height, body.to_series, "line")
+    starts = functools.cache(lambda: first + np.cumsum(np.append(0, _line_breaks(grid) + 1)))
+    table.has_header, table.find_lines = has_header, lambda: starts()[has_header:-1]
+    table.notes += ["There is no header, so the columns are numbered from 0."] * (not has_header)
+    return table
 
 
-def _lines_spanned(frame: pl.DataFrame, first: int) -> NDArray[np.integer]:
+def _line_breaks(grid: pl.DataFrame) -> np.ndarray:
     breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
-    spans = frame.select(breaks).to_series().to_numpy().astype(np.int64) + 1
-    return first + np.cumsum(spans) - spans
+    return grid.select(breaks).to_series().to_numpy().astype(np.int64)
 
 
-def _by_csv(
-    file: File, separator: str, first: int, schema: dict[str, Any]
-) -> tuple[pl.DataFrame, NDArray[np.integer]]:
-    stream = itertools.islice(io.StringIO(file.text(), newline=""), first - 1, None)
-    reader = csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=True)
-    width = len(schema)
-    rows, lines = [], [first]
-    try:
-        for cells in reader:
-            if any(map(str.strip, cells[width:])):
-                raise csv.Error(
-                    f"it has {len(cells)} cells and the header has {width}. "
-                    f"Put quotes around a value that holds {separator!r}"
-                )
-            if any(map(str.strip, cells)):
-                rows.append(cells[:width] + [""] * (width - len(cells)))
-                lines.append(0)
-            lines[-1] = first + reader.line_num
-    except csv.Error as error:
-        cause = str(error).replace("unexpected end of data", "a quotation mark is never closed")
-        raise InputError(f"Cannot read line {lines[-1]} of {file.name}: {cause}.") from None
-    return pl.DataFrame(rows, schema, orient="row"), np.array(lines[:-1])
+def _header(source: str, top: list[str], grid: pl.DataFrame, options: ReadOptions) -> str:
+    """A header is unlike what stands below it, and a comparison's subjects come up again."""
+    if is_usual_header(top[:1000]) or len(top) < 2 or place(key(top[0])):
+        return "yes"
+    below = [tidy(series).to_list() for series in grid[1:HEAD_ROWS, :HEAD_ROWS]]
+    if options.layout == "matrix" and all(map(_is_number, top[1:])):
+        has_labels = not _is_number(top[0]) and top[1:3] == below[0][:2]
+        return "yes" if has_labels or (tidy(grid.to_series(-1)) != "").sum() > len(top) else "no"
+    ends = [tidy(series) for series in grid[:100_000, : 20 if options.layout == "orders" else 2]]
+    is_other = (ends[0] != top[0]) | (ends[1] != top[1])
+    again = [name for name in top[:2] if any(name in end.filter(is_other) for end in ends)]
+    for name, cells in zip(top, below, strict=False):
+        kinds = [bool(_is_number(cell)) for cell in cells if cell.lower() not in NO_VALUE]
+        is_unlike = kinds and bool(_is_number(name)) != (2 * sum(kinds) >= len(kinds))
+        if not top[0] or (is_unlike and name.lower() not in NO_VALUE and name not in again):
+            return "yes"
+    has_number, is_told = any(map(_is_number, top)), bool(options.given("a", "winner", "layout"))
+    # The header of the plain edge list may also be its first edge, between a and b.
+    if top == ["a", "b"]:
+        is_told = is_told or not again or source.lower().endswith(".csv")
+    elif again or (has_number and options.layout != "ranks") or "0" in (options.a, options.winner):
+        return "no"
+    if not has_number and (len(top) > 2 or is_told):
+        return "yes"
+    cause = f"The first row, {', '.join(top)[:80]!r}, may be a header or a comparison."
+    raise Question.of(cause, "header", yes="it is a header", no="it is a comparison")

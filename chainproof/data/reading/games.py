@@ -1,25 +1,25 @@
 """Games: what every layout of pairs is read into, and the steps from there to `Comparisons`."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from chainproof import links
 from chainproof.data.comparisons import Comparisons
 from chainproof.data.reading import vocabulary as usual
-from chainproof.data.reading.numerals import coded, counts, numbers, truth
-from chainproof.data.reading.options import ReadOptions
+from chainproof.data.reading.options import Question
 from chainproof.data.reading.subjects import subjects_named
-from chainproof.data.reading.table import Table
+from chainproof.data.reading.table import Table, coded, counts, numbers, row_hashes
 from chainproof.data.values import not_allowed
 from chainproof.errors import InputError
-from chainproof.runtime.arrays import Floats, Indices, Mask
+from chainproof.runtime.arrays import Floats, Indices
 
-if TYPE_CHECKING:
-    from chainproof.links import Link
+# The layout of games whose outcomes mean nothing.
+MEETINGS = "who met whom"
+MIRROR_ANSWERS = {"merge": "both stand for the same games", "keep": "they are separate games"}
+_TIE_ANSWERS = {"drop": "ties are left out", "half": "a tie is half a win and half a loss"}
 
 
 @dataclass(frozen=True)
@@ -30,127 +30,93 @@ class Games:
     names: list[str]
     a: Indices
     b: Indices
-    outcome: Floats
-    rows: NDArray[np.integer]
-    count: Floats | None = None
+    outcome: np.ndarray
+    rows: np.ndarray
+    count: Floats | None
 
-    def take(self, which: NDArray[np.integer] | Mask) -> "Games":
+    def take(self, which: np.ndarray) -> "Games":
         count = None if self.count is None else self.count[which]
         a, b, outcome, rows = self.a[which], self.b[which], self.outcome[which], self.rows[which]
         return Games(self.layout, self.names, a, b, outcome, rows, count)
 
-    @property
-    def weights(self) -> Floats:
-        return np.ones(len(self.a)) if self.count is None else self.count
 
-
-def read_counts(table: Table, options: ReadOptions) -> Floats | None:
-    """Each row's count, if there is a column of them. Call it once the layout has its columns."""
+def read_counts(table: Table, facts: list[Any]) -> Floats | None:
+    """Each row's count. A name such as weight stands only if no two rows share their `facts`."""
+    options = table.options
     named = [options.home, options.neutral, options.cluster, *options.covariate]
     spare = set(table.unused) - {table.named(name) for name in named if name is not None}
-    column = table.find(options.count, usual.COUNTS)
-    if column is None or (options.count is None and column not in spare):
+    names = usual.COUNTS + ["n", "wins", "games", "times"] * (len(spare) == 1)
+    found = [c for c in table.find(names, options.count) if options.count or c in spare]
+    if not found:
         return None
-    header = table.headers[column]
-    # Among other facts about a bout or a race, a weight may be in kilograms.
-    if options.count is None and usual.key(header) == "weight" and len(spare) > 1:
-        raise InputError(
-            f"Does {header!r} in {table.source} say how much a row counts? "
-            f"Give --count {header} or --ignore {header}."
-        )
-    row_counts = counts(table, table.use("count", column))
+    name, header = table.keys[found[0]], table.headers[found[0]]
+    if not (options.count or name.startswith("count") or (name == "weight" and table.graph)):
+        # Among other facts about a bout or a race, a weight may be in kilograms.
+        is_likely = name.startswith("freq") or (name == "weight" and len(spare) == 1)
+        if not is_likely or row_hashes(facts).filter(table.live).is_duplicated().any():
+            cause = f"{header!r} may say how much a row counts, or something else."
+            raise Question(cause, {"it counts": {"count": header}, "not": {"ignore": (header,)}})
+    row_counts = counts(table, table.use("count", found[0]))
     table.leave_out(row_counts == 0, "a count of 0")
     return row_counts
 
 
-def weighted(table: Table, games: Games, options: ReadOptions) -> Games:
-    """The games of the rows still being read, times their counts, without those that count 0."""
-    # Beside counts of wins, a column called count is their total.
-    is_wanted = games.count is None or options.count is not None
-    if is_wanted and (row_counts := read_counts(table, options)) is not None:
-        games = replace(games, count=games.weights * row_counts[games.rows])
-    table.require_rows()
-    if not table.live.all():
-        games = games.take(table.live[games.rows])
-    if games.count is not None and not games.count.all():
-        games = games.take(games.count > 0)
-    if not len(games.a):
-        raise InputError(f"There are no comparisons in {table.source}: every count is 0.")
-    return games
+def read_home(table: Table) -> Floats | None:
+    options = table.options
+    if options.home is not None:
+        column = table.use("home", table.named(options.home))
+        home = coded(table, column, usual.TRUTH | usual.VENUES)
+        advice = ". Use 1 (a at home), 0 or -1 (b at home), or see --at-home and --neutral."
+        table.refuse(~np.isin(home, (-1, 0, 1)), column, advice)
+        return home
+    side = -1.0 if options.at_home == "b" else 1.0
+    if options.neutral is None:
+        return np.full(table.height, side) if options.at_home else None
+    column = table.use("neutral", table.named(options.neutral))
+    neutral = coded(table, column, usual.TRUTH)
+    table.refuse(~np.isin(neutral, (0, 1)), column, ", where true or false is needed.")
+    return np.where(neutral, 0, side)
 
 
-def as_comparisons(
-    table: Table, games: Games, options: ReadOptions, link: "str | Path | Link | None"
-) -> Comparisons:
-    games = _without_ties(table, weighted(table, games, options), options.ties)
+def as_comparisons(table: Table, games: Games, link: Any) -> Comparisons:
+    options = table.options
+    games = _without_ties(table, games if table.live.all() else games.take(table.live[games.rows]))
     if link is not None:
-        _require_allowed(table, games, link)
-    terms = {} if (home := _home(table, options)) is None else {"home": home}
-    for name in options.covariate:
-        column = table.use("covariates", table.named(name))
+        seen = pl.Series(games.outcome).unique().to_numpy()
+        if len(wrong := seen[~(link := links.as_link(link, seen)).outcomes.allows(seen)]):
+            game = np.isin(games.outcome, wrong).argmax()
+            cause = f"{table.at(games.rows[game])} {not_allowed(games.outcome[game], link, seen)}"
+            raise Question.of(cause, "ties", **({} if wrong.any() else _TIE_ANSWERS))
+    terms = {} if (home := read_home(table)) is None else {"home": home}
+    if options.given("at_home", "neutral"):
+        unless = ", except on neutral ground" * bool(options.neutral)
+        table.notes.append(f"Side {options.at_home or 'a'} is at home{unless}.")
+    for column in map(table.named, options.covariate):
         if table.headers[column] in terms:
             raise InputError(f"The covariate {table.headers[column]!r} is given twice.")
-        terms[table.headers[column]] = numbers(table, column)
+        terms[table.headers[column]] = numbers(table, table.use("covariates", column))
     cluster = None
     if options.cluster is not None:
         cells = table.cells(column := table.use("cluster", table.named(options.cluster)))
         table.refuse(cells.where(lambda text: not text), column, ": a cluster cannot be blank.")
         cluster = cells.codes[games.rows]
     covariates = {name: values[games.rows] for name, values in terms.items()}
-    data = Comparisons.from_arrays(
-        games.a, games.b, games.outcome, games.count, covariates=covariates, cluster=cluster
-    )
-    subjects = subjects_named(table, [games.names[cast(int, code)] for code in data.subjects])
-    return replace(data, subjects=subjects, reading=table.reading(games.layout))
+    columns = games.a, games.b, games.outcome, games.count
+    data = Comparisons.from_arrays(*columns, covariates=covariates, cluster=cluster)
+    names = np.array(games.names, object)[np.array(data.subjects)].tolist()
+    return replace(data, subjects=subjects_named(table, names), reading=table.reading(games.layout))
 
 
-def _without_ties(table: Table, games: Games, treatment: str | None) -> Games:
-    if treatment is None or not (tied := games.outcome == 0).any():
+def _without_ties(table: Table, games: Games) -> Games:
+    if table.options.ties is None or not (tied := games.outcome == 0).any():
         return games
-    total = f"{games.weights[tied].sum():,.10g}"
-    if treatment == "drop":
-        kept = games.take(~tied)
-        table.leave_out(table.mask(games.rows) & ~table.mask(kept.rows), "a tie, as asked")
-        if games.count is not None:
-            table.notes.append(f"Ties left out, as asked: {total}.")
-        table.require_rows()
-        return kept
-    table.notes.append(f"Ties counted as half a win and half a loss, as asked: {total}.")
-    halved = replace(
-        games, outcome=np.where(tied, 1.0, games.outcome), count=games.weights / (1 + tied)
-    )
+    weights = np.ones(len(tied)) if games.count is None else games.count
+    treated = f"{_TIE_ANSWERS[table.options.ties].capitalize()}, as asked"
+    table.notes.append(f"{treated}: {weights[tied].sum():,.10g} in all.")
+    if table.options.ties == "drop":
+        table.leave_out(table.mask(games.rows) & ~table.mask(games.rows[~tied]), "a tie, as asked")
+        return games.take(~tied)
+    halved = replace(games, outcome=np.where(tied, 1.0, games.outcome), count=weights / (1 + tied))
     doubled = halved.take(np.concatenate([np.arange(len(tied)), np.flatnonzero(tied)]))
     doubled.outcome[len(tied) :] = -1
     return doubled
-
-
-def _require_allowed(table: Table, games: Games, spec: "str | Path | Link") -> None:
-    from chainproof.links import as_link
-
-    seen = pl.Series(games.outcome).unique().to_numpy()
-    link = as_link(spec, seen)
-    if (allowed := link.outcomes.allows(seen)).all():
-        return
-    game = np.isin(games.outcome, seen[~allowed]).argmax()
-    advice = " Or give --ties drop or --ties half." if (seen[~allowed] == 0).all() else ""
-    raise table.fault(games.rows[game], not_allowed(games.outcome[game], link, seen) + advice)
-
-
-def _home(table: Table, options: ReadOptions) -> Floats | None:
-    if options.home is not None:
-        advice = ". Use 1 (a at home), 0 or -1 (b at home), or see --at-home and --neutral."
-        column = table.use("home", table.named(options.home))
-        home = coded(table, column, usual.TRUTH | usual.VENUES)
-        table.refuse(~np.isin(home, (-1, 0, 1)), column, advice)
-        return home
-    if not options.given("at_home", "neutral"):
-        return None
-    side = options.at_home or "a"
-    home = np.full(table.height, 1.0 if side == "a" else -1.0)
-    unless = ""
-    if options.neutral is not None:
-        column = table.use("neutral", table.named(options.neutral))
-        home[truth(table, column)] = 0
-        unless = ", except on neutral ground"
-    table.notes.append(f"Side {side} is at home{unless}.")
-    return home

@@ -1,105 +1,102 @@
 """The entry points: open a source, find its layout and read it."""
 
-from collections.abc import Sequence
+import os
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from chainproof.data.comparisons import Comparisons
-from chainproof.data.graph import ComparisonGraph
-from chainproof.data.labels import without_unused
-from chainproof.data.rankings import Rankings
-from chainproof.data.reading.games import Games, as_comparisons, weighted
-from chainproof.data.reading.matrix import label_column, read_matrix
-from chainproof.data.reading.options import ReadOptions
-from chainproof.data.reading.orders import Entries, as_rankings, find_entries
-from chainproof.data.reading.pairs import read_meetings, read_pairs
-from chainproof.data.reading.sides import Sides, find_sides
-from chainproof.data.reading.sources import Source, open_table
-from chainproof.data.reading.subjects import names_by_id, subjects_named
+import numpy as np
+
+from chainproof import links
+from chainproof.data import ComparisonGraph, Comparisons, Rankings
+from chainproof.data.forks import require_polars
+from chainproof.data.reading import games, matrix, orders, pairs, sources, subjects
+from chainproof.data.reading.files import File
+from chainproof.data.reading.options import Options, Question, ReadOptions, read_or_ask
 from chainproof.data.reading.table import Table
-from chainproof.data.reading.vocabulary import EDGE_ENDS
 from chainproof.errors import InputError
-from chainproof.runtime.progress import notices
-
-if TYPE_CHECKING:
-    from chainproof.links import Link, Outcomes
 
 
 def read_comparisons(
-    source: Source, link: "str | Path | Link | None" = None, **options: Any
+    source: Any, link: "str | Path | links.Link | None" = None, **options: Any
 ) -> Comparisons | Rankings:
     """Read a path, `"example:NAME"`, a pandas or Polars frame, or a networkx graph.
 
     The result's `reading` says how. `link` decides what scores become (wins, levels or margins),
     may settle what 0 means, and must allow every outcome. `options` are those of `chainproof
-    fit`, with `_` for `-`: `a`, `b`, `outcome`, `count`, `home`, `ties` and so on.
+    fit`, with `_` for `-`. If several readings fit, the `InputError` lists the options for each.
 
     >>> read_comparisons("example:baseball", at_home="a")
     <Comparisons: 7 subjects, 273 comparisons>
     """
-    table, chosen = _open(source, options)
-    found = _find_layout(table, chosen)
-    if isinstance(found, Entries):
-        return as_rankings(table, found, chosen)
-    if isinstance(found, Sides):
-        found = read_pairs(table, found, chosen, _outcomes_of(link))
-    return as_comparisons(table, found, chosen, link)
+    return _read(source, link, options, needs_results=True)
 
 
-def read_edges(source: Source, **options: Any) -> ComparisonGraph:
-    """Read an `a,b` edge list, or who met whom in anything that `read_comparisons` reads."""
-    table, chosen = _open(source, options)
-    found = _find_layout(table, chosen, EDGE_ENDS)
-    if isinstance(found, Entries):
-        graph = as_rankings(table, found, chosen).graph
-    elif isinstance(found, Sides) and chosen.ties == "drop":
-        graph = as_comparisons(table, read_pairs(table, found, chosen, None), chosen, None).graph
+def read_graph(source: Any, **options: Any) -> Comparisons | Rankings | ComparisonGraph:
+    """As `read_comparisons`, but just who met whom where the source does not say who won."""
+    found = _read(source, None, options, needs_results=False)
+    return found.graph if found.reading and found.reading.layout == games.MEETINGS else found
+
+
+def read_edges(source: Any, **options: Any) -> ComparisonGraph:
+    """Read an edge list, or who met whom in anything that `read_comparisons` reads."""
+    return _read(source, None, options, needs_results=False).graph
+
+
+def _read(source: Any, link: Any, given: Options, needs_results: bool) -> Comparisons | Rankings:
+    require_polars()
+    both = source, given.get("names")
+    source, names = (File.at(os.fspath(s)) if isinstance(s, str | os.PathLike) else s for s in both)
+
+    def read(options: ReadOptions) -> Comparisons | Rankings:
+        table = sources.open_table(source, options)
+        table.options = options
+        for column in set(map(table.named, options.ignore)):
+            del table.keys[column]
+        if names is not None:
+            listing = sources.open_table(names, ReadOptions(encoding=options.encoding))
+            table.labels = subjects.names_by_id(listing)
+        table.leave_out_furniture()
+        return _by_layout(table, link, needs_results)
+
+    return read_or_ask(read, ReadOptions.checked(given))
+
+
+def _by_layout(table: Table, link: Any, needs_results: bool) -> Comparisons | Rankings:
+    options = table.options
+    if needs_results and table.graph == "undirected" and "winner" not in table.headers:
+        raise InputError(f"There is no first side, or winner, in {table.source}: it is undirected.")
+    is_open = not options.given("layout", "ranking", "item", "position")
+    may_be_matrix = options.layout == "matrix" or (is_open and not options.given("a", "winner"))
+    if may_be_matrix and ((labels := matrix.label_column(table)) is not None or options.layout):
+        found = matrix.read_matrix(table, labels, needs_results)
+    elif is_open and (sides := subjects.find_sides(table, needs_results)):
+        sides.allowed = None if link is None else links.as_link(link).outcomes
+        found = pairs.read_pairs(sides, needs_results)
+    elif entries := orders.find_entries(table):
+        return orders.as_rankings(table, entries)
     else:
-        games = read_meetings(table, found, chosen) if isinstance(found, Sides) else found
-        games = weighted(table, games, chosen)
-        names = without_unused(games.names, games.a, games.b)
-        graph = ComparisonGraph(subjects_named(table, names), games.a, games.b, games.count)
-    for part in table.left_out:
-        notices.warning(part.sentence(table.unit))
-    return graph
+        raise _unknown_layout(table, needs_results)
+    data = games.as_comparisons(table, found, link)
+    if needs_results or not table.graph:
+        return data
+    # A graph keeps its nodes in their order, even those with no edge.
+    nodes = {node: at for at, node in enumerate(table.labels.values())}
+    new = np.array([nodes.setdefault(node, len(nodes)) for node in data.subjects], np.int32)
+    return replace(data, subjects=tuple(nodes), a=new[data.a], b=new[data.b])
 
 
-def _open(source: Source, given: dict[str, Any]) -> tuple[Table, ReadOptions]:
-    options = ReadOptions.checked(given)
-    table = open_table(source)
-    table.decimal = options.decimal
-    for name in options.ignore:
-        table.ignore(table.named(name))
-    if options.names is not None:
-        table.labels = names_by_id(open_table(options.names))
-    table.leave_out_furniture()
-    table.require_rows()
-    return table, options
-
-
-def _find_layout(
-    table: Table, options: ReadOptions, other_sides: Sequence[tuple[str, str]] = ()
-) -> Games | Sides | Entries:
-    if options.layout == "matrix":
-        return read_matrix(table, label_column(table))
-    if not options.given("layout", "ranking", "item", "position"):
-        if not options.given("a", "winner") and (labels := label_column(table)) is not None:
-            return read_matrix(table, labels)
-        if sides := find_sides(table, options, other_sides):
-            return sides
-    if entries := find_entries(table, options):
-        return entries
-    raise InputError(
-        f"Cannot tell which columns of {table.source} name the subjects. Its header has: "
-        f"{table.listed(table.columns, 15)}. Give --a and --b, --winner and --loser, "
-        "or --layout; or start the file with a header such as a,b,outcome."
-    )
-
-
-def _outcomes_of(link: "str | Path | Link | None") -> "Outcomes | None":
-    if link is None:
-        return None
-    # sympy takes a while to load, and is not needed without a link.
-    from chainproof.links import as_link
-
-    return as_link(link).outcomes
+def _unknown_layout(table: Table, needs_results: bool) -> Question:
+    answers: dict[str, Options] = {}
+    if len(table.keys) == 2 or (len(table.keys) > 2 and not table.has_header):
+        a, b, *rest = (table.headers[column] for column in table.keys)
+        sides: Options = {"winner": a, "loser": b} if needs_results else {"a": a, "b": b}
+        answers[words := f"column {a} {'beat' if needs_results else 'met'} column {b}"] = sides
+        answers |= {f"column {b} won": {"winner": b, "loser": a}} if needs_results else {}
+        for third in rest[:1]:
+            answers[f"{words} as often as column {third} says"] = sides | {"count": third}
+            answers[f"column {third} is the result"] = {"a": a, "b": b, "outcome": third}
+            answers["it is a win matrix"] = {"layout": "matrix"}
+    cause = f"Cannot tell which columns of {table.source} name the subjects"
+    advice = "Give --a and --b, --winner and --loser, or --layout."
+    return Question(f"{cause}, among {table.listed(table.keys, 15)}. {advice}", answers)

@@ -1,70 +1,65 @@
 """A win matrix: the cell in row i and column j counts i's wins over j."""
 
-import numpy as np
-from numpy.typing import NDArray
+import re
 
-from chainproof.data.reading.games import Games
-from chainproof.data.reading.numerals import counts
-from chainproof.data.reading.table import Table, is_flat
+import numpy as np
+
+from chainproof.data.reading.games import MEETINGS, MIRROR_ANSWERS, Games
+from chainproof.data.reading.options import Question
+from chainproof.data.reading.table import BLANKS, Table, counts, is_flat
 from chainproof.data.reading.vocabulary import RESULTS, is_usual_header, key
 from chainproof.errors import InputError
 
 
 def label_column(table: Table) -> int | None:
     """The first or last column, if most of the other columns are named after its cells."""
-    columns = table.columns
-    if not 2 <= table.live.sum() <= len(columns) + 1:
-        return None
-    for column in (columns[0], columns[-1]):
+    columns = list(table.keys)
+    is_square = table.has_header and not table.graph and 2 <= table.live.sum() <= len(columns) + 1
+    for column in columns[:1] + columns[-1:] if is_square else ():
         # Results such as left and right name the other columns too.
-        holds_results = key(table.headers[column]) in RESULTS and is_usual_header(table.headers)
-        if holds_results or not is_flat(table.load(column)):
-            continue
-        labels = {key(label) for label in table.present(table.cells(column))}
-        matches = [other for other in columns if key(table.headers[other]) in labels]
-        if column not in matches or not table.headers[column]:
-            shared = len(set(matches) - {column})
-            if shared >= 2 and 3 * shared >= 2 * (len(columns) - 1):
+        holds_results = table.keys[column] in RESULTS and (column or is_usual_header(table.headers))
+        if not holds_results and is_flat(table.load(column)):
+            labels = set(map(key, table.cells(column).values)) - {""}
+            shared = [other for other in columns if table.keys[other] in labels]
+            if column not in shared and len(shared) >= max(2, 2 * (len(columns) - 1) / 3):
                 return column
     return None
 
 
-def read_matrix(table: Table, labelled_by: int | None) -> Games:
+def read_matrix(table: Table, labelled_by: int | None, needs_results: bool) -> Games:
     """Without a column of labels, the rows are in the order of the columns."""
-    rows = np.flatnonzero(table.live)
-    opponents = [column for column in table.columns if column != labelled_by]
-    opponents = [column for column in opponents if table.headers[column] not in ("", "Total")]
-    if labelled_by is None:
-        names = [table.headers[column] for column in opponents]
-    else:
-        cells = table.cells(table.use("winners", labelled_by))
+    rows, options = np.flatnonzero(table.live), table.options
+    columns = [c for c in table.unused if c != labelled_by and table.keys[c] != "total"]
+    names = [table.headers[column] for column in columns]
+    if labelled_by is not None:
+        # A corner that speaks first of losing may label the rows, or the columns.
+        if not options.rows and re.match("((?!win).)*(los|beaten|defeat)", table.keys[labelled_by]):
+            cause = f"The win matrix is headed {table.headers[labelled_by][:80]!r}."
+            raise Question.of(cause, "rows", losers="its rows lost", winners="its rows won")
+        # A header may be respelt, as R turns JRSS-B into JRSS.B.
+        place = {table.keys[c]: c for c in columns} | dict(zip(names, columns, strict=True))
+        cells = table.cells(table.use(options.rows or "winners", labelled_by))
         names = [cells[row] for row in rows.tolist()]
-        opponents = _in_order_of(table, names, rows, opponents)
-    if len(rows) != len(opponents) or len(set(names)) < len(names):
-        raise InputError(
-            f"A win matrix has one row and one column for each subject, and {table.source} has "
-            f"{len(rows):,} rows, {len(opponents):,} columns and {len(set(names)):,} names."
-        )
-    wins = np.empty((len(rows), len(rows)))
-    for loser, column in enumerate(opponents):
+        own = [place.get(name, place.get(key(name), -1)) for name in names]
+        table.refuse(table.mask(rows[np.less(own, 0)]), labelled_by, ", which has no column.")
+        columns = own + sorted(set(columns) - set(own))
+    if len({len(rows), len(columns), len(set(columns)), len(set(names))}) > 1:
+        shape = f"{len(rows):,} rows, {len(set(columns)):,} columns and {len(set(names)):,} names"
+        raise InputError(f"A win matrix has a row and a column for each name, not {shape}.")
+    cell = np.empty((len(rows), len(rows)))
+    for at, column in enumerate(columns):
         # The diagonal may hold anything.
-        table.live[rows[loser]] = False
-        wins[loser] = counts(table, table.use("losers", column), optional=True)[rows]
-        table.live[rows[loser]] = True
-    np.fill_diagonal(wins, 0)
-    a, b = (side.astype(np.int32) for side in np.nonzero(wins.T > 0))
-    table.notes.append("Each cell counts its row's wins over its column. The diagonal is ignored.")
-    return Games("a win matrix", names, a, b, np.ones(len(a)), rows[a], wins[b, a])
-
-
-def _in_order_of(table: Table, names: list[str], rows: NDArray, columns: list[int]) -> list[int]:
-    """Each name's column. A header may be respelt, as R turns `JRSS-B` into `JRSS.B`."""
-    by_key = {key(table.headers[column]): column for column in columns}
-    by_header = {table.headers[column]: column for column in columns}
-    ordered: dict[int, None] = {}
-    for name, row in zip(names, rows, strict=True):
-        column = by_header.get(name, by_key.get(key(name)))
-        if column is None or column in ordered:
-            raise table.fault(row, f"is for {name[:80]!r}, which has no column of its own.")
-        ordered[column] = None
-    return [*ordered, *(column for column in columns if column not in ordered)]
+        table.live[rows[at]] = False
+        cell[:, at] = counts(table, table.use("opponents", column), BLANKS)[rows]
+        table.live[rows[at]] = True
+    np.fill_diagonal(np.nan_to_num(cell, copy=False), 0)
+    layout, sign, what = "a win matrix", 1.0, "wins over"
+    if not needs_results and options.mirrored != "keep" and (cell == cell.T).all():
+        if not options.mirrored:
+            raise Question.of("Each cell equals its mirror image.", "mirrored", **MIRROR_ANSWERS)
+        layout, cell, what = MEETINGS, np.triu(cell), "games against"
+    elif options.rows == "losers":
+        sign, what = -1.0, "losses to"
+    table.notes.append(f"Each cell counts its row's {what} its column. The diagonal is ignored.")
+    a, b = np.array(np.nonzero(cell), np.int32)
+    return Games(layout, names, a, b, np.full(len(a), sign), rows[a], cell[a, b])

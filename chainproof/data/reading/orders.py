@@ -1,25 +1,24 @@
 """Tables of rankings. Every layout is first unrolled to one entry for each item ranked."""
 
-from dataclasses import dataclass
+import functools
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from chainproof.data.labels import without_unused
 from chainproof.data.rankings import Rankings
 from chainproof.data.reading import vocabulary as usual
 from chainproof.data.reading.games import read_counts
-from chainproof.data.reading.numerals import counts, numbers
-from chainproof.data.reading.options import ReadOptions
-from chainproof.data.reading.sides import joint_cells
-from chainproof.data.reading.subjects import subjects_named
-from chainproof.data.reading.table import Cells, Table, tidy
+from chainproof.data.reading.options import Question
+from chainproof.data.reading.subjects import one_spelling, subjects_named
+from chainproof.data.reading.table import BLANKS, Cells, Table, counts, tidy
 from chainproof.errors import InputError
-from chainproof.runtime.arrays import Floats, Mask
 
-_NO_ITEM = ("NA", "NaN", "N/A", "n/a", "#N/A")
-_FOR_PAIRS_ONLY = ("home", "at_home", "neutral", "covariate", "cluster", "results", "tie_count")
+_NO_ITEM = ("NA", "NaN", "N/A", "n/a", "#N/A", "DNF", "DNS")
+_FOR_PAIRS = str.split("home at_home neutral covariate cluster results tie_count lower_wins")
+# All who did not finish share one position, which ties them for last.
+_POSITIONS = BLANKS | dict.fromkeys(usual.UNFINISHED, np.finfo(float).max) | {"dns": np.nan}
 
 
 @dataclass(frozen=True)
@@ -28,74 +27,85 @@ class Entries:
 
     layout: str
     items: Cells
-    ranking: NDArray[np.integer]
-    position: Floats | NDArray[np.integer]
-    rows: NDArray[np.integer]
+    ranking: np.ndarray
+    position: np.ndarray
+    rows: np.ndarray
 
-    def take(self, which: NDArray[np.integer] | Mask) -> "Entries":
+    def take(self, which: np.ndarray) -> "Entries":
         items = Cells(self.items.values, self.items.codes[which])
-        ranking, position, rows = self.ranking[which], self.position[which], self.rows[which]
-        return Entries(self.layout, items, ranking, position, rows)
+        columns = self.ranking[which], self.position[which], self.rows[which]
+        return Entries(self.layout, items, *columns)
 
-    @property
-    def starts(self) -> NDArray[np.int64]:
+    @functools.cached_property
+    def starts(self) -> np.ndarray:
         """Where each ranking starts, and where the last ends. The entries must be sorted."""
         return np.flatnonzero(np.diff(self.ranking, prepend=-1, append=-1))
 
+    @functools.cached_property
+    def is_last(self) -> np.ndarray:
+        return self.position == np.repeat(self.position[self.starts[1:] - 1], np.diff(self.starts))
 
-def find_entries(table: Table, options: ReadOptions) -> Entries | None:
+
+def find_entries(table: Table) -> Entries | None:
+    options = table.options
     if options.layout is not None:
-        count = table.find(options.count, usual.COUNTS)
-        columns = [column for column in table.columns if column != count and table.headers[column]]
-        if len(columns) < 2:
+        counted = table.find(usual.COUNTS, options.count)[:1]
+        if len(columns := [column for column in table.unused if column not in counted]) < 2:
             raise InputError(f"{table.source} has too few columns for a ranking.")
         return (_by_item if options.layout == "ranks" else _by_place)(table, columns)
-    ranking = table.find(options.ranking, usual.RANKING_IDS)
-    item = table.find(options.item, usual.ITEMS)
-    position = table.find(options.position, usual.POSITIONS)
-    if ranking is not None and item is not None and position is not None:
-        return _by_row(table, ranking, item, position)
-    if options.given("ranking", "item", "position"):
+    roles = {"ranking": usual.RANKING_IDS, "item": usual.ITEMS, "position": usual.POSITIONS}
+    found = {role: table.find(names, getattr(options, role)) for role, names in roles.items()}
+    if all(found.values()):
+        return _by_row(table, *(table.use(role, first) for role, (first, *_) in found.items()))
+    if options.given(*roles):
         raise InputError("Give --ranking, --item and --position: not all have usual names.")
-    places = {name: place for name in table.keys if (place := usual.place(name)) is not None}
+    places = {column: place for column in table.keys if (place := usual.place(table.keys[column]))}
     if len(set(places.values())) == len(places) > 1:
-        return _by_place(
-            table, [table.named(name) for name in sorted(places, key=places.__getitem__)]
-        )
-    order = table.find(None, usual.ORDERS)
-    if order is not None and tidy(table.series(order)).str.contains("[>=]").any():
-        return _by_signs(table, order)
-    return None
+        return _by_place(table, sorted(places, key=places.__getitem__))
+    orders = [c for c in table.find(usual.ORDERS) if tidy(table.load(c)).str.contains("[>=]").any()]
+    return _by_signs(table, orders[0]) if orders else None
 
 
 def _by_row(table: Table, ranking: int, item: int, position: int) -> Entries:
-    rankings = table.cells(table.use("ranking", ranking))
-    items = table.cells(table.use("item", item))
-    positions = numbers(table, table.use("position", position), optional=True)
+    rankings, items = table.cells(ranking), table.cells(item)
+    positions = counts(table, position, _POSITIONS)
     table.leave_out(np.isnan(positions), "no position")
     for cells, column in ((rankings, ranking), (items, item)):
         table.refuse(cells.where(lambda text: not text), column, ", which cannot be blank.")
-    table.refuse(positions < 0, position, ". A position cannot be negative.")
-    layout = "rankings, one row for each item"
-    return Entries(layout, items, rankings.codes, positions, np.arange(table.height))
+    layout, rows = "rankings, one row for each item", np.arange(table.height)
+    return _placed(table, Entries(layout, items, rankings.codes, positions, rows))
 
 
 def _by_place(table: Table, columns: list[int]) -> Entries:
-    names, codes = joint_cells(table, [table.use("places", column) for column in columns])
-    is_item = ~Cells(names, codes).where(lambda text: text in ("", *_NO_ITEM))
-    table.notes += [f"{text} marks a place that nobody took." for text in _NO_ITEM if text in names]
-    rows, places = np.nonzero(is_item.T)
-    items = Cells(names, codes[places, rows])
+    cells = table.cells(*(table.use("places", column) for column in columns))
+    vacant = [text for text in _NO_ITEM if text in cells.values]
+    table.notes += [f"{text} marks a place that nobody took." for text in vacant]
+    rows, places = np.nonzero(~cells.where(lambda text: text in ("", *vacant)).T)
+    items = Cells(cells.values, cells.codes[places, rows])
     return Entries("rankings, one column for each place", items, rows, places, rows)
 
 
 def _by_item(table: Table, columns: list[int]) -> Entries:
     names = [table.headers[table.use("items", table.named(table.headers[c]))] for c in columns]
-    ranks = np.column_stack([counts(table, column, optional=True) for column in columns])
-    table.notes.append("Rank 1 is the best. A blank or 0 marks an item that was not ranked.")
-    rows, items = np.nonzero(ranks > 0)
-    cells = Cells(names, items.astype(np.int32))
-    return Entries("rankings, one column for each item", cells, rows, ranks[rows, items], rows)
+    ranks = np.column_stack([counts(table, column, _POSITIONS) for column in columns])
+    rows, items = np.nonzero(ranks >= 0)
+    layout, cells = "rankings, one column for each item", Cells(names, items.astype(np.int32))
+    return _placed(table, Entries(layout, cells, rows, ranks[rows, items], rows))
+
+
+def _placed(table: Table, entries: Entries) -> Entries:
+    """A position of 0 is no place, unless places count from 0."""
+    entries, first = entries.take(table.live[entries.rows]), table.options.first_place
+    if first == "0" or not (is_zero := entries.position == 0).any():
+        return entries
+    has_one = np.bincount(entries.ranking, is_zero)[entries.ranking] == 1
+    is_listed_last = pl.Series(entries.ranking).is_last_distinct().to_numpy()
+    if not first and has_one.all() and not is_listed_last[is_zero].all():
+        answers = {"0": "it came first", "1": "it has no place"}
+        raise Question.of("Every ranking has one item at position 0.", "first_place", **answers)
+    table.notes.append("Position 1 is the best, and 0 marks an item that was not ranked.")
+    table.leave_out(~table.mask(entries.rows[~is_zero]), "no position")
+    return entries.take(~is_zero)
 
 
 def _by_signs(table: Table, column: int) -> Entries:
@@ -110,65 +120,45 @@ def _by_signs(table: Table, column: int) -> Entries:
     return Entries("rankings, best first", items, rows, positions, rows)
 
 
-def as_rankings(table: Table, entries: Entries, options: ReadOptions) -> Rankings:
-    if misplaced := options.given(*_FOR_PAIRS_ONLY) + ["--ties half"] * (options.ties == "half"):
+def as_rankings(table: Table, entries: Entries) -> Rankings:
+    options = table.options
+    if misplaced := options.given(*_FOR_PAIRS) + ["--ties half"] * (options.ties == "half"):
         raise InputError(f"{table.source} holds rankings, and {misplaced[0]} is for pairs.")
-    row_counts = read_counts(table, options)
-    entries = _sorted(entries.take(table.live[entries.rows]))
-    _require_distinct_items(table, entries)
-    entries = _without_ties(table, entries, options.ties == "drop")
+    facts = [column for column, role in table.roles.items() if role not in ("item", "position")]
+    row_counts = read_counts(table, list(map(table.load, facts)))
+    entries = entries.take(table.live[entries.rows])
+    entries = replace(entries, items=one_spelling(table, entries.items))
+    steps = np.diff(entries.ranking)
+    if not ((steps > 0) | ((steps == 0) & (np.diff(entries.position) >= 0))).all():
+        entries = entries.take(np.lexsort((entries.position, entries.ranking)))
+    pairs = entries.ranking.astype(np.int64) * len(entries.items.values) + entries.items.codes
+    if not (is_first := pl.Series(pairs).is_first_distinct().to_numpy()).all():
+        where, name = table.at(entries.rows[at := is_first.argmin()]), entries.items[at][:80]
+        raise InputError(f"{where} lists {name!r} a second time in one ranking.")
+    entries = _without_ties(table, entries)
     table.leave_out(~table.mask(entries.rows), "no two items in order")
-    table.require_rows()
 
-    starts = entries.starts
-    count = np.ones(len(entries.rows)) if row_counts is None else row_counts[entries.rows]
+    starts, items = entries.starts, entries.items.codes
+    count = np.ones(len(items)) if row_counts is None else row_counts[entries.rows]
     if (differs := count != np.repeat(count[starts[:-1]], np.diff(starts))).any():
-        row = entries.rows[differs.argmax()]
-        raise table.fault(row, "has a count unlike the rest of its ranking.")
-    items = entries.items.codes
+        where = table.at(entries.rows[differs.argmax()])
+        raise InputError(f"{where} has a count unlike the rest of its ranking.")
     subjects = subjects_named(table, without_unused(entries.items.values, items))
-    placed = np.add.reduceat(~_is_last(entries), starts[:-1], dtype=np.int64)
+    placed = np.add.reduceat(~entries.is_last, starts[:-1], dtype=np.int64)
     if (placed < np.diff(starts) - 1).any():
         table.notes.append("Items tied for last stand below the others, in no order.")
     reading = table.reading(entries.layout)
     return Rankings(subjects, items, starts, count[starts[:-1]], placed, reading)
 
 
-def _sorted(entries: Entries) -> Entries:
-    steps = np.diff(entries.ranking)
-    if ((steps > 0) | ((steps == 0) & (np.diff(entries.position) >= 0))).all():
-        return entries
-    return entries.take(np.lexsort((entries.position, entries.ranking)))
-
-
-def _require_distinct_items(table: Table, entries: Entries) -> None:
-    pairs = entries.ranking.astype(np.int64) * len(entries.items.values) + entries.items.codes
-    if not (is_first := pl.Series(pairs).is_first_distinct().to_numpy()).all():
-        entry = int(is_first.argmin())
-        problem = f"lists {entries.items[entry][:80]!r} a second time in one ranking."
-        raise table.fault(entries.rows[entry], problem)
-
-
-def _is_last(entries: Entries) -> Mask:
-    starts = entries.starts
-    return entries.position == np.repeat(entries.position[starts[1:] - 1], np.diff(starts))
-
-
-def _without_ties(table: Table, entries: Entries, may_drop: bool) -> Entries:
+def _without_ties(table: Table, entries: Entries) -> Entries:
     """A tie for last place has a likelihood, that of the places above it. Other ties have none."""
     level = (np.diff(entries.ranking) == 0) & (np.diff(entries.position) == 0)
-    tied = np.zeros(len(entries.rows), np.bool_)
-    tied[1:] |= level
-    tied[:-1] |= level
-    if (tied := tied & ~_is_last(entries)).any():
-        if not may_drop:
-            entry = int(tied.argmax())
-            raise table.fault(
-                entries.rows[entry],
-                f"ties {entries.items[entry][:80]!r} with another item above the last place, which "
-                "plackett-luce does not allow. Give --ties drop to leave such items out.",
-            )
+    if (tied := (np.append(level, False) | np.append(False, level)) & ~entries.is_last).any():
+        if table.options.ties != "drop":
+            where, name = table.at(entries.rows[at := tied.argmax()]), entries.items[at][:80]
+            cause = f"{where} ties {name!r} above the last place, which plackett-luce forbids."
+            raise Question.of(cause, "ties", drop="such items are left out")
         table.notes.append(f"Items left out of a ranking for a tie, as asked: {tied.sum():,}.")
         entries = entries.take(~tied)
-    starts = entries.starts
-    return entries.take(np.repeat(~_is_last(entries)[starts[:-1]], np.diff(starts)))
+    return entries.take(np.repeat(~entries.is_last[entries.starts[:-1]], np.diff(entries.starts)))

@@ -1,253 +1,189 @@
-"""Tables with a pair in each row, and a result, two scores or counts of wins beside it."""
+"""Tables with a pair in each row, and results, scores or counts of wins beside it."""
 
-from collections.abc import Sequence
+import contextlib
+import re
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
+import polars as pl
 
 from chainproof.data.reading import vocabulary as usual
-from chainproof.data.reading.games import Games
-from chainproof.data.reading.numerals import counts, numbers, truth
-from chainproof.data.reading.options import ReadOptions
-from chainproof.data.reading.results import ResultColumn, sided_results
-from chainproof.data.reading.sides import Sides, find_partners, require_clear, require_two_names
-from chainproof.data.reading.table import Table
+from chainproof.data.reading.agreement import Readings, agreed, outcomes
+from chainproof.data.reading.games import MEETINGS, MIRROR_ANSWERS, Games, read_counts, read_home
+from chainproof.data.reading.options import Question
+from chainproof.data.reading.results import ResultColumn, Results
+from chainproof.data.reading.subjects import Sides
+from chainproof.data.reading.table import BLANKS, Table, coded, counts, numbers, row_hashes
 from chainproof.errors import InputError
-from chainproof.runtime.arrays import Floats, Mask
 
-if TYPE_CHECKING:
-    from chainproof.links import Outcomes
-
-Partners = tuple[int, int]
-
-# Fewer rows than this may mirror each other by chance.
-_FEWEST_MIRRORED = 10
+_ROLES = {"score_a": "a's score", "score_b": "b's score", "wins": "a's wins", "losses": "b's wins"}
+_LAYOUTS = {"": "a winner and a loser", "score_a": "two scores", "wins": "counts of results"}
+_FLAGS = usual.TRUTH | dict.fromkeys(usual.NO_VALUE, 0) | dict.fromkeys(("x", "tie", "draw"), 1)
+# Fewer rows than this may all mirror each other by chance.
+_FEWEST_SURE = 10
 
 
-def read_pairs(
-    table: Table, sides: Sides, options: ReadOptions, allowed: "Outcomes | None"
-) -> Games:
-    """`allowed` holds the link's outcomes, if a link was given."""
-    if tallies := _tally_columns(table, sides, options):
-        return _tallied(table, sides, options, tallies)
-    layout, outcomes = _outcomes(table, sides, options, allowed)
-    table.leave_out(np.isnan(outcomes), "no result")
-    require_two_names(table, sides)
-    if _lists_games_twice(table, sides, options, outcomes):
-        table.leave_out(sides.a > sides.b, "the same game from the other side")
-    return Games(layout, sides.names, sides.a, sides.b, outcomes, np.arange(table.height))
-
-
-def _lists_games_twice(table: Table, sides: Sides, options: ReadOptions, outcomes: Floats) -> bool:
-    """Whether a table of teams and their opponents has a mirror image of every row."""
-    has_counts = options.given("count") or not table.keys.keys().isdisjoint(usual.COUNTS)
-    if sides.family != "view" or has_counts or options.given("at_home", "neutral"):
-        return False
-    a, b, outcomes = sides.a[table.live], sides.b[table.live], outcomes[table.live]
-    own, mirrored = np.array([a, b, outcomes]), np.array([b, a, -outcomes])
-    return len(a) >= _FEWEST_MIRRORED and np.array_equal(
-        own[:, np.lexsort(own)], mirrored[:, np.lexsort(mirrored)]
-    )
-
-
-def read_meetings(table: Table, sides: Sides, options: ReadOptions) -> Games:
-    """Who met whom. It does not matter what a result means, only that there is one."""
-    sides = replace(sides, is_clear=True)
-    if tallies := _tally_columns(table, sides, options):
-        return _tallied(table, sides, options, tallies)
-    if options.results is not None:
-        return read_pairs(table, sides, options, None)
-    scores = _score_columns(table, sides, options) or ()
-    result = _result_column(table, sides, options, bool(scores))
-    unplayed = [_lacks_result(table, column) for column in scores]
-    unplayed = [np.logical_or(*unplayed)] if unplayed else []
-    if result is not None and not sides.a_won:
-        unplayed.append(_lacks_result(table, result, sides.names))
-    if unplayed:
-        table.leave_out(np.logical_and.reduce(unplayed), "no result")
-    require_two_names(table, sides)
-    outcomes = np.zeros(table.height)
-    return Games("pairs", sides.names, sides.a, sides.b, outcomes, np.arange(table.height))
-
-
-def _lacks_result(table: Table, column: int, names: Sequence[str] = ()) -> Mask:
-    words = usual.NO_RESULT - {name.casefold() for name in names if name}
-    return table.cells(column).where(lambda text: text.casefold() in words)
-
-
-def _tally_columns(table: Table, sides: Sides, options: ReadOptions) -> Partners | None:
-    if options.wins is not None:
-        return table.named(options.wins), table.named(str(options.losses))
-    # Beside a result or scores, wins are a side's record so far and not the row's own games.
-    has_result = table.keys.keys() & {"outcome", "result", "winner"}
-    has_scores = find_partners(table, sides, usual.SCORES)
-    if has_result or has_scores or options.given("outcome", "results", "score_a", "winner"):
-        return None
-    if sides.family != "victory" and (marked := find_partners(table, sides, usual.WINS)):
-        return marked
-    for wins, losses in usual.WINS_AND_LOSSES:
-        if wins in table.keys and losses in table.keys:
-            require_clear(table, sides, table.named(wins))
-            return table.named(wins), table.named(losses)
-    return None
-
-
-def _tallied(table: Table, sides: Sides, options: ReadOptions, tallies: Partners) -> Games:
-    wins, losses = table.use("a's wins", tallies[0]), table.use("b's wins", tallies[1])
-    ties = [table.named(name) for name in options.tie_count]
-    ties = ties or _tie_columns(table, ["d", "t"])
-    unplayed = [np.isnan(counts(table, column, optional=True)) for column in (wins, losses)]
-    table.leave_out(unplayed[0] & unplayed[1], "no result")
-    tied = sum(
-        (counts(table, table.use("ties", column)) for column in ties), np.zeros(table.height)
-    )
-    tally = np.column_stack([counts(table, wins), tied, counts(table, losses)])
-    rows, kinds = np.nonzero(tally)
-    table.leave_out(~table.mask(rows), "no games")
-    require_two_names(table, sides)
-    layout = "counts of wins, ties and losses" if ties else "counts of wins and losses"
-    a, b = sides.a[rows], sides.b[rows]
-    return Games(layout, sides.names, a, b, (1 - kinds).astype(float), rows, tally[rows, kinds])
-
-
-def _tie_columns(table: Table, more: Sequence[str] = ()) -> list[int]:
-    names = [name for name in table.keys if usual.TIE_COLUMN.fullmatch(name) or name in more]
-    return [column for name in names if (column := table.find(None, [name])) is not None]
-
-
-def _score_columns(
-    table: Table, sides: Sides, options: ReadOptions, needed: bool = False
-) -> Partners | None:
-    if options.score_a is not None:
-        return table.named(options.score_a), table.named(str(options.score_b))
-    if options.given("outcome", "results") or "outcome" in table.keys:
-        return None
-    has_result = sides.a_won or not table.keys.keys().isdisjoint(usual.RESULTS)
-    trusts_points = "tie" in sides.keys[0] or not has_result or (needed and not sides.a_won)
-    return find_partners(table, sides, usual.SCORES + usual.POINTS * trusts_points)
-
-
-def _result_column(
-    table: Table, sides: Sides, options: ReadOptions, has_scores: bool
-) -> int | None:
-    if options.score_a is not None:
-        return None
-    # Beside scores, a flag such as `home_win` says less than they do.
-    sided = [name for name, _ in sided_results(sides) if not has_scores or "result" in name]
-    return table.find(options.outcome, usual.RESULTS + sided)
-
-
-def _outcomes(
-    table: Table, sides: Sides, options: ReadOptions, allowed: "Outcomes | None"
-) -> tuple[str, Floats]:
-    """The layout's name, and each row's outcome or NaN."""
-    needs_margins = _needs_margins(allowed)
-    scores = _score_columns(table, sides, options, needs_margins)
-    if scores and (options.score_a is not None or needs_margins):
-        return "two scores", _from_margins(table, _margins(table, scores), allowed)
-    if needs_margins and "margin" in table.keys and options.outcome is None:
-        options = replace(options, outcome="outcome" if "outcome" in table.keys else "margin")
-    if sides.a_won and options.outcome is None:
-        return "a winner and a loser", _victories(table, sides, scores)
-    column = _result_column(table, sides, options, bool(scores))
-    if scores:
-        outcomes = _from_margins(table, _margins(table, scores), allowed)
-        if column is not None:
-            outcomes = _reconciled(table, sides, column, options, outcomes)
-        return "two scores", outcomes
-    if column is None:
-        raise InputError(
-            f"Cannot tell where {table.source} has its results among: "
-            f"{table.listed(table.columns, 15)}. Give --outcome, --score-a and --score-b, "
-            "--wins and --losses, or --winner and --loser."
-        )
-    return _from_result(table, sides, column, options, allowed)
-
-
-def _from_result(
-    table: Table, sides: Sides, column: int, options: ReadOptions, allowed: "Outcomes | None"
-) -> tuple[str, Floats]:
-    result = ResultColumn(table, sides, table.use("outcome", column), options, allowed)
-    table.meanings = {text: value for text, value in result.meanings.items() if np.isfinite(value)}
-    if result.key in usual.NAMED_RESULTS and "" in result.meanings.keys() - table.meanings.keys():
-        table.notes.append("Some rows have no winner. If those are ties, give --results =tie.")
-    outcomes = result.outcomes
-    if result.are_margins:
-        outcomes = _from_margins(table, outcomes, allowed)
-    if options.outcome is None and "outcome" not in table.keys:
-        outcomes = _with_flagged_ties(table, outcomes)
-    return "two sides and " + ("the winner's name" if result.are_names else "a result"), outcomes
-
-
-def _margins(table: Table, scores: Partners) -> Floats:
-    first, second = table.use("a's score", scores[0]), table.use("b's score", scores[1])
-    with np.errstate(over="ignore"):
-        margins = numbers(table, first, optional=True) - numbers(table, second, optional=True)
-    table.refuse(np.isinf(margins), first, ", which is too large a score.")
-    return margins
-
-
-def _needs_margins(allowed: "Outcomes | None") -> bool:
-    return allowed is not None and (allowed.kind != "finite" or float(allowed.values[-1]) > 1)
-
-
-def _from_margins(table: Table, margins: Floats, allowed: "Outcomes | None") -> Floats:
-    if allowed is None or not _needs_margins(allowed):
-        table.notes.append("The higher score wins, by whatever margin; equal scores tie.")
-        return np.sign(margins)
-    if allowed.kind != "finite":
-        table.notes.append("The outcome is a's score minus b's.")
-        return margins
-    top = float(allowed.values[-1])
-    table.notes.append(f"The outcome is a's score minus b's, clipped to {-top:g}..{top:g}.")
-    return np.clip(margins, -top, top)
-
-
-def _reconciled(
-    table: Table, sides: Sides, column: int, options: ReadOptions, by_scores: Floats
-) -> Floats:
-    """A recorded result, such as a shoot-out or a forfeit, outranks the scores beside it."""
+def read_pairs(sides: Sides, needs_results: bool) -> Games:
+    # The names are sorted, so a blank one has the code 0.
+    table, blank = sides.table, -1 if sides.names[0] else 0
+    table.leave_out((sides.a == sides.b) & (sides.a != blank), "a subject against itself")
+    found = _find_results(sides, needs_results)
     try:
-        recorded = np.sign(ResultColumn(table, sides, column, options, None).outcomes)
-    except InputError:
-        # The scores are enough, and the account lists this column as not used.
-        return by_scores
-    header = table.headers[table.use("outcome", column)]
-    agreement = (recorded * by_scores)[table.live]
-    if (agreement < 0).sum() > (agreement > 0).sum():
-        raise InputError(
-            f"In {table.source}, {header!r} mostly contradicts the scores. "
-            f"Give --outcome {header}, or --score-a and --score-b."
-        )
-    differs = (recorded != by_scores) & ~np.isnan(recorded)
-    if (row := table.first(differs)) is not None:
-        table.notes.append(
-            f"{header!r} decides where the scores say otherwise or nothing: "
-            f"{(differs & table.live).sum():,} rows, the first at {table.unit} {table.lines[row]}."
-        )
-    return np.where(differs, recorded, by_scores)
+        chosen, won = agreed(sides, found)
+        results = outcomes(sides, chosen, won)
+        layout = _LAYOUTS.get([*chosen[0].columns, ""][0], "two sides and a result")
+    except Question as doubt:
+        # Who met whom does not depend on who won, but it does on what counts the games.
+        counted = [first for first, *_ in found if first.kind == "counts"]
+        if needs_results or table.options.ties or (counted and (found[1:] or sides.is_clear)):
+            raise
+        table.notes += [f"Who won was not read. {doubt}"] if found else []
+        said = [first.values for first, *_ in found if first.kind != "ties"]
+        met = Results("signs", {}, 0 * np.fmax.reduce(said) if said else np.zeros(table.height))
+        chosen, results, layout = [], [*counted, met][0], MEETINGS
+    for each in (*chosen, results):
+        for role, column in each.columns.items():
+            table.use("ties" if role.startswith("tie") else _ROLES.get(role, role), column)
+        if each.cells and each.kind in ("signs", "levels"):
+            table.meanings = table.meanings or each.cells.meanings(each.values, table.live)
+    values, tally = results.values, results.tally
+    table.leave_out(np.isnan(values), "no result")
+    for column, codes in zip(sides.columns, (sides.a, sides.b), strict=True):
+        table.refuse(codes == blank, column, ": a name cannot be blank.")
+
+    # Beside counts of wins, a column called count is their total.
+    is_counted = tally is None or table.options.count
+    count = read_counts(table, [sides.a, sides.b, values]) if is_counted else None
+    totals = [count] if tally is None else [count, tally.sum(axis=1), tally[:, 1]]
+    _leave_out_mirrors(sides, [read_home(table), *(each.values for each in chosen)], totals)
+    if results.kind == "shares":
+        table.notes.append("A fraction is a's share of one win, and b has the rest.")
+        tally = np.nan_to_num(np.column_stack([1 + values, 0 * values, 1 - values]) / 2)
+    if tally is None:
+        return Games(layout, sides.names, sides.a, sides.b, values, np.arange(table.height), count)
+    rows, kinds = np.nonzero(tally)
+    count = tally[rows, kinds] * (1 if count is None else count[rows])
+    return Games(layout, sides.names, sides.a[rows], sides.b[rows], 1.0 - kinds, rows, count)
 
 
-def _victories(table: Table, sides: Sides, scores: Partners | None) -> Floats:
-    outcomes = np.ones(table.height)
-    if scores and "tie" in sides.keys[0]:
-        return np.sign(_margins(table, scores))
-    if scores and (row := table.first(_margins(table, scores) == 0)) is not None:
-        raise table.fault(
-            row,
-            "has a winner, and equal scores. If that is a tie, give --score-a and --score-b; "
-            f"if it is a win, --ignore {table.headers[scores[0]]}.",
-        )
-    if (column := table.find(None, ["outcome", "result"])) is not None:
-        tied = table.cells(column).where(lambda text: text.casefold() in {*usual.TIE_WORDS, "0.5"})
-        if table.first(tied) is not None:
-            table.use("ties", column)
-            outcomes[tied] = 0
-    return _with_flagged_ties(table, outcomes)
+def _find_results(sides: Sides, is_needed: bool) -> list[Readings]:
+    """The readings of what the options name, or else of all that looks like a result."""
+    table, options = sides.table, sides.table.options
+    # A word such as postponed outranks the zeros that stand in for a score.
+    words = "|".join(word for word in usual.UNPLAYED if word not in str(options.results).casefold())
+    for column in table.find(usual.RESULTS + usual.STATUSES) if table.unused[1:] else ():
+        if not table.load(column).dtype.is_numeric():
+            texts = {*(cells := table.cells(column)).values} - {*sides.names}
+            said = {t for t in texts if re.fullmatch(rf"(?i)(\w+[ _])?({words})( \(.*\))?", t)}
+            table.leave_out(cells.where(said.__contains__), "no result")
+    if options.wins:
+        return [[_tally(table, [table.named(options.wins), table.named(options.losses)])]]
+    if options.score_a:
+        found = [[_scores(table, [table.named(options.score_a), table.named(options.score_b)])]]
+    elif options.outcome:
+        found = [ResultColumn(sides, table.named(options.outcome), options.results).readings(True)]
+    else:
+        found = _usual_results(sides, is_needed)
+    if options.lower_wins:
+        if not (scored := [each for each in found if each[0].kind in ("margins", "levels")]):
+            raise InputError(f"--lower-wins needs scores, and none were found in {table.source}.")
+        for readings in scored:
+            readings[:] = [each.negated() for each in readings]
+    for column in _tie_columns(table) if all(first.tally is None for first, *_ in found) else ():
+        is_flag = np.isin(flags := coded(table, column, _FLAGS), (0, 1))
+        # A draw may also be a price, or the size of a tournament.
+        if is_flag.mean() >= 0.5 or options.tie_count:
+            is_wrong = ~is_flag & (table.keys[column] not in usual.RESULTS)
+            table.refuse(is_wrong, column, ", where true or false is needed.")
+            found.append([Results("ties", {"tie_count": column}, np.where(flags == 1, 0, np.nan))])
+    return found
 
 
-def _with_flagged_ties(table: Table, outcomes: Floats) -> Floats:
-    for column in _tie_columns(table):
-        outcomes[truth(table, table.use("ties", column), {"": 0})] = 0
-    return outcomes
+def _usual_results(sides: Sides, is_needed: bool) -> list[Readings]:
+    table, is_victory = sides.table, sides.family == "victory"
+    found = [[_scores(table, pair)] for pair in sides.partners(usual.SCORES)]
+    # Beside a result, wins may be a side's record so far, and points its ranking.
+    found += [[_tally(table, pair)] for pair in sides.partners([] if is_victory else usual.WINS)]
+    for pair in filter(lambda pair: pair[1:], map(table.find, usual.WINS_AND_LOSSES)):
+        counted, rows = _tally(table, pair), np.argsort(sides.a[:10_000], kind="stable")
+        steps = np.diff(np.asarray(counted.tally)[rows].sum(axis=1))[np.diff(sides.a[rows]) == 0]
+        if len(steps) >= 3 and max((steps == 1).mean(), (steps == -1).mean()) > 0.75:
+            counted = counted.supposing("they count each row's games and are no running record")
+        found.append(counted.from_either(sides))
+    for pair in sides.partners(usual.POINTS):
+        with contextlib.suppress(InputError):
+            found.append([replace(_scores(table, pair), is_vague=True)])
+    if is_victory and not ("tie" in sides.keys[0] and found):
+        found.insert(0, [Results("victories", {}, np.full(table.height, float(sides.sign)))])
+    taken = {column for first, *_ in found for column in first.columns.values()}
+    taken |= set(table.find([*usual.WINNERS, "loser"] if is_victory else ()))
+    columns = [c for c in table.find([*usual.RESULTS, *sides.spoken_for]) if c not in taken]
+    for column in columns:
+        # What the options say of results is for the most usual column.
+        coding = table.options.results if column == columns[0] else None
+        is_last_hope = is_needed and not found and column == columns[-1]
+        if readings := ResultColumn(sides, column, coding).readings(bool(coding) or is_last_hope):
+            is_plain = table.keys[column] in usual.PLAIN_RESULTS
+            found.append([replace(r, is_vague=bool(r.words) and not is_plain) for r in readings])
+    return found
+
+
+def _scores(table: Table, pair: list[int]) -> Results:
+    with np.errstate(over="ignore"):
+        margins = numbers(table, pair[0], BLANKS) - numbers(table, pair[1], BLANKS)
+    table.refuse(np.isinf(margins), pair[0], ", which is too large a score.")
+    return Results("margins", {"score_a": pair[0], "score_b": pair[1]}, margins)
+
+
+def _tally(table: Table, pair: list[int]) -> Results:
+    ties = _tie_columns(table, "d", "t")
+    wins, losses, *tied = (counts(table, column, BLANKS | usual.TRUTH) for column in pair + ties)
+    for column, own, other in ((pair[0], wins, losses), (pair[1], losses, wins)):
+        table.refuse(np.isnan(own) & ~np.isnan(other), column, ", where a count is needed.")
+    tally = np.nan_to_num(np.column_stack([wins, np.nansum([0 * wins, *tied], axis=0), losses]))
+    columns = {"wins": pair[0], "losses": pair[1]} | {f"ties {tie}": tie for tie in ties}
+    values = np.where(tally.any(axis=1), tally[:, 0] - tally[:, 2], np.nan)
+    return Results("counts", columns, values, tally=tally, is_vague=tally.sum(axis=1).max() > 1)
+
+
+def _tie_columns(table: Table, *more: str) -> list[int]:
+    given = [table.named(name) for name in table.options.tie_count]
+    return given or table.find([*filter(usual.TIE_COLUMN.fullmatch, table.keys.values()), *more])
+
+
+def _leave_out_mirrors(sides: Sides, signed: list, counts: list) -> None:
+    """A row's mirror image has the sides swapped, `signed` negated, and its counts and date."""
+    table, way, is_log = sides.table, sides.table.options.mirrored, sides.family == "view"
+    signed, counts = ([each for each in given if each is not None] for given in (signed, counts))
+    dates, ids = table.find(usual.DATES), table.find(usual.GAME_IDS)
+    # Home and away, or winner and loser, are not two views of one game.
+    may_be_log = sides.family in (None, "order", "grid") and (dates or ids or counts[1:])
+    if way == "keep" or not (way or is_log or may_be_log):
+        return
+
+    def mirrors(rows: np.ndarray) -> np.ndarray:
+        """Those of these rows that mirror another, if that is too many for chance."""
+        a, b = sides.a[rows], sides.b[rows]
+        pair = np.minimum(a, b) * np.int64(len(sides.names)) + np.maximum(a, b)
+        marks = [table.load(column).gather(rows) for column in dates]
+        for own in (table.load(column).gather(rows) for column in ids):
+            # A number that several pairs share counts each side's own games, and identifies none.
+            marks += [own] * (own.n_unique() == pl.DataFrame({"id": own, "of": pair}).n_unique())
+        facts = [v[rows] * np.sign(b - a) + 0.0 for v in signed] + [v[rows] for v in counts]
+        frame = pl.DataFrame({"game": row_hashes([pair, *marks, *facts]), "side": a > b})
+        frame = frame.select("game", turn=pl.int_range(pl.len()).over("game", "side"))
+        found = rows[frame.is_duplicated().to_numpy() & (a > b)]
+        is_most = 3 * len(found) >= (np.isin(b, a).sum() if is_log else len(rows))
+        is_table = is_most and (marks or counts[1:]) and not frame["turn"].max()
+        return found if way or is_table or (is_log and (marks or is_most)) else found[:0]
+
+    # The rows of some pairs show whether a long table needs the whole search.
+    live = np.flatnonzero(table.live)
+    some = live[(sides.a[live] + sides.b[live]) % (len(live) // 20_000 + 1) == 0]
+    found = mirrors(live) if way or not len(some) or len(mirrors(some)) else live[:0]
+    is_whole = is_log and signed and not counts and 2 * len(found) == len(live) >= _FEWEST_SURE
+    # A column that was not understood may be what tells two games apart.
+    if len(found) and not way and not (is_whole and (dates or set(table.unused) <= set(ids))):
+        cause = f"{table.at(found[0])} mirrors another row. Such pairs of rows: {len(found):,}."
+        raise Question.of(cause, "mirrored", **MIRROR_ANSWERS)
+    table.leave_out(table.mask(found), "the same game from the other side")

@@ -1,228 +1,267 @@
-"""What the values in a column of results mean. Each distinct value is interpreted once."""
+"""Each way to read one column of results. Each distinct value is interpreted once."""
 
 import math
 import re
 import unicodedata
 from collections.abc import Mapping
-from functools import cached_property
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
-import polars as pl
 
 from chainproof.data.reading import vocabulary as usual
-from chainproof.data.reading.codings import Coding, unmarked_numbers
-from chainproof.data.reading.numerals import numbers, parse_numbers
-from chainproof.data.reading.options import ReadOptions
-from chainproof.data.reading.sides import Sides, require_clear
-from chainproof.data.reading.table import Cells, Table
-from chainproof.data.reading.vocabulary import key
+from chainproof.data.reading.subjects import Sides, looks
+from chainproof.data.reading.table import BLANKS, Cells, numbers, parse_numbers, tidy
 from chainproof.errors import InputError
 from chainproof.runtime.arrays import Floats, Mask
 
-if TYPE_CHECKING:
-    from chainproof.links import Outcomes
-
-_MOST_MEANINGS_SHOWN = 15
-_MOST_CODES = 100
+_COMMON = BLANKS | dict.fromkeys(usual.TIE_WORDS, 0.0)
 _POINTS = r"(\d{1,6}(?:[.,]\d)?|1/2|1⁄2)"
 _SCORE_LINE = re.compile(rf"{_POINTS} ?[-:–—−] ?{_POINTS}")
+_MEANINGS = {"win": 1.0, "tie": 0.0, "draw": 0.0, "loss": -1.0, "skip": math.nan}
+_SCALE = re.compile(r"(-?\d{1,6})\.\.(?!\1$)(-?\d{1,6})")
+# Fewer margins than this may all favour a by chance.
+_FEWEST_TELLING = 6
+_CONVENTIONS = {
+    (1, 2): ["1=win,2=loss", "2=win,1=loss"],
+    (0, 1, 2): ["1=win,2=loss,0=tie", "0=win,1=loss,2=tie", "2=win,1=tie,0=loss"],
+    (0, 1, 3): ["3=win,1=tie,0=loss"],
+    (1, 2, 3): ["1=win,2=loss,3=tie", "1=win,2=tie,3=loss", "3=win,2=tie,1=loss"],
+}
 
-Meanings = dict[str, float]
+
+@dataclass(frozen=True)
+class Results:
+    """What some columns say of each row under one reading: from a's side, or NaN for nothing.
+
+    `kind` is "signs", "levels", "shares" of a win, "margins", "counts", "victories" or "ties".
+    `columns` maps the option that selects each column to it. An uncertain reading has `words` that
+    describe it and `options` that choose it. If it `is_vague`, its name has other uses. Values
+    equal to `not_won` say only that. `tally` counts the wins, ties and losses of each row.
+    """
+
+    kind: str
+    columns: Mapping[str, int]
+    values: Floats
+    cells: Cells | None = None
+    not_won: float = np.nan
+    tally: Floats | None = None
+    is_vague: bool = False
+    words: tuple[str, ...] = ()
+    options: dict[str, str] = field(default_factory=dict)
+
+    def negated(self) -> "Results":
+        return replace(self, values=0.0 - self.values, not_won=-self.not_won)
+
+    def supposing(self, words: str, **options: str) -> "Results":
+        return replace(self, words=(*self.words, words), options=self.options | options)
+
+    def from_either(self, sides: Sides) -> list["Results"]:
+        """Results with no mark of whose they are speak for a, where that is clear."""
+        (a, b), options = sides.headers, sides.table.options
+        if sides.is_clear:
+            return [self]
+        # The same side stays at home when a and b change places.
+        side = "a" if options.at_home == "b" else "b"
+        home = {"at_home": side} if options.at_home or options.neutral else {}
+        swapped = self.negated().supposing(f"it speaks for {b!r}", a=b, b=a, **home)
+        return [self.supposing(f"it speaks for {a!r}", a=a, b=b), swapped]
 
 
 class ResultColumn:
-    """`outcomes` holds NaN for a row with no result. `are_margins` if they came from scores."""
+    """`coding` is what the user said of the values. `known` holds those that mean one thing."""
 
-    def __init__(
-        self,
-        table: Table,
-        sides: Sides,
-        column: int,
-        options: ReadOptions,
-        allowed: "Outcomes | None",
-    ) -> None:
-        self.table, self.sides, self.column = table, sides, column
-        self.key = key(table.headers[column])
-        self.coding = Coding.parsed(options.results)
-        self.are_margins = self.are_names = False
-        self.meanings: Meanings = {}
-        self._allowed, self._expects_ties = allowed, options.ties is not None
-        self.outcomes = self._measured() if self._are_measurements() else self._coded()
+    def __init__(self, sides: Sides, column: int, coding: str | Mapping | None) -> None:
+        self.table, self.sides, self.column = sides.table, sides, column
+        self.key, self.listed = self.table.keys[column], _listed_meanings(coding)
+        self.scale = coding if isinstance(coding, str) and not self.listed else None
+        self.side = sides.spoken_for.get(self.key, 1)
+        self.known: dict[str, float] = {}
 
-    @cached_property
-    def cells(self) -> Cells:
-        return self.table.cells(self.column)
+    def readings(self, is_needed: bool) -> list[Results]:
+        """Unless it `is_needed`, a column that does not look like results can only show ties."""
+        table, column, names = self.table, self.column, {*self.sides.names}
+        may_be_ids = self.key in usual.CHOICES or self.key == "result"
+        head = tidy(table.series(column).head(1000)).cast(float, strict=False)
+        if head.n_unique() > 100 and not (may_be_ids or self.listed):
+            return self._numbers(numbers(table, column, BLANKS), None)
+        cells = table.cells(column)
+        rows = np.bincount(cells.codes[table.live], minlength=len(cells.values))
+        texts = {text: count for text, count in zip(cells.values, rows, strict=True) if count}
+        parsed = dict(zip(texts, parse_numbers(table, column, list(texts)), strict=True))
+        said = _COMMON | self.listed
+        # A list that says 1 also speaks of 1.0.
+        plain = {text: f"{value:g}" for text, value in parsed.items() if np.isfinite(value)}
+        self.known = {text: said[own] for text, own in plain.items() if own in said}
+        self.known |= {text: said[text.casefold()] for text in texts if text.casefold() in said}
+        skipped = {text for text, value in self.listed.items() if np.isnan(value)}
+        table.leave_out(cells.where(lambda text: text.casefold() in skipped), "no result")
+        rest = {text: count for text, count in texts.items() if text not in self.known}
+        numeric = {text: parsed[text] for text in rest if text in plain}
 
-    def _are_measurements(self) -> bool:
-        """Whether these are numbers that seldom repeat, and so are best read all at once."""
-        first = self.table.series(self.column).head(1000).cast(pl.Float64, strict=False)
-        is_free = not (self.key in usual.NAMED_RESULTS or self.coding.listed or self.coding.scale)
-        return is_free and first.n_unique() > _MOST_CODES
+        # The names of winners, numbers or words: whichever leaves the fewest rows unread.
+        ways, top = [self._words(cells, rest)], max(numeric.values(), default=0)
+        own_names = {text for text in texts if text.casefold() not in self.listed} & names
+        are_names, are_ids = bool(own_names) and {*rest} <= names, False
+        may_be_names = not numeric or self.key in usual.CHOICES or (may_be_ids and top > 2)
+        if may_be_names and not self.scale and (are_names or numeric or ways[0][1].any()):
+            ways.insert(not are_names, named := self._named(cells))
+            are_ids = top > 2 and named[1].mean() < 0.4
+        is_toto = {*numeric} <= {"1", "2"} and 0 in self.known.values()
+        if numeric and not (is_toto or are_ids or self.listed):
+            unread = cells.where(lambda text: text in rest and text not in numeric)
+            ways.insert(-1, (self._numbers(cells.translated(numeric), cells), unread))
+        found, unread = min(ways, key=lambda way: np.count_nonzero(way[1] & table.live))
+        if not is_needed and self.key != "winner" and table.first(unread) is not None:
+            is_plain, values = self.key in usual.PLAIN_RESULTS, found[0].values
+            if np.count_nonzero(abs(values) > 0) <= (0 if is_plain else unread.sum()):
+                ties = Results("ties", {"tie_count": column}, np.where(values == 0, 0, np.nan))
+                return [ties] if is_plain and 0 in values else []
+        advice = "Correct it, or say what it means with --results."
+        table.refuse(unread, column, f", which is neither side's name nor a result. {advice}")
+        return [each.negated() for each in found] if self.key == "loser" else found
 
-    def _measured(self) -> Floats:
-        values = numbers(self.table, self.column, optional=True)
-        return self._from_numbers(values, self._coding_of(values[np.isfinite(values)]))
+    def _named(self, cells: Cells) -> tuple[list[Results], Mask]:
+        """A winner's name counts as it is spelt, or failing that as it looks."""
+        sides, values = self.sides, np.zeros(self.table.height)
+        for own, names in ((looks(cells.values), looks(sides.names)), (cells.values, sides.names)):
+            code_of = {name: code for code, name in enumerate(names) if name}
+            if (winner := np.array([code_of.get(text, -2) for text in own], np.int32)).max() >= 0:
+                codes, winner = np.array([code_of.get(n, -1) for n in names]), winner[cells.codes]
+                won = np.subtract(winner == codes[sides.a], winner == codes[sides.b], dtype=float)
+                values = np.where(won == 0, values, won)
+        is_other = (values == 0) | cells.where(lambda text: text.casefold() in self.listed)
+        values = np.where(is_other, cells.translated(self.known), values)
+        unread = is_other & ~cells.where(self.known.__contains__)
+        return [Results("signs", {"outcome": self.column}, values)], unread
 
-    def _coded(self) -> Floats:
-        texts = pl.Series(self.table.present(self.cells), dtype=pl.String)
-        values = parse_numbers(self.table, self.column, texts)
-        is_number = np.isfinite(values)
-        numeric = dict(zip(texts.filter(is_number), values[is_number].tolist(), strict=True))
-        words = texts.filter(~is_number).to_list()
-        has_words = any(word.casefold() not in usual.NO_RESULT for word in words)
-        if (has_words or self.key in usual.NAMED_RESULTS) and (named := self._named()) is not None:
-            self.are_names = True
-            return named
-        if self.coding.listed:
-            meanings = self._listed(words, numeric)
-        elif not numeric or (has_words and numeric.keys() <= {"1", "2"}):
-            meanings = self._words([*words, *numeric])
-        else:
-            meanings = self._numbers(words, numeric)
-        self._refuse_others(meanings, [*words, *numeric])
-        if len(meanings) <= _MOST_MEANINGS_SHOWN and not self.are_margins:
-            self.meanings = meanings
-        return self.cells.translated(meanings)
+    def _words(self, cells: Cells, rows: dict[str, int]) -> tuple[list[Results], Mask]:
+        """The readings under the conventions that explain the most rows, and the other rows."""
+        sides, found = self.sides, []
+        marks = [words for words, fit in usual.SIDE_WORDS if sides.family in (None, *fit)]
+        marked = [_translated(rows, dict(zip(sides.keys, (1, -1), strict=True)), 1)]
+        marked += [_translated(rows, words, sides.sign) for words in marks]
+        own = [_translated(rows, words, self.side) for words in usual.OWN_WORDS]
+        scores = {text: points for text in rows if (points := _score_line(text))}
+        margins = {text: sides.sign * (a - b) + 0.0 for text, (a, b) in scores.items()}
+        best = max([*marked, *own, margins], key=lambda way: sum(map(rows.__getitem__, way)))
+        ways = {str(way): way for way in (*marked, *own, margins) if way.keys() == best.keys()}
+        for way in ways.values():
+            kind = "levels" if any(0 < abs(v) != 1 for v in self.known.values()) else "signs"
+            # The points of a game of chess add up to 1, and only say who won.
+            if way is margins and any(sum(points) != 1 for points in scores.values()):
+                kind = "margins"
+            values, not_won = cells.translated(self.known | way), -self.side * (way is own[1])
+            each = Results(kind, {"outcome": self.column}, values, cells, not_won or np.nan)
+            if len(ways) > 1:
+                coding = ",".join(f"{text}={'win' if way[text] > 0 else 'loss'}" for text in way)
+                each = each.supposing(_in_words(coding), results=coding)
+            found += [each] if way in marked and not {"1", "2"} & {*way} else self._placed(each)
+        return found, cells.where(lambda text: text in rows and text not in best)
 
-    def _named(self) -> Floats | None:
-        """The outcomes, if most results are the name of one of their row's sides."""
-        names = self.sides.names
-        code_of = {name.casefold(): code for code, name in enumerate(names)}
-        code_of |= {name: code for code, name in enumerate(names)}
-        code_of.pop("", None)
-        codes = [code_of.get(text, code_of.get(text.casefold(), -1)) for text in self.cells.values]
-        if max(codes) < 0 or self.coding.is_numeric:
-            return None
-        winner = np.array(codes, np.int32)[self.cells.codes]
-        outcomes = np.subtract(winner == self.sides.a, winner == self.sides.b, dtype=float)
-        others = [text for text, code in zip(self.cells.values, codes, strict=True) if code < 0]
-        meanings = self._common(others) | self.coding.lookup(others)
-        is_other = self.cells.where(meanings.__contains__)
-        strangers = (outcomes == 0) & ~is_other
-        if (strangers & self.table.live).sum() >= np.count_nonzero(outcomes[self.table.live]):
-            return None
-        self.table.refuse(strangers, self.column, ", which is neither side's name nor a tie.")
-        present = set(self.table.present(self.cells))
-        self.meanings = {text: value for text, value in meanings.items() if text in present}
-        return np.where(is_other, self.cells.translated(meanings), outcomes)
+    def _numbers(self, values: Floats, cells: Cells | None) -> list[Results]:
+        is_seen, found = np.isfinite(values) & self.table.live, []
+        seen = values if is_seen.all() else values[is_seen]
+        if 0 in self.known.values() and seen.min() == 0:
+            # Beside a word for a tie, 0 is no tie: the word stands where 0.5 would.
+            seen = np.append(seen, 0.5)
+        ways = {self.scale: ""} if self.scale else _codings(seen, self.key, self.sides)
+        for coding, words in ways.items():
+            outcomes = _decoded(values, coding)
+            outcomes = outcomes if self.side == 1 else 0.0 - outcomes
+            off = np.isnan(outcomes) > np.isnan(values)
+            self.table.refuse(off, self.column, f", which is off the scale {coding}.")
+            if cells and 0 in self.known.values():
+                outcomes = np.where(cells.translated(self.known) == 0, 0, outcomes)
+            is_share = coding in ("0..1", "1..0", "1..2", "2..1")
+            kind = "margins" if self.key in usual.MARGINS else "shares" if is_share else "levels"
+            if kind != "margins" and not (abs(outcomes - np.sign(outcomes)) > 0).any():
+                kind = "signs"
+            not_won = -self.side if is_share and 0.5 not in seen else np.nan
+            each = Results(kind, {"outcome": self.column}, outcomes, cells, not_won)
+            found += self._placed(each.supposing(words, results=coding) if words else each)
+        return found
 
-    def _listed(self, words: list[str], numeric: Meanings) -> Meanings:
-        """The user's own meanings. Words that they leave out may still have their usual ones."""
-        meanings = self.coding.lookup([*words, *numeric], numeric)
-        return self._words([word for word in words if word not in meanings]) | meanings
-
-    def _words(self, texts: list[str]) -> Meanings:
-        """The meanings under the one convention that explains the most rows."""
-        common = self._common(texts)
-        if not (rest := [text for text in texts if text not in common]):
-            return common
-        sides = self.sides
-        conventions = [(dict(zip(sides.keys, (1, -1), strict=True)), 1)]
-        conventions += [
-            (words, sides.sign)
-            for words, families in usual.SIDE_WORDS
-            if sides.family in families or sides.family is None
-        ]
-        absolute = [_translated(rest, words, sign) for words, sign in conventions]
-        relative = [_translated(rest, words, 1) for words in usual.OWN_WORDS]
-        margins = {text: gap for text in rest if (gap := _margin(text)) is not None}
-        counts = np.bincount(self.cells.codes, minlength=len(self.cells.values))
-        rows = dict(zip(self.cells.values, counts.tolist(), strict=True))
-        options = [*absolute, *relative, margins]
-        best = max(options, key=lambda meanings: sum(map(rows.__getitem__, meanings)))
-        rivals = [other for other in options if other.keys() == best.keys() and other != best]
-        if rivals:
-            disputed = self.cells.where(lambda text: best.get(text) != rivals[0].get(text))
-            raise self._question(disputed, "Give --results, such as W=win,D=tie,L=loss.")
-        if best and (not any(best is option for option in absolute) or best.keys() & {"1", "2"}):
-            self._require_clear()
-        if best is margins:
-            self.are_margins = any(abs(gap) > 1 for gap in margins.values())
-            return common | {text: sides.sign * gap + 0.0 for text, gap in margins.items()}
-        sign = self._own_sign() if any(best is option for option in relative) else 1
-        return common | {text: sign * value for text, value in best.items()}
-
-    def _numbers(self, words: list[str], numeric: Meanings) -> Meanings:
-        common = self._common(words)
-        self._refuse_others(common, words)
-        values = np.array(list(numeric.values()))
-        # Beside a word for a tie, 0 is no tie: the word stands where 0.5 would.
-        half = [0.5] if 0 in common.values() and values.min() == 0 else []
-        outcomes = self._from_numbers(values, self._coding_of(np.append(values, half)))
-        meanings = zip(numeric, outcomes.tolist(), strict=True)
-        return common | {text: outcome for text, outcome in meanings if not math.isnan(outcome)}
-
-    def _coding_of(self, values: Floats) -> Coding:
-        self._require_clear()
-        if self.coding.is_numeric:
-            return self.coding
-        found = unmarked_numbers(values, self.key, self._allowed, self._expects_ties)
-        if isinstance(found, Coding):
-            return found
-        doubtful = values.max() if values.max() > 1 else values.min()
-        column = parse_numbers(self.table, self.column, self.table.series(self.column))
-        raise self._question(column == doubtful, found)
-
-    def _from_numbers(self, values: Floats, coding: Coding) -> Floats:
-        self.are_margins = self.key == "margin" and coding.scale is None
-        return self._own_sign() * coding.applied(values) + 0.0
-
-    def _common(self, texts: list[str]) -> Meanings:
-        """Ties and missing results, which every convention spells alike."""
-        ties = {text: 0.0 for text in texts if text.casefold() in usual.TIE_WORDS}
-        return ties | {text: math.nan for text in texts if text.casefold() in usual.NO_RESULT}
-
-    def _own_sign(self) -> int:
-        """-1 if the column's name, such as `result2`, says that it speaks for b."""
-        return side_of(self.key, self.sides) or 1
-
-    def _require_clear(self) -> None:
-        if not side_of(self.key, self.sides):
-            header = self.table.headers[self.column]
-            require_clear(self.table, self.sides, self.column, f" --outcome {header}")
-
-    def _question(self, rows: Mask, advice: str) -> InputError:
-        problem = f", which can be read in two ways. {advice}"
-        return self.table.cell_fault(self.table.first(rows) or 0, self.column, problem)
-
-    def _refuse_others(self, meanings: Meanings, texts: list[str]) -> None:
-        if unknown := set(texts) - meanings.keys():
-            self.table.refuse(
-                self.cells.where(unknown.__contains__),
-                self.column,
-                ", which is not a result that fits the rest. Correct it, choose another column "
-                "with --outcome, or give --results VALUE=win,VALUE=tie,VALUE=loss,VALUE=skip.",
-            )
+    def _placed(self, results: Results) -> list[Results]:
+        return [results] if self.key in self.sides.spoken_for else results.from_either(self.sides)
 
 
-def side_of(name: str, sides: Sides) -> int:
-    """1 if a column's name marks it as a's result, -1 if as b's, and otherwise 0."""
-    return dict(sided_results(sides)).get(name, 0)
-
-
-def sided_results(sides: Sides) -> list[tuple[str, int]]:
-    """Names such as `result1` and `home_win`, each with the side that it speaks for."""
-    marks = [(sides.keys, 1)]
-    marks += [(pair, sides.sign) for pair in usual.marks_of(sides.family)] if sides.family else []
-    return [
-        (form.format(mark), sign * side)
-        for form in usual.SIDED_RESULTS
-        for pair, sign in marks
-        for mark, side in zip(pair, (1, -1), strict=True)
-    ]
-
-
-def _translated(texts: list[str], words: Mapping[str, int], sign: int) -> Meanings:
-    found = {text: words.get(key(text) if text[0].isalpha() else text) for text in texts}
+def _translated(texts: Mapping[str, int], words: Mapping[str, int], sign: int) -> dict[str, float]:
+    found = {text: words.get(usual.key(text) if text[0].isalpha() else text) for text in texts}
     return {text: float(sign * value) for text, value in found.items() if value is not None}
 
 
-def _margin(text: str) -> float | None:
-    """The difference in a score such as 2-1, 0:3 or ½-½."""
-    if not (found := _SCORE_LINE.fullmatch(unicodedata.normalize("NFKC", text))):
-        return None
-    first, second = (
-        float(re.sub("1[/⁄]2", "0.5", half).replace(",", ".")) for half in found.groups()
-    )
-    return first - second
+def _score_line(text: str) -> list[float]:
+    """The two numbers in a score such as 2-1, 0:3 or ½-½."""
+    found = _SCORE_LINE.fullmatch(unicodedata.normalize("NFKC", text))
+    halves = found.groups() if found else ()
+    return [float(re.sub("1[/⁄]2", "0.5", half).replace(",", ".")) for half in halves]
+
+
+def _listed_meanings(coding: str | Mapping[Any, str | float] | None) -> dict[str, float]:
+    """What a list such as H=win,D=tie says, in lower case. Other codings list nothing."""
+    if isinstance(coding, str) and coding != "signed" and not _SCALE.fullmatch(coding):
+        entries = [entry.rpartition("=") for entry in coding.split(",")]
+        if not all(equals for _, equals, _ in entries):
+            advice = "Give signed, a scale such as 1..5, or a list such as H=win,D=tie,A=loss."
+            raise InputError(f"Cannot read --results {coding[:80]!r}. {advice}")
+        coding = {text: meaning for text, _, meaning in entries}
+    found = {}
+    for text, given in coding.items() if isinstance(coding, Mapping) else ():
+        meaning = str(given).strip().casefold()
+        if meaning not in _MEANINGS and not re.fullmatch(r"[-+]?\d{1,9}(\.\d*)?", meaning):
+            raise InputError(f"A result means win, tie, loss, skip or a number, not {given!r}.")
+        found[str(text).strip().casefold()] = float(_MEANINGS.get(meaning, meaning))
+    return found
+
+
+def _decoded(values: Floats, coding: str) -> Floats:
+    """Outcomes, or NaN off the scale. 1..5 gives -2 to 2, 1..4 skips 0, and 0..1 gives -1 to 1."""
+    if listed := _listed_meanings(coding):
+        return np.select([values == float(text) for text in listed], [*listed.values()], np.nan)
+    if not (ends := _SCALE.fullmatch(coding)):
+        return values
+    worst, best = int(ends[1]), int(ends[2])
+    offset = (values - (worst + best) / 2) * np.sign(best - worst)
+    offset[abs(offset) > abs(best - worst) / 2] = np.nan
+    if abs(best - worst) == 1:
+        return 2 * offset
+    return offset if (values[abs(offset) > 0] % 1).any() else np.sign(offset) * np.ceil(abs(offset))
+
+
+def _codings(values: Floats, name: str, sides: Sides) -> dict[str, str]:
+    """Each coding that a column's numbers may have, with its meaning. A certain one needs none."""
+    low, top = values.min(), values.max()
+    signed = {"signed": "they are a's margins over b, and 0 is a tie"}
+    # Between a left and a right, a number may point at one whatever the column is called.
+    is_placed = re.search("left|right|first|second", sides.keys[0]) and name not in sides.spoken_for
+    says_won = name.endswith(("wl", "win", "won", "wins"))
+    is_choice = name in usual.CHOICES or (is_placed and top <= 1 and not says_won)
+    if low < 0:
+        end = math.ceil(max(top, -low))
+        turned = {f"{end}..{-end}": "a negative number points at a"}
+        return signed | turned if is_placed and name in usual.CHOICES else {"signed": ""}
+    link = None if sides.table.options.ties else sides.allowed
+    fits_link = name == "outcome" and not is_choice and link and link.allows(values).all()
+    if not is_choice and name not in usual.MARGINS and np.isin(values, (0, 0.5, 1)).all():
+        if fits_link and not (0 in values and 0.5 in values):
+            return {"signed": ""}
+        if 0.5 in values or low > 0 or says_won or (link and not link.allows([0]).all()):
+            return {"0..1": ""}
+    if fits_link and link and not link.values and len(values) < _FEWEST_TELLING:
+        return {"signed": ""}
+    is_likert = low == 1 and top in (5, 7, 9, 11) and not (values % 1).any()
+    if name == "outcome" and link and link.values and is_likert:
+        return {f"1..{top:g}": ""}
+    if name in usual.MARGINS or top > 100:
+        return signed
+    ends = (0, 100) if top > 11 else (int(low >= 1 < top), max(math.ceil(top), 1))
+    found = {f"{a}..{b}": f"{b} is a's best result, {a} a's worst" for a, b in (ends, ends[::-1])}
+    for codes, ways in reversed(_CONVENTIONS.items()):
+        if top > 1 and np.isin(values, codes).all():
+            found = {way: _in_words(way) for way in ways}
+    return found if name in usual.CHOICES else found | signed
+
+
+def _in_words(listed: str) -> str:
+    return "from a's side " + listed.replace("=", " is a ").replace(",", ", ")

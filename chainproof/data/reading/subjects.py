@@ -1,57 +1,137 @@
-"""What the subjects of a table are called."""
+"""Who the subjects of a table are: the two sides that name them, and what they are called."""
 
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Sequence
 
-from chainproof.data.reading.table import Table
-from chainproof.errors import InputError
+import numpy as np
+import polars as pl
 
-_TYPOGRAPHY = str.maketrans("‘’“”–—", "''\"\"--")
-_INVISIBLE = re.compile(r"[\s\x00-\x1f\u200b-\u200f\ufeff]|\.0?$")
+from chainproof import links
+from chainproof.data.reading import vocabulary as usual
+from chainproof.data.reading.options import Question
+from chainproof.data.reading.table import Cells, Table
+from chainproof.errors import InputError
+from chainproof.runtime.arrays import Mask
+
+
+def looks(names: Sequence[str]) -> pl.Series:
+    """Names without their letter case, spacing and typography, and 7.0 as 7."""
+    text = pl.Series(names, dtype=pl.String).str.normalize("NFKC").str.to_lowercase()
+    text = text.str.replace_all(r"[\s\p{Cc}\p{Cf}]|^(\d+)\.0+$", "${1}")
+    return text.str.replace_many(list("‘’“”–—ßς"), [*"''\"\"--", "ss", "σ"])
+
+
+def one_spelling(table: Table, cells: Cells, live: Mask | slice = slice(None)) -> Cells:
+    """Ask about names that look alike, or merge them into the commonest if told to."""
+    way = table.options.similar_names
+    if table.labels or way == "keep" or (look := looks(cells.values)).is_unique().all():
+        return cells
+    uses = np.bincount(cells.codes[..., live].ravel(), minlength=len(look))
+    usual: dict[str, int] = {}
+    new, alike = np.arange(len(look), dtype=np.int32), []
+    for code in np.argsort(-uses, kind="stable")[: np.count_nonzero(uses)].tolist():
+        new[code] = usual.setdefault(look[code], code)
+        if new[code] != code:
+            alike.append(f"{cells.values[new[code]][:80]!r} and {cells.values[code][:80]!r}")
+    cause = f"These names look alike: {'; '.join(alike[:3])}{'; ..' * (len(alike) > 3)}."
+    if alike and way is None:
+        raise Question.of(cause, "similar_names", merge="they are one subject", keep="they differ")
+    table.notes += [f"{cause} They were merged, as asked."] * bool(alike)
+    return Cells(cells.values, new[cells.codes])
 
 
 def names_by_id(table: Table) -> dict[str, str]:
     """Read a table of ids and names: the columns `id` and `name`, or else the first two."""
-    table.require_rows()
     if len(table.headers) < 2:
         raise InputError(f"{table.source} must have a column of ids and a column of names.")
-    first = table.use("id", table.find(None, ["id"]) or 0)
-    second = table.find(None, ["name"])
-    ids, names = table.cells(first), table.cells(int(not first) if second is None else second)
+    ids = table.cells(first := [*table.find(["id"]), 0][0])
+    names = table.cells([*table.find(["name"]), int(not first)][0])
     found: dict[str, str] = {}
     for row in table.live.nonzero()[0].tolist():
         if found.setdefault(ids[row], names[row]) != names[row]:
-            raise table.fault(row, f"gives the id {ids[row]!r} a second name.")
+            raise InputError(f"{table.at(row)} gives the id {ids[row]!r} a second name.")
     return {text: name for text, name in found.items() if name}
 
 
 def subjects_named(table: Table, texts: Sequence[str]) -> tuple[Hashable, ...]:
-    """The table's labels for these texts. Notes any that look like one name spelt two ways."""
+    """The table's labels for these texts."""
     if not table.labels:
-        _note_look_alikes(table, texts)
         return tuple(texts)
     if unnamed := [text for text in texts if text not in table.labels]:
         table.notes.append(f"Ids without a name: {len(unnamed):,}, such as {unnamed[0][:80]!r}.")
     if idle := len(table.labels) - len(texts) + len(unnamed):
-        table.notes.append(f"Subjects that are listed but never compared, and left out: {idle:,}.")
-    labels = [table.labels.get(text, text) for text in texts]
-    uses = Counter(labels)
+        table.notes.append(f"Subjects that are listed but never compared: {idle:,}.")
+    labels = {text: table.labels.get(text, text) for text in texts}
+    uses = Counter(labels.values())
     # Two ids that share a name are still two subjects.
-    return tuple(
-        label if uses[label] == 1 else f"{label} ({text})"
-        for text, label in zip(texts, labels, strict=True)
-    )
+    return tuple(name if uses[name] == 1 else f"{name} ({text})" for text, name in labels.items())
 
 
-def _note_look_alikes(table: Table, texts: Sequence[str]) -> None:
-    first: dict[str, str] = {}
-    alike = []
-    for text in texts:
-        look = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text).casefold())
-        if (other := first.setdefault(look.translate(_TYPOGRAPHY), text)) != text:
-            alike.append(f"{other[:80]!r} and {text[:80]!r}")
-    if alike:
-        listed = "; ".join(alike[:3]) + "; ..." * (len(alike) > 3)
-        table.notes.append(f"These names look alike, and are separate subjects: {listed}.")
+class Sides:
+    """`sign` is -1 where the user made the usual second side, such as Black, the side a.
+
+    `marks` are what a column's name may hold to show that it is about a, or about b. `is_clear`
+    says whether a column with no mark, such as `wins`, is known to speak for a. `allowed` holds
+    the outcomes of the link, if one was given.
+    """
+
+    allowed: "links.Outcomes | None" = None
+
+    def __init__(self, table: Table, pair: tuple[str, str], family: str | None, sign: int = 1):
+        self.table, self.family, self.sign, options = table, family, sign, table.options
+        self.columns = a, b = table.named(pair[0]), table.named(pair[1])
+        if table.use("a", a) == table.use("b", b):
+            raise InputError(f"The two sides must be different columns, and both are {pair[0]!r}.")
+        self.keys, self.headers = ((names[a], names[b]) for names in (table.keys, table.headers))
+        self.marks = [self.keys, *(marks[::sign] for marks in usual.marks_of(family))]
+        self.spoken_for = {
+            form.format(mark): side
+            for form in usual.SIDED_RESULTS
+            for marks in self.marks
+            for mark, side in zip(marks, (1, -1), strict=True)
+        }
+        self.is_clear = family != "grid" or options.a is not None
+        if family == "venue" and (a > b or "opponent" in self.keys):
+            # A table that leads with the visitor may give results from either side.
+            self.is_clear = options.a is not None and bool(options.given("outcome", "wins"))
+        cells = one_spelling(table, table.cells(a, b), table.live)
+        self.names, (self.a, self.b) = cells.values, cells.codes
+
+    def partners(self, forms: list[str]) -> list[list[int]]:
+        """The free columns of these forms, one about a and one about b."""
+        pairs = {(form.format(a), form.format(b)): None for form in forms for a, b in self.marks}
+        return [columns for columns in map(self.table.find, pairs) if len(columns) == 2]
+
+
+def find_sides(table: Table, needs_results: bool) -> Sides | None:
+    """The sides given, or else the only ones with usual names."""
+    options, keys = table.options, set(table.keys.values())
+    if options.winner is not None and options.loser is not None:
+        return Sides(table, (options.winner, options.loser), "victory")
+    if options.a is not None and options.b is not None:
+        family, sign = usual.orientation(usual.key(options.a), usual.key(options.b))
+        return Sides(table, (options.a, options.b), family, sign)
+    found = {("a", "b"): "order"} if {"a", "b", "outcome"} <= keys else usual.side_pairs(keys)
+    if not found:
+        ends = usual.EDGE_ENDS if table.has_header or len(keys) > 2 else [("0", "1")]
+        pairs = [] if needs_results else list(filter(keys.issuperset, ends))
+        return Sides(table, pairs[0], None) if pairs else None
+    first, *others = found
+    cells = {pair: table.cells(*map(table.named, pair)) for pair in found if others}
+    rivals = [pair for pair in others if _differ(table, cells[first], cells[pair], found[pair])]
+    if rivals:
+        answers = {}
+        for pair in (first, *rivals):
+            a, b = (table.headers[table.named(name)] for name in pair)
+            chosen = {"winner": a, "loser": b} if found[pair] == "victory" else {"a": a, "b": b}
+            answers[f"{a!r} and {b!r} are the subjects"] = chosen
+        raise Question(f"Several pairs of columns in {table.source} name two sides.", answers)
+    return Sides(table, first, found[first])
+
+
+def _differ(table: Table, cells: Cells, other: Cells, family: str) -> bool:
+    """Names and their ids are the same subjects. So are two sides, and their winner and loser."""
+    if family == "victory" and (set(cells.values) & set(other.values)) - {""}:
+        return False
+    both = pl.DataFrame([each.codes[:, table.live].ravel() for each in (cells, other)])
+    return any(codes.n_unique() != both.n_unique() for codes in both)

@@ -1,20 +1,23 @@
-"""A source as named columns, with a record of the columns used and the rows left out."""
+"""A source as columns of text or numbers, with a record of those used and of the rows left out."""
 
 import functools
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from chainproof.data.labels import distinct, renumber
 from chainproof.data.reading.account import MOST_LINES_KEPT, LeftOut, Reading
-from chainproof.data.reading.vocabulary import key
+from chainproof.data.reading.options import Question, ReadOptions
+from chainproof.data.reading.vocabulary import NO_RESULT, key
 from chainproof.errors import InputError, unknown_name
 from chainproof.runtime.arrays import Floats, Indices, Mask
 
-MAX_COLUMNS = 20_000
+_TOTALS = (["total"], ["totals"], ["grandtotal"], ["sum"])
+BLANKS = dict.fromkeys(NO_RESULT, np.nan)
+_GROUPED = r"^[-+]?[1-9]\d{{0,2}}(\{0}\d{{3}})+(\{1}\d+)?$"
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class Cells:
         renumber(codes, text.rank("dense").to_numpy().astype(np.int32) - 1)
         return cls(text.unique().sort().to_list(), codes)
 
-    def __getitem__(self, row: int) -> str:
+    def __getitem__(self, row: int | np.integer) -> str:
         return self.values[self.codes[row]]
 
     def where(self, test: Callable[[str], bool]) -> Mask:
@@ -42,205 +45,220 @@ class Cells:
         """NaN where a value has no meaning."""
         return np.array([meanings.get(value, np.nan) for value in self.values], float)[self.codes]
 
+    def meanings(self, values: Floats, live: Mask) -> dict[str, float]:
+        """The value in the first row of each text, if there are few enough to show."""
+        rows = [((self.codes == code) & live).argmax() for code in range(len(self.values))[:16]]
+        found = {self[row]: float(values[row]) for row in rows if not np.isnan(values[row])}
+        return found if len(rows) < 16 else {}
+
 
 def tidy(series: pl.Series) -> pl.Series:
     """Text without its padding, with accents composed and with no-break spaces as spaces."""
     text = series.cast(pl.String).fill_null("")
-    if series.dtype.is_float():
-        # A frame turns whole numbers into floats as soon as one of them is missing.
-        return text.str.strip_suffix(".0").replace("NaN", "")
+    if series.dtype.is_float() or series.dtype.is_decimal():
+        # An id is the same whatever the type of its column.
+        return text.str.replace(r"\.0*$|^NaN$|(\.\d*[1-9])0+$", "${1}")
     # Polars keeps the quotes of a cell that follows a space.
     text = text.str.replace(r'^ +"([^"]*)" *$', "${1}").str.replace_all("[\u00a0\u202f]", " ")
     return text.str.strip_chars().str.normalize("NFC")
 
 
-@dataclass
 class Table:
     """Columns are found by name and then known by position. Rows are left out by a mask.
 
-    `load` gives a column, and `find_lines` the line or row number of each row. `labels` maps the
-    text of a subject to what it is to be called.
+    `load` gives a column, and `find_lines` the line of each row. `labels` maps the text of a
+    subject to what it is to be called. `graph` is "directed" or "undirected" for a graph's edges.
     """
 
-    source: str
-    headers: list[str]
-    height: int
-    load: Callable[[int], pl.Series]
-    unit: str = "row"
-    find_lines: Callable[[], NDArray[np.integer]] | None = None
-    separator: str = ","
-    decimal: str | None = None
-    labels: Mapping[str, Hashable] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        self.load = functools.cache(self.load)
-        self.live: Mask = np.ones(self.height, np.bool_)
-        self.roles: dict[str, list[int]] = {}
+    def __init__(self, source: str, headers: list[str], height: int, load: Any, unit: str = "row"):
+        self.source, self.headers, self.height, self.unit = source, headers, height, unit
+        self.load: Callable[[int], pl.Series] = functools.cache(load)
+        self._cells: dict[tuple[int, ...], Cells] = {}
+        self.find_lines: Callable[[], np.ndarray] = lambda: np.arange(1, height + 1)
+        self.options, self.separator, self.has_header, self.graph = ReadOptions(), ",", True, ""
+        self.labels: Mapping[str, Hashable] = {}
+        self.notes: list[str] = []
+        self.roles: dict[int, str] = {}
         self.meanings: dict[str, float] = {}
         self.left_out: list[LeftOut] = []
-        self.keys: dict[str, list[int]] = {}
-        for column, header in enumerate(self.headers):
-            self.keys.setdefault(key(header), []).append(column)
-        self._blank_rows = self._rows_matching([""] * len(self.headers))
-        self.live[self._blank_rows] = False
+        self.keys = {column: key(header) for column, header in enumerate(headers)}
+        self.live = ~self.mask(self._rows_matching([""] * len(headers)))
 
-    @property
-    def columns(self) -> list[int]:
-        """Every column that is not ignored."""
-        return sorted(column for same in self.keys.values() for column in same)
-
-    @property
-    def unused(self) -> list[int]:
-        """The columns that have a name and no role yet."""
-        used = {column for columns in self.roles.values() for column in columns}
-        return [column for column in self.columns if column not in used and self.headers[column]]
-
-    def named(self, name: str) -> int:
+    def named(self, name: object) -> int:
         """The column that a user means."""
-        name = str(name).strip()
-        found = [column for column in self.columns if self.headers[column] == name]
-        if not (found := found or self.keys.get(key(name), [])):
-            raise unknown_name("column", name, (self.headers[column] for column in self.columns))
+        name, wanted = str(name).strip(), key(str(name))
+        found = [column for column in self.keys if self.headers[column] == name]
+        if not (found := found or [c for c in self.keys if self.keys[c] == wanted]):
+            raise unknown_name("column", name, (self.headers[column] for column in self.keys))
         if len(found) > 1:
             raise InputError(f"{self.source} has {len(found)} columns named {name!r}. Rename one.")
         return found[0]
 
-    def find(self, given: str | None, usual: Iterable[str] = ()) -> int | None:
-        """The column given, or else the first with a usual name that has no role yet."""
-        if given is not None:
-            return self.named(given)
-        unused = set(self.unused)
-        free = (name for name in usual if name in self.keys and self.keys[name][0] in unused)
-        return next(map(self.named, free), None)
+    def find(self, usual: Iterable[str], given: str | None = None) -> list[int]:
+        """The column given, or else those with usual names and no role yet, most usual first."""
+        free = {self.keys[column] for column in self.unused}
+        names = [name for name in dict.fromkeys(usual) if name in free]
+        found = [self.named(name) for name in (names if given is None else [given])]
+        return [column for column in found if given or is_flat(self.load(column))]
+
+    @property
+    def unused(self) -> list[int]:
+        return [column for column in self.keys if column not in self.roles and self.headers[column]]
 
     def use(self, role: str, column: int) -> int:
-        self.roles.setdefault(role, []).append(column)
+        self.roles.setdefault(column, role)
         return column
 
-    def ignore(self, column: int) -> None:
-        same = self.keys[key(self.headers[column])]
-        same.remove(column)
-        if not same:
-            del self.keys[key(self.headers[column])]
-
     def series(self, column: int) -> pl.Series:
-        series = self.load(column)
-        if not is_flat(series):
+        if not is_flat(series := self.load(column)):
             raise InputError(f"The column {self.headers[column]!r} must hold text or numbers.")
         return series
 
-    def cells(self, column: int) -> Cells:
-        return Cells.of(self.series(column))
+    def cells(self, *columns: int) -> Cells:
+        """The distinct texts of a column, or of several with a row of codes for each."""
+        if columns not in self._cells:
+            series = [self.series(column) for column in columns]
+            is_mixed = len({part.dtype for part in series}) > 1
+            found = Cells.of(pl.concat(map(tidy, series) if is_mixed else series))
+            shape = (len(columns), -1) if columns[1:] else (-1,)
+            self._cells[columns] = Cells(found.values, found.codes.reshape(shape))
+        return self._cells[columns]
 
     def text(self, column: int, row: int) -> str:
         """One cell, cut short for a message."""
         series = self.load(column).slice(row, 1)
         return tidy(series)[0][:80] if is_flat(series) else "..."
 
-    def present(self, cells: Cells) -> list[str]:
-        """The values in the rows still being read."""
-        if self.live.all():
-            return cells.values
-        counts = np.bincount(cells.codes[self.live], minlength=len(cells.values))
-        return [cells.values[code] for code in counts.nonzero()[0]]
+    def quote(self, column: int, row: int) -> str:
+        text = self.text(column, row)
+        return f"{repr(text) if text else 'nothing'} under {self.headers[column][:80]!r}"
 
     def first(self, rows: Mask) -> int | None:
         """The first of these rows that is still being read."""
         return int(live.argmax()) if rows.any() and (live := rows & self.live).any() else None
 
+    def at(self, row: int | np.integer) -> str:
+        return f"{self.unit.capitalize()} {self.find_lines()[row]} of {self.source}"
+
     def refuse(self, rows: Mask, column: int, problem: str) -> None:
         if (row := self.first(rows)) is not None:
-            raise self.cell_fault(row, column, problem)
-
-    def cell_fault(self, row: int, column: int, problem: str) -> InputError:
-        """The error that quotes a cell. `problem` follows the quotation."""
-        text = self.text(column, row)
-        value = repr(text) if text else "nothing"
-        return self.fault(row, f"has {value} under {self.headers[column][:80]!r}{problem}")
-
-    def fault(self, row: int, problem: str) -> InputError:
-        return InputError(f"{self.unit.capitalize()} {self.lines[row]} of {self.source} {problem}")
+            raise InputError(f"{self.at(row)} has {self.quote(column, row)}{problem}")
 
     def leave_out(self, rows: Mask, reason: str) -> None:
         if self.first(rows) is not None:
             dropped = np.flatnonzero(rows & self.live)
             self.live[dropped] = False
-            lines = tuple(self.lines[dropped[:MOST_LINES_KEPT]].tolist())
+            lines = tuple(self.find_lines()[dropped[:MOST_LINES_KEPT]].tolist())
             self.left_out.append(LeftOut(reason, len(dropped), lines))
+        if not self.live.any():
+            why = " ".join(part.sentence(self.unit) for part in self.left_out)
+            why = why or "No row follows the header."
+            raise InputError(f"There are no comparisons in {self.source}. {why}")
 
     def leave_out_furniture(self) -> None:
         """Leave out a header repeated where files were joined, and a last row of totals."""
-        if any(len(header) > 1 for header in self.headers):
-            self.leave_out(self.mask(self._rows_matching(self.headers)), "the header again")
+        is_telling = self.has_header and any(len(header) > 1 for header in self.headers)
+        again = self.mask(self._rows_matching(self.headers) if is_telling else [])
+        self.leave_out(again, "the header again")
         last = self.live.tobytes().rfind(1)
-        if last >= 0 and self._is_total(last):
+        texts = [key(self.text(column, last)) for column in list(self.keys)[:50]]
+        if [text for text in texts if text[:1].isalpha()] in _TOTALS:
             self.leave_out(self.mask([last]), "totals")
 
-    def require_rows(self) -> None:
-        if not self.live.any():
-            reasons = "; ".join(part.reason for part in self.left_out)
-            why = f"every row was left out ({reasons})" if reasons else "no row follows the header"
-            raise InputError(f"There are no comparisons in {self.source}: {why}.")
-
-    def mask(self, rows: Sequence[int] | NDArray[np.integer]) -> Mask:
+    def mask(self, rows: Any) -> Mask:
         mask = np.zeros(self.height, np.bool_)
         mask[rows] = True
         return mask
 
-    @functools.cached_property
-    def lines(self) -> NDArray[np.integer]:
-        return np.arange(1, self.height + 1) if self.find_lines is None else self.find_lines()
-
-    def listed(self, columns: Sequence[int], most: int = 8) -> str:
-        names = [self.headers[column][:60] or "(unnamed)" for column in columns[:most]]
-        return ", ".join(names) + f" and {len(columns) - most:,} more" * (len(columns) > most)
+    def listed(self, columns: Iterable[int], most: int = 8) -> str:
+        names = [self.headers[column][:60] or "(unnamed)" for column in columns]
+        return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
 
     def reading(self, layout: str) -> Reading:
-        roles = {role: self.listed(columns, 3) for role, columns in self.roles.items()}
-        unused = self.unused
-        notes = self.notes + [f"Columns not used: {self.listed(unused)}."] * bool(unused)
-        rows = self.height - len(self._blank_rows)
-        left_out = tuple(self.left_out)
-        return Reading(
-            self.source, layout, rows, self.unit, roles, self.meanings, left_out, tuple(notes)
-        )
+        columns: dict[str, list[int]] = {}
+        for column, role in self.roles.items():
+            columns.setdefault(role, []).append(column)
+        roles = {role: self.listed(own, 3) for role, own in columns.items()}
+        unused = self.listed(self.unused)
+        notes = (*self.notes, f"Columns not used: {unused}.") if unused else tuple(self.notes)
+        rows, left_out = int(self.live.sum()), tuple(self.left_out)
+        rows += sum(part.rows for part in left_out)
+        return Reading(self.source, layout, rows, self.unit, roles, self.meanings, left_out, notes)
 
-    def _rows_matching(self, texts: list[str]) -> NDArray[np.integer]:
+    def _rows_matching(self, texts: list[str]) -> np.ndarray:
         # Few rows survive the first column, so the others cost almost nothing.
-        rows = None
+        series = self.load(0) if texts else pl.Series()
+        rows = series.is_null().arg_true()
+        if series.dtype == pl.String:
+            # A sieve that strips nothing: spaces sort before "!".
+            rows = (series == texts[0] if texts[0] else (series < "!").fill_null(True)).arg_true()
         for column, text in enumerate(texts):
-            series = self.load(column) if rows is None else self.load(column).gather(rows)
-            if series.dtype == pl.String and rows is None:
-                # A first sieve that strips nothing: spaces sort before "!".
-                rows = (series == text if text else (series < "!").fill_null(True)).arg_true()
-                series = series.gather(rows)
-            if series.dtype == pl.String:
-                matches = series.str.strip_chars().fill_null("") == text
-            else:
-                matches = series.is_null() & (not text)
-            rows = matches.arg_true() if rows is None else rows.filter(matches)
-            if rows.is_empty():
-                break
-        return np.zeros(0, int) if rows is None else rows.to_numpy()
-
-    def _is_total(self, row: int) -> bool:
-        ends = {0, len(self.headers) - 1}
-        totals = ("total", "totals", "grandtotal", "sum")
-        if not (named := [column for column in ends if key(self.text(column, row)) in totals]):
-            return False
-        word = self.load(named[0])[row]
-        texts = [self.load(column) for column in self.columns]
-        # A subject may be called Total, but it meets another subject, and more than once.
-        mentions = sum((text == word).sum() for text in texts if text.dtype == pl.String)
-        others = "".join(self.text(column, row) for column in self.columns if column != named[0])
-        return mentions == 1 and not any(map(str.isalpha, others))
+            if len(rows) and (series := self.load(column).gather(rows)).dtype == pl.String:
+                rows = rows.filter(series.str.strip_chars().fill_null("") == text)
+            elif len(rows):
+                rows = rows.filter(series.is_null() & (not text))
+        return rows.to_numpy()
 
 
-def require_few_columns(count: int, source: str) -> None:
-    if count > MAX_COLUMNS:
-        raise InputError(f"{source} has {count:,} columns, and the limit is {MAX_COLUMNS:,}.")
+def row_hashes(columns: Iterable) -> pl.Series:
+    return pl.DataFrame({str(at): column for at, column in enumerate(columns)}).hash_rows()
 
 
 def is_flat(series: pl.Series) -> bool:
     return not (series.dtype.is_nested() or series.dtype in (pl.Object, pl.Binary, pl.Duration))
+
+
+def numbers(table: Table, column: int, words: Mapping[str, float] | None = None) -> Floats:
+    """A column in which each cell is a finite number, or one of `words` in any letter case."""
+    values = parse_numbers(table, column, series := table.series(column))
+    if (wrong := ~np.isfinite(values)).any() and words:
+        cells = Cells.of(series.filter(wrong).cast(pl.String).str.to_lowercase())
+        values[wrong] = cells.translated(words)
+        wrong[wrong.copy()] = ~cells.where(words.__contains__)
+    table.refuse(wrong, column, ", where a finite number is needed.")
+    return values
+
+
+def counts(table: Table, column: int, words: Mapping[str, float] | None = None) -> Floats:
+    values = numbers(table, column, words)
+    table.refuse(values < 0, column, ", which cannot be negative.")
+    return values
+
+
+def coded(table: Table, column: int, words: Mapping[str, float]) -> Floats:
+    """A column of a few numbers or `words`. NaN stands where a cell is neither."""
+    cells = table.cells(column)
+    meanings = zip(cells.values, parse_numbers(table, column, cells.values), strict=True)
+    return cells.translated({text: words.get(text.casefold(), value) for text, value in meanings})
+
+
+def parse_numbers(table: Table, column: int, cells: pl.Series | list[str]) -> Floats:
+    """Read some cells of a column. NaN stands where a cell is not a number."""
+    series, mark = pl.Series(cells), table.options.decimal
+    is_number = series.dtype.is_numeric() or series.dtype == pl.Boolean
+    if is_number or (series.dtype == pl.String and table.separator != ";" and mark != "comma"):
+        plain = series.cast(pl.Float64, strict=False)
+        if plain.null_count() == series.null_count():
+            return plain.to_numpy(writable=True)
+    text = tidy(series).str.normalize("NFKC").str.replace("−", "-")
+    text = text.str.replace_all(r"(\d)[ '](\d{3})", "${1}${2}")
+    group, point = ".," if (mark or _decimal_mark(table, column, text)) == "comma" else ",."
+    is_grouped = text.str.contains(_GROUPED.format(group, point))
+    text = text.str.replace_all(group, "", literal=True).zip_with(is_grouped, text)
+    text = text.str.replace(point, ".", literal=True)
+    return text.cast(pl.Float64, strict=False).to_numpy(writable=True)
+
+
+def _decimal_mark(table: Table, column: int, text: pl.Series) -> str:
+    """The mark that the column's own numbers prove. 1,234 alone proves nothing."""
+    marked = text.filter(text.str.contains(r"^[-+]?[\d.,]*[.,]\d+([eE][-+]?\d+)?$"))
+    certain = marked.filter(~marked.str.contains(r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"))
+    if certain.str.contains(r"^[^,]*,[^,.]*$|\..*\.").any():
+        return "comma"
+    # Only files with semicolons come from places that write a thousand as 1.000.
+    doubts = marked if table.separator == ";" else marked.filter(marked.str.contains(","))
+    if certain.is_empty() and not doubts.is_empty():
+        row = table.first(table.cells(column).where(doubts[0].__eq__)) or 0
+        cause = f"{table.at(row)} has {table.quote(column, row)}: a decimal, or thousands."
+        raise Question.of(cause, "decimal", comma="a comma is the decimal mark", point="a point is")
+    return "point"

@@ -5,8 +5,7 @@ Column names are compared by `key`, so `HomeTeam`, `home_team` and `home.team` a
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
 
 _each = str.split
 
@@ -35,20 +34,23 @@ SCORES = _each(
 )
 # Beside a result, these are as often ranking points.
 POINTS = _each("pts{} {}pts {}points points{} g{}")
-WINS = _each("{}wins wins{} win{} {}won won{} w{} winner{} winnermodel{} votes{} {}votes")
+WINS = _each("{}wins wins{} win{} {}win {}won won{} w{} winner{} winnermodel{} votes{} {}votes")
+WINS_AND_LOSSES = [("wins", "losses"), ("win", "loss"), ("won", "lost"), ("w", "l")]
 SIDED_RESULTS = _each("result{} {}result outcome{} score{} {}score {}win {}won {}wins")
 
-# These point at a side, so that 0 may as well be the first side as a loss for it.
-NAMED_RESULTS = _each("winner winnername winningteam label choice chosen preferred vote")
-SIGNED_RESULTS = _each("outcome margin")
-RESULTS = [*_each("outcome result ftr"), *NAMED_RESULTS]
-RESULTS += _each("res margin preference likert rating response wl win won score ft")
-WINS_AND_LOSSES = [("wins", "losses"), ("win", "loss"), ("won", "lost"), ("w", "l")]
-TIE_COLUMN = re.compile(
-    r"(n|num|is|winner)?(ties?|tied|draws?|drawn|bothbad)(count|bothbad|ij|ab)?|tij"
-)
+WINNERS = [form.format(mark) for form in SIDES for mark in ("winner", "winning", "chosen")]
+MARGINS = _each("margin mov winmargin resultmargin scorediff goaldiff pointdiff")
+# These hold the result. The other names may hold something else.
+PLAIN_RESULTS = _each("outcome result ftr winner")
+# These may point at a side, so that 0 is as well the first side as a loss for it.
+CHOICES = WINNERS + _each("loser label choice preferred vote preference likert rating response")
+RESULTS = [*PLAIN_RESULTS, *CHOICES, *_each("res wl win won"), *MARGINS, "score", "ft"]
+STATUSES = _each("status matchstatus gamestatus state note notes comment comments remark remarks")
+TIE_COLUMN = re.compile(r"(n|num|is|winner)?(tie[sd]?|draw[sn]?|bothbad)(count|bothbad|ij|ab)?|tij")
 COUNTS = _each("count counts freq frequency weight")
-EDGE_ENDS = [("source", "target"), ("from", "to"), ("u", "v")]
+EDGE_ENDS = [("source", "target"), ("from", "to"), ("u", "v"), ("fromnodeid", "tonodeid")]
+DATES = _each("date gamedate matchdate day datetime timestamp")
+GAME_IDS = [kind + end for kind in _each("game match fixture bout") for end in ("", "id", "no")]
 
 _EVENTS = _each("ranking race event contest ballot voter judge game match round")
 RANKING_IDS = [kind + ending for kind in _EVENTS for ending in ("id", "")]
@@ -60,7 +62,10 @@ _PLACE = re.compile(r"(?:rank|place|position|pos|choice)(\d{1,6})|(\d{1,6})(?:st
 _ORDINALS = _each("first second third fourth fifth sixth seventh eighth ninth tenth")
 
 NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null", "\\n", "-", "*", "?"}
-NO_RESULT = NO_VALUE | {"no result", "postponed", "cancelled", "abandoned", "tbd"}
+UNPLAYED = {*_each("postponed ppd cancelled canceled abandoned void unplayed scheduled tbd")}
+UNPLAYED |= {"suspended", "no result", "not played", "no contest"}
+NO_RESULT = NO_VALUE | UNPLAYED
+UNFINISHED = {*_each("dnf dsq dq ret retired disqualified nc"), "did not finish"}
 TIE_WORDS = {"tie", "tied", "t", "draw", "drawn", "d", "x", "=", "equal", "same", "½", "1/2"}
 TIE_WORDS |= {"tie (bothbad)", "bothbad", "both_bad", "both bad", "both_good", "both good"}
 TIE_WORDS |= {"tie (inconsistent)", "tievote", "bothbad_vote"}
@@ -84,41 +89,27 @@ SIDE_WORDS = [
 ]
 
 
-@dataclass(frozen=True)
-class Pair:
-    """The keys of a column about the first side and of its partner."""
-
-    first: str
-    second: str
-    family: str
-
-
 def key(name: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
-def marks_of(family: str) -> list[tuple[str, str]]:
-    return [(pair.partition("/")[0], pair.partition("/")[2]) for pair in MARKS[family].split()]
+def marks_of(family: str | None) -> list[tuple[str, str]]:
+    return [pair.partition("/")[::2] for pair in MARKS.get(family or "", "").split()]
 
 
-def pairs(keys: Collection[str], forms: list[str], family: str) -> Iterator[Pair]:
-    """The partner columns that have one of these forms, most usual first."""
-    for form in forms:
-        for marks in marks_of(family):
-            first, second = map(form.format, marks)
-            if first in keys and second in keys:
-                yield Pair(first, second, family)
+def _partners(forms: list[str], family: str) -> list[tuple[str, str]]:
+    return [(form.format(a), form.format(b)) for form in forms for a, b in marks_of(family)]
 
 
-def side_pairs(keys: Collection[str]) -> list[Pair]:
-    """The partner columns that may name two sides. A lone initial, such as W, is too little."""
-    return [
-        pair
-        for family in MARKS
-        for pair in pairs(keys, SIDES, family)
-        if len(pair.first) > 1 or (family, pair.first) in {("order", "a"), ("order", "i")}
-        if not (pair.first == "first" and "third" in keys)
-    ]
+_SIDE_PAIRS = {pair: family for family in MARKS for pair in _partners(SIDES, family)}
+WIN_ATTRIBUTES = {"wins", *dict(_partners(WINS, "order"))}
+RESULT_ATTRIBUTES = {*RESULTS, *WIN_ATTRIBUTES, *dict(_partners(SCORES, "order"))}
+
+
+def side_pairs(keys: Collection[str]) -> dict[tuple[str, str], str]:
+    """The partners that may name two sides, most usual first. A lone initial is too little."""
+    found = [(a, b) for a, b in _SIDE_PAIRS if a in keys and b in keys and (a[1:] or a in "ai")]
+    return {pair: _SIDE_PAIRS[pair] for pair in found if pair[0] != "first" or "third" not in keys}
 
 
 def orientation(first: str, second: str) -> tuple[str | None, int]:
@@ -135,16 +126,20 @@ def orientation(first: str, second: str) -> tuple[str | None, int]:
     return None, 1
 
 
-def place(name: str) -> int | None:
-    """The place that a column such as `rank3`, `3rd` or `third` holds."""
+def place(name: str) -> int:
+    """1 more than the number in a name such as `rank3`, `3rd` or `third`, or else 0."""
     if found := _PLACE.fullmatch(name):
-        return int(found[1] or found[2])
+        return int(found[1] or found[2]) + 1
     word = name.removesuffix("choice").removesuffix("place")
-    return _ORDINALS.index(word) + 1 if word in _ORDINALS else None
+    return _ORDINALS.index(word) + 2 if word in _ORDINALS else 0
 
 
 def is_usual_header(cells: list[str]) -> bool:
     """Whether a line names two sides. Subjects may be called A and B, so those need more."""
     keys = set(map(key, cells))
-    has_result = "outcome" in keys or "result" in keys
-    return any(has_result or len(pair.first) > 1 for pair in side_pairs(keys))
+    found = [*side_pairs(keys), *filter(keys.issuperset, EDGE_ENDS)]
+    return any(len(first) > 1 or keys & {"outcome", "result"} for first, _ in found)
+
+
+def any_among(names: Iterable[object], usual: Collection[str]) -> bool:
+    return any(key(str(name)) in usual for name in names)

@@ -1,0 +1,141 @@
+"""A reading of the results stands if no other fits, and every column of results agrees with it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from chainproof.data.reading.options import Options, Question
+from chainproof.data.reading.results import Results
+from chainproof.data.reading.subjects import Sides
+from chainproof.data.reading.table import Table
+from chainproof.runtime.arrays import Floats
+
+# The ways to read one column, or one pair of columns.
+Readings = list[Results]
+
+# Between a tie and a win, the firmer statement holds. Level scores give way to a shoot-out, and a
+# table of winners to a column of ties, but neither to the other.
+_SILENT, _NOT_WON, _YIELDING, _FIRM, _ASKED_FOR = range(5)
+# A column with a vague name is about something else if it contradicts more of the rows than this.
+_UNRELATED = 0.25
+
+
+def agreed(sides: Sides, found: list[Readings]) -> tuple[list[Results], Floats]:
+    """One reading of each column that is about the result, and who won each row by them all."""
+    table, (a, b) = sides.table, sides.headers
+    if all(first.kind == "ties" for first, *_ in found):
+        answers = {f"{x!r} always won": {"winner": x, "loser": y} for x, y in ((a, b), (b, a))}
+        advice = "Give --outcome, --score-a and --score-b, or --wins and --losses."
+        cause = f"Cannot tell where {table.source} has its results: {table.listed(table.keys, 15)}."
+        raise Question(f"{cause} {advice}", {} if table.unused else answers)
+    found = sorted(found, key=lambda r: (r[0].kind == "ties", bool(r[0].words), r[0].is_vague))
+    chosen = [base := found[0][0]]
+    if base.words:
+        cause = f"The results under {table.listed(base.columns.values())} in {table.source}"
+        raise _question(table, f"{cause} can be read in more than one way.", found[:1])
+    won, held = np.sign(base.values), _firmness(table, base) if found[1:] else base.values
+    for readings in sorted(found[1:], key=lambda readings: readings[0].kind != "ties"):
+        if (first := readings[0]).kind == "margins" and first.words:
+            # A margin that is never negative takes its sign from the result.
+            sign = np.where(won == 0, 1, won)
+            readings = [replace(first, values=abs(first.values) * sign, words=(), is_vague=False)]
+        trials = [_merged(table, won, held, each) for each in readings]
+        faults = [np.count_nonzero(clash) for *_, clash in trials]
+        best = readings[at := int(np.argmin(faults))]
+        if best.is_vague and not base.is_vague and faults[at] > _UNRELATED * table.live.sum():
+            continue
+        won, held, clash = trials[at]
+        if (row := table.first(clash)) is not None:
+            columns = [column for each in (*chosen, best) for column in each.columns.values()]
+            cells = ", ".join(table.quote(column, row) for column in columns[:6])
+            whom = "disagree with who won" if base.kind == "victories" else "disagree"
+            doubt = _question(table, f"{table.at(row)} has {cells}. They {whom}.", found)
+            if 2 * faults[at] > table.live.sum() and not table.options.lower_wins:
+                doubt.answers["the lower score wins"] = {"lower_wins": True}
+            raise doubt
+        if any(not c.any() and not np.array_equal(won, other, True) for other, _, c in trials):
+            cause = f"{table.listed(best.columns.values())} can be read in more than one way."
+            raise _question(table, cause, [readings])
+        chosen.append(replace(best, kind="signs") if best.words else best)
+    return chosen, won
+
+
+def outcomes(sides: Sides, chosen: list[Results], won: Floats) -> Results:
+    """The one outcome of each row, in the detail that the link needs."""
+    table, allowed, each_alone = sides.table, sides.allowed, [[each] for each in chosen]
+    if chosen[0].tally is not None and not chosen[1:]:
+        return chosen[0]
+    if any(r.tally[table.live].sum(axis=1).max() > 1 for r in chosen if r.tally is not None):
+        raise _question(table, f"{table.source} has both results and counts of wins.", each_alone)
+    top = 1.0 if allowed is None else float([np.inf, *allowed.values][-1])
+    stated = chosen if top > 1 else [each for each in chosen if each.kind != "margins"][:1]
+    if not (sized := [each for each in stated if each.kind in ("margins", "levels", "shares")]):
+        if chosen[0].kind == "margins":
+            which = "lower" if table.options.lower_wins else "higher"
+            table.notes.append(f"The {which} score wins, by whatever margin; equal scores tie.")
+            if decided := np.sum(~(abs(chosen[0].values) > 0) & (abs(won) > 0) & table.live):
+                table.notes.append(f"Level or missing scores that a result decides: {decided:,}.")
+        return Results("signs", {}, won)
+    results, *others = [each for each in sized if not each.is_vague] or sized
+    for other in others:
+        if (row := table.first(abs(results.values - other.values) > 1e-6)) is not None:
+            raise _question(table, f"{table.at(row)} has results of two sizes.", each_alone)
+    values = results.values
+    if chosen[1:]:
+        # A tie needs no margin, and nor does a link that takes none.
+        values = np.where(np.isnan(won) | (won == 0) | (np.isnan(values) & (top == 1)), won, values)
+        table.leave_out(np.isnan(values) & ~np.isnan(won), "no margin")
+    if results.kind == "margins":
+        limit = f", clipped to {-top:g}..{top:g}" * (top < np.inf)
+        table.notes.append(f"The outcome is the margin in a's favour{limit}.")
+        values = np.clip(values, -top, top)
+    return replace(results, values=values)
+
+
+def _firmness(table: Table, results: Results) -> np.ndarray:
+    is_asked_for = results.kind == "ties" and table.options.tie_count
+    firmness = np.full(table.height, _ASKED_FOR if is_asked_for else _FIRM, np.int8)
+    if results.kind in ("margins", "victories"):
+        firmness[(results.values == 0) | (results.kind == "victories")] = _YIELDING
+    firmness[results.values == results.not_won] = _NOT_WON
+    firmness[np.isnan(results.values)] = _SILENT
+    return firmness
+
+
+def _merged(table: Table, won: Floats, held: np.ndarray, new: Results) -> tuple[np.ndarray, ...]:
+    """Who won and how firmly once `new` is heard as well, and the rows that it contradicts."""
+    own, firmness = np.sign(new.values), _firmness(table, new)
+    is_level = (won == 0) & (held == _YIELDING)
+    if (is_level & (own == -new.not_won)).any():
+        # A column that awards some level games awards them all.
+        firmness[firmness == _NOT_WON] = _FIRM
+    # A reading that is in doubt cannot turn a win into a tie.
+    gap, is_even = abs(won - own), (firmness == held) | ((own == 0) & bool(new.words))
+    clash = ((gap == 2) | ((gap == 1) & is_even)) & table.live
+    name = table.keys.get(new.columns.get("outcome", -1))
+    if new.kind == "signs" and (0 in own or name in ("outcome", "result", "ftr")):
+        # Where a column can say tie, level scores without that are a fixture still to come.
+        won = np.where(is_level, np.nan, won)
+    return np.where(firmness > held, own, won), np.maximum(firmness, held), clash
+
+
+def _question(table: Table, cause: str, found: list[Readings]) -> Question:
+    """Offer each reading by itself."""
+    readings = [each for group in found for each in group]
+    is_contest = len({each.kind == "ties" or str(each.columns) for each in readings}) > 1
+    everything = {table.headers[c]: each.kind for each in readings for c in each.columns.values()}
+    flags = tuple(name for name, kind in everything.items() if kind == "ties")
+    answers: dict[str, Options] = {}
+    for each in readings:
+        names = {role: table.headers[c] for role, c in each.columns.items() if " " not in role}
+        whose = " and ".join(map(repr, names.values()))
+        if each.kind == "victories":
+            answers["the winner always won"] = {"ignore": tuple(everything)}
+        elif each.kind == "ties":
+            answers[f"{whose} decides what is a tie"] = {"tie_count": flags}
+        else:
+            is_named = is_contest or each.kind == "counts" or "a" in each.options
+            options = (names if is_named else {}) | each.options | {"ignore": flags}
+            words = [f"the result is in {whose}"] * is_contest + [*each.words]
+            answers[", and ".join(words)] = options
+    return Question(cause, answers)
