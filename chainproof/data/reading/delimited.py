@@ -95,8 +95,8 @@ def _quotes_pair_up(data: bytes, separator: str) -> bool:
     """Whether quotation marks open and close only at the edges of cells. Polars does not check."""
     text = np.frombuffer(data, np.uint8)
     quotes = np.flatnonzero(text == ord('"'))
-    outside = text.take(quotes + np.resize([-1, 1], len(quotes)), mode="clip")
-    return len(quotes) % 2 == 0 and bool(np.isin(outside, [*f'"\r\n{separator}'.encode()]).all())
+    outside = text.take(np.append(quotes[::2] - 1, quotes[1::2] + 1), mode="clip")
+    return len(quotes) % 2 == 0 and not outside.tobytes().strip(f'"\r\n{separator}'.encode())
 
 
 def _rows(file: File, separator: str, first: int, width: int) -> Iterator[list[str | None]]:
@@ -117,16 +117,16 @@ def _rows(file: File, separator: str, first: int, width: int) -> Iterator[list[s
 
 def _require_no_swallowed_rows(grid: pl.DataFrame, separator: str, first: int, name: str) -> None:
     """Two ditto marks make a sound quotation, but the lines within it have the shape of rows."""
-    long = np.flatnonzero(_line_breaks(grid))[:10_000]
-    known, shaped = [{*series[:10_000]} - {""} for series in grid], []
-    for at, row in zip(long, grid[long].iter_rows(), strict=True):
-        text = separator.join(cell for cell in row if cell is not None)
-        lines = [line.split(separator) for line in text.split("\n", 9)[:9] if line.strip()]
-        shaped += (fits := [len(cells) == grid.width for cells in lines])
-        familiar = [sum(map(set.__contains__, known, cells)) > 1 for cells in lines[:2]]
-        is_sure = familiar == fits[:2] == [True, True]
+    breaks, gaps, shaped = _line_breaks(grid), grid.width - 1, []
+    long, known = np.flatnonzero(breaks)[:10_000], [{*series[:10_000]} - {""} for series in grid]
+    joined = grid[long].select(pl.concat_str(pl.all(), separator=separator, ignore_nulls=True))
+    for at, text in zip(long.tolist(), joined.to_series(), strict=True):
+        lines = [line for line in text.split("\n", 4)[:4] if line.strip()]
+        shaped += (fits := [line.count(separator) == gaps for line in lines])
+        familiar = (sum(map(set.__contains__, known, line.split(separator))) for line in lines[:2])
+        is_sure = fits[:2] == [True, True] and min(familiar) > 1
         if is_sure or (at == long[-1] and sum(shaped) > 0.6 * len(shaped)):
-            line = first + (at + _line_breaks(grid)[:at].sum() if is_sure else long[0])
+            line = first + (at + breaks[:at].sum() if is_sure else long[0])
             cause = "opens a quotation that runs on over lines which look like rows"
             raise InputError(f"Line {line} of {name} {cause}. If they are not, add --multiline")
 

@@ -128,18 +128,19 @@ def json_table(file: File) -> Table:
 
 @kernel
 def _count_values(text: bytes, outer_lists: int) -> int:
-    """Those that are not null or in a record's lists; or -1 for nesting that overflows Polars."""
+    """Count the values but nulls and those in lists. Give -1 if it is too nested for Polars."""
     values, lists, objects, in_string, is_escaped, is_due = 0, 0, 0, False, False, False
     for byte in text:
-        if not in_string and byte > ord(" "):
+        if in_string and (is_escaped or byte != ord('"')):
+            is_escaped = byte == ord("\\") and not is_escaped
+        elif byte > ord(" "):
             values += is_due and byte not in (ord("n"), ord("["), ord("{"))
             lists += (byte == ord("[")) - (byte == ord("]"))
             objects += (byte == ord("{")) - (byte == ord("}"))
             is_due = byte == ord(":") and lists == outer_lists
+            in_string ^= byte == ord('"')
             if lists + objects > 30:
                 return -1
-        in_string ^= byte == ord('"') and not is_escaped
-        is_escaped = byte == ord("\\") and not is_escaped
     return values
 
 

@@ -38,8 +38,7 @@ def read_matrix(table: Table, labelled_by: int | None, needs_results: bool) -> G
             raise Question.of(cause, "rows", losers="its rows lost", winners="its rows won")
         # A header may be respelt, as R turns JRSS-B into JRSS.B.
         place = {table.keys[c]: c for c in columns} | dict(zip(names, columns, strict=True))
-        cells = table.cells(table.use(options.rows or "winners", labelled_by))
-        names = [cells[row] for row in rows.tolist()]
+        names = [table.cells(table.use("names", labelled_by))[row] for row in rows]
         own = [place.get(name, place.get(key(name), -1)) for name in names]
         table.refuse(table.mask(rows[np.less(own, 0)]), labelled_by, ", which has no column.")
         columns = own + sorted(set(columns) - set(own))

@@ -24,7 +24,7 @@ def preflib_table(file: File) -> Table:
     header, text = "\n".join(lines.filter(~is_data)).strip(), lines.filter(is_data)
     # 3,{1,2} becomes 3>1=2.
     group = pl.element().str.strip_chars("{}").str.replace_all(",", "=")
-    groups = text.str.replace(r"^\d+\s*[:,]", "").str.extract_all(_GROUP)
+    groups = text.str.extract_all(_GROUP).list.slice(1)
     columns = [text.str.extract(r"^(\d+)"), groups.list.eval(group).list.join(">")]
     table = Table(file.name, ["count", "order"], len(text), columns.__getitem__, "line")
     table.find_lines = lambda: np.flatnonzero(is_data) + 1
