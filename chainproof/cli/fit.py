@@ -1,5 +1,6 @@
 """`chainproof fit`: estimate scores from a file of results."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
@@ -11,7 +12,7 @@ from chainproof.errors import InputError
 from chainproof.runtime.display import Bundle, Result
 
 if TYPE_CHECKING:
-    from chainproof.mle import Fit
+    from chainproof.mle import Fit, Prediction
 
 
 def _switch(name: str, text: str) -> Any:
@@ -26,7 +27,7 @@ def command(
     penalty: Annotated[
         float,
         typer.Option(
-            metavar="WEIGHT", help="Shrink the scores, which puts every subject on one scale."
+            metavar="WEIGHT", help="Shrink the scores, which puts all who met on one scale."
         ),
     ] = 0.0,
     reference: Annotated[
@@ -40,9 +41,13 @@ def command(
     bands: Annotated[bool, _switch("--bands", "Simultaneous bands and rank intervals.")] = False,
     quasi: Annotated[bool, _switch("--quasi", "Add quasi-standard errors.")] = False,
     elo: Annotated[bool, _switch("--elo", "Show scores on the Elo scale.")] = False,
-    pair: Annotated[
-        tuple[str, str] | None,
-        typer.Option("--predict", metavar="A B", help="Their gap, and the chances of A against B."),
+    pairs: Annotated[
+        list[tuple[str, str]] | None,
+        typer.Option(
+            "--predict",
+            metavar="A B",
+            help="Their gap, and the chances of A against B. May repeat.",
+        ),
     ] = None,
     test: Annotated[
         str | None, typer.Option(metavar="NAME=VALUE,...", help="Likelihood-ratio test: home=0.")
@@ -97,7 +102,8 @@ def command(
         allow_local=allow_local,
         robust=robust or None,
     )
-    extras = _extras(fit, pair, test, compare, seed)
+    predictions = [mle.predict(fit, *pair, confidence=confidence, elo=elo) for pair in pairs or ()]
+    extras = _extras(fit, predictions, test, compare, seed)
     resampled = None if resamples is None else mle.bootstrap(fit, resamples, seed)
     board = mle.leaderboard(
         fit, confidence, bootstrap=resampled, simultaneous=bands, quasi=quasi, elo=elo, seed=seed
@@ -110,13 +116,15 @@ def command(
 
 
 def _extras(
-    fit: "Fit", pair: tuple[str, str] | None, test: str | None, compare: bool, seed: int
-) -> dict[str, Result]:
+    fit: "Fit", predictions: "list[Prediction]", test: str | None, compare: bool, seed: int
+) -> dict[str, Result | Sequence[Result]]:
     from chainproof import mle
 
-    extras: dict[str, Result] = {}
-    if pair:
-        extras["prediction"] = mle.predict(fit, *pair)
+    extras: dict[str, Result | Sequence[Result]] = {}
+    if len(predictions) == 1:
+        extras["prediction"] = predictions[0]
+    elif predictions:
+        extras["predictions"] = predictions
     if test:
         extras["test"] = mle.likelihood_ratio_test(fit, _values(test))
     if compare:

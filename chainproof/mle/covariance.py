@@ -3,6 +3,7 @@
 import functools
 import warnings
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,23 +23,32 @@ _ACCURACY = 1e-10
 _BATCH, _MOST_BATCHES, _WANTED_ERROR = 8, 32, 0.01
 
 
+class Spread(NamedTuple):
+    """Each variance has the degrees of `freedom` of the t law that its studentised error obeys."""
+
+    variances: Floats
+    freedom: Floats
+
+
 class Covariance:
     """Covers the centred scores that were solved for, then the shared unknowns in their own units.
 
-    A shared unknown that ran off to the end of its range is held there.
+    A shared unknown that ran off to the end of its range is held there. Where the size of the noise
+    was estimated, with so many degrees of `freedom`, `dispersion` multiplies every variance.
     """
 
-    # Of the t distribution that a studentised error follows.
-    degrees_of_freedom = np.inf
-
-    def __init__(self, objective: Objective, solution: Solution) -> None:
-        self.objective = objective
+    def __init__(
+        self, objective: Objective, solution: Solution, dispersion: float, freedom: float
+    ) -> None:
+        self.objective, self.point = objective, solution.point
+        self.dispersion, self._freedom = dispersion, freedom
         self.n = n = objective.likelihood.n
         free = solution.escape[n:] == 0
         whole = objective.expand(solution.point)
         cross, corner = whole.cross[:, free], whole.corner[free][:, free]
         held = Expansion(whole.value, whole.gradient, whole.weights, cross, corner)
         self._information = Information(objective, held)
+        self.weights = self._information.weights
         response = self._solve_scores(cross, _ACCURACY) if free.any() else cross
         inverse, _ = self._information.shared_inverse(response)
         jacobian = objective.likelihood.shared_jacobian(solution.point[n:])[:, free]
@@ -50,30 +60,56 @@ class Covariance:
         """The covariance matrix times each column, exactly, at any size."""
         product = self._factor @ (self._factor.T @ vectors)
         product[: self.n] += self._solve_scores(vectors[: self.n], _ACCURACY)
-        return product
+        return self.dispersion * product
 
     def matrix(self) -> Floats:
         require_memory(32.0 * self.n**2, "The whole covariance matrix")
         matrix = self._factor @ self._factor.T
         for members, block in self._blocks(self.n):
             matrix[np.ix_(members, members)] += block
-        return matrix
+        return np.multiply(matrix, self.dispersion, out=matrix)
 
-    @functools.cached_property
-    def variances(self) -> Floats:
-        variances = (self._factor**2).sum(axis=1)
-        variances[: self.n] += self._score_variances[0]
-        return variances
+    def spread(self, vectors: Floats) -> Spread:
+        """Of the combination of estimates in each column."""
+        return self._spread(np.einsum("ij,ij->j", vectors, self.times(vectors)))
+
+    def score_spread(self, anchor: int | None) -> Spread:
+        """Of the scores, less that of `anchor` in its group."""
+        through_shared = (self._factor[: self.n] ** 2).sum(axis=1)
+        variances = self.dispersion * (through_shared + self._score_variances[0])
+        if anchor is not None:
+            shared = self.times(np.eye(1, len(self.point), anchor).T)[: self.n, 0]
+            together = self.objective.group == self.objective.group[anchor]
+            variances[together] += variances[anchor] - 2 * shared[together]
+            variances[anchor] = 0
+        return self._spread(variances)
+
+    def anchored(self, lines: Floats, anchor: int | None) -> Floats:
+        """Take from each score, along the last axis, that of `anchor` if they share a group."""
+        if anchor is None:
+            return lines
+        return lines - lines[..., [anchor]] * (self.objective.group == self.objective.group[anchor])
 
     @property
     def shared_variances(self) -> Floats:
-        """The end of `variances`, which is exact and cheap at any size."""
-        return (self._factor[self.n :] ** 2).sum(axis=1)
+        """These are exact and cheap at any size."""
+        return self.dispersion * (self._factor[self.n :] ** 2).sum(axis=1)
+
+    @functools.cached_property
+    def local_variances(self) -> Floats:
+        """A diagonal stand-in for the inverse Laplacian, exact on a balanced round robin."""
+        likelihood, group = self.objective.likelihood, self.objective.group
+        share = 1 - 1 / np.bincount(group)[group]
+        degree = sum(sums_by(side, self.weights, self.n) for side in (likelihood.a, likelihood.b))
+        return share / (degree + self.objective.penalty * share)
 
     @property
     def relative_error(self) -> float:
         """The standard error of the worst standard error, as a share of it. 0 where exact."""
         return self._score_variances[1]
+
+    def _spread(self, variances: Floats) -> Spread:
+        return Spread(np.maximum(variances, 0), np.full(len(variances), self._freedom))
 
     def _solve_scores(self, right: Floats, accuracy: float) -> Floats:
         centred = np.column_stack([self.objective.centred(column) for column in right.T])
@@ -111,7 +147,7 @@ class Covariance:
 
     def _noise(self, count: int, rng: np.random.Generator) -> Floats:
         """Columns whose covariance is the Laplacian block."""
-        likelihood, roots = self.objective.likelihood, np.sqrt(self._information.weights)
+        likelihood, roots = self.objective.likelihood, np.sqrt(self.weights)
         noise = np.sqrt(self.objective.penalty) * rng.standard_normal((count, self.n))
         for line in noise:
             pulls = rng.standard_normal(len(roots))
@@ -125,11 +161,8 @@ class Covariance:
 
         That part is nearly all of it on a well-mixed graph, so few samples are needed there.
         """
-        likelihood, group = self.objective.likelihood, self.objective.group
-        weights, rng = self._information.weights, np.random.default_rng(0)
-        share = 1 - 1 / np.bincount(group)[group]
-        degree = sum(np.bincount(side, weights, self.n) for side in (likelihood.a, likelihood.b))
-        step = share / (degree + self.objective.penalty * share)
+        group, rng = self.objective.group, np.random.default_rng(0)
+        share, step = 1 - 1 / np.bincount(group)[group], self.local_variances
         squares = np.zeros(self.n)
         for batches in progress(range(1, _MOST_BATCHES + 1), "Standard errors"):
             noise = self._noise(_BATCH, rng)

@@ -17,7 +17,7 @@ from chainproof.mle.ascent import ascend
 from chainproof.mle.coordinates import Coordinates
 from chainproof.mle.corners import has_corners, maximise_rounded
 from chainproof.mle.expansion import Objective, Solution
-from chainproof.mle.groups import Existence, find_groups, one_group, rule_without_concavity
+from chainproof.mle.groups import Existence, find_groups, rule_without_concavity, unordered
 from chainproof.mle.hunter import minorise_maximise
 from chainproof.mle.information import LEAST_WEIGHT
 from chainproof.mle.likelihood import PairLikelihood
@@ -52,7 +52,8 @@ def fit(
     """Maximise the likelihood in the scores, the covariates' coefficients and any free parameter.
 
     Without a `link`, the natural one for the outcomes is used. `penalty` takes
-    penalty * |u|^2 / 2 off the log-likelihood, which puts every subject on one scale.
+    penalty * |u|^2 / 2 off the log-likelihood, which puts subjects on one scale wherever a
+    chain of comparisons joins them.
     `reference` names a subject whose score is to be 0. `tolerance` bounds the distance of each
     estimate from the optimum; a fit that cannot reach it raises `ConvergenceError`. A link that
     is not log-concave needs `allow_local`. `robust` asks for sandwich standard errors, which are
@@ -91,7 +92,9 @@ def fit(
 
 def refit(earlier: Fit, data: Comparisons | Rankings, penalty: float, tolerance: float) -> Fit:
     """Fit the same model to a resample of the `solved` subjects' data, from the earlier optimum."""
-    groups, objective = _set_up(data, earlier.family, penalty)
+    # Under a penalty a resample keeps the scales of the whole data, whatever rows it has lost.
+    kept = unordered(data.subjects, earlier.groups[earlier.solved]) if penalty else None
+    groups, objective = _set_up(data, earlier.family, penalty, kept)
     solution = None
     if objective:
         point = earlier.solver_view()[1].point
@@ -145,12 +148,13 @@ def _require_felt(
 
 
 def _set_up(
-    data: Comparisons | Rankings, link: Link, penalty: float
+    data: Comparisons | Rankings, link: Link, penalty: float, groups: Existence | None = None
 ) -> tuple[Existence, Objective | None]:
     concavity = concavity_of(link)
     if isinstance(data, Comparisons) and worth_merging(data):
         data = merge_repeats(data)
-    groups = one_group(data.subjects) if penalty else _groups(data, link, concavity)
+    if groups is None:
+        groups = find_groups(data, None) if penalty else _groups(data, link, concavity)
     if groups.alone.all():
         return groups, None
     if isinstance(data, Comparisons) and link.parameters and not groups.exists:
@@ -223,7 +227,7 @@ def _notes(
     elif not concavity.strict:
         notes.append(f"{link.label} is not strictly log-concave: other scores may fit as well.")
     if penalty:
-        notes.append(f"A penalty of {penalty:g} draws the scores towards 0 and onto one scale.")
+        notes.append(f"A penalty of {penalty:g} draws the scores towards 0.")
     if robust:
         notes.append("Standard errors are sandwich estimates, by cluster where there are any.")
     return tuple(notes)

@@ -97,24 +97,30 @@ class Existence(Result):
         if self.exists:
             yield "The MLE exists: results link every subject to every other, both ways."
             return
-        yield (
-            f"No finite MLE exists: the subjects fall into {self.groups.max():,} groups that the "
-            "results do not link both ways. Scores and ranks hold within a group only; a penalty "
-            "puts all subjects on one scale."
-        )
+        if len(self.above):
+            yield (
+                f"No finite MLE exists: the subjects fall into {self.groups.max():,} groups that "
+                "the results do not link both ways. Scores and ranks hold within a group only; a "
+                "penalty puts groups that met on one scale."
+            )
+        else:
+            yield (
+                f"No single scale exists: the subjects fall into {self.groups.max():,} groups that "
+                "never met. Scores and ranks hold within a group only."
+            )
         for cause, names in self.without_score().items():
-            yield f"No score, {cause}: {_listed(map(str, names), len(names))}."
+            yield f"No score, {cause}: {listed(map(str, names), len(names))}."
         if len(self.above):
             name = functools.cache(self._group_name)
             pairs = (f"{name(upper)} above {name(lower)}" for upper, lower in self.above)
-            yield f"Infinitely far apart: {_listed(pairs, len(self.above), '; ')}."
+            yield f"Infinitely far apart: {listed(pairs, len(self.above), '; ')}."
 
     def _group_name(self, group: int) -> str:
         members = np.flatnonzero(self.groups == group)
         return str(self.subjects[members[0]]) if len(members) == 1 else f"group {group}"
 
 
-def _listed(items: Iterable[str], total: int, separator: str = ", ") -> str:
+def listed(items: Iterable[str], total: int, separator: str = ", ") -> str:
     shown = separator.join(item for item, _ in zip(items, range(_NAMES_SHOWN), strict=False))
     return shown + (f" and {total - _NAMES_SHOWN:,} more" if total > _NAMES_SHOWN else "")
 
@@ -124,8 +130,9 @@ def existence(data: Comparisons | Rankings, link: LinkSpec | None = None) -> Exi
     return find_groups(data, link_for(data, link).numerics.vanishes)
 
 
-def one_group(subjects: tuple[Hashable, ...]) -> Existence:
-    return Existence(subjects, np.ones(len(subjects), np.int64), np.zeros((0, 2), np.int64))
+def unordered(subjects: tuple[Hashable, ...], groups: NDArray[np.int64]) -> Existence:
+    """Groups of which none stands above another."""
+    return Existence(subjects, groups, np.zeros((0, 2), np.int64))
 
 
 def rule_without_concavity(link: Link, parameters: dict[str, float]) -> ArcRule:
@@ -143,7 +150,8 @@ def rule_without_concavity(link: Link, parameters: dict[str, float]) -> ArcRule:
     return rule
 
 
-def find_groups(data: Comparisons | Rankings, rule: ArcRule) -> Existence:
+def find_groups(data: Comparisons | Rankings, rule: ArcRule | None) -> Existence:
+    """With no rule, every meeting is an arc both ways, as it is under a penalty."""
     # Most data prove themselves connected within their first rows, with nothing to build.
     # Sorted rows need a second look at those, so the scan restarts, going further each time.
     reached = np.zeros(data.n, np.uint8)
@@ -153,24 +161,26 @@ def find_groups(data: Comparisons | Rankings, rule: ArcRule) -> Existence:
                 reached[arcs[0][len(arcs[0]) // 2]] = 3
             _spread_reach(reached, *arcs)
             if reached.min() == 3:
-                return one_group(data.subjects)
+                return unordered(data.subjects, np.ones(data.n, np.int64))
     return _strong_components(data, rule, core=reached == 3)
 
 
-def _arc_blocks(data: Comparisons | Rankings, rule: ArcRule) -> Iterator[Arcs]:
+def _arc_blocks(data: Comparisons | Rankings, rule: ArcRule | None) -> Iterator[Arcs]:
     if isinstance(data, Rankings):
         later = np.delete(np.arange(len(data.items)), data.starts[:-1])
         earlier = np.minimum(later - 1, last_placed(data)[later])
         always = np.ones(len(later), bool)
-        yield data.items[earlier], data.items[later], always, ~always
+        yield data.items[earlier], data.items[later], always, np.full(len(later), rule is None)
         return
     size = max(_BLOCK, data.n // 4)
     for start in range(0, len(data.a), size):
         rows = slice(start, start + size)
-        yield data.a[rows], data.b[rows], *rule(data.outcome[rows])
+        always = np.ones(len(data.a[rows]), bool)
+        forward, backward = rule(data.outcome[rows]) if rule else (always, always)
+        yield data.a[rows], data.b[rows], forward, backward
 
 
-def _strong_components(data: Comparisons | Rankings, rule: ArcRule, core: Mask) -> Existence:
+def _strong_components(data: Comparisons | Rankings, rule: ArcRule | None, core: Mask) -> Existence:
     """The general search. `core` is known to be strongly connected, and counts as one vertex."""
     vertex = np.where(core, core.argmax(), np.arange(data.n)).astype(np.int32)
     tails, heads = [vertex[:0]], [vertex[:0]]

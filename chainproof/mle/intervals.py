@@ -1,7 +1,7 @@
 """Contrasts, quasi-standard errors, simultaneous bands and the rank intervals that they give."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, astuple, dataclass
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from chainproof.errors import InputError
+from chainproof.mle import uncertainty
 from chainproof.mle.covariance import split_by
 from chainproof.mle.result import Fit
 from chainproof.runtime.arrays import Floats
@@ -21,19 +22,25 @@ _SIMULATIONS = 10_000
 
 @dataclass(frozen=True, repr=False)
 class Contrast(Result):
-    """A linear combination of scores. `p_value` is two-sided, against the value 0."""
+    """A linear combination of scores. `p_value` is two-sided, against the value 0.
+
+    Where the data support no interval, its limits and `p_value` are NaN, and `withheld` says why.
+    """
 
     estimate: float
     se: float
     lower: float
     upper: float
     p_value: float
+    withheld: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
     def blocks(self) -> Iterable[Block]:
-        yield Table(list(asdict(self)), [list(asdict(self).values())])
+        yield Table(("estimate", "se", "lower", "upper", "p_value"), [astuple(self)[:-1]])
+        if self.withheld:
+            yield f"No interval: {self.withheld}."
 
 
 def contrast(fit: Fit, weights: Mapping[Hashable, float], confidence: float = 0.95) -> Contrast:
@@ -50,56 +57,53 @@ def contrast(fit: Fit, weights: Mapping[Hashable, float], confidence: float = 0.
             "A contrast's weights must add up to 0 within each group: "
             "only differences between subjects on one scale mean anything."
         )
-    vector = np.zeros((len(fit.solved) + len(fit.parameters), 1))
-    vector[np.searchsorted(fit.solved, positions), 0] = shares
-    estimate = shares @ fit.scores[positions]
-    error = np.sqrt(abs((vector * fit.covariance.times(vector)).sum()))
-    half = critical_value(fit, confidence) * error
-    # A sandwich error is 0 where the model fits every cluster exactly.
-    statistic = abs(estimate) / error if error else np.nan
-    p_value = 2 * special.stdtr(fit.covariance.degrees_of_freedom, -statistic)
-    return Contrast(*map(float, (estimate, error, estimate - half, estimate + half, p_value)))
+    vector = np.zeros(len(fit.solved) + len(fit.parameters))
+    vector[np.searchsorted(fit.solved, positions)] = shares
+    estimate = float(shares @ fit.scores[positions])
+    (variance,), _ = fit.covariance.spread(vector[:, None])
+    error = np.sqrt(variance) if fit.degrees_of_freedom else np.nan
+    found = uncertainty.of_combination(fit, vector, estimate)
+    (lower,), (upper,), (p_value,) = *found.interval(confidence), found.p_values()
+    reason = next(iter(found.withheld), None)
+    return Contrast(estimate, float(error), float(lower), float(upper), float(p_value), reason)
 
 
-def critical_value(fit: Fit, confidence: float) -> float:
-    """How many standard errors a two-sided interval reaches each way."""
-    if not 0 < confidence < 1:
-        raise InputError(
-            f"The confidence must lie between 0 and 1, such as 0.95, not {confidence}."
-        )
-    freedom = fit.covariance.degrees_of_freedom if fit.has_covariance else np.inf
-    return float(special.stdtrit(freedom, (1 + confidence) / 2))
-
-
-def band_value(fit: Fit, confidence: float, rng: np.random.Generator) -> float:
-    """How many standard errors a band must reach to hold every score at once."""
+def band_confidence(fit: Fit, confidence: float, rng: np.random.Generator) -> float:
+    """The confidence that each score's interval needs for all of them to hold at once."""
     count = len(fit.solved)
-    if not 0 < count <= _SIMULATED_UP_TO:
-        return critical_value(fit, confidence ** (1 / max(count, 1)))
-    sizes, directions = np.linalg.eigh(fit.covariance.matrix()[:count, :count])
+    sidak = confidence ** (1 / max(count, 1))
+    # The model's correlations need not be those of the data that a sandwich or a penalty is for.
+    if not fit.has_covariance or count > _SIMULATED_UP_TO or fit.is_robust or fit.penalty:
+        return sidak
+    sizes, directions = np.linalg.eigh(fit.model_covariance.matrix()[:count, :count])
     errors = np.zeros((_SIMULATIONS, fit.data.n))
     root = directions * np.sqrt(np.maximum(sizes, 0))
     errors[:, fit.solved] = rng.standard_normal((_SIMULATIONS, count)) @ root.T
-    if np.isfinite(freedom := fit.covariance.degrees_of_freedom):
+    if 0 < (freedom := fit.degrees_of_freedom) < np.inf:
         errors /= np.sqrt(rng.chisquare(freedom, (_SIMULATIONS, 1)) / freedom)
-    return largest_deviation(fit.anchored(errors), fit.standard_errors, confidence)
+    reach = largest_deviation(fit.anchored(errors), fit.standard_errors, confidence)
+    return float(np.fmin(np.fmax(2 * special.stdtr(freedom, reach) - 1, confidence), sidak))
 
 
 def largest_deviation(errors: Floats, standard_errors: Floats, confidence: float) -> float:
     """The `confidence` quantile, over the lines of `errors`, of the largest studentised error."""
     varying = standard_errors > 0
     studentised = np.abs(errors[:, varying]) / standard_errors[varying]
-    return float(np.quantile(studentised.max(axis=1, initial=0), confidence))
+    return float(np.quantile(studentised.max(axis=1, initial=0), confidence, method="weibull"))
 
 
 def rank_intervals(fit: Fit, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
     """The best and worst rank in its group that a band leaves possible for each subject."""
     best, worst = np.full((2, fit.data.n), np.nan)
+    # A subject with no band may stand anywhere.
+    missing = np.isnan(lower)
+    lower, upper = np.where(missing, -np.inf, lower), np.where(missing, np.inf, upper)
     for members in scored_groups(fit):
         best[members] = (
             1 + len(members) - np.sort(lower[members]).searchsorted(upper[members], "right")
         )
         worst[members] = len(members) - np.sort(upper[members]).searchsorted(lower[members], "left")
+    best[missing] = worst[missing] = np.nan
     return best, worst
 
 
@@ -111,9 +115,11 @@ def quasi_standard_errors(fit: Fit) -> tuple[Floats, float]:
     from scipy.optimize import minimize
 
     errors, worst = np.full(fit.data.n, np.nan), 0.0
-    matrix = fit.covariance.matrix()
-    for members in scored_groups(fit):
-        if np.isinf(fit.standard_errors[members]).any():
+    matrix = fit.covariance.matrix() if fit.degrees_of_freedom else np.diag(errors)
+    has_error = ~np.isnan(fit.on_subjects(matrix.diagonal()[: len(fit.solved)]))
+    for group in scored_groups(fit):
+        members = group[has_error[group]]
+        if len(members) < 2 or np.isinf(fit.standard_errors[members]).any():
             continue
         own = np.searchsorted(fit.solved, members)
         block = matrix[np.ix_(own, own)]

@@ -111,15 +111,13 @@ def _without_synonyms(fits: list[Fit]) -> list[Fit]:
 
 
 def _score(fit: Fit, data: Comparisons, folds: int, seed: int) -> LinkScore:
-    objective, _ = fit.solver_view()
-    unknowns = len(fit.solved) - int(objective.group.max() + 1) + len(fit.parameters)
-    deviance, total = -2 * fit.log_likelihood, counts_of(fit.existence.restrict(data)).sum()
+    unknowns, deviance = fit.unknowns + len(fit.family.parameters), -2 * fit.log_likelihood
     return LinkScore(
         fit.family.label,
         unknowns,
         fit.log_likelihood,
         deviance + 2 * unknowns,
-        deviance + math.log(total) * unknowns,
+        deviance + math.log(fit.observations) * unknowns,
         _log_loss(fit, data, folds, seed) if folds else math.nan,
     )
 
@@ -155,7 +153,10 @@ def _held_out_counts(data: Comparisons, folds: int, rng: np.random.Generator) ->
 
 @dataclass(frozen=True, repr=False)
 class RatioTest(Result):
-    """Twice the loss in log-likelihood from fixing `values`, against a chi-squared law."""
+    """Twice the loss in log-likelihood from fixing `values`, against a chi-squared law.
+
+    Covariates are tested by the F law of regression where the size of the noise is estimated.
+    """
 
     values: dict[str, float]
     statistic: float
@@ -175,7 +176,7 @@ class RatioTest(Result):
 
 def likelihood_ratio_test(fit: Fit, values: Mapping[str, float]) -> RatioTest:
     """Test that some estimated parameters have the given values; a covariate's must be 0."""
-    from scipy.special import chdtrc
+    from scipy.special import chdtrc, fdtrc
 
     for name in values.keys() - fit.parameters.keys():
         raise unknown_name("estimated parameter", name, fit.parameters)
@@ -191,4 +192,8 @@ def likelihood_ratio_test(fit: Fit, values: Mapping[str, float]) -> RatioTest:
     data = dataclasses.replace(fit.data, covariates=kept)
     restricted = fitting.fit(data, link, allow_local=fit.is_local)
     statistic = max(0.0, 2 * (fit.log_likelihood - restricted.log_likelihood))
-    return RatioTest(dict(values), statistic, float(chdtrc(len(values), statistic)))
+    p_value = chdtrc(len(values), statistic)
+    if (freedom := fit.degrees_of_freedom) < np.inf and values.keys() <= covariates.keys():
+        ratio = np.expm1(statistic / fit.observations) * freedom / len(values)
+        p_value = fdtrc(len(values), freedom, ratio)
+    return RatioTest(dict(values), statistic, float(p_value))

@@ -1,7 +1,8 @@
 """Predicted outcome probabilities, and how well they match what happened."""
 
+import math
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,50 +15,104 @@ from chainproof.mle.intervals import Contrast, contrast
 from chainproof.mle.merging import fold_sides
 from chainproof.mle.resampling import counts_of
 from chainproof.mle.result import Fit
+from chainproof.mle.standings import ELO_POINTS
 from chainproof.runtime.arrays import Floats
-from chainproof.runtime.display import Block, Result, Table
+from chainproof.runtime.display import Block, Result, Table, cell_text
 
 # On unbounded whole-number outcomes, the sum widens through these until it holds all the mass.
 _REACHES = (32, 256, 2048, 16384)
+_LOG_OF_NOTHING = -1e4
+_GROUNDS = {"neutral": 0.0, "a_at_home": 1.0, "b_at_home": -1.0}
+_ON_THE_SCALE = ("estimate", "se", "lower", "upper")
+
+Chances = dict[float, float]
 
 
 @dataclass(frozen=True, repr=False)
 class Prediction(Result):
-    """`probabilities` are by outcome, from a's side; where outcomes are many, by their sign."""
+    """`probabilities` are by outcome, from a's side; where outcomes are many, by their sign.
+
+    They hold at the values in `covariates`. For a fit with a home advantage, `by_ground` gives
+    them on each ground: "neutral", "a_at_home" and "b_at_home".
+    """
 
     a: Hashable
     b: Hashable
     gap: Contrast
-    probabilities: dict[float, float]
+    probabilities: Chances
+    covariates: dict[str, float]
+    by_ground: dict[str, Chances]
+    is_elo: bool
 
     def to_dict(self) -> dict[str, Any]:
-        chances = {f"{outcome:g}": chance for outcome, chance in self.probabilities.items()}
-        return {"a": self.a, "b": self.b, "gap": self.gap, "probabilities": chances}
+        def named(chances: Chances) -> dict[str, float]:
+            return {f"{outcome:g}": chance for outcome, chance in chances.items()}
+
+        return {
+            "a": self.a,
+            "b": self.b,
+            "scale": "elo" if self.is_elo else "link",
+            "gap": self.gap,
+            "covariates": self.covariates,
+            "probabilities": named(self.probabilities),
+            "by_ground": {ground: named(chances) for ground, chances in self.by_ground.items()},
+        }
 
     def blocks(self) -> Iterable[Block]:
-        yield (
-            f"{self.a} against {self.b}: the gap in scores is {self.gap.estimate:.4f}, "
-            f"with standard error {self.gap.se:.4f}."
-        )
-        rows = sorted(self.probabilities.items(), reverse=True)
-        yield Table((f"outcome for {self.a}", "probability"), rows)
+        unit, digits = ("Elo points", 2) if self.is_elo else ("scores", 4)
+        gap, error = (cell_text(value, digits) for value in (self.gap.estimate, self.gap.se))
+        doubt = f"; {self.gap.withheld}" if self.gap.withheld else ""
+        if not math.isnan(self.gap.se):
+            doubt = f", with standard error {error}{doubt}"
+        yield f"{self.a} against {self.b}: the gap in {unit} is {gap}{doubt}."
+        if held := [f"{name} = {z:g}" for name, z in self.covariates.items() if name != "home"]:
+            yield f"The probabilities are for {', '.join(held)}."
+        headers, columns = ["probability"], [self.probabilities]
+        if self.by_ground:
+            headers = ["on neutral ground", f"{self.a} at home", f"{self.b} at home"]
+            columns = list(self.by_ground.values())
+        outcomes = sorted(self.probabilities, reverse=True)
+        rows = [(x, *(chances[x] for chances in columns)) for x in outcomes]
+        yield Table((f"outcome for {self.a}", *headers), rows)
 
 
 def predict(
-    fit: Fit, a: Hashable, b: Hashable, covariates: Mapping[str, float] | None = None
+    fit: Fit,
+    a: Hashable,
+    b: Hashable,
+    covariates: Mapping[str, float] | None = None,
+    *,
+    confidence: float = 0.95,
+    elo: bool = False,
 ) -> Prediction:
-    """The chances of a against b. Covariates left out are 0, so the ground is neutral."""
+    """The chances of a against b. Covariates left out are 0, so the ground is neutral.
+
+    The gap in scores has an interval at `confidence`, and `elo` gives it in Elo points.
+    """
     if a == b:
         raise InputError(f"{a!r} cannot be compared with itself.")
-    gap = contrast(fit, {a: 1, b: -1})
-    y = gap.estimate
+    first, second = fit.position(a), fit.position(b)
+    if fit.groups[first] != fit.groups[second] and not np.isnan(fit.scores[[first, second]]).any():
+        raise InputError(
+            f"{a!r} and {b!r} are in different groups, which the results do not put on one scale. "
+            "Chances can be given only within each group."
+        )
+    gap = contrast(fit, {a: 1, b: -1}, confidence)
     known = fit.data.covariates if isinstance(fit.data, Comparisons) else {}
-    for name, value in (covariates or {}).items():
-        if name not in known:
-            raise unknown_name("covariate", name, known)
-        y += fit.finite_parameters[name] * value
-    outcomes, chances = _chances(fit, np.array([y]))
-    return Prediction(a, b, gap, dict(zip(outcomes.tolist(), chances[:, 0].tolist(), strict=True)))
+    for name in (covariates or {}).keys() - known.keys():
+        raise unknown_name("covariate", name, known)
+    values = dict.fromkeys(known, 0.0) | dict(covariates or {})
+
+    def chances_at(settings: Mapping[str, float]) -> Chances:
+        y = gap.estimate + sum(fit.finite_parameters[name] * z for name, z in settings.items())
+        outcomes, chances = _chances(fit, np.array([y]))
+        return dict(zip(outcomes.tolist(), chances[:, 0].tolist(), strict=True))
+
+    grounds = _GROUNDS if "home" in known else {}
+    by_ground = {ground: chances_at(values | {"home": z}) for ground, z in grounds.items()}
+    unit = ELO_POINTS if elo else 1
+    shown = replace(gap, **{key: unit * getattr(gap, key) for key in _ON_THE_SCALE})
+    return Prediction(a, b, shown, chances_at(values), values, by_ground, elo)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -122,13 +177,22 @@ def _chances(fit: Fit, y: Floats) -> tuple[Floats, Floats]:
     if fit.unbounded and fit.log_likelihood == np.inf:
         # The density has shrunk to a point.
         return np.array([-1.0, 1.0]), np.array([1 - np.sign(y), 1 + np.sign(y)]) / 2
+    return np.array([-1.0, 1.0]), np.array([_chance_of_sign(fit, sign, y) for sign in (-1, 1)])
+
+
+def _chance_of_sign(fit: Fit, sign: int, y: Floats) -> Floats:
+    """Each side is integrated by itself: one less the other would lose a small chance."""
     from scipy.integrate import tanhsinh
 
+    def log_f(size: Floats, y: Floats) -> Floats:
+        return np.maximum(log_density(fit, sign * size, y), _LOG_OF_NOTHING)
+
     # The density peaks near y, and the quadrature resolves a peak best at an end.
-    end = np.inf if allowed.half_width is None else float(allowed.half_width)
-    peak = np.clip(y, 0, end)
-    wins = sum(
-        tanhsinh(lambda x, y: np.exp(log_density(fit, x, y)), low, high, args=(y,)).integral
+    half_width = fit.family.outcomes.half_width
+    end = np.inf if half_width is None else float(half_width)
+    peak = np.clip(sign * y, 0, end)
+    near, far = (
+        np.exp(tanhsinh(log_f, low, high, args=(y,), log=True, minlevel=5).integral.real)
         for low, high in ((0, peak), (peak, end))
     )
-    return np.array([-1.0, 1.0]), np.array([1 - wins, wins])
+    return np.minimum(near + far, 1)

@@ -50,11 +50,14 @@ class Bootstrap(Result):
         }
 
     def blocks(self) -> Iterable[Block]:
-        yield f"Errors and intervals come from {self.resamples:,} bootstrap resamples."
+        yield (
+            f"Errors come from {self.resamples:,} bootstrap resamples. Intervals reach as far as "
+            "their percentiles, and no less far than without them."
+        )
         if self.share_without_mle:
             yield (
-                f"{self.share_without_mle:.1%} of them have no MLE and are left out, so the "
-                "intervals are too narrow. The estimates are those of the full data."
+                f"{self.share_without_mle:.1%} of them have no MLE and are left out, so these "
+                "errors are too small. The estimates are those of the full data."
             )
         if self.parameters:
             yield Table(("parameter", "bootstrap se"), list(self.parameter_errors.items()))

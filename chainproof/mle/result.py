@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +13,8 @@ from chainproof.data.comparisons import Comparisons
 from chainproof.data.rankings import Rankings
 from chainproof.errors import InputError, unknown_name
 from chainproof.links.link import Link
-from chainproof.mle.covariance import Covariance
+from chainproof.mle.bias import first_order_bias
+from chainproof.mle.covariance import Covariance, Spread
 from chainproof.mle.expansion import Objective, Solution
 from chainproof.mle.groups import Existence
 from chainproof.mle.sandwich import Sandwich
@@ -62,6 +63,10 @@ class Fit(Result):
     def exists(self) -> bool:
         """Whether one finite maximiser exists, for all the scores and parameters together."""
         return self.existence.exists and not self.unbounded
+
+    @property
+    def penalty(self) -> float:
+        return self.objective.penalty if self.objective else 0.0
 
     @functools.cached_property
     def solved(self) -> NDArray[np.intp]:
@@ -142,17 +147,52 @@ class Fit(Result):
         return self.solution is not None and not self.solution.on_corner
 
     @functools.cached_property
+    def observations(self) -> float:
+        """The comparisons within groups. A ranking counts once for each place that it settles."""
+        data = self.existence.restrict(self.data)
+        return float(data.count @ data.placed if isinstance(data, Rankings) else data.graph.total)
+
+    @property
+    def unknowns(self) -> int:
+        """The free scores and the covariates' coefficients."""
+        scores = len(self.solved) - int(self.solver_view()[0].group.max() + 1)
+        return scores + len(self.parameters) - len(self.family.parameters)
+
+    @property
+    def has_residuals(self) -> bool:
+        return self.observations - self.unknowns >= 1 and self.log_likelihood < np.inf
+
+    @property
+    def degrees_of_freedom(self) -> float:
+        """Those of the residuals, where a link for margins has a parameter; otherwise infinite."""
+        if self.family.outcomes.values or not self.family.parameters:
+            return np.inf
+        return self.observations - self.unknowns if self.has_residuals else 0
+
+    @functools.cached_property
+    def model_covariance(self) -> Covariance:
+        """As `covariance`, from the information alone."""
+        objective, solution = self.solver_view()
+        if solution.on_corner:
+            raise InputError(_ON_CORNER)
+        freedom = self.degrees_of_freedom
+        # The MLE of the noise divides by all the observations, though the scores absorb some.
+        dispersion = self.observations / freedom if 0 < freedom < np.inf else 1.0
+        return Covariance(objective, solution, dispersion, freedom)
+
+    @functools.cached_property
     def covariance(self) -> Covariance | Sandwich:
         """Of the scores of the `solved` subjects, centred, and then of the `parameters`."""
-        if self.solver_view()[1].on_corner:
-            raise InputError(_ON_CORNER)
-        model = Covariance(*self.solver_view())
         if not (self.is_robust and isinstance(self.data, Comparisons)):
-            return model
+            return self.model_covariance
         within = self.existence.restrict(self.data)
-        return Sandwich(
-            model, within, self.family, self.differences(within), self.finite_parameters
-        )
+        y = self.differences(within)
+        return Sandwich(self.model_covariance, within, self.family, y, self.finite_parameters)
+
+    @functools.cached_property
+    def bias(self) -> Floats:
+        """The mean error of the estimates that `covariance` covers, to the first order."""
+        return first_order_bias(self.model_covariance, self.family, self.finite_parameters)
 
     def differences(self, data: Comparisons) -> Floats:
         """The fitted y of each row, for data whose subjects are the `solved` ones."""
@@ -160,25 +200,33 @@ class Fit(Result):
         effects = (self.finite_parameters[name] * z for name, z in data.covariates.items())
         return sum(effects, scores[data.a] - scores[data.b])
 
+    def on_subjects(self, values: Floats) -> Floats:
+        """Values for the `solved` subjects, aligned with `subjects`. No score, no value."""
+        aligned = np.full(self.data.n, np.nan)
+        aligned[self.solved] = values
+        return np.where(np.isnan(self.scores), np.nan, aligned)
+
+    def score_spread(self, covariance: Covariance | Sandwich) -> Spread:
+        anchor = None
+        if self.reference is not None:
+            anchor = int(np.searchsorted(self.solved, self.position(self.reference)))
+        variances, freedom = map(self.on_subjects, covariance.score_spread(anchor))
+        if self.unbounded:
+            # Information that drains away with the parameter is 0 in the limit.
+            variances[variances * self.solver_view()[0].likelihood.least_count > 1e6] = np.inf
+        return Spread(variances, freedom)
+
     @functools.cached_property
     def standard_errors(self) -> Floats:
-        """Of the scores, allowing for estimated parameters."""
-        errors = np.full(self.data.n, np.nan)
-        if not self.has_covariance:
-            return errors
-        variances = self.covariance.variances
-        if self.reference is not None:
-            variances = self._against_reference(variances.copy())
-        errors[self.solved] = np.sqrt(np.maximum(variances[: len(self.solved)], 0))
-        if self.unbounded and self.objective:
-            # Information that drains away with the parameter is 0 in the limit.
-            errors[errors**2 * self.objective.likelihood.least_count > 1e6] = np.inf
-        return np.where(np.isnan(self.scores), np.nan, errors)
+        """Of the scores, allowing for estimated parameters. NaN where the data cannot give one."""
+        if not (self.has_covariance and self.degrees_of_freedom):
+            return np.full(self.data.n, np.nan)
+        return np.sqrt(self.score_spread(self.covariance).variances)
 
     @functools.cached_property
     def parameter_errors(self) -> dict[str, float]:
         errors = dict.fromkeys(self.parameters, np.nan)
-        if self.has_covariance and errors:
+        if self.has_covariance and errors and self.degrees_of_freedom:
             variances = self.covariance.shared_variances
             errors = dict(zip(errors, np.sqrt(variances).tolist(), strict=True))
         return errors | dict.fromkeys(self.unbounded, np.nan)
@@ -201,15 +249,6 @@ class Fit(Result):
         if not (self.objective and self.solution):
             raise InputError("No two subjects share a scale, so nothing was estimated.")
         return self.objective, self.solution
-
-    def _against_reference(self, variances: Floats) -> Floats:
-        anchor = self.position(self.reference)
-        own = int(np.searchsorted(self.solved, anchor))
-        shared = self.covariance.times(np.eye(1, len(variances), own).T)[:, 0]
-        together = np.flatnonzero(self.groups[self.solved] == self.groups[anchor])
-        variances[together] += variances[own] - 2 * shared[together]
-        variances[own] = 0
-        return variances
 
     @property
     def order(self) -> NDArray[np.intp]:
@@ -243,9 +282,25 @@ class Fit(Result):
             remarks.append("Scores diverge with it. Fix the parameter, or give a penalty.")
         if self.solution and self.solution.on_corner:
             remarks.append(_ON_CORNER)
+        if self.has_covariance and self.family.parameters:
+            remarks += self._parameter_remarks()
         if self.has_covariance and (error := self.covariance.relative_error):
             remarks.append(f"Standard errors are estimates, each good to about {error:.1%}.")
         return remarks
+
+    def _parameter_remarks(self) -> Iterator[str]:
+        if 0 < (freedom := self.degrees_of_freedom) < np.inf:
+            yield (
+                f"Errors and intervals rest on {freedom:,.6g} residual degrees of freedom, and "
+                f"take the noise to be {math.sqrt(self.observations / freedom):.3f} times its MLE."
+            )
+        for name, bias in zip(self.parameters, self.bias[len(self.solved) :], strict=True):
+            if abs(bias) > self.parameter_errors[name]:
+                yield (
+                    f"With so few comparisons a subject, the estimate of {name} is biased "
+                    f"{'upwards' if bias > 0 else 'downwards'} by more than its standard error, "
+                    "and a test of it misleads."
+                )
 
     def to_dict(self) -> dict[str, Any]:
         return self.summary() | {"subjects": self.records(self.columns(self.standard_errors))}

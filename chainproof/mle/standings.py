@@ -1,8 +1,9 @@
 """A fit's subjects in order, with intervals, ready to show or export."""
 
+import dataclasses
 import io
 import math
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,9 +11,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from chainproof.errors import InputError
-from chainproof.mle import intervals
+from chainproof.mle import intervals, uncertainty
+from chainproof.mle.groups import listed
 from chainproof.mle.resampling import Bootstrap
 from chainproof.mle.result import Columns, Fit
+from chainproof.runtime.arrays import Floats
 from chainproof.runtime.display import Block, Result
 from chainproof.runtime.files import require_writable, write_output
 
@@ -27,13 +30,17 @@ _FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Leaderboard(Result):
-    """`columns` are aligned with `fit.subjects`; every output lists them by group and rank."""
+    """`columns` are aligned with `fit.subjects`; every output lists them by group and rank.
+
+    `withheld` lists, under each reason, the subjects that have a score but no interval.
+    """
 
     fit: Fit
     columns: Columns
     confidence: float
     is_elo: bool
     bootstrap: Bootstrap | None
+    withheld: dict[str, list[Hashable]]
     notes: tuple[str, ...]
 
     def to_dict(self) -> dict[str, Any]:
@@ -43,6 +50,7 @@ class Leaderboard(Result):
             "confidence": self.confidence,
             "scale": "elo" if self.is_elo else "link",
             "bootstrap": self.bootstrap,
+            "withheld": self.withheld,
             "subjects": self.fit.records(self.columns),
         }
 
@@ -99,29 +107,34 @@ def leaderboard(
     elo: bool = False,
     seed: int = 0,
 ) -> Leaderboard:
-    """Scores with intervals: from the standard errors, or percentiles of a `bootstrap`.
+    """Scores with intervals, from the standard errors and stretched to a `bootstrap`'s percentiles.
 
     `simultaneous` adds a band that holds for all subjects at once, and the ranks that it allows.
     `quasi` adds quasi-standard errors. `elo` puts scores on the scale 1500 + 400 u / ln 10.
     """
-    scores, reach = fit.scores, intervals.critical_value(fit, confidence)
+    scores, errors, found = fit.scores, fit.standard_errors, uncertainty.of_scores(fit)
     notes = [f"Each interval holds with {100 * confidence:g}% confidence."]
-    if bootstrap is None:
-        errors = fit.standard_errors
-        lower, upper = scores - reach * errors, scores + reach * errors
-    else:
-        errors = bootstrap.scores.std(axis=0, ddof=1)
-        lower, upper = np.quantile(
-            bootstrap.scores, [(1 - confidence) / 2, (1 + confidence) / 2], axis=0
-        )
+    if bootstrap and not fit.has_covariance:
+        found = dataclasses.replace(found, withheld=uncertainty.too_few_to_resample(fit))
+
+    def stretched(limits: tuple[Floats, Floats], low: Floats, high: Floats) -> Floats:
+        # Resamples repeat the data's own bias and hide what few clusters hide, so they only widen.
+        widest = np.fmin(limits[0], low), np.fmax(limits[1], high)
+        return np.where(found.is_withheld, np.nan, widest)
+
+    lower, upper = found.interval(confidence)
+    if bootstrap:
+        errors = np.where(found.is_withheld, np.nan, bootstrap.scores.std(axis=0, ddof=1))
+        tails = [(1 - confidence) / 2, (1 + confidence) / 2]
+        percentiles = np.quantile(bootstrap.scores, tails, axis=0, method="weibull")
+        lower, upper = stretched((lower, upper), *percentiles)
     columns = fit.columns(errors) | {"lower": lower, "upper": upper}
     if simultaneous:
-        if bootstrap is None:
-            # No band is narrower than an interval, even where no error is finite.
-            reach = max(reach, intervals.band_value(fit, confidence, np.random.default_rng(seed)))
-        else:
+        band = found.band(intervals.band_confidence(fit, confidence, np.random.default_rng(seed)))
+        if bootstrap:
             reach = intervals.largest_deviation(bootstrap.scores - scores, errors, confidence)
-        lower, upper = scores - reach * errors, scores + reach * errors
+            band = tuple(stretched(band, scores - reach * errors, scores + reach * errors))
+        lower, upper = stretched(band, lower, upper)
         best, worst = intervals.rank_intervals(fit, lower, upper)
         columns |= {
             "band_lower": lower,
@@ -141,4 +154,12 @@ def leaderboard(
         }
         columns |= {key: ELO_POINTS * columns[key] for key in ("se", "quasi_se") if key in columns}
         notes.append(f"Scores are on the Elo scale, {ELO_CENTRE} + 400 u / ln 10.")
-    return Leaderboard(fit, columns, confidence, elo, bootstrap, tuple(notes))
+        if fit.parameters:
+            notes.append("Parameters stay on the link's own scale.")
+    withheld = {
+        reason: [fit.subjects[i] for i in fit.order[mask[fit.order]]]
+        for reason, mask in found.withheld.items()
+    }
+    for reason, names in withheld.items():
+        notes.append(f"No interval where {reason}: {listed(map(str, names), len(names))}.")
+    return Leaderboard(fit, columns, confidence, elo, bootstrap, withheld, tuple(notes))

@@ -75,13 +75,14 @@ class Bundle(Result):
     """A result with further ones beneath it, each under its own key in the JSON."""
 
     main: Result
-    extras: Mapping[str, Result]
+    extras: Mapping[str, Result | Sequence[Result]]
 
     def blocks(self) -> Iterable[Block]:
         yield from self.main.blocks()
         for key, extra in self.extras.items():
             yield Heading(key.capitalize())
-            yield from extra.blocks()
+            for part in [extra] if isinstance(extra, Result) else extra:
+                yield from part.blocks()
 
     def to_dict(self) -> dict[str, Any]:
         return self.main.to_dict() | dict(self.extras)

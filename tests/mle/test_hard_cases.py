@@ -82,7 +82,9 @@ DEGENERATE = {
 def test_a_degenerate_fit_goes_through_every_output(case):
     fit = DEGENERATE[case]()
     board = mle.leaderboard(fit, simultaneous=True, quasi=True)
-    np.testing.assert_array_equal(np.isnan(board.columns["band_lower"]), np.isnan(fit.scores))
+    explained = [any(name in names for names in board.withheld.values()) for name in fit.subjects]
+    missing = np.isnan(board.columns["band_lower"])
+    np.testing.assert_array_equal(missing, np.isnan(fit.scores) | explained)
     results = [board, mle.calibration(fit), mle.compare_links(fit, [fit.family], folds=2)]
     with contextlib.suppress(cp.InputError):
         results.append(mle.predict(fit, *fit.subjects[:2]))

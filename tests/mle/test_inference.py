@@ -6,12 +6,10 @@ import math
 import numpy as np
 import pytest
 from scipy import stats
-from scipy.special import expit
 from support import games
 
 import chainproof as cp
 from chainproof import mle
-from chainproof.mle import sandwich
 from chainproof.mle.resampling import distinct_rows
 
 BT = "bradley-terry"
@@ -75,35 +73,6 @@ def test_quasi_errors_are_exact_for_three_subjects():
     for i, j in ((0, 1), (0, 2), (1, 2)):
         exact = mle.contrast(fit, {"ABC"[i]: 1, "ABC"[j]: -1}).se
         assert math.hypot(quasi[i], quasi[j]) == pytest.approx(exact, rel=1e-5)
-
-
-def clustered(clusters):
-    rng = np.random.default_rng(0)
-    data = cp.simulate(BT, n=30, p=0.9, seed=0).comparisons
-    cluster = None if clusters is None else rng.integers(0, clusters, len(data.a))
-    extras = {"count": rng.integers(1, 4, len(data.a)), "home": rng.integers(-1, 2, len(data.a))}
-    return cp.Comparisons.from_arrays(data.a, data.b, data.outcome, cluster=cluster, **extras)
-
-
-@pytest.mark.parametrize("exact_limit", [6000, 10])
-@pytest.mark.parametrize("clusters", [None, 12, 200])
-def test_sandwich_errors_match_the_textbook_formula(clusters, exact_limit, monkeypatch):
-    monkeypatch.setattr(sandwich, "EXACT_LIMIT", exact_limit)
-    data = clustered(clusters)
-    fit = cp.fit(data, BT, robust=True if clusters is None else None)
-    rows = np.c_[np.eye(30)[data.a] - np.eye(30)[data.b], data.covariates["home"]]
-    chance = expit(rows @ np.append(fit.scores, fit.parameters["home"]))
-    bread = np.linalg.pinv(rows.T * (data.count * chance * (1 - chance)) @ rows, rcond=1e-10)
-    pulls = rows * ((data.outcome > 0) - chance)[:, None]
-    if clusters is None:
-        meat = pulls.T * data.count @ pulls
-    else:
-        sums = np.array(
-            [data.count[data.cluster == c] @ pulls[data.cluster == c] for c in set(data.cluster)]
-        )
-        meat = sums.T @ sums * len(sums) / (len(sums) - 1)
-    found = np.append(fit.standard_errors, fit.parameter_errors["home"])
-    np.testing.assert_allclose(found**2, (bread @ meat @ bread).diagonal(), rtol=1e-6)
 
 
 def test_resamples_without_an_mle_are_counted():

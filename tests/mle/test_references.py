@@ -32,12 +32,16 @@ def test_estimates_and_standard_errors(case):
     )
     assert scores == pytest.approx(case["scores"], abs=1e-6, rel=0)
     observed = case.get("standard_errors_observed_scipy", case["standard_errors"])
-    assert errors == pytest.approx(observed, rel=1e-4)
+    # The reference's errors use the MLE of sigma, and ours the estimate that regression uses.
+    scale = 1
+    if "sigma_residual_df" in case:
+        scale = case["sigma_residual_df"] / case["estimated_params"]["sigma"]
+    assert errors == pytest.approx({k: scale * se for k, se in observed.items()}, rel=1e-4)
     estimates = {name: value["estimate"] for name, value in result["parameters"].items()}
     assert estimates == pytest.approx(case["estimated_params"] or {}, abs=1e-6, rel=0)
     if case["se_information"] == "observed":
         for name, error in (case["estimated_params_se"] or {}).items():
-            assert result["parameters"][name]["se"] == pytest.approx(error, rel=1e-4)
+            assert result["parameters"][name]["se"] == pytest.approx(scale * error, rel=1e-4)
 
 
 @cases(exists=False)

@@ -205,11 +205,14 @@ def test_plackett_luce_matches_its_formula(orders):
         return u @ u / 20 - 2 * sum(u[rest[0]] - np.logaddexp.reduce(u[rest]) for rest in stages)
 
     fit = cp.fit(data, penalty=0.1)
-    np.testing.assert_allclose(optimize.approx_fprime(fit.scores, loss, 1e-7), 0, atol=1e-5)
-    hessian = optimize.approx_fprime(
-        fit.scores, lambda u: optimize.approx_fprime(u, loss, 1e-5), 1e-4
-    )
-    np.testing.assert_allclose(np.linalg.inv(fit.covariance.matrix() + 2), hessian, atol=2e-3)
+    # A subject in no ranking has no score, and the penalty alone would put it at 0.
+    scores, own = np.nan_to_num(fit.scores), fit.solved
+    assert set(own) == set(data.items)
+    np.testing.assert_allclose(optimize.approx_fprime(scores, loss, 1e-7), 0, atol=1e-5)
+    hessian = optimize.approx_fprime(scores, lambda u: optimize.approx_fprime(u, loss, 1e-5), 1e-4)
+    together = np.equal.outer(fit.groups[own], fit.groups[own])
+    found = np.linalg.inv(fit.covariance.matrix() + 10 * together / together.sum(axis=0))
+    np.testing.assert_allclose(found, hessian[np.ix_(own, own)], atol=2e-3)
     near = cp.fit(data, penalty=1e-9, tolerance=1e-4)
     assert cp.fit(data).log_likelihood == pytest.approx(near.log_likelihood, abs=1e-4)
 
