@@ -61,6 +61,24 @@ def exact_factor(low: Indices, high: Indices, weights: Floats, diagonal: Floats)
     return np.arange(n, dtype=np.int32), starts, heirs, shares, pivots
 
 
+def inverse_root(weights: Floats, ground: Floats) -> Floats:
+    """The triangular F for which F F' inverts the Laplacian of dense `weights` plus `ground`.
+
+    Half of the vertices are eliminated at a time. Nothing is subtracted, so no digits are lost.
+    """
+    if len(ground) <= 1:
+        return np.diag(1 / np.sqrt(ground))
+    early, late = slice(len(ground) // 2), slice(len(ground) // 2, None)
+    across, root = weights[early, late], np.zeros_like(weights)
+    root[early, early] = first = inverse_root(weights[early, early], ground[early] + across.sum(1))
+    passed = first.T @ across
+    root[late, late] = second = inverse_root(
+        weights[late, late] + passed.T @ passed, ground[late] + ground[early] @ first @ passed
+    )
+    root[early, late] = first @ passed @ second
+    return root
+
+
 def sampled_factor(low: Indices, high: Indices, weights: Floats, diagonal: Floats) -> Fields:
     """Sparse elimination, least degree first. The same input always gives the same factor."""
     n = len(diagonal)

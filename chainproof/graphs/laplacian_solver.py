@@ -22,6 +22,9 @@ _EXACT_UP_TO = 250
 # Up to this mean degree a sampled factor is so cheap that the diagonal is not worth a try.
 _THIN_DEGREE = 5
 _MOST_STEPS = 500
+# Up to this n times the total weight over the least, a small residual shows that z is accurate.
+_MILD_CONTRAST = 1e16
+_LEAST_ACCURACY = 1e-6
 _ROUNDING = 4 * np.finfo(np.float64).eps
 
 
@@ -76,6 +79,45 @@ class LaplacianSolver:
         # The first column goes alone, to find out cheaply whether the preconditioner will do.
         solved = self._solve_all(columns[:1], tolerance) + self._solve_all(columns[1:], tolerance)
         return np.array(solved).T.reshape(right_side.shape)
+
+    def potentials(self, currents: Floats, tolerance: float = 1e-10) -> Floats:
+        """As `solve`, for a caller that needs z itself to be accurate, and not only the residual.
+
+        A tiny current that is left over can stand for a huge potential across a weak link.
+        """
+        weakest = self._weights.min(initial=np.inf, where=self._weights > 0)
+        contrast = max(self.n * self._weights.sum() / weakest, 1)
+        if contrast <= _MILD_CONTRAST:
+            return self.solve(currents, min(tolerance, 0.1 / np.sqrt(contrast)))
+        if self._provisional:
+            self._needs_factor = True
+            self._factor = self._new_factor()
+        columns = list(np.ascontiguousarray(currents.reshape(self.n, -1).T, dtype=np.float64))
+        solved = in_parallel(lambda column: self._refined(column, tolerance), columns)
+        return np.array(solved).T.reshape(currents.shape)
+
+    def _refined(self, currents: Floats, tolerance: float) -> Floats:
+        """Measure the residual by its energy under the factor, which sees every weak link."""
+        matrix = (self._pairs.low, self._pairs.high, self._weights, self._diagonal)
+        null_space = (self.component, self._centring)
+
+        def energy(residual: Floats) -> float:
+            return abs(_dot(residual, _precondition(self._factor, residual)))
+
+        solution, residual = np.zeros(self.n), _centred(currents.copy(), *null_space)
+        currents, before = residual, np.inf
+        left = whole = energy(currents)
+        while tolerance**2 * whole < left < 0.9 * before:
+            update, _ = _conjugate_gradients(matrix, null_space, self._factor, residual, 0.0, 20)
+            solution = _centred(solution + update, *null_space)
+            residual = currents - _apply(matrix, solution)
+            before, left = left, energy(residual)
+        if not left <= max(tolerance, _LEAST_ACCURACY) ** 2 * whole:
+            raise ConvergenceError(
+                "The counts differ so much in size that rounding hides the weakest link. "
+                "Leave out the pairs with the smallest counts."
+            )
+        return solution
 
     def _weigh(self, weights: Floats | None, diagonal: Floats | float) -> None:
         self._weights = self._pairs.totals(weights)

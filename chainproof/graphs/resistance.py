@@ -8,12 +8,14 @@ pseudo-inverse, and R(i, j) = L⁺[i, i] + L⁺[j, j] - 2 L⁺[i, j].
 import math
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 import numpy as np
 
 from chainproof.errors import InputError
 from chainproof.graphs.adjacency import Adjacency, AnyGraph, as_adjacency, sums_by
+from chainproof.graphs.elimination import inverse_root
 from chainproof.graphs.laplacian_solver import LaplacianSolver
 from chainproof.graphs.neighbourhoods import as_mask
 from chainproof.runtime.arrays import Floats, Offsets
@@ -22,10 +24,9 @@ from chainproof.runtime.progress import progress
 
 EXACT_UP_TO = 2000
 MOST_SUGGESTIONS = 1000
-# While n times the edges is below this, solving column by column is quick, and it is more accurate.
-_FEW_EDGE_VISITS = 10_000_000
 _SAMPLING_WORK = 20_000_000
-_ROUNDING = 1e-9
+# Shares of the largest entry of L⁺ below which an update has too few digits left.
+_ROUNDING, _SOLVER_NOISE = 1e-9, 1e-5
 
 
 @dataclass(frozen=True)
@@ -62,15 +63,21 @@ def effective_resistance(graph: AnyGraph, i: int, j: int) -> float:
     current = as_mask(adjacency.n, [i]).astype(float) - as_mask(adjacency.n, [j])
     if adjacency.component[i] != adjacency.component[j]:
         return math.inf
-    potential = LaplacianSolver(adjacency.n, *adjacency.pairs).solve(current)
+    potential = LaplacianSolver(adjacency.n, *adjacency.pairs).potentials(current)
     return float(potential[i] - potential[j])
 
 
 def resistance_matrix(graph: AnyGraph) -> Floats:
     """The resistance between every two vertices: infinite where no path joins them."""
     adjacency = as_adjacency(graph)
-    joined = _same_component(adjacency)
-    return np.where(joined, _squared_distances(_pseudo_inverse(adjacency)), np.inf)
+    points = _embedding(adjacency)
+    gram = points @ points.T
+    matrix = _squared_distances(gram)
+    for i, line in enumerate(matrix):
+        # Inner products lose the distance between close points that lie far from the centre.
+        close = np.flatnonzero(line < 1e-5 * gram[i, i])
+        line[close] = ((points[close] - points[i]) ** 2).sum(axis=1)
+    return np.where(adjacency.component[:, None] == adjacency.component, matrix, np.inf)
 
 
 def resistances(graph: AnyGraph, add: int = 5) -> Resistances:
@@ -82,14 +89,17 @@ def resistances(graph: AnyGraph, add: int = 5) -> Resistances:
     n = adjacency.n
     require_suggestion_count(add)
     if exact := n <= EXACT_UP_TO:
-        inverse = _pseudo_inverse(adjacency)
-        variances, error = inverse.diagonal().copy(), 0.0
-        suggestions = _greedy_additions(adjacency, np.arange(n), lambda: inverse)
+        points = _embedding(adjacency)
+        variances, error = (points**2).sum(axis=1), 0.0
+        suggestions = _greedy_additions(
+            adjacency, np.arange(n), lambda: points @ points.T, _ROUNDING
+        )
     else:
         solver = LaplacianSolver(n, *adjacency.pairs)
         variances, error, shortlist = _sample_variances(adjacency, solver)
         currents = np.equal.outer(np.arange(n), shortlist)
-        suggestions = _greedy_additions(adjacency, shortlist, lambda: solver.solve(currents, 1e-7))
+        columns = partial(solver.potentials, currents, 1e-7)
+        suggestions = _greedy_additions(adjacency, shortlist, columns, _SOLVER_NOISE)
     if adjacency.component_count > 1:
         return Resistances(math.inf, 0.0, variances, exact, tuple(islice(_joins(adjacency), add)))
     mean = 2 * float(variances.sum()) / (n - 1)
@@ -102,18 +112,17 @@ def require_suggestion_count(add: int) -> None:
         raise InputError(f"Ask for 0 to {MOST_SUGGESTIONS:,} comparisons to add, not {add}.")
 
 
-def _same_component(adjacency: Adjacency) -> np.ndarray:
+def _embedding(adjacency: Adjacency) -> Floats:
+    """A point for each vertex, whose inner products are L⁺ and squared distances resistances."""
     require_memory(40 * adjacency.n**2, f"Finding all resistances of {adjacency.n:,} subjects")
-    return adjacency.component[:, None] == adjacency.component
-
-
-def _pseudo_inverse(adjacency: Adjacency) -> Floats:
-    if adjacency.n * adjacency.edges <= _FEW_EDGE_VISITS:
-        return LaplacianSolver(adjacency.n, *adjacency.pairs).solve(np.eye(adjacency.n))
-    joined, scale = _same_component(adjacency), adjacency.degrees.mean()
-    averaging = joined / joined.sum(axis=0)
-    laplacian = np.diag(adjacency.degrees) - adjacency.dense()
-    return np.linalg.inv(laplacian + scale * averaging) - averaging / scale
+    weights, component = adjacency.dense(), adjacency.component
+    free = np.ones(adjacency.n, bool)
+    free[_hubs(adjacency)] = False
+    points = np.zeros((adjacency.n, free.sum()))
+    points[free] = inverse_root(weights[free][:, free], weights[free][:, ~free].sum(axis=1))
+    totals = np.zeros((adjacency.component_count, points.shape[1]))
+    np.add.at(totals, component, points)
+    return points - (totals / np.bincount(component)[:, None])[component]
 
 
 def _squared_distances(gram: Floats) -> Floats:
@@ -130,7 +139,7 @@ def _sample_variances(
     noises = (roots * rng.standard_normal(len(roots)) for _ in range(count))
     currents = [sums_by(low, noise, n) - sums_by(high, noise, n) for noise in noises]
     # The currents have covariance L, so these have covariance L⁺.
-    samples = solver.solve(np.transpose(currents), 1e-4).T
+    samples = solver.potentials(np.transpose(currents), 1e-4).T
 
     # What a vertex adds to the mean of its neighbours is known exactly. Only that mean is sampled.
     reciprocal = np.divide(1, degrees, out=np.zeros(n), where=degrees > 0)
@@ -144,18 +153,18 @@ def _sample_variances(
 
 
 def _greedy_additions(
-    adjacency: Adjacency, shortlist: Offsets, inverse_columns: Callable[[], Floats]
+    adjacency: Adjacency, shortlist: Offsets, inverse_columns: Callable[[], Floats], least: float
 ) -> Iterator[Suggestion]:
     """Each new edge updates the shortlist's columns of L⁺ by the Sherman-Morrison formula.
 
     The suggestions end when what is left of those columns is lost in rounding.
     """
     columns = inverse_columns()
-    noise = _ROUNDING * columns.max()
+    noise = least * columns.max()
     while columns.max() > noise:
         between, square = _squared_distances(columns[shortlist]).clip(0), columns.T @ columns
-        # Less its rounding error, so that noise never makes a close pair look the best.
-        gains = (_squared_distances(square) - 1e-14 * square.max()) / (1 + between)
+        # No potential exceeds the resistance, so noise never makes a close pair look the best.
+        gains = np.minimum(_squared_distances(square), adjacency.n * between**2) / (1 + between)
         np.fill_diagonal(gains, -np.inf)
         i, j = sorted(divmod(int(gains.argmax()), len(gains)))
         a, b = (adjacency.subjects[shortlist[end]] for end in (i, j))
@@ -164,9 +173,14 @@ def _greedy_additions(
         columns = columns - np.outer(potential, potential[shortlist] / (1 + between[i, j]))
 
 
-def _joins(adjacency: Adjacency) -> Iterator[Suggestion]:
+def _hubs(adjacency: Adjacency) -> Offsets:
+    """The busiest vertex of each component."""
     busiest_first = np.argsort(-adjacency.degrees, kind="stable")
-    hubs = busiest_first[np.unique(adjacency.component[busiest_first], return_index=True)[1]]
+    return busiest_first[np.unique(adjacency.component[busiest_first], return_index=True)[1]]
+
+
+def _joins(adjacency: Adjacency) -> Iterator[Suggestion]:
+    hubs = _hubs(adjacency)
     main, *others = hubs[np.argsort(-np.bincount(adjacency.component), kind="stable")]
     for hub in others:
         yield Suggestion(adjacency.subjects[main], adjacency.subjects[hub], math.inf, math.inf)

@@ -3,7 +3,7 @@ import pytest
 from scipy.sparse import csgraph
 
 from chainproof import ComparisonGraph, ConvergenceError, InputError, graphs
-from chainproof.graphs import LaplacianSolver, laplacian_solver
+from chainproof.graphs import LaplacianSolver, laplacian_solver, resistance
 from chainproof.runtime.threads import limit_threads
 
 
@@ -80,3 +80,31 @@ def test_bad_weights_and_right_sides_are_refused():
     for right_side in ([1.0, 2.0], [1.0, np.inf, 0.0]):
         with pytest.raises(InputError, match="right-hand side"):
             LaplacianSolver(3, graph.a, graph.b).solve(right_side)
+
+
+def weakly_joined_cliques(size, count, bridge):
+    """The graph, and its mean resistance: 2 / (size count) within a clique, in series across."""
+    a, b = np.triu_indices(size, 1)
+    ends = np.r_[a, a + size, 0].astype(np.int32), np.r_[b, b + size, size].astype(np.int32)
+    graph = ComparisonGraph(tuple(range(2 * size)), *ends, np.r_[[count] * 2 * len(a), bridge])
+    total = size**2 / bridge + 2 * (size - 1) / count + 4 * (size - 1) / count
+    return graph, total / (size * (2 * size - 1))
+
+
+@pytest.mark.parametrize(("count", "bridge"), [(1.0, 1.0), (1e7, 1e-5), (1e17, 1e-17)])
+def test_exact_resistances_keep_their_digits_beside_a_weak_link(count, bridge):
+    graph, mean = weakly_joined_cliques(300, count, bridge)
+    found = graphs.resistances(graph, add=1)
+    assert found.exact and found.mean == pytest.approx(mean, rel=1e-10)
+    assert (found.suggestions[0].a < 300) != (found.suggestions[0].b < 300)
+    far_side = graphs.resistance_matrix(graph)[301, 302]
+    assert far_side == pytest.approx(2 / 300 / count, rel=1e-8, abs=0)
+
+
+@pytest.mark.parametrize(("count", "bridge"), [(1e3, 1e-3), (1e7, 1e-5)])
+def test_sampled_resistances_see_a_weak_link(count, bridge, monkeypatch):
+    monkeypatch.setattr(resistance, "EXACT_UP_TO", 10)
+    graph, mean = weakly_joined_cliques(150, count, bridge)
+    found = graphs.resistances(graph)
+    assert abs(found.mean - mean) < 3 * found.standard_error < 2 * mean
+    assert graphs.effective_resistance(graph, 1, 151) == pytest.approx(1 / bridge)
