@@ -55,6 +55,9 @@ def command(
         figures.require_figure_path(plot)
     study = Study.from_toml(file, _functions_in(measures) if measures else None)
     result = run_study(study, out, workers=workers, scheduler=scheduler)
+    if all(len(cell.failures) == len(cell.records) for cell in result.cells):
+        first = result.cells[0].failures[0]
+        raise InputError(f"Every replicate failed. The first has seed {first.seed}: {first.error}")
     if plot is not None:
         figures.save_figure(report.study_figure(result), plot)
     show(result, as_json)

@@ -10,6 +10,7 @@ from chainproof.errors import InputError
 
 # Lists the digest of each file that chainproof wrote in a folder.
 LEDGER_NAME = ".chainproof-outputs.json"
+_LOCK_NAME = ".chainproof-outputs.lock"
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -34,6 +35,10 @@ def require_writable(path: Path) -> None:
             f"{path} exists, and chainproof did not write it or it was edited since. "
             "Move it, or choose another name."
         )
+    _require_open_folder(path)
+
+
+def _require_open_folder(path: Path) -> None:
     folder = next(parent for parent in path.absolute().parents if parent.exists())
     if not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise InputError(f"Cannot write {path}: {folder} is not a folder that you can write to.")
@@ -41,14 +46,19 @@ def require_writable(path: Path) -> None:
 
 def write_output(path: str | Path, content: str | bytes) -> Path:
     """Write a file that the user asked for."""
+    from filelock import FileLock
+
     path = Path(path)
     data = content.encode() if isinstance(content, str) else content
     try:
-        require_writable(path)
+        _require_open_folder(path)
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, data)
-        ledger = _ledger(path.parent) | {path.name: digest(data)}
-        write_atomically(path.parent / LEDGER_NAME, json.dumps(ledger, indent=1).encode())
+        # Other threads and processes add to the same ledger.
+        with FileLock(path.parent / _LOCK_NAME):
+            require_writable(path)
+            write_atomically(path, data)
+            ledger = _ledger(path.parent) | {path.name: digest(data)}
+            write_atomically(path.parent / LEDGER_NAME, json.dumps(ledger, indent=1).encode())
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
     return path

@@ -6,20 +6,27 @@ survive a fork and can be entered from several threads at once, as Dask workers 
 
 import contextlib
 import functools
+import math
 import os
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
+from chainproof.runtime.control_groups import core_quota
+
 T = TypeVar("T")
 R = TypeVar("R")
 
 _limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
+_quota = functools.cache(core_quota)
 
 
 def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """The cores that this process may use, within its affinity and its container's quota."""
+    own = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return math.ceil(min(own, _quota()))
 
 
 def thread_count() -> int:
@@ -34,6 +41,29 @@ def limit_threads(count: int) -> Iterator[None]:
         yield
     finally:
         _limit.reset(token)
+
+
+class _BlasLimit:
+    """BLAS has one limit for the whole process, so the last thread to leave restores it."""
+
+    def __init__(self) -> None:
+        self._lock, self._inside, self._undo = threading.Lock(), 0, contextlib.ExitStack()
+
+    def __enter__(self) -> None:
+        from threadpoolctl import threadpool_limits
+
+        with self._lock:
+            self._undo.enter_context(threadpool_limits(1))
+            self._inside += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._inside -= 1
+            if not self._inside:
+                self._undo.close()
+
+
+one_blas_thread = _BlasLimit()
 
 
 def in_parallel(work: Callable[[T], R], items: Sequence[T]) -> list[R]:

@@ -9,13 +9,13 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from dataclasses import dataclass
-from pickle import PicklingError
 
 from chainproof.errors import ChainproofError, InputError
 from chainproof.runtime.memory import available_memory, require_memory
 from chainproof.runtime.progress import notices
 from chainproof.runtime.threads import core_count
 from chainproof.studies.design import Cell
+from chainproof.studies.parcels import Reply, courier, pack
 from chainproof.studies.store import Record
 from chainproof.studies.work import Procedure, Task
 
@@ -34,7 +34,7 @@ _CONNECT_SECONDS = 10
 class Pool:
     """`size()` batches can run at once. `deaths` are the errors that say a worker died."""
 
-    submit: Callable[[Batch], Future[list[Record]]]
+    submit: Callable[[Batch], Future[Reply]]
     size: Callable[[], int]
     deaths: tuple[type[BaseException], ...]
 
@@ -80,7 +80,7 @@ def run_on_cluster(procedure: Procedure, tasks: deque[Task], address: str) -> Re
 
 
 def _run_in(pool: Pool, tasks: deque[Task]) -> Iterator[Record]:
-    running: dict[Future[list[Record]], Batch] = {}
+    running: dict[Future[Reply], Batch] = {}
     suspects: list[Task] = []
     while tasks or running:
         size = pool.size()
@@ -90,15 +90,21 @@ def _run_in(pool: Pool, tasks: deque[Task]) -> Iterator[Record]:
         for future in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:
             batch = running.pop(future)
             try:
-                yield from future.result()
+                yield from _records_in(future)
             except pool.deaths:
                 suspects += batch
     # A death takes bystanders with it. Only a replicate that also dies alone has failed.
     for task in suspects:
         try:
-            yield from pool.submit([task]).result()
+            yield from _records_in(pool.submit([task]))
         except pool.deaths:
             yield task.failure("its worker died, perhaps for lack of memory")
+
+
+def _records_in(future: Future[Reply]) -> list[Record]:
+    if isinstance(reply := future.result(), str):
+        raise InputError(reply)
+    return reply
 
 
 def _next_batch(tasks: deque[Task], most: int) -> Batch:
@@ -119,22 +125,19 @@ def _local_pool(procedure: Procedure, workers: int, threads: int) -> Iterator[Po
         # The time-out ends workers whose parent was killed.
         return ProcessPoolExecutor(workers, timeout=10, env={"OPENBLAS_NUM_THREADS": "1"})
 
+    parcel, deliver = pack(procedure), courier(check_release=False)
     executor = start()
 
-    def submit(batch: Batch) -> Future[list[Record]]:
+    def submit(batch: Batch) -> Future[Reply]:
         nonlocal executor
         try:
-            return executor.submit(procedure, batch, threads)
+            return executor.submit(deliver, parcel, pack(batch), threads)
         except BrokenExecutor:
             executor = start()
             return submit(batch)
 
     try:
         yield Pool(submit, lambda: workers, (BrokenExecutor,))
-    except PicklingError as error:
-        raise InputError(
-            "A measurement cannot be sent to other processes. Run the study with one worker."
-        ) from error
     finally:
         executor.shutdown(kill_workers=True)
 
@@ -145,6 +148,7 @@ def _dask_pool(procedure: Procedure, address: str, need: float) -> Iterator[Pool
         from distributed import Client, KilledWorker
     except ImportError:
         raise InputError("A scheduler needs Dask: install chainproof[dask].") from None
+    parcel, deliver = pack(procedure), courier(check_release=True)
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -157,13 +161,15 @@ def _dask_pool(procedure: Procedure, address: str, need: float) -> Iterator[Pool
         room = (min(w["nthreads"], (w["memory_limit"] or math.inf) / need) for w in workers)
         return max(1, sum(max(1, int(each)) for each in room))
 
-    def submit(batch: Batch) -> Future[list[Record]]:
-        return executor.submit(procedure, batch)
+    def submit(batch: Batch) -> Future[Reply]:
+        return executor.submit(deliver, parcel, pack(batch), 1)
 
     with _without_tracebacks("distributed.client"), client:
         executor = client.get_executor(pure=False)
         try:
             yield Pool(submit, size, (KilledWorker,))
+        except InputError:
+            raise
         except Exception as error:
             # Dask has many errors for a lost scheduler, or a task that it cannot send or load.
             raise ChainproofError(

@@ -1,13 +1,9 @@
 """What can be measured on one replicate."""
 
 import functools
-import hashlib
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from inspect import ismethod
-from numbers import Number
-from types import CodeType, FunctionType, MethodType
 
 import numpy as np
 
@@ -67,50 +63,3 @@ def named_measurements(
             raise InputError("Give each measurement a name of its own: measure={'name': function}.")
         named[name] = item if callable(item) else known[item]
     return named
-
-
-def fingerprint(measurement: Measurement) -> str:
-    """A text that changes when the function does, so that old and new values are never mixed."""
-    for name, built_in in MEASUREMENTS.items():
-        if measurement is built_in:
-            return name
-    return hashlib.sha256("\n".join(_ingredients(measurement, set())).encode()).hexdigest()[:16]
-
-
-def _ingredients(value: object, seen: set[int]) -> Iterator[str]:
-    """Code, constants, and the values and neighbouring functions that the code refers to."""
-    if isinstance(value, Number | str | bytes | None):
-        yield repr(value)
-    elif isinstance(value, np.ndarray):
-        yield repr(value.tolist())
-    elif isinstance(value, set | frozenset):
-        yield from sorted("\n".join(_ingredients(item, seen)) for item in value)
-    elif id(value) not in seen:
-        for part in _parts(value):
-            yield from _ingredients(part, seen | {id(value)})
-
-
-def _parts(value: object) -> Iterable[object]:
-    match value:
-        case tuple() | list():
-            return value
-        case dict():
-            return value.items()
-        case functools.partial():
-            return value.func, value.args, value.keywords
-        case CodeType():
-            return value.co_code, value.co_consts, value.co_names
-        case FunctionType():
-            closure = [cell.cell_contents for cell in value.__closure__ or ()]
-            used = [value.__globals__.get(name) for name in _names_in(value.__code__)]
-            home = value.__module__
-            near = [v for v in used if not callable(v) or getattr(v, "__module__", None) == home]
-            return value.__code__, value.__defaults__, value.__kwdefaults__, closure, near
-        case MethodType():
-            return value.__func__, getattr(value.__self__, "__dict__", None)
-    return (value.__call__,) if callable(value) and ismethod(value.__call__) else ()
-
-
-def _names_in(code: CodeType) -> list[str]:
-    inner = (constant for constant in code.co_consts if isinstance(constant, CodeType))
-    return [*code.co_names, *(name for nested in inner for name in _names_in(nested))]

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 from collections import deque
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,8 @@ from chainproof.runtime.progress import progress
 from chainproof.runtime.threads import core_count
 from chainproof.studies.design import Cell, Study
 from chainproof.studies.executors import run_locally, run_on_cluster, workers_that_fit
-from chainproof.studies.measurements import fingerprint
+from chainproof.studies.fingerprints import fingerprint
+from chainproof.studies.migration import first_release_fingerprint
 from chainproof.studies.results import CellResult, StudyResult
 from chainproof.studies.store import open_store
 from chainproof.studies.work import Procedure, Task
@@ -41,7 +43,7 @@ def run_study(
         for index in range(int(study.replicates))
         for cell in study.cells
     ]
-    with open_store(Path(out), _settings(study)) as store:
+    with open_store(Path(out), _settings(study), partial(_as_first_released, study)) as store:
         done = {seed for seed, record in store.records.items() if record.error is None}
         missing = deque({task.seed: task for task in tasks if task.seed not in done}.values())
         records = (
@@ -75,3 +77,9 @@ def _settings(study: Study) -> dict[str, Any]:
     measures = {f"measure {name}": fingerprint(f) for name, f in study.measurements.items()}
     fitting = {"tolerance": study.tolerance, "allow_local": study.allow_local}
     return {"seed": int(study.seed)} | fitting | measures
+
+
+def _as_first_released(study: Study, setting: str) -> str | None:
+    """How chainproof 0.1 would have stored a setting that is now stored otherwise."""
+    measurement = study.measurements.get(setting.removeprefix("measure "))
+    return first_release_fingerprint(measurement) if measurement else None

@@ -9,7 +9,7 @@ import datetime
 import json
 import os
 import platform
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from importlib import metadata
 from io import FileIO
@@ -26,6 +26,8 @@ from chainproof.runtime.progress import notices
 FORMAT_VERSION = 1
 _FORMAT = "chainproof-study"
 _MANIFEST, _LOG, _LOCK = "study.json", "replicates.jsonl", ".chainproof-study.lock"
+
+Former = Callable[[str], str | None]
 
 
 @dataclass(frozen=True)
@@ -80,13 +82,16 @@ def _record(fields: dict[str, Any]) -> Record:
 
 
 @contextlib.contextmanager
-def open_store(folder: Path, settings: Mapping[str, Any]) -> Iterator[Store]:
-    """Hold the folder against other runs. It must be new, or have been run with `settings`."""
+def open_store(folder: Path, settings: Mapping[str, Any], formerly: Former) -> Iterator[Store]:
+    """Hold the folder against other runs. It must be new, or have been run with `settings`.
+
+    A setting may also be stored as `formerly` gives it, and is then brought up to date.
+    """
     with contextlib.ExitStack() as stack:
         try:
             folder.mkdir(parents=True, exist_ok=True)
             stack.enter_context(filelock.FileLock(folder / _LOCK, blocking=False))
-            manifest = _manifest(folder, settings)
+            manifest = _manifest(folder, settings, formerly)
             manifest["runs"].append(_provenance())
             write_atomically(folder / _MANIFEST, strict_json(manifest).encode())
             store = Store(folder, stack.enter_context(FileIO(folder / _LOG, "a+")))
@@ -99,7 +104,7 @@ def open_store(folder: Path, settings: Mapping[str, Any]) -> Iterator[Store]:
         yield store
 
 
-def _manifest(folder: Path, settings: Mapping[str, Any]) -> dict[str, Any]:
+def _manifest(folder: Path, settings: Mapping[str, Any], formerly: Former) -> dict[str, Any]:
     if not (folder / _MANIFEST).exists():
         if (folder / _LOG).exists():
             raise InputError(f"{folder} holds {_LOG} without {_MANIFEST}. Choose another folder.")
@@ -118,17 +123,19 @@ def _manifest(folder: Path, settings: Mapping[str, Any]) -> dict[str, Any]:
                 f"version {FORMAT_VERSION}. Upgrade chainproof."
             )
         case {"format": kind, "settings": dict(stored), "runs": list()} if kind == _FORMAT:
-            _require_same(folder, stored, settings)
-            return manifest
+            _require_same(folder, stored, settings, formerly)
+            return manifest | {"settings": settings}
     raise InputError(
         f"{folder / _MANIFEST} is damaged, or chainproof did not write it. Choose another folder."
     )
 
 
-def _require_same(folder: Path, stored: Mapping[str, Any], asked: Mapping[str, Any]) -> None:
+def _require_same(
+    folder: Path, stored: Mapping[str, Any], asked: Mapping[str, Any], formerly: Former
+) -> None:
     for name in {**stored, **asked}:
-        if stored.get(name) != asked.get(name):
-            was, now = (settings.get(name, "absent") for settings in (stored, asked))
+        was, now = (settings.get(name, "absent") for settings in (stored, asked))
+        if was != now and was != formerly(name):
             raise InputError(
                 f"The study in {folder} has other settings: {name} was {was} and is now {now}. "
                 "Results are never mixed; restore the setting, or choose another folder."

@@ -4,10 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from threadpoolctl import threadpool_limits
-
 from chainproof.mle import fit
-from chainproof.runtime.threads import limit_threads
+from chainproof.runtime.threads import limit_threads, one_blas_thread
 from chainproof.studies.design import Cell
 from chainproof.studies.measurements import Measurement, Replicate
 from chainproof.studies.store import Record
@@ -39,7 +37,7 @@ class Procedure:
 
     def records(self, tasks: Iterable[Task], threads: int = 1) -> Iterator[Record]:
         # The rounding of BLAS depends on its thread count, and results must not.
-        with threadpool_limits(1), limit_threads(threads):
+        with one_blas_thread, limit_threads(threads):
             yield from map(self._record, tasks)
 
     def __call__(self, tasks: Iterable[Task], threads: int = 1) -> list[Record]:

@@ -8,7 +8,7 @@ from scipy import stats
 import chainproof as cp
 from chainproof.report import plot_study, study_figure
 from chainproof.studies import Summary
-from chainproof.studies.measurements import fingerprint
+from chainproof.studies.fingerprints import fingerprint
 
 BASE = {"link": "normal:sigma=1", "n": 30, "p": 0.5, "replicates": 3}
 

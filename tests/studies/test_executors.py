@@ -8,6 +8,8 @@ import subprocess
 import sys
 import threading
 import time
+import types
+from importlib import metadata
 
 import psutil
 import pytest
@@ -139,3 +141,29 @@ def test_workers_are_limited_by_memory(monkeypatch, free, workers):
     monkeypatch.setattr(executors, "available_memory", lambda: free)
     cells = cp.Study(link="normal:sigma=1", n=[100, 12_000], p=0.5).cells
     assert executors.workers_that_fit(cells, wanted=8) == workers
+
+
+def test_a_worker_that_cannot_import_a_measurement_says_so(tmp_path, monkeypatch):
+    module = types.ModuleType("only_here")
+    exec("def error(replicate): return 0", vars(module))
+    monkeypatch.setitem(sys.modules, "only_here", module)
+    with pytest.raises(cp.InputError, match="No module named 'only_here'"):
+        cp.run_study(cp.Study(**BASE, measure=module.error), tmp_path, workers=2)
+
+
+def test_a_dask_worker_with_another_release_is_refused(tmp_path, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    real = metadata.version
+
+    def version(name):
+        in_worker = threading.current_thread() is not threading.main_thread()
+        return "9.9" if in_worker and name == "chainproof" else real(name)
+
+    monkeypatch.setattr(metadata, "version", version)
+    local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None}
+    with (
+        distributed.LocalCluster(n_workers=1, processes=False, **local) as cluster,
+        pytest.raises(cp.InputError, match=r"A worker has chainproof 9\.9"),
+    ):
+        cp.run_study(cp.Study(**BASE), tmp_path, scheduler=cluster.scheduler_address)
+    assert not (tmp_path / "replicates.jsonl").read_bytes()

@@ -116,3 +116,12 @@ def test_a_bad_file_gets_one_message(tmp_path, text, words):
     result = command("study", tmp_path / "study.toml", "--out", tmp_path / "out")
     assert (result.status, result.out) == (2, "")
     assert words in result.err
+
+
+def test_a_study_whose_every_replicate_fails_is_an_error(tmp_path):
+    (tmp_path / "mine.py").write_text("def broken(r):\n    return r.erors")
+    (tmp_path / "study.toml").write_text('link="normal:sigma=1"\nn=5\np=1\nmeasure="broken"')
+    options = ["--out", tmp_path / "out", "--measures", tmp_path / "mine.py", "--workers", 1]
+    result = command("study", tmp_path / "study.toml", *options)
+    assert result.status == 2
+    assert "Every replicate failed" in result.err and "erors" in result.err

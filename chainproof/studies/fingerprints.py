@@ -1,0 +1,183 @@
+"""A short text that changes when a measurement does, so that old and new values are never mixed.
+
+It covers the function's code and all that the code refers to. The user's own functions and classes
+count by their definitions, a library's by their names, and any other object by its state.
+"""
+
+import copyreg
+import dis
+import functools
+import inspect
+import random
+import sys
+from collections import ChainMap
+from collections.abc import Iterator
+from enum import Enum
+from numbers import Number
+from pathlib import Path
+from types import (
+    BuiltinMethodType,
+    CodeType,
+    FunctionType,
+    MappingProxyType,
+    MethodType,
+    ModuleType,
+)
+from typing import Any
+
+import numpy as np
+
+from chainproof.errors import InputError
+from chainproof.runtime.files import digest
+from chainproof.studies.measurements import MEASUREMENTS, Measurement
+
+# By id: each object's digest, and the object itself, which keeps the id from being used again.
+Seen = ChainMap[int, tuple[str, object]]
+
+# Their state moves with every draw, and decides nothing but noise.
+_GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
+_LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
+
+
+def fingerprint(measurement: Measurement) -> str:
+    for name, built_in in MEASUREMENTS.items():
+        if measurement is built_in:
+            return name
+    inner = measurement.func if isinstance(measurement, functools.partial) else measurement
+    home = getattr(inner, "__module__", "")
+    try:
+        return _digest(measurement, ChainMap(), home)[:16]
+    except RecursionError:
+        raise InputError(
+            "A measurement refers to an object that is nested too deeply to tell whether it has "
+            "changed. Build that object inside the measurement."
+        ) from None
+
+
+def _digest(value: object, seen: Seen, home: str) -> str:
+    if isinstance(value, Number | str | bytes | None) and not isinstance(value, Enum):
+        return digest(repr(value))
+    if id(value) not in seen:
+        seen[id(value)] = (f"object {len(seen.maps[0])}", value)
+        if isinstance(value, set | frozenset):
+            # A set's order differs between runs, so no member may see what another has left.
+            parts = sorted(_digest(member, seen.new_child(), home) for member in value)
+        else:
+            parts = [_digest(part, seen, home) for part in _parts(value, home)]
+        seen[id(value)] = (digest(" ".join([type(value).__name__, *parts])), value)
+    return seen[id(value)][0]
+
+
+def _parts(value: Any, home: str) -> tuple[object, ...]:
+    if type(value) in (tuple, list):
+        return tuple(value)
+    if type(value) in (dict, MappingProxyType):
+        return *value, *value.values()
+    match value:
+        case np.ndarray() if type(value) is np.ndarray:
+            content = value.tolist() if value.dtype.hasobject else value.tobytes()
+            return str(value.dtype), value.shape, content
+        case CodeType():
+            return value.co_code, value.co_consts, value.co_names, value.co_exceptiontable
+        case ModuleType():
+            return (value.__name__,)
+        case type():
+            return _class_parts(value, home)
+        case Enum():
+            return type(value), value.name, value.value
+        case MethodType():
+            return value.__func__, value.__self__
+        case BuiltinMethodType():
+            return value.__self__, value.__qualname__
+        case property():
+            return (value.fget,)
+        case functools.cached_property():
+            return (value.func,)
+        case FunctionType() if not _is_library(value.__globals__, home):
+            return *_definition(value), _referred_to(value, home), vars(value)
+    if inspect.getattr_static(value, "__wrapped__", None) is not None:
+        # A library's decorator, such as a cache.
+        return (value.__wrapped__,)
+    if isinstance(value, FunctionType):
+        # A lambda or an inner function has no name of its own.
+        return _definition(value) if "<" in value.__qualname__ else (_public_name(value),)
+    return (type(value),) if isinstance(value, _GENERATORS) else _state(value)
+
+
+def _definition(function: FunctionType) -> tuple[object, ...]:
+    closure = [cell.cell_contents for cell in function.__closure__ or () if _is_filled(cell)]
+    return function.__code__, function.__defaults__, function.__kwdefaults__, closure
+
+
+def _is_filled(cell: Any) -> bool:
+    return cell != type(cell)()
+
+
+def _referred_to(function: FunctionType, home: str) -> list[object]:
+    """The globals that it loads, and what it may take from the user's other modules."""
+    steps = list(_instructions(function.__code__))
+    loaded = (step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"))
+    found = [function.__globals__.get(name) for name in loaded]
+    attributes = [step.argval for step in steps if step.opname in ("LOAD_ATTR", "LOAD_METHOD")]
+    opened = set()
+    for value in found:
+        is_own_module = isinstance(value, ModuleType) and not _is_library(vars(value), home)
+        if is_own_module and value not in opened:
+            opened.add(value)
+            found += [vars(value).get(name) for name in attributes]
+    return found
+
+
+def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
+    yield from dis.get_instructions(code)
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _instructions(constant)
+
+
+def _class_parts(kind: type, home: str) -> tuple[object, ...]:
+    module = sys.modules.get(kind.__module__)
+    if module and _is_library(vars(module), home):
+        return (_public_name(kind),)
+    # Python keeps its own records, such as line numbers, under names like these.
+    members = {
+        name: member
+        for name, member in vars(kind).items()
+        if callable(member) or not name.startswith(("__", "_abc_"))
+    }
+    return kind.__bases__, members
+
+
+def _state(value: object) -> tuple[object, ...]:
+    """What pickling would keep, less what the object has cached."""
+    try:
+        reducer = copyreg.dispatch_table.get(type(value))
+        recipe = reducer(value) if reducer else value.__reduce_ex__(4)
+    except Exception:
+        # A lock or an open file has no value to compare.
+        return (type(value),)
+    if isinstance(recipe, str):
+        return type(value), recipe
+    parts = [list(part) if isinstance(part, Iterator) else part for part in recipe]
+    if len(parts) > 2 and isinstance(state := parts[2], dict):
+        kept = {name: item for name, item in state.items() if not _is_cached(value, name)}
+        parts[2] = kept or None
+    return type(value), *parts
+
+
+def _is_cached(value: object, name: object) -> bool:
+    return isinstance(getattr(type(value), str(name), None), functools.cached_property)
+
+
+def _is_library(namespace: dict[str, Any], home: str) -> bool:
+    """`home`, the measurement's module, is the user's own even where it is installed."""
+    name, file = str(namespace.get("__name__")), Path(namespace.get("__file__") or "")
+    if name in ("__main__", home):
+        return False
+    is_installed = not _LIBRARY_FOLDERS.isdisjoint(file.parts)
+    return is_installed or name.partition(".")[0] in {*sys.stdlib_module_names, "chainproof"}
+
+
+def _public_name(value: Any) -> str:
+    """Without the private part of its module's path, which a new release may change."""
+    return f"{str(value.__module__).partition('._')[0]}.{value.__qualname__}"
