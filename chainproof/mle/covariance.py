@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from chainproof.errors import InputError
 from chainproof.graphs.adjacency import sums_by
+from chainproof.graphs.elimination import inverse_root
 from chainproof.mle.expansion import Expansion, Objective, Solution
 from chainproof.mle.information import Information
 from chainproof.mle.likelihood import add_antisymmetric
@@ -20,6 +21,8 @@ from chainproof.runtime.progress import progress
 # Groups up to this size are inverted exactly; the rest are estimated from random solves.
 EXACT_LIMIT = 6000
 _ACCURACY = 1e-10
+# Cholesky's method keeps six digits of a variance up to this multiple of one over its information.
+_LARGEST_INFLATION = 1e7
 _BATCH, _MOST_BATCHES, _WANTED_ERROR = 8, 32, 0.01
 
 
@@ -143,7 +146,10 @@ class Covariance:
             place[members] = np.arange(size)
             cell = place[likelihood.a[rows]] * size + place[likelihood.b[rows]]
             adjacency = sums_by(cell, weights[rows], size**2).reshape(size, size)
-            yield members, _centred_inverse(adjacency + adjacency.T, self.objective.penalty)
+            block = _centred_inverse(adjacency + adjacency.T, self.objective.penalty)
+            if block is None:
+                block = _graded_inverse(adjacency + adjacency.T, self.objective.penalty)
+            yield members, block
 
     def _noise(self, count: int, rng: np.random.Generator) -> Floats:
         """Columns whose covariance is the Laplacian block."""
@@ -181,7 +187,23 @@ def split_by(labels: NDArray[np.intp]) -> list[NDArray[np.intp]]:
     return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
 
 
-def _centred_inverse(adjacency: Floats, penalty: float) -> Floats:
+def _graded_inverse(adjacency: Floats, penalty: float) -> Floats:
+    """Slower than `_centred_inverse`, but accurate however much the weights differ in size."""
+    if adjacency.min() < 0:
+        raise InputError(
+            "Standard errors cannot be computed: the likelihood is nearly flat in some direction. "
+            "Give a larger penalty."
+        )
+    if penalty:
+        root = inverse_root(adjacency, np.full(len(adjacency), penalty))
+    else:
+        root = np.pad(inverse_root(adjacency[1:, 1:], adjacency[0, 1:]), ((1, 0), (0, 0)))
+    root -= root.mean(axis=0)
+    return root @ root.T
+
+
+def _centred_inverse(adjacency: Floats, penalty: float) -> Floats | None:
+    """None where some subjects are held to the rest so weakly that rounding blurs it."""
     from scipy.linalg import LinAlgWarning, inv
 
     degree = adjacency.sum(axis=1)
@@ -197,10 +219,9 @@ def _centred_inverse(adjacency: Floats, penalty: float) -> Floats:
         with warnings.catch_warnings(action="error", category=LinAlgWarning):
             inverse = inv(information, overwrite_a=True, check_finite=False, assume_a="pos")
     except (np.linalg.LinAlgError, LinAlgWarning):
-        raise InputError(
-            "Standard errors cannot be computed: some subjects are held to the rest so weakly "
-            "that rounding hides it. Give a larger penalty."
-        ) from None
+        return None
+    if inverse.diagonal().max() > _LARGEST_INFLATION:
+        return None
     inverse *= scale
     inverse *= scale[:, None]
     if penalty:

@@ -90,18 +90,26 @@ def fit(
     return Fit(data, family, groups, objective, solution, reference, is_local, robust, notes)
 
 
-def refit(earlier: Fit, data: Comparisons | Rankings, penalty: float, tolerance: float) -> Fit:
-    """Fit the same model to a resample of the `solved` subjects' data, from the earlier optimum."""
-    # Under a penalty a resample keeps the scales of the whole data, whatever rows it has lost.
-    kept = unordered(data.subjects, earlier.groups[earlier.solved]) if penalty else None
+def refit(
+    earlier: Fit, data: Comparisons | Rankings, penalty: float, tolerance: float
+) -> Fit | None:
+    """Fit the same model to a resample of the `solved` subjects' data, from the earlier optimum.
+
+    None if the resample breaks up a group, which under a penalty it never does.
+    """
+    whole, best = earlier.solver_view()
+    kept = unordered(data.subjects, whole.group + 1) if penalty else None
     groups, objective = _set_up(data, earlier.family, penalty, kept)
-    solution = None
-    if objective:
-        point = earlier.solver_view()[1].point
-        scores, shared = objective.centred(point[: data.n][~groups.alone]), point[data.n :]
-        point = np.append(scores, shared) * (not earlier.unbounded)
-        start = Solution(point, math.inf, 0, np.zeros(len(point)))
-        solution = _finish(objective, start, tolerance, _DEFAULT_STEPS["auto"])
+    if not objective or groups.groups.max() != whole.group.max() + 1:
+        return None
+    likelihood, steps = objective.likelihood, _DEFAULT_STEPS["auto"]
+    if not whole.strict and isinstance(likelihood, PairLikelihood) and has_corners(likelihood.link):
+        # Plain Newton steps would hop about a corner until they ran out.
+        solution = maximise_rounded(objective, likelihood, tolerance, steps)
+    else:
+        point = np.append(objective.centred(best.point[: data.n]), best.point[data.n :])
+        start = Solution(point * (not earlier.unbounded), math.inf, 0, np.zeros(len(point)))
+        solution = _finish(objective, start, tolerance, steps)
     return Fit(data, earlier.family, groups, objective, solution, None, earlier.is_local, False, ())
 
 

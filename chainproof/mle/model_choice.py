@@ -131,6 +131,7 @@ def _log_loss(fit: Fit, data: Comparisons, folds: int, seed: int) -> float:
             return math.nan
         if held_out.any():
             trained = fitting.refit(fit, recounted(data, count - held_out), penalty, 1e-5)
+            assert trained is not None
             test = recounted(data, held_out)
             log_f = log_density(trained, test.outcome, trained.differences(test))
             loss -= dot(counts_of(test), log_f)

@@ -87,8 +87,7 @@ def bootstrap(fit: Fit, resamples: int = 1000, seed: int = 0) -> Bootstrap:
             if not fit.is_local:
                 raise
             return None
-        is_whole = again.groups.max() == objective.group.max() + 1
-        if not is_whole or not set(again.unbounded) <= set(fit.unbounded):
+        if again is None or not set(again.unbounded) <= set(fit.unbounded):
             return None
         return np.append(again.scores, list(again.finite_parameters.values()))
 

@@ -142,3 +142,10 @@ def test_abs_of_the_outcome_alone_is_no_corner():
     data = cp.Comparisons.from_arrays([0, 0, 0], [1, 1, 1], [3, 5, 4])
     with pytest.raises(cp.ConvergenceError):
         cp.fit(data, skellam, max_steps=3)
+
+
+@pytest.mark.parametrize("penalty", [0, 1e-7])
+def test_standard_errors_keep_their_digits_beside_a_weak_link(penalty):
+    data = games("A=B x1e8, B=C x1e8, C=D x1e-7, D=E x1e8, E=F x1e8")
+    errors = cp.fit(data, "normal:sigma=1", penalty=penalty).standard_errors
+    np.testing.assert_allclose(errors**-2, 4e-7 + 6 * penalty, rtol=1e-9)
