@@ -169,10 +169,10 @@ def _set_up(
         between = groups.groups[data.a] != groups.groups[data.b]
         require_nothing_lost(link, data.outcome[between].astype(float))
     data = groups.restrict(data)
-    likelihood = (
-        RankingLikelihood(data) if isinstance(data, Rankings) else PairLikelihood(data, link)
-    )
     group = groups.groups[~groups.alone] - 1
+    likelihood = (
+        RankingLikelihood(data, group) if isinstance(data, Rankings) else PairLikelihood(data, link)
+    )
     return groups, Objective(likelihood, group, penalty, concavity.strict)
 
 

@@ -75,7 +75,8 @@ def maximise(objective: Objective, start: Solution, tolerance: float, max_steps:
         if steps < max_steps:
             point, here = _search(information, point, move)
         # Solve no better than the quadratic model is true, until the next step may be the last.
-        accuracy = TIGHT if step.size**2 <= tolerance else min(_LOOSE, step.size**2)
+        model_error = min(step.size, 1) ** 2
+        accuracy = TIGHT if model_error <= tolerance else min(_LOOSE, model_error)
     raise not_converged(objective, here, step, max_steps)
 
 

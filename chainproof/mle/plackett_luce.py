@@ -14,11 +14,11 @@ from chainproof.runtime.threads import in_parallel, row_slices
 
 
 class RankingLikelihood:
-    """Its pairs are those of each ranking, or every pair of subjects where that is fewer."""
+    """Its pairs are those of each ranking, or every pair within a `group` where that is fewer."""
 
     shared_names: tuple[str, ...] = ()
 
-    def __init__(self, data: Rankings) -> None:
+    def __init__(self, data: Rankings, group: NDArray[np.int64]) -> None:
         self.data, self.n = data, data.n
         self.least_count = float(data.count.min())
         lengths = np.diff(data.starts)
@@ -28,7 +28,10 @@ class RankingLikelihood:
         self._by_subject = bool(len(self._lanes) * every_pair < self._first_pair[-1])
         require_memory(48 * min(4 * every_pair, self._first_pair[-1]), "Fitting these rankings")
         if self._by_subject:
-            self.a, self.b = (side.astype(np.int32) for side in np.tril_indices(self.n, -1))
+            a, b = (side.astype(np.int32) for side in np.tril_indices(self.n, -1))
+            # Even a pair with no weight would tie its two groups together in the solver.
+            self._within = group[a] == group[b]
+            self.a, self.b = a[self._within], b[self._within]
         else:
             self.a, self.b = _pairs(data.items, data.starts, self._first_pair[-1])
 
@@ -37,7 +40,7 @@ class RankingLikelihood:
 
         def add_up(lane: slice) -> tuple[float, Floats, Floats]:
             own_pairs = self._first_pair[lane.stop] - self._first_pair[lane.start]
-            weights = np.zeros(len(self.a) if self._by_subject else own_pairs)
+            weights = np.zeros(len(self._within) if self._by_subject else own_pairs)
             gradient = np.zeros(self.n)
             starts = data.starts[lane.start : lane.stop + 1]
             rankings = (data.items, starts, data.placed[lane], data.count[lane])
@@ -45,7 +48,7 @@ class RankingLikelihood:
             return value, gradient, weights
 
         values, gradients, weights = zip(*in_parallel(add_up, self._lanes), strict=True)
-        joined = total(weights) if self._by_subject else np.concatenate(weights)
+        joined = total(weights)[self._within] if self._by_subject else np.concatenate(weights)
         no_cross, no_corner = np.empty((self.n, 0)), np.empty((0, 0))
         return Expansion(sum(values), total(gradients), joined, no_cross, no_corner)
 

@@ -143,6 +143,10 @@ class Fit(Result):
         return value
 
     @property
+    def has_clusters(self) -> bool:
+        return isinstance(self.data, Comparisons) and self.data.cluster is not None
+
+    @property
     def has_covariance(self) -> bool:
         return self.solution is not None and not self.solution.on_corner
 

@@ -112,7 +112,10 @@ def leaderboard(
     `simultaneous` adds a band that holds for all subjects at once, and the ranks that it allows.
     `quasi` adds quasi-standard errors. `elo` puts scores on the scale 1500 + 400 u / ln 10.
     """
-    scores, errors, found = fit.scores, fit.standard_errors, uncertainty.of_scores(fit)
+    # Resampled clusters need the sandwich's check, even where the fit did not ask for it.
+    needs_sandwich = bootstrap and fit.has_clusters and not fit.is_robust
+    view = dataclasses.replace(fit, is_robust=True) if needs_sandwich else fit
+    scores, errors, found = fit.scores, fit.standard_errors, uncertainty.of_scores(view)
     notes = [f"Each interval holds with {100 * confidence:g}% confidence."]
     if bootstrap and not fit.has_covariance:
         found = dataclasses.replace(found, withheld=uncertainty.too_few_to_resample(fit))
@@ -130,7 +133,7 @@ def leaderboard(
         lower, upper = stretched((lower, upper), *percentiles)
     columns = fit.columns(errors) | {"lower": lower, "upper": upper}
     if simultaneous:
-        band = found.band(intervals.band_confidence(fit, confidence, np.random.default_rng(seed)))
+        band = found.band(intervals.band_confidence(view, confidence, np.random.default_rng(seed)))
         if bootstrap:
             reach = intervals.largest_deviation(bootstrap.scores - scores, errors, confidence)
             band = tuple(stretched(band, scores - reach * errors, scores + reach * errors))

@@ -112,8 +112,7 @@ def too_few_to_resample(fit: Fit) -> dict[str, Mask]:
 
 
 def _too_few(fit: Fit) -> str:
-    has_clusters = isinstance(fit.data, Comparisons) and fit.data.cluster is not None
-    return f"too few {'clusters' if has_clusters else 'comparisons'} carry the estimate"
+    return f"too few {'clusters' if fit.has_clusters else 'comparisons'} carry the estimate"
 
 
 def _assess(

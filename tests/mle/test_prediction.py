@@ -9,6 +9,7 @@ from support import games, run
 
 import chainproof as cp
 from chainproof import mle
+from chainproof.data import Rankings
 
 
 @pytest.fixture
@@ -35,6 +36,21 @@ def test_a_penalised_group_is_fitted_and_resampled_as_if_alone():
     np.testing.assert_allclose(beside.scores[:3], alone.scores, atol=1e-7)
     assert beside.existence.without_score() == {"never compared": ["F"]}
     assert mle.bootstrap(beside, 30).share_without_mle == 0
+
+
+@pytest.mark.parametrize("penalty", [0, 0.5])
+def test_two_leagues_of_rankings_are_fitted_as_if_apart(penalty):
+    def fitted(orders):
+        count, items = len(orders), orders.ravel().astype(np.int32)
+        starts, placed = 4 * np.arange(count + 1), np.full(count, 3)
+        data = Rankings(tuple(range(items.max() + 1)), items, starts, np.ones(count), placed)
+        return cp.fit(data, penalty=penalty)
+
+    first, second = np.argsort(np.random.default_rng(0).random((2, 30, 4)))
+    both, apart = fitted(np.vstack([first, second + 4])), (fitted(first), fitted(second))
+    for key in ("scores", "standard_errors"):
+        expected = np.concatenate([getattr(fit, key) for fit in apart])
+        np.testing.assert_allclose(getattr(both, key), expected, atol=1e-7)
 
 
 def test_each_ground_is_labelled(fit_command):

@@ -150,6 +150,9 @@ def test_a_subject_that_one_judge_saw_gets_no_interval(resamples, exact_limit, m
     monkeypatch.setattr(sandwich, "EXACT_LIMIT", exact_limit)
     fit = cp.fit(panel(0, seen_by=1))
     resampled = resamples and mle.bootstrap(fit, resamples)
+    if resampled:
+        plain = mle.leaderboard(cp.fit(fit.data, robust=False), bootstrap=resampled)
+        assert plain.withheld == {FEW_CLUSTERS: [8]}
     board = mle.leaderboard(fit, bootstrap=resampled, simultaneous=True, quasi=True)
     assert board.to_dict()["withheld"] == {FEW_CLUSTERS: [8]}
     for key in ("se", "lower", "upper", "band_lower", "rank_best", "quasi_se"):
