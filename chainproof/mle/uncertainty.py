@@ -19,6 +19,8 @@ _ENOUGH_DEGREES = 30
 # In standard errors. A harmless bias takes less than one point off an interval's coverage. A bias
 # is known to the first order only, so what exceeds the trusted size counts double.
 _HARMLESS_BIAS, _TRUSTED_BIAS, _LARGEST_BIAS = 0.25, 2, 10
+# One Newton step understates a penalty's pull, because the likelihood flattens further out.
+_PULL_MARGIN = 2
 # Percentiles with no formula behind them need this many comparisons or clusters of a subject.
 _FEWEST_RESAMPLED = 10
 
@@ -140,7 +142,7 @@ def _assess(
             plain = dataclasses.replace(fit, objective=dataclasses.replace(objective, penalty=0.0))
             pull[: len(fit.solved)] = -objective.penalty * solution.point[: len(fit.solved)]
             model = plain.model_covariance
-            pull = model.times(pull[:, None])[:, 0] / model.dispersion
+            pull = _PULL_MARGIN * model.times(pull[:, None])[:, 0] / model.dispersion
         modelled, freedom = spread(plain.model_covariance)
     except ChainproofError:
         if plain is fit:

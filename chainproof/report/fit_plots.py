@@ -23,7 +23,11 @@ def plot_leaderboard(result: Leaderboard | Fit, ax: Axes | None = None, top: int
         ax.hlines(places, *band, color="0.65", linewidth=1, label=f"{confidence} band, all at once")
     interval = columns["lower"][shown], columns["upper"][shown]
     ax.hlines(places, *interval, color="C0", linewidth=2.5, label=f"{confidence} interval")
-    ax.plot(columns["score"][shown], places, "o", color="black", markersize=4)
+    scores, is_bare = columns["score"][shown], np.isnan(interval[0])
+    ax.plot(scores[~is_bare], places[~is_bare], "o", color="black", markersize=4)
+    if is_bare.any():
+        # A plain dot would look like the surest score of all.
+        ax.plot(scores[is_bare], places[is_bare], "x", color="C3", label="no interval")
     names = (str(fit.subjects[i]) for i in shown)
     short = [
         name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…" for name in names

@@ -4,12 +4,13 @@ import math
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from scipy import stats
 from scipy.special import expit
 from support import games
 
 import chainproof as cp
-from chainproof import mle
+from chainproof import mle, report
 from chainproof.mle import sandwich
 
 BT = "bradley-terry"
@@ -46,6 +47,8 @@ def test_margins_with_no_residuals_get_no_interval():
     board = mle.leaderboard(fit)
     assert np.isnan([board.columns[key] for key in ("se", "lower", "upper")]).all()
     assert board.withheld == {"no residuals are left to measure the noise": ["A", "B", "C"]}
+    legend = report.plot_leaderboard(board, Figure().subplots()).get_legend()
+    assert "no interval" in [text.get_text() for text in legend.get_texts()]
 
 
 def test_the_bias_of_a_log_odds_is_the_textbook_one():

@@ -39,7 +39,8 @@ def test_the_figures_share_their_common_curve(run_quickly, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["existence", "sparsity", "rate", "graph_families", "model_selection"]
+    "name",
+    ["existence", "sparsity", "rate", "graph_families", "model_selection", "interval_coverage"],
 )
 def test_a_quick_run_gives_the_table_of_a_full_one_in_small(run_quickly, tmp_path, name):
     assert run_quickly(name).columns == pl.read_csv(FOLDER / f"results/{name}.csv").columns
