@@ -77,5 +77,5 @@ def _bound(link: Link, radius: Term, largest: Term) -> float:
         peak, lambda level: apply(claim(level), drifting, cuts), higher, _LOOSENESS
     ):
         if not isinstance(news, Peak):
-            return Enclosure(0.0, math.inf).at_most(news[0], claim(news[0]), news[1]).upper
+            return Enclosure(0.0, math.inf).narrowed(claim(news[0]), news[1]).upper
     return math.inf

@@ -45,6 +45,7 @@ MOST_DEGREE = 64
 class Function:
     """`floats` works on arrays, with a relative error of at most `roundings` units of 2^-53.
 
+    Near its zeros, loggamma may be off by a further 2^-52. No verdict rests on floats.
     `partials` gives the derivative in each argument. `growth` bounds |f'/f|, which saves a second
     evaluation of a common or costly function.
     """

@@ -115,7 +115,13 @@ def _tight(term: Term) -> str:
 @functools.lru_cache(maxsize=2**12)
 def expression_of(term: Term) -> sp.Expr:
     """Sympy rearranges what it builds, so what must be right is compiled again and checked."""
-    arguments = [expression_of(argument) for argument in term.args]
+    try:
+        return _built(term, [expression_of(argument) for argument in term.args])
+    except (TypeError, ValueError):
+        raise OutOfReachError from None
+
+
+def _built(term: Term, arguments: list[sp.Expr]) -> sp.Expr:
     match term.op:
         case "number":
             return sp.Rational(int(term.value.p), int(term.value.q))

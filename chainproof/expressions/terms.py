@@ -16,7 +16,6 @@ Equal terms are the same object.
 """
 
 import functools
-import itertools
 import weakref
 import zlib
 from collections.abc import Callable, Hashable, Iterable, Mapping
@@ -39,7 +38,11 @@ class OutOfReachError(Exception):
 
 
 class Name(NamedTuple):
-    """`owner` tells apart variables that print alike. A `whole` one takes whole numbers only."""
+    """`owner` tells apart variables that print alike. A `whole` one takes whole numbers only.
+
+    A user's variable is owned by its sympy symbol, and a fresh one by a new object. A string or a
+    tuple marks one that the checker keeps for itself, which no step of a proof may mention.
+    """
 
     text: str
     whole: bool
@@ -104,7 +107,6 @@ class Condition(NamedTuple):
 
 
 _terms: "weakref.WeakValueDictionary[Hashable, Term]" = weakref.WeakValueDictionary()
-_serial = itertools.count()
 
 
 def _term(op: str, args: tuple[Term, ...] = (), value: Any = None) -> Term:
@@ -137,7 +139,7 @@ def variable(text: str, whole: bool = False, owner: Hashable = None) -> Term:
 
 def fresh(text: str, whole: bool = False) -> Term:
     """A variable that no other term has."""
-    return variable(text, whole, next(_serial))
+    return variable(text, whole, object())
 
 
 def infinity(sign: int) -> Term:

@@ -69,6 +69,13 @@ def _angle(height: Term, width: Term) -> Term:
     return cases(width, behind, cases(height, -PI / 2, UNDEFINED, PI / 2), plain)
 
 
+def _beta(a: Term, b: Term) -> Term:
+    """At a pole of the divisor it may still have a value."""
+    return cases(
+        a + b, UNKNOWN, UNKNOWN, call("gamma", a) * call("gamma", b) / call("gamma", a + b)
+    )
+
+
 def _polygamma(order: Term, z: Term) -> Term:
     known = order.op == "number" and is_whole(order) and 0 <= order.value <= 20
     return cases(z, UNKNOWN, UNDEFINED, call("polygamma", z, order)) if known else UNKNOWN
@@ -101,7 +108,7 @@ _BUILDERS: dict[type, Callable[..., Term]] = {
     sp.acoth: lambda z: call("atanh", 1 / z),
     sp.atan2: _angle,
     sp.factorial: lambda z: call("gamma", z + 1),
-    sp.beta: lambda a, b: call("gamma", a) * call("gamma", b) / call("gamma", a + b),
+    sp.beta: _beta,
     sp.besseli: lambda order, z: call("besseli", z, order),
     sp.polygamma: _polygamma,
 }

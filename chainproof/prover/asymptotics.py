@@ -24,7 +24,7 @@ from chainproof.prover.checker.domain import Domain
 from chainproof.prover.checker.expansions import FAR, Expander, Expansion, approach
 from chainproof.prover.checker.monomials import written
 from chainproof.prover.checker.proofs import Step, check
-from chainproof.prover.checker.statements import Ranges, exact_number, setting_of
+from chainproof.prover.checker.statements import Ranges, exact_number, parity_of, setting_of
 from chainproof.prover.extrema import as_expression
 from chainproof.prover.relations import SECONDS, require_seconds
 from chainproof.prover.search.goals import find
@@ -159,8 +159,14 @@ def far_term(
         raise InputError(f"{variable} cannot tend to {to}.")
     # Sympy has simplified the expression on the strength of the variable's assumptions.
     for term, signs in where.conditions:
-        if v in term.free and "floor" not in term.kinds:
-            find(Eventually(others, approach(term, v, end, side), "has signs", signs))
+        if v in term.free and (term, signs) not in parity_of(v):
+            far = approach(term, v, end, side)
+            within = (
+                Eventually(others, far, "has signs", signs),
+                Eventually(others, far, "is defined"),
+            )
+            for claim, proof in proofs_of([*within]):
+                check(claim, proof)
     return others, approach(primitive_term(expression), v, end, side)
 
 

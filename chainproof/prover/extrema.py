@@ -8,12 +8,14 @@ from chainproof.errors import InputError
 from chainproof.expressions.terms import NONNEGATIVE, NOUGHT, OutOfReachError, Point, Term
 from chainproof.expressions.translation import primitive_term
 from chainproof.prover.checker.answers import ANYTHING, Enclosure
-from chainproof.prover.checker.claims import Reaches, Sign
+from chainproof.prover.checker.claims import AtMost, Reaches, Sign
 from chainproof.prover.checker.domain import domain
+from chainproof.prover.checker.proofs import Step
+from chainproof.prover.checker.sign_rules import by_difference
 from chainproof.prover.checker.statements import Ranges, as_typed, is_allowed, setting_of
 from chainproof.prover.relations import SECONDS, require_seconds
 from chainproof.prover.search.extrema import Peak, climb, highest, reach, squeeze
-from chainproof.prover.search.goals import find, guessing
+from chainproof.prover.search.goals import apply, guessing
 from chainproof.prover.search.moves import if_empty
 from chainproof.prover.search.points import completions
 from chainproof.runtime.deadline import TimeLimitError, budget
@@ -74,8 +76,8 @@ def _supremum(expression: sp.Expr, way: int, ranges: Ranges | None, seconds: flo
         if if_empty(Sign(where, NOUGHT, NONNEGATIVE)):
             raise InputError("No point meets the ranges, so there is no supremum or infimum.")
 
-        def bounded_by(bound: Term) -> Sign:
-            return Sign(where, -term + bound, NONNEGATIVE)
+        def bounded_by(level: Term) -> Step:
+            return apply(AtMost(where, term, level), by_difference)
 
         def higher(point: Point) -> Peak | None:
             start = next(completions(where, term.free, point), None)
@@ -83,12 +85,12 @@ def _supremum(expression: sp.Expr, way: int, ranges: Ranges | None, seconds: flo
 
         if (peak := highest(where, term)) is None:
             raise OutOfReachError
-        for news in squeeze(peak, lambda bound: find(bounded_by(bound)), higher):
+        for news in squeeze(peak, bounded_by, higher):
             if not isinstance(news, Peak):
-                return found.at_most(news[0], bounded_by(news[0]), news[1])
+                return found.narrowed(AtMost(where, term, news[0]), news[1])
             with guessing():
                 reached = Reaches(domain(), variables, where.conditions, term, news.level)
                 peak = news._replace(point=dict.fromkeys(variables, NOUGHT) | news.point)
                 if is_allowed(peak.point):
-                    found = found.at_least(peak.level, reached, reach(reached, peak))
+                    found = found.narrowed(reached, reach(reached, peak))
     return found

@@ -14,6 +14,7 @@ from chainproof.expressions.terms import (
     ANY_SIGN,
     Condition,
     Term,
+    is_whole,
     number,
     substitute,
 )
@@ -37,6 +38,8 @@ def at_point(relation: sp.Basic, point: Mapping[sp.Symbol, Number]) -> Verdict:
     A float is the decimal that it prints as. For a ball, the verdict is that of all its points.
     """
     relation = as_condition(relation)
+    if not (isinstance(point, Mapping) and all(isinstance(key, sp.Symbol) for key in point)):
+        raise InputError("Give the point as a dictionary from sympy symbols, such as {x: 1}.")
     if relation in (sp.true, sp.false):
         return prove(relation)
     if missing := sorted(map(str, relation.free_symbols - point.keys())):
@@ -48,8 +51,11 @@ def _decided(relation: sp.Basic, point: Mapping[sp.Symbol, Number]) -> Verdict:
     where, exact, middle = _located(point)
     for variable, value in middle.items():
         alone = {variable: value}
-        if not (meets(assumed_of(variable), alone) and is_allowed(alone)):
-            raise InputError(f"{variable} = {value} goes against the assumptions of that symbol.")
+        is_of_its_kind = is_allowed(alone) and (is_whole(value) or not variable.value.whole)
+        if not (is_of_its_kind and meets(assumed_of(variable), alone)):
+            raise InputError(
+                f"{variable} = {value} is not shown to meet that symbol's assumptions."
+            )
     values = {str(symbol): value for symbol, value in point.items()}
     sides, reading = {}, "as given"
     if relation.is_Relational:

@@ -103,7 +103,10 @@ def prove(
     'proved'
     """
     goal = as_condition(relation)
-    premises = [as_condition(p) for p in ([given] if isinstance(given, sp.Basic | bool) else given)]
+    premises = [
+        as_condition(p)
+        for p in (given if isinstance(given, Iterable) else [] if given is None else [given])
+    ]
     return within(seconds, lambda: _decided(goal, where, premises))
 
 

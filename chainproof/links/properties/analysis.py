@@ -79,7 +79,9 @@ class LinkAnalysis(Result):
         if factor is None or factor is sp.oo:
             return {}
         return {
-            name: sp.Mul(factor, reading, evaluate=False) if factor != 1 else reading
+            name: sp.Mul(factor, rates.shown_beside(factor, reading), evaluate=False)
+            if factor != 1
+            else reading
             for name, reading in rates.READINGS.items()
         }
 

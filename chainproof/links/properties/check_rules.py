@@ -121,6 +121,7 @@ def symmetric(claim: Has) -> Iterator[Claim]:
 
 
 def _losses_vanish(claim: Has) -> Iterator[Claim]:
+    require(substituted(claim, {name: name + 1 for name in LOSS.values()}) == claim)
     yield from (Regular(where, claim.model.at(outcome)) for where, outcome in _losses(claim))
     for where, outcome in _losses(claim):
         # The claim ranges over its own x, so the outcome goes under another name.
@@ -133,7 +134,7 @@ LOSS = {whole: fresh("x", whole) for whole in (False, True)}
 
 @rule
 def each_loss_fades(claim: Has) -> Iterator[Claim]:
-    require(claim.name == "assumption-3" and claim.where.free.isdisjoint(LOSS.values()))
+    require(claim.name == "assumption-3")
     yield from (
         Slope(where, claim.model.at(outcome), *LINE, 1, NOUGHT) for where, outcome in _losses(claim)
     )
@@ -143,7 +144,7 @@ def each_loss_fades(claim: Has) -> Iterator[Claim]:
 @rule
 def losing_fades(claim: Has, how: str, choice: Term | None) -> Iterator[Claim]:
     """P(X < 0) falls: by its `formula`, as X is rising `noise`, or as T rises in a `family`."""
-    require(claim.name == "assumption-3-repaired" and claim.where.free.isdisjoint(LOSS.values()))
+    require(claim.name == "assumption-3-repaired" and how in ("formula", "noise", "family"))
     where, model = claim.where, claim.model
     yield from _losses_vanish(claim)
     if how == "noise" and choice is not None:

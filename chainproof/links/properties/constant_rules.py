@@ -230,7 +230,7 @@ def by_the_tails(
     With `noise` of slope `choice` it is over the line. If `periodic` it is over one period.
     For order 1, `choice` is otherwise a y of nonzero curvature. `leader` is a curve and a side.
     """
-    require(claim.name in ORDERS)
+    require(claim.name in ORDERS and how in ("noise", "periodic", "plain"))
     where, model, order = claim.where, claim.model, ORDERS[claim.name]
     curves = curves_of(model, claim.name)
     size = substitute(

@@ -53,8 +53,9 @@ def coverage_of(
     bounded = compact or _is_finite(*constants["C2"])
     score = "C5" if unbounded and not bounded else "C2"
     light = _is_finite(*constants["C5"])
+    light = holds["condition-2"] if light is None else light
     sizes = {
-        f"{score} finite": bounded or (holds["condition-2"] if light is None else light),
+        f"{score} finite": bounded if score == "C2" else light,
         "C3 finite": regular or _is_finite(*constants["C3"]),
         "C4 > 0": regular or _is_positive(link, *constants["C4"]),
     }

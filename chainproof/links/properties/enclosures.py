@@ -103,9 +103,7 @@ class Constants:
                 for claim, proof in _bounds(
                     setting_of(self.link).model, name, primitive_term(self.M)
                 ):
-                    found = (found.at_most if claim.side > 0 else found.at_least)(
-                        claim.level, claim, proof
-                    )
+                    found = found.narrowed(claim, proof)
             return found
 
         with contextlib.suppress(TimeLimitError):

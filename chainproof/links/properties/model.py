@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import ClassVar
 
 from chainproof.expressions.calculus import derivative
 from chainproof.expressions.primitives import log
@@ -206,3 +207,4 @@ class Drifts(AboutLink):
 
     radius: Term
     level: Term
+    side: ClassVar = 1

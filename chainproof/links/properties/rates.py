@@ -157,9 +157,20 @@ def _guess(where: Domain, model: Model, name: str) -> tuple[Term, tuple[int, int
     return 1 / order if name == "C4" else order, leader
 
 
+def shown_beside(order: sp.Expr, term: sp.Expr) -> sp.Expr:
+    """The term, with the edge probability renamed if the order has a parameter of that name."""
+    name, taken = p.name, {symbol.name for symbol in order.free_symbols}
+    while name in taken:
+        name += "_n"
+    if name == p.name:
+        return term
+    with sp.evaluate(False):
+        return term.xreplace({p: sp.Symbol(name, positive=True)})
+
+
 def existence_condition(found: Orders) -> sp.Expr | None:
     """Up to a constant, what must tend to 0 for the estimate to exist."""
-    return _NOISE / found.log_C1 if found.log_C1 else None
+    return shown_beside(found.log_C1, _NOISE) / found.log_C1 if found.log_C1 else None
 
 
 def require_sequences(p_n: sp.Expr, M_n: sp.Expr) -> sp.Expr:
@@ -207,8 +218,9 @@ def _conditions(
         # The constants then tend to their values at the limit of M_n.
         found = Orders(*[sp.S.One] * len(found))
     factor = found.factor(score)
-    quantities = {"existence": existence_condition(found)}
-    quantities |= {name: factor and factor * reading for name, reading in READINGS.items()}
+    # The two parts are filled in apart, since a link may have a parameter named p.
+    quantities = {"existence": (1 / found.log_C1 if found.log_C1 else None, _NOISE)}
+    quantities |= {name: (factor, reading) for name, reading in READINGS.items()}
     if (degree := limit(n * p_n, n)) is not None and degree.is_finite:
         bounded = tends_to(n * p_n, sp.oo, n)
         return dict.fromkeys(
@@ -217,9 +229,10 @@ def _conditions(
         )
     return {
         name: _tends_to_zero(
-            None if term is None else term.xreplace({M: M_n, p: p_n}), ranges_of(link)
+            None if order is None else order.xreplace({M: M_n}) * term.xreplace({p: p_n}),
+            ranges_of(link),
         )
-        for name, term in quantities.items()
+        for name, (order, term) in quantities.items()
     }
 
 

@@ -28,14 +28,13 @@ class Enclosure(NamedTuple):
         width = self.upper - self.lower
         return self.lower == self.upper or width <= tolerance * min(map(abs, self)) < math.inf
 
-    def at_least(self, level: Term, claim: Claim, proof: Step) -> "Enclosure":
-        """Narrowed by a claim that the number is at least `level`."""
+    def narrowed(self, claim: Any, proof: Step) -> "Enclosure":
+        """By a claim that the number is at most its `level`, or at least that if `side` is -1."""
         check(claim, proof)
-        return self._replace(lower=max(self.lower, _rounded(level)[0]))
-
-    def at_most(self, level: Term, claim: Claim, proof: Step) -> "Enclosure":
-        check(claim, proof)
-        return self._replace(upper=min(self.upper, _rounded(level)[1]))
+        low, high = _rounded(claim.level)
+        if claim.side > 0:
+            return self._replace(upper=min(self.upper, high))
+        return self._replace(lower=max(self.lower, low))
 
 
 ANYTHING = Enclosure(-math.inf, math.inf)

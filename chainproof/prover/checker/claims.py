@@ -2,7 +2,7 @@
 
 import dataclasses
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from chainproof.expressions.terms import Condition, Point, Signs, Term, substitute
 from chainproof.prover.checker.domain import Domain
@@ -103,10 +103,20 @@ class Reaches(Claim):
     conditions: tuple[Condition, ...]
     term: Term
     level: Term
+    side: ClassVar = -1
 
     @property
     def own_variables(self) -> frozenset[Term]:
         return frozenset(self.variables)
+
+
+@dataclass(frozen=True)
+class AtMost(Claim):
+    """Wherever the term has a value, that is at most `level`."""
+
+    term: Term
+    level: Term
+    side: ClassVar = 1
 
 
 @dataclass(frozen=True)

@@ -70,7 +70,7 @@ class Domain:
     def __init__(self, conditions: tuple[Condition, ...]) -> None:
         self.conditions = conditions
         self.free = frozenset[Term]().union(*(term.free for term, _ in conditions))
-        self._signs = dict(conditions)
+        self._signs = {term: signs for term, signs in conditions if _is_known(term)}
         self._spans: dict[Term, Span] = {}
         self._intervals: dict[Term, Interval] = {}
         bounds = [(v, bound) for v in terms.in_order(self.free) for bound in self.bounds(v)]
@@ -201,12 +201,21 @@ class Domain:
 _domain = functools.lru_cache(maxsize=1024)(Domain)
 
 
+def _is_known(term: Term) -> bool:
+    """Two unknown values look alike, so what holds of one says nothing of the other."""
+    return "unknown" not in term.kinds
+
+
 def domain(conditions: Iterable[Condition] = ()) -> Domain:
     merged: dict[Term, Signs] = {}
+    apart = []
     for term, signs in conditions:
-        if term.op != "number" or terms.sign_of(term.value) not in signs:
+        if not _is_known(term):
+            apart.append(Condition(term, signs))
+        elif term.op != "number" or terms.sign_of(term.value) not in signs:
             merged[term] = signs & merged.get(term, signs)
-    return _domain(tuple(Condition(term, merged[term]) for term in terms.in_order(merged)))
+    known = (Condition(term, merged[term]) for term in terms.in_order(merged))
+    return _domain((*known, *dict.fromkeys(apart)))
 
 
 def between(variable: Term, low: Term, high: Term, closed: bool = False) -> list[Condition]:

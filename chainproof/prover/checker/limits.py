@@ -11,7 +11,16 @@ from typing import TypeVar
 from flint import arb
 
 from chainproof.expressions.balls import precision
-from chainproof.expressions.terms import OutOfReachError, Term, cases, infinity, substitute
+from chainproof.expressions.terms import (
+    OutOfReachError,
+    Term,
+    cases,
+    infinity,
+    is_call,
+    rebuilt,
+    rewritten,
+    substitute,
+)
 from chainproof.prover.checker.algebra import algebra
 from chainproof.prover.checker.domain import Domain
 from chainproof.prover.checker.expansions import Expander, Expansion, approach
@@ -99,7 +108,19 @@ def filled(where: Domain, term: Term, variable: Term, place: Term, within: Domai
     if not algebra(others).has_no_value(substitute(term, {variable: place})):
         raise OutOfReachError
     sides = sorted(algebra(within).signs(variable - place) - {0})
-    values = [finite_limit(others, term, variable, place, side) for side in sides]
-    if not values or not algebra(others).is_zero(values[0] - values[-1]):
+
+    def limit_inside(node: Term, side: int) -> Term:
+        """A floor or a choice could jump at the limit of its argument. Then two values compete."""
+        if node.op == "cases" or is_call(node, "floor"):
+            with contextlib.suppress(OutOfReachError):
+                if algebra(others).has_no_value(substitute(node.args[0], {variable: place})):
+                    inner = finite_limit(others, node.args[0], variable, place, side)
+                    return rebuilt(node, (inner, *node.args[1:]))
+        return node
+
+    forms = [(term, side) for side in sides]
+    forms += [(rewritten(term, functools.partial(limit_inside, side=side)), side) for side in sides]
+    values = [finite_limit(others, f, variable, place, side) for f, side in dict.fromkeys(forms)]
+    if not values or not all(algebra(others).is_zero(values[0] - value) for value in values):
         raise OutOfReachError
     return cases(variable - place, term, values[0], term)

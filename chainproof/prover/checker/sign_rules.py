@@ -35,7 +35,7 @@ from chainproof.prover.checker import limits
 from chainproof.prover.checker.algebra import algebra, power_signs
 from chainproof.prover.checker.arithmetic import solve
 from chainproof.prover.checker.cells import Box, Surface, cell, halves
-from chainproof.prover.checker.claims import Claim, Eventually, Holds, Regular, Sign
+from chainproof.prover.checker.claims import AtMost, Claim, Eventually, Holds, Regular, Sign
 from chainproof.prover.checker.domain import Domain, between
 from chainproof.prover.checker.expansions import FAR, approach
 from chainproof.prover.checker.proofs import RejectedError, require, rule
@@ -194,6 +194,11 @@ def on_cells(claim: Sign, way: int, gap: fmpq | None, accuracy: int, tree: Tree)
             require(tree[0] in range(len(box)))
             waiting += zip(halves(surface, found.box, *tree[:2]), tree[2:], strict=True)
     return ()
+
+
+@rule
+def by_difference(claim: AtMost) -> Iterator[Claim]:
+    yield Sign(claim.where, -claim.term + claim.level, NONNEGATIVE)
 
 
 @rule

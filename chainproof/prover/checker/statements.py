@@ -1,5 +1,6 @@
 """From a user's statement and ranges to terms and a domain."""
 
+import math
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
@@ -38,8 +39,12 @@ class Setting(NamedTuple):
 
 def exact_number(value: Any) -> sp.Expr:
     """A float is the decimal that it prints as."""
-    if isinstance(value, float | sp.Float) and abs(value) < float("inf"):
-        return sp.Rational(str(value) if isinstance(value, float) else repr(float(value)))
+    if isinstance(value, sp.Float) and value._prec <= 53 and sp.Float(float(value)) == value:
+        value = float(value)
+    if isinstance(value, sp.Float) and abs(value._mpf_[2]) > _MOST_PARTS:
+        raise InputError(f"{value} is too large or too small to be written out.")
+    if isinstance(value, sp.Float) or (isinstance(value, float) and math.isfinite(value)):
+        return sp.Rational(str(value))
     if isinstance(value, Fraction):
         return sp.Rational(value.numerator, value.denominator)
     result = as_typed(
@@ -138,11 +143,13 @@ def assumed_of(variable: Term) -> list[Condition]:
         raise UnsupportedError(f"{symbol}, which is not a real number")
     facts = {-1: symbol.is_negative, 0: symbol.is_zero, 1: symbol.is_positive}
     signs = Signs(sign for sign, fact in facts.items() if fact is not False)
-    conditions = [Condition(variable, signs)] * (signs != ANY_SIGN)
-    if symbol.is_even or symbol.is_odd:
-        half = (variable - int(bool(symbol.is_odd))) / 2
-        conditions.append(Condition(half - call("floor", half), ZERO))
-    return conditions
+    return [Condition(variable, signs)] * (signs != ANY_SIGN) + parity_of(variable)
+
+
+def parity_of(variable: Term) -> list[Condition]:
+    symbol = variable.value.owner
+    half = (variable - int(bool(symbol.is_odd))) / 2
+    return [Condition(half - call("floor", half), ZERO)] * bool(symbol.is_even or symbol.is_odd)
 
 
 def is_allowed(point: Point) -> bool:
@@ -154,6 +161,9 @@ def is_allowed(point: Point) -> bool:
             # Conditions and the checker see to these.
             stated |= dict.fromkeys(("rational", "algebraic", "integer"))
             stated |= dict.fromkeys(("even", "odd")) if symbol.is_even or symbol.is_odd else {}
+        elif symbol.is_negative or symbol.is_nonpositive:
+            # These follow from the sign, which a condition sees to.
+            stated |= dict.fromkeys(("prime", "composite"))
         exact = (
             sp.Rational(int(value.value.p), int(value.value.q)) if value.op == "number" else None
         )

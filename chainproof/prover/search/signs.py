@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from chainproof.expressions.balls import ball_sign
 from chainproof.expressions.calculus import derivative
+from chainproof.expressions.primitives import requirements
 from chainproof.expressions.terms import (
     ANY_SIGN,
     NEGATIVE,
@@ -37,7 +38,7 @@ from chainproof.prover.checker import sign_rules as rules
 from chainproof.prover.checker.algebra import algebra, power_signs
 from chainproof.prover.checker.arithmetic import WORK
 from chainproof.prover.checker.claims import Eventually, Holds, Regular, Sign
-from chainproof.prover.checker.domain import between
+from chainproof.prover.checker.domain import Domain, between
 from chainproof.prover.checker.limits import finite_limit
 from chainproof.prover.checker.polynomials import scale_and_shape
 from chainproof.prover.checker.proofs import Step
@@ -93,9 +94,8 @@ def _sign(claim: Sign, depth: int) -> Step:
     if not term.free:
         return _of_a_number(claim, depth)
     _look_for_counterexample(claim, 40 if term.kinds.isdisjoint(TOTALS) else 6)
-    for test in itertools.chain(
-        *(tests_in(t) for t in (term, *(c.term for c in where.conditions)))
-    ):
+    tests = (test for t in (term, *(c.term for c in where.conditions)) for test in tests_in(t))
+    for test in sorted(tests, key=lambda test: _may_lack_a_value(where, test)):
         if len(exact.signs(test)) > 1:
             return _by_cases(claim, test, depth)
     if exact.has_no_value(term):
@@ -106,6 +106,11 @@ def _sign(claim: Sign, depth: int) -> Step:
         else _moves(claim)
     )
     return first_of(functools.partial(move, claim, depth) for move in ways)
+
+
+def _may_lack_a_value(where: Domain, term: Term) -> bool:
+    needs = (need for node in tape(term) for need in requirements(node))
+    return any(not where.signs(part) <= signs for part, signs in needs)
 
 
 def _moves(claim: Sign) -> Iterator:
