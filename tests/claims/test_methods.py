@@ -170,6 +170,8 @@ def test_the_least_n_is_exact(answer):
         (lambda n: n.log() - 10_000, "10^4343"),
         (lambda n: n.log().log() - 5305, "10^(10^2303.6)"),
         (lambda n: 100 - n, "none found"),
+        # It fails from about 10^87 on, where the difference of logs cancels.
+        (lambda n: 100 - n * ((n + 1).log() - n.log()) * n.log() / 2, "none found"),
     ],
 )
 def test_thresholds_of_every_size(margin, text):

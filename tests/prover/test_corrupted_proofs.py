@@ -1,0 +1,108 @@
+"""A proof of one claim must not pass for a false neighbour, whole or with its steps altered."""
+
+import ast
+import dataclasses
+import random
+
+import pytest
+import sympy as sp
+from support import ROOT
+from sympy import Abs, cos, erf, exp, log, sin, sqrt
+from sympy import Rational as R
+
+from chainproof.expressions.terms import OutOfReachError, Signs, Term
+from chainproof.expressions.translation import condition_of
+from chainproof.prover import search  # noqa: F401
+from chainproof.prover.checker.claims import Holds
+from chainproof.prover.checker.domain import domain
+from chainproof.prover.checker.proofs import RULES, Step, check
+from chainproof.prover.search.goals import find
+
+x, y = sp.symbols("x y", real=True)
+TINY = R(1, 10**12)
+# With c = 0 each is true, and with c a little above 0 it is false.
+SHARP = [
+    (lambda c: exp(x) >= 1 + x + c, []),
+    (lambda c: cos(x) >= 1 - (1 - c) * x**2 / 2, []),
+    (lambda c: log(1 + x) <= (1 - c) * x, [x >= 0]),
+    (lambda c: x**2 + y**2 >= (2 + c) * x * y, []),
+    (lambda c: Abs(sin(x)) <= (1 - c) * Abs(x), []),
+    (lambda c: erf(x) <= 2 * x / sqrt(sp.pi) - c, [x >= 0]),
+    (lambda c: x * exp(-x) + sin(3 * x) / 5 <= R(53, 100) - c * 10**11, [x >= 0, x <= 3]),
+]
+
+
+def claim_of(relation, premises):
+    return Holds(domain(map(condition_of, premises)), *condition_of(relation))
+
+
+def steps_in(step):
+    return [step, *(inner for premise in step.premises for inner in steps_in(premise))]
+
+
+def altered(choice, draw):
+    if isinstance(choice, Term):
+        return draw.choice([choice + 1, -choice, choice / 2])
+    if isinstance(choice, frozenset):
+        return Signs(draw.sample([-1, 0, 1], draw.randint(1, 3)))
+    if type(choice) is tuple:
+        return tuple(altered(part, draw) if draw.random() < 0.5 else part for part in choice)
+    return -choice if choice in (1, -1) else choice
+
+
+def corrupted(step, target, draw):
+    if step is not target:
+        return Step(
+            step.rule, step.choices, tuple(corrupted(p, target, draw) for p in step.premises)
+        )
+    return draw.choice(
+        [
+            dataclasses.replace(step, premises=step.premises[:-1]),
+            dataclasses.replace(step, premises=step.premises[::-1]),
+            dataclasses.replace(step, choices=altered(step.choices, draw)),
+            Step(draw.choice(["evident", "no_points", "without_value", "by_form"])),
+            draw.choice(steps_in(step)),
+        ]
+    )
+
+
+@pytest.mark.parametrize(("statement", "premises"), SHARP)
+def test_no_corruption_proves_a_false_claim(statement, premises):
+    true, false = (claim_of(statement(c), premises) for c in (0, TINY))
+    proof, draw = find(true), random.Random(0)
+    assert check(true, proof).claim == true
+    forgeries = [corrupted(proof, draw.choice(steps_in(proof)), draw) for _ in range(150)]
+    for forgery in (proof, *forgeries):
+        with pytest.raises(OutOfReachError):
+            check(false, forgery)
+
+
+@pytest.mark.parametrize(("statement", "premises"), SHARP)
+def test_no_step_can_be_left_out(statement, premises):
+    def without(step, target):
+        kept = (without(p, target) for p in step.premises if p is not target)
+        return Step(step.rule, step.choices, tuple(kept))
+
+    claim = claim_of(statement(0), premises)
+    proof = find(claim)
+    for target in steps_in(proof)[1:]:
+        with pytest.raises(OutOfReachError):
+            check(claim, without(proof, target))
+
+
+def test_only_the_checker_gives_an_answer():
+    makers = set()
+    for folder in ("expressions", "prover", "links"):
+        for path in (ROOT / "chainproof" / folder).rglob("*.py"):
+            for node in ast.walk(ast.parse(path.read_text())):
+                called = ast.unparse(node)[:22] if isinstance(node, ast.Call) else ""
+                if called.startswith(
+                    ("Verdict(Status.PROVED", "Verdict(Status.REFUTED", "Theorem(")
+                ):
+                    makers.add(path.name)
+    assert makers == {"answers.py", "proofs.py"}
+
+
+def test_rules_stand_only_in_trusted_files():
+    outside = {rule.__module__ for _, rule in RULES.values() if ".checker." not in rule.__module__}
+    assert {name.rsplit(".", 1)[1] for name in outside} <= {"check_rules", "constant_rules"}

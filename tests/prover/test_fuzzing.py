@@ -1,0 +1,19 @@
+import pytest
+import sympy as sp
+from prover import fuzzing
+
+from chainproof.expressions.primitives import FUNCTIONS, in_primitives
+from chainproof.expressions.translation import term_of
+
+
+@pytest.mark.parametrize("first", range(0, 120, 20))
+def test_no_answer_is_contradicted_by_high_precision(first):
+    answers = {answer[1] for seed in range(first, first + 20) if (answer := fuzzing.run_case(seed))}
+    assert answers & {"proved", "refuted"}
+
+
+def test_the_fuzzer_reaches_every_function_of_the_table():
+    built = [make(fuzzing.x) for make in fuzzing.UNARY.values()]
+    terms = [term_of(e) for e in (*built, sp.Pow(fuzzing.x, fuzzing.y))]
+    reached = set().union(*(term.kinds | in_primitives(term).kinds for term in terms))
+    assert FUNCTIONS.keys() <= reached | fuzzing.UNARY.keys()
