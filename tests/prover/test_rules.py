@@ -24,7 +24,7 @@ from chainproof.prover import search  # noqa: F401
 from chainproof.prover.checker import claims
 from chainproof.prover.checker.domain import domain
 from chainproof.prover.checker.expansions import FAR
-from chainproof.prover.checker.proofs import RULES, Step, check
+from chainproof.prover.checker.proofs import RULES, Step, check, premises_of
 from chainproof.prover.search.goals import apply, find
 from chainproof.runtime.deadline import TimeLimitError, budget
 
@@ -360,6 +360,22 @@ def test_a_sound_step_is_accepted(row):
 @pytest.mark.parametrize("row", FORGED, ids=lambda row: row[1])
 def test_a_forged_step_is_rejected(row):
     assert not is_accepted(*row)
+
+
+@pytest.mark.parametrize(
+    ("rule", "needs"),
+    [
+        ("by_cases", "Regular Holds Holds"),
+        ("in_two_parts", "Regular Regular Total Total"),
+        ("shifting", "Regular Total"),
+        ("folding", "Regular Holds Total"),
+        ("joining_pieces", "Regular Regular Regular Regular Regular Holds Holds"),
+        ("by_prekopa", "Regular Regular Sign Holds"),
+    ],
+)
+def test_premises_that_others_usually_imply_are_still_asked_for(rule, needs):
+    claim, _, *choices = next(row for row in SOUND if row[1] == rule)
+    assert [type(p).__name__ for p in premises_of(claim, rule, t(tuple(choices)))] == needs.split()
 
 
 def test_every_general_rule_is_tried_both_ways():

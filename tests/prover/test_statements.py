@@ -135,6 +135,7 @@ def test_an_empty_domain_is_vacuous(where, given):
     ("premises", "conclusion"),
     [
         ([x >= 1234, x <= 1235], x < 0),
+        ([x <= R(1, 2**256), y >= R(1, 2**256), y <= x], y < 0),
         ([binomial(-3, k) > 0, x > binomial(-3, j)], x > 0),
         ([polygamma(n, t) > 0, x > polygamma(n + 1, t)], x > 0),
         ([polygamma(n, t) > 0, polygamma(n + 1, t) < 0], t > 5),
@@ -176,6 +177,7 @@ def test_bad_input(call, cause):
         (sin(t), None),
         (exp(x * t), None),
         (log(5 - t) / t, None),
+        (exp(t ** (sqrt(2) - 1) - t ** (1 / (1 + sqrt(2)))), None),
     ],
 )
 def test_limits(expression, value):

@@ -1,5 +1,6 @@
 """Links that are built to mislead, and forged steps about links."""
 
+import dataclasses
 import json
 import math
 
@@ -14,10 +15,19 @@ from chainproof.expressions.translation import end_of
 from chainproof.links import from_density
 from chainproof.links.properties import check_rules
 from chainproof.links.properties.coverage import coverage_of
-from chainproof.links.properties.model import Compares, Has, HasOrder, Lacks, Vanishes
+from chainproof.links.properties.model import (
+    Compares,
+    Drifts,
+    Has,
+    HasOrder,
+    Lacks,
+    MayLack,
+    Vanishes,
+)
 from chainproof.links.properties.setting import setting_of
 from chainproof.prover.checker import proofs
 from chainproof.prover.checker.claims import Reaches, substituted
+from chainproof.prover.checker.domain import domain
 from chainproof.prover.checker.logic_rules import at_point, attained
 from chainproof.prover.search.goals import apply, find
 from chainproof.runtime.deadline import TimeLimitError, budget
@@ -142,6 +152,139 @@ FORGED = [
 ]
 
 
+COUNTS = as_link("weight = exp(-x^2/2); outcomes = integers")
+TILTED = as_link("weight = 1; outcomes = {interval = 1}")
+FREE = setting_of(as_link("davidson"))
+STRICT, REPAIRED = "strictly-log-concave", "assumption-3-repaired"
+SOMETIMES = MayLack(domain(), FREE.model, STRICT, FREE.parameters, FREE.where.conditions)
+# One use of each branch of each rule, after the premises that its argument needs, in order.
+NEEDS = [
+    ("Ha", has(LOGIT, "log-concave"), "following", STRICT),
+    ("Ho To", has(NORMAL, "assumption-1"), "unit_mass"),
+    ("Ho", has(NORMAL, "assumption-2"), "symmetric"),
+    ("Sl Re Va", has(NORMAL, "assumption-3"), "each_loss_fades"),
+    ("Re Va Ho Ho Ho Ho", has(NORMAL, REPAIRED), "losing_fades", "noise", n(1)),
+    ("Re Va Ha Sl", has(NORMAL, REPAIRED), "losing_fades", "family", None),
+    ("Re Va To Sl", has(NORMAL, REPAIRED), "losing_fades", "formula", n(1)),
+    ("Ev Ev Ho", about(Vanishes, LAPSE, n(-1), 1, False), "by_its_limit", n(1)),
+    ("Ev Ev", about(Vanishes, LAPSE, n(-1), 1, False), "by_its_size"),
+    ("Ha Ho Ev", about(Vanishes, COUNTS, n(-1), 1), "against_another", n(0)),
+    ("Ha", has(LOGIT, "assumption-4"), "chances_are_bounded"),
+    ("Re Bo", has(NORMAL, "assumption-4"), "densities_are_bounded"),
+    ("Sl Sl", has(LOGIT, "log-concave"), "concave"),
+    ("Ho Si Re Ho Re Ha", has(NORMAL, "lemma-1"), "exponential_family", n(2)),
+    ("Re Re Ha", has(LOGIT, "condition-2"), "analytic"),
+    ("Co Bo Co Bo Ha", has(LOGIT, "condition-2"), "bounded_score"),
+    ("Ha Bo", has(TILTED, "condition-2"), "bounded_score"),
+    ("Ho Ho Ha Co Ho Bo", has(NORMAL, "condition-2"), "light_tails", n(1), n(1)),
+    ("Ha Ho Bo", has(COUNTS, "condition-2"), "light_tails", None, n(1)),
+    ("Re Ho La", SOMETIMES, "for_parameters", ((*FREE.parameters, n(1)),)),
+    ("La", lacks(LOGIT, "lemma-1"), "lacking_weaker", STRICT),
+    ("Re Re Ho", lacks(NORMAL, "assumption-1"), "not_positive", n(1), n(0)),
+    ("Re Re Re Si", lacks(LOGIT, "assumption-1"), "wrong_mass", n(0), None),
+    ("Re Re Ho", lacks(NORMAL, "assumption-2"), "asymmetric", n(1), n(0)),
+    ("Re Re Re Ho Ho Ho", lacks(NORMAL, "assumption-3"), "a_loss_rises", n(-1), n(0), n(1)),
+    ("Re Re Re Re Re Si Si", lacks(LOGIT, REPAIRED), "losing_rises", n(0), n(1)),
+    ("Re Ho Va", lacks(NORMAL, REPAIRED), "a_loss_lingers", n(-1)),
+    ("Re Re Ev Ev", lacks(NORMAL, "assumption-4"), "unbounded", n(1), n(0), 1),
+    ("Re Re Re Si", lacks(NORMAL, STRICT), "bending_up", n(1), n(0)),
+    ("Re Re Co Ev", lacks(NORMAL, STRICT), "flat_at_a_cut", n(1), n(0)),
+    ("Re Re Re Ho", lacks(NORMAL, STRICT), "below_a_chord", n(1), n(0), n(1)),
+    ("Re Re Re Re Re Re Ho", lacks(NORMAL, "lemma-1"), "unequal_chords", n(1), n(2), n(0), n(1)),
+    ("Re Re Ev", lacks(NORMAL, "condition-2"), "heavy_tail", n(0), 1),
+    ("Re To Re Si", at_most(NORMAL, "C1", 1), "discrepancy", n(1)),
+    ("Ho Ho Sl Sl", at_most(NORMAL, "C3", 1), "bounded_throughout", n(2)),
+    ("Ho Sl Sl", at_most(COUNTS, "C3", 1), "bounded_throughout", None),
+    ("Re Re", at_least(NORMAL, "C3", 1), "reached_somewhere", 0, (), 1),
+    ("Ho Ho Ho Co To Si", at_most(NORMAL, "C5", 1), "by_its_moment", n(1), n(1), n(2)),
+    ("Ho Ho Ho Co Co Si", at_most(LOGIT, "C5", 1), "by_its_moment", n(1), None, None),
+    ("Ho Ho Re Re Si", at_least(LOGIT, "C5", 1), "by_its_moment", n(1), None, None),
+    ("Ho Re Re Ev", at_least(NORMAL, "C5", sp.oo), "by_a_heavy_tail", n(0), 1),
+    ("Co Re Re Si Si Si Re Si Si Si", about(Drifts, NORMAL, n(1), n(1)), "drifting", ((n(0),),)),
+    (
+        "Co Ho Ho Bo Ev Ev Re Si",
+        of_order(NORMAL, "C3", 1),
+        "by_the_tails",
+        "noise",
+        n(1),
+        (0, 1),
+        (),
+    ),
+    (
+        "Co Re Si Si Re Bo Ho Bo Re Si",
+        of_order(COUNTS, "C3", 1),
+        "by_the_tails",
+        "periodic",
+        n(1),
+        (0, 1),
+        (n(0),),
+    ),
+    (
+        "Co Co Bo Bo Ev Ev Ev Ev Ev Ev Ev",
+        of_order(LOGIT, "C2", M),
+        "by_the_tails",
+        "plain",
+        None,
+        (0, 1),
+        (),
+    ),
+    ("Ho Ho Ha Re Si", of_order(NORMAL, "C5", 1), "steady_norm", n(1)),
+]
+each_use = pytest.mark.parametrize("row", NEEDS, ids=lambda row: row[2])
+# What a rule may prove, if that is more than its row names.
+ALSO_PROVES = {
+    "following": {"assumption-1", "log-concave"},
+    "concave": {STRICT},
+    "not_positive": {"log-concave", STRICT},
+    "a_loss_lingers": {"assumption-3"},
+    "bending_up": {"log-concave"},
+    "below_a_chord": {"log-concave"},
+    "bounded_throughout": {"C2"},
+    "reached_somewhere": {"C2"},
+    "by_the_tails": {"C2", "C3", "C4"},
+}
+
+
+def needs_of(claim, rule, *choices):
+    """The first two letters of the premises' kinds, or None if the rule refuses."""
+    try:
+        return " ".join(type(p).__name__[:2] for p in proofs.premises_of(claim, rule, choices))
+    except OutOfReachError:
+        return None
+
+
+@each_use
+def test_a_rule_asks_for_all_that_its_argument_needs(row):
+    assert needs_of(*row[1:]) == row[0]
+
+
+@each_use
+def test_a_rule_proves_no_other_check_and_takes_no_variable_for_a_number(row):
+    _, claim, rule, *choices = row
+    if hasattr(claim, "name") and rule != "for_parameters":
+        for name in {*CHECKS, "C1", "C2", "C3", "C4", "C5"} - {
+            claim.name,
+            *ALSO_PROVES.get(rule, ()),
+        }:
+            assert needs_of(dataclasses.replace(claim, name=name), rule, *choices) is None, name
+    # A closed form for a total is the one choice that may depend on y.
+    is_total = rule in ("discrepancy", "by_its_limit", "by_its_moment") or "formula" in choices
+    for index, choice in enumerate(choices[: 1 if rule == "by_its_moment" else 9 * (not is_total)]):
+        if (moved := substituted_numbers(choice)) != choice:
+            assert needs_of(claim, rule, *choices[:index], moved, *choices[index + 1 :]) is None
+
+
+def substituted_numbers(choice):
+    if type(choice) is tuple:
+        return tuple(map(substituted_numbers, choice))
+    return check_rules.Y if getattr(choice, "op", "") == "number" else choice
+
+
+def test_every_rule_about_links_has_a_row():
+    rules = {name for name, (_, rule) in proofs.RULES.items() if ".links." in rule.__module__}
+    assert {row[2] for row in NEEDS} == rules
+
+
 def found(claim, depth):
     if not isinstance(claim, Reaches):
         return find(claim, depth)
@@ -188,6 +331,11 @@ def test_a_parameter_cannot_be_taken_for_the_outcome():
 )
 def test_a_hidden_fault_is_refuted(spec, name):
     assert check(as_link(spec), name).status == "refuted"
+
+
+@pytest.mark.parametrize("spec", ["noise = exp(-x^2/2)", HEAVY.replace("= l", "= 2*l")])
+def test_a_link_whose_mass_is_2_or_more_has_no_finite_norm(spec):
+    assert check(as_link(spec), "condition-2").status != "proved"
 
 
 def from_file(tmp_path, text):

@@ -245,6 +245,7 @@ def analytic(claim: Has) -> Iterator[Claim]:
     model = claim.model
     require(claim.name in ("analytic", "condition-2") and (model.kind == "finite" or model.closed))
     yield from (Regular(claim.each_outcome, log(f), claim.own_variables) for f in model.densities)
+    yield from [_has(claim, "assumption-1")] * (claim.name == "condition-2")
 
 
 @rule
@@ -261,6 +262,7 @@ def bounded_score(claim: Has) -> Iterator[Claim]:
     for f in model.densities:
         yield Continuous(where, log(f), *LINE)
         yield Bounded(where, log_derivative(f, 1), *LINE, locally=True)
+    yield _has(claim, "assumption-1")
 
 
 @rule
@@ -277,6 +279,7 @@ def light_tails(claim: Has, slope: Term | None, rate: Term) -> Iterator[Claim]:
         score = statistic(where, model, model.x)
     else:
         yield from is_noise(claim, slope)
+        yield _has(claim, "assumption-1")
         yield Continuous(where, log(model.at(NOUGHT)), *LINE)
         score = log_derivative(model.densities[0], 1)
     yield Holds(where, rate, POSITIVE)

@@ -59,7 +59,7 @@ LINE = Interval()
 def _short(end: arb, outward: int) -> tuple[fmpq | None, bool]:
     if not abs(end) < 2**256:
         return None if end * outward > 0 else fmpq(-outward * 2**255), True
-    if not (end.is_zero() or abs(end) > 2.0**-256):
+    if not (end.is_zero() or abs(end) >= 2.0**-256):
         return fmpq(outward, 2**256) if end * outward > 0 else fmpq(0), True
     if arb(rounded := float(end)) == end:
         return fmpq(*rounded.as_integer_ratio()), False

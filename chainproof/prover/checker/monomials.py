@@ -91,7 +91,12 @@ class Scale:
     def _dominant(self, monomial: Monomial) -> Key:
         keys: list[Key] = [key for key, _ in monomial if not isinstance(key, int)]
         keys += sorted(key for key, _ in monomial if isinstance(key, int))[:1]
-        return max(keys, key=lambda key: self.order(logarithm(key)))
+        lead = max(keys, key=lambda key: self.order(logarithm(key)))
+        # An exponent may be written in two ways, and then two keys are equal and neither leads.
+        gaps = (self.combined(logarithm(key), logarithm(lead), -ONE) for key in keys if key != lead)
+        if not all(self.growth(gap) < 0 for gap in gaps):
+            raise OutOfReachError
+        return lead
 
     def _largest(self, monomial: Monomial) -> arb:
         """A bound for t >= start on a monomial that does not grow, or else NaN."""
