@@ -95,9 +95,10 @@ def _parts(value: Any, home: str) -> tuple[object, ...]:
             return (value.func,)
         case FunctionType() if not _is_library(value.__globals__, home):
             return *_definition(value), _referred_to(value, home), vars(value)
-    if inspect.getattr_static(value, "__wrapped__", None) is not None:
-        # A library's decorator, such as a cache.
-        return (value.__wrapped__,)
+    has_settings = isinstance(value, functools.partial) or _is_own(type(value), home)
+    if not has_settings and inspect.getattr_static(value, "__wrapped__", None) is not None:
+        # A library's decorator, such as a cache. That of `singledispatch` holds more functions.
+        return value.__wrapped__, inspect.getattr_static(value, "registry", None)
     if isinstance(value, FunctionType):
         # A lambda or an inner function has no name of its own.
         return _definition(value) if "<" in value.__qualname__ else (_public_name(value),)
@@ -136,8 +137,7 @@ def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
 
 
 def _class_parts(kind: type, home: str) -> tuple[object, ...]:
-    module = sys.modules.get(kind.__module__)
-    if module and _is_library(vars(module), home):
+    if not _is_own(kind, home):
         return (_public_name(kind),)
     # Python keeps its own records, such as line numbers, under names like these.
     members = {
@@ -167,6 +167,11 @@ def _state(value: object) -> tuple[object, ...]:
 
 def _is_cached(value: object, name: object) -> bool:
     return isinstance(getattr(type(value), str(name), None), functools.cached_property)
+
+
+def _is_own(kind: type, home: str) -> bool:
+    module = sys.modules.get(kind.__module__)
+    return not (module and _is_library(vars(module), home))
 
 
 def _is_library(namespace: dict[str, Any], home: str) -> bool:

@@ -44,6 +44,23 @@ CHANGES = {
         2,
     ),
     "cached helper": ("@functools.lru_cache\ndef helper(x): return ?", 1, 2),
+    "named partial": (
+        "def f(x, cut): return cut\n"
+        "helper = functools.update_wrapper(functools.partial(f, cut=?), f)",
+        1,
+        2,
+    ),
+    "own decorator": (
+        "class Scaled:\n def __init__(self, f, k): functools.update_wrapper(self, f).k = k\n"
+        " def __call__(self, x): return self.k * self.__wrapped__(x)\nhelper = Scaled(len, ?)",
+        1,
+        2,
+    ),
+    "dispatched helper": (
+        "helper = functools.singledispatch(lambda x: 0)\nhelper.register(tuple, lambda x: ?)",
+        1,
+        2,
+    ),
     "enumeration": (
         "class E(enum.Enum):\n A = ?\n B = 5\n C = 6\nall = set(E)\nhelper = lambda x: len(all)",
         1,
