@@ -1,5 +1,6 @@
 """Who is compared with whom, and how often."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
@@ -21,6 +22,16 @@ def edge_count(attributes: Mapping[str, Any]) -> Any:
     """How many comparisons a networkx edge stands for: its count, or else its weight, or 1."""
     count, weight = attributes.get("count"), attributes.get("weight")
     return count if count is not None else weight if weight is not None else 1
+
+
+def _are_keys(a: list[int], b: list[int], values: list[Any]) -> bool:
+    """Whether the values count 0, 1, 2 and so on within each pair, as in `list(G.edges)`."""
+    seen: Counter[tuple[int, int]] = Counter()
+    for pair, value in zip(zip(a, b, strict=True), values, strict=True):
+        if type(value) is not int or value != seen[pair]:
+            return False
+        seen[pair] += 1
+    return bool(values)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,6 +93,11 @@ class ComparisonGraph:
             counts.append(edge_count(count) if isinstance(count, dict) else count)
         if any(subject is None or subject != subject for subject in position):
             raise InputError("An edge has a missing subject (None or NaN).")
+        if _are_keys(a, b, counts):
+            raise InputError(
+                "The third value of each edge numbers the parallel edges from 0, like the key of "
+                "a multigraph's edge, and is no count. Give the graph itself, or pairs (a, b)."
+            )
         return cls._checked(tuple(position), np.array(a), np.array(b), np.array(counts, object))
 
     @classmethod

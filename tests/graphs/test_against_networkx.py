@@ -9,7 +9,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from chainproof import Comparisons, graphs
+from chainproof import Comparisons, InputError, graphs
 from chainproof.graphs.connectivity import strong_components
 
 
@@ -186,3 +186,9 @@ def test_suggestions_survive_a_very_weak_link_and_end_when_rounding_takes_over()
     after = nx.MultiGraph([*before.edges, (second.a, second.b)])
     assert second.gain == pytest.approx(mean_resistance(before) - mean_resistance(after), rel=1e-5)
     assert len(graphs.resistances([(0, 1, 1e-17), (1, 2, 1)], add=2).suggestions) == 1
+
+
+def test_the_keys_in_a_list_of_edges_are_not_counts():
+    with pytest.raises(InputError, match="key"):
+        graphs.as_graph(list(nx.MultiGraph([(0, 1), (0, 1), (1, 2)]).edges))
+    assert graphs.as_graph([(0, 1, 0), (1, 2, 1)]).total == 1
