@@ -157,3 +157,34 @@ def test_a_gzipped_file_is_read_like_the_plain_one():
     for broken in (packed[:-9], text, packed[:10] + bytes([255] * 20)):
         with pytest.raises(InputError, match="as gzip"):
             read(broken, name="games.csv.gz")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'winner,loser,note,referee\nP,Q\nP,Q,"close\nQ,P\nP,Q,again"\nQ,P\n',
+        'id,note,winner,loser\n1,,P,Q\n2,"well, close,P,Q\n3,yes, again",Q,P\n',
+    ],
+)
+def test_stray_quotes_do_not_swallow_rows_of_uneven_length(text):
+    with pytest.raises(InputError, match=r"Line 3 .* look like rows"):
+        read(text)
+
+
+def test_a_lone_carriage_return_far_down_ends_a_line():
+    data = read("winner,loser,note\n" + "P,Q,home\n" * 9000 + "Q,P\rQ,P\n")
+    assert tally(data) == {("P", "Q", 1): 9000, ("P", "Q", -1): 2}
+
+
+def test_joined_files_may_each_have_a_byte_order_mark():
+    assert tally(read("\ufeffwinner,loser\nP,Q\n" * 2)) == {("P", "Q", 1): 2}
+
+
+@pytest.mark.parametrize("second", ["loser,winner", "Winner,Loser"])
+def test_a_second_header_is_no_game(second):
+    with pytest.raises(InputError, match=r"Line 3 .* a second header"):
+        read(f"winner,loser\nP,Q\n{second}\nQ,P\n")
+
+
+def test_an_edge_list_may_mix_spaces_and_tabs():
+    assert read("# edges\n0 1\n0 2\n1\t2\n2\t3\n3\t0\n", reader=read_edges).total == 5

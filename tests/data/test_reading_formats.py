@@ -141,6 +141,7 @@ def test_a_workbook():
     data = read(workbook(Notes=[["Kept by", "Pia"]], Games=rows), name="ladder.xlsx")
     assert tally(data) == {("007", "7", -1e-12): 1, ("007", "7", -2): 1}
     assert "Left out 1 row: a subject against itself (row 6)." in data.reading.blocks()
+    assert "Sheets not read: 'Notes'." in data.reading.notes
 
 
 def test_a_workbook_with_two_tables_is_asked_about():

@@ -239,3 +239,80 @@ def test_each_offer_works_when_typed_even_after_further_questions(tmp_path):
     fits = {options: run(*command, *shlex.split(options)).json for options in typed}
     first, second = fits["--results 1=win,2=loss,0=tie --ignore Weight --ties drop"]["subjects"]
     assert first["score"] - second["score"] == pytest.approx(math.log(2), abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("column", "played", "unplayed"),
+    [
+        ("status", "final", "Not Started"),
+        ("status", "FT", "NS"),
+        ("info", "", "Postponed due to rain"),
+        ("finished", "True", "False"),
+        ("is_cancelled", "0", "1"),
+    ],
+)
+def test_a_fixture_with_a_score_of_nil_is_no_draw(column, played, unplayed):
+    rows = f"P,Q,1,0,{played}\nP,Q,0,0,{played}\nP,Q,0,0,{unplayed}\n"
+    data = read(f"home,away,hg,ag,{column}\n{rows}")
+    assert (tally(data), data.reading.left_out[0].lines) == ({WON: 1, TIED: 1}, (4,))
+
+
+def test_a_word_about_something_else_leaves_a_game_in():
+    text = "home,away,hg,ag,zone,notes\nP,Q,2,0,PST,Smith suspended\nP,Q,0,0,PST,\n"
+    assert tally(read(text)) == {WON: 1, TIED: 1}
+
+
+@pytest.mark.parametrize("name", ["victor", "Won by", "match_winner"])
+def test_a_winner_under_another_name_must_agree(name):
+    ways = tallies(f"home,away,score,{name}\nP,Q,2-0,P\nQ,P,3-1,P\n", "Line 3 .* disagree")
+    assert {WON: 2} in ways.values()
+
+
+def test_forecasts_beside_a_result_are_not_results():
+    rows = "P,Q,1,0,0.6,0.1,0.3\n" * 4 + "P,Q,0,1,0.6,0.1,0.3\n"
+    assert tally(read("home,away,hg,ag,home_win,draw,away_win\n" + rows)) == {WON: 4, LOST: 1}
+
+
+@pytest.mark.parametrize("rows", ["P,Q,0.75,0.25,40", "P,Q,1,0,30\nP,Q,0,1,10", "P,Q,30,10,40"])
+def test_a_count_multiplies_shares_of_one_game_and_totals_the_rest(rows):
+    assert tally(read("a,b,win_a,win_b,count\n" + rows)) == {WON: 30, LOST: 10}
+
+
+def test_the_running_records_of_both_sides_are_asked_about():
+    rows = "P,Q,1,0\nQ,P,0,2\nP,Q,2,1\nP,Q,3,1\nQ,P,1,4\n"
+    assert len(offers("home,away,home_wins,away_wins\n" + rows, "more than one way")) == 1
+
+
+@pytest.mark.parametrize("column", ["week", "id"])
+def test_a_week_or_an_id_may_show_games_listed_twice(column):
+    ways = tallies(log(f"{column},team1,team2,result", str, str), "mirrors another row")
+    assert ways == {"--mirrored merge": {WON: 6}, "--mirrored keep": {WON: 12}}
+
+
+def test_any_table_of_opponents_may_list_games_twice():
+    text = log("date,boxer,opponent,result", str, str)
+    assert tally(read(text, a="boxer", b="opponent")) == {WON: 6}
+
+
+@pytest.mark.parametrize("name", ["selected", "answer", "winner_index"])
+def test_0_and_1_may_name_the_sides_in_a_column_that_was_asked_for(name):
+    text = f"a,b,{name}\nP,Q,0\nQ,P,1\n"
+    ways = tallies(text, "more than one way", link="bradley-terry", outcome=name)
+    assert ways["--results 1..0"] == {WON: 2}
+
+
+def test_a_negative_preference_may_point_at_the_first_side():
+    ways = tallies("model_a,model_b,preference\nP,Q,-1\nQ,P,1\n", "more than one way")
+    assert ways == {"--results signed": {LOST: 2}, "--results 1..-1": {WON: 2}}
+
+
+@pytest.mark.parametrize(
+    ("name", "win", "loss", "blank"), [("outcome", 1, -1, -999), ("winner", 1, 2, -1)]
+)
+def test_a_negative_number_may_stand_for_no_answer(name, win, loss, blank, tmp_path):
+    text = f"a,b,{name}\nP,Q,{win}\nP,Q,{blank}\nP,Q,{loss}\nP,Q,{win}\n"
+    ways = offers(text, "more than one way")
+    (typed,) = (typed for typed, data in ways.items() if tally(data) == {WON: 2, LOST: 1})
+    assert ways[typed].reading.left_out[0].lines == (3,)
+    (path := tmp_path / "votes.csv").write_text(text)
+    assert run("fit", path, *shlex.split(typed)).status == 0

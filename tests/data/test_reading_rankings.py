@@ -115,3 +115,33 @@ def test_preflib_keeps_quotes_and_may_say_that_it_was_edited():
     data = read(f"# edited by hand\n# NUMBER VOTERS: 9\n{names}5: 1,2\n", name="v.soi")
     assert orders(data) == [(['Al "Ace"'], {"Q"}, 5)]
     assert "states 9 voters" in data.reading.notes[0]
+
+
+def test_two_columns_of_positions_must_agree():
+    ways = offers("race,driver,position,finish\n1,P,1,2\n1,Q,2,1\n", "Line 2 .* disagree")
+    assert {typed: orders(data)[0][0] for typed, data in ways.items()} == {
+        "--position position": ["P"],
+        "--position finish": ["Q"],
+    }
+
+
+def test_numbered_choices_beside_the_one_chosen_are_asked_about():
+    ways = offers("choice1,choice2,chosen\nP,Q,P\nP,Q,Q\n", "Line 3 .* not its 'choice1'")
+    assert ways["--a choice1 --b choice2 --outcome chosen"].outcome.tolist() == [1, -1]
+    assert read("first,second,third,winner\nP,Q,R,P\n").n == 3
+
+
+@pytest.mark.parametrize(
+    ("text", "layout"), [("judge,x,y\nJo,P,Q\n", "orders"), ("id,P,Q\n7,1,2\n", "ranks")]
+)
+def test_the_judge_is_not_ranked(text, layout):
+    assert read(text, layout=layout).subjects == ("P", "Q")
+
+
+def test_a_dash_takes_no_place():
+    assert read("first,second,third\nP,Q,-\nQ,P,NULL\n").subjects == ("P", "Q")
+
+
+def test_a_sign_that_points_the_other_way_is_no_part_of_a_name():
+    with pytest.raises(InputError, match=r"Line 3 .* best first"):
+        read("order\nP > Q > R\nQ > R < P\n")

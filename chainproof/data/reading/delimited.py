@@ -36,8 +36,12 @@ Row = tuple[int, list[str]]
 
 
 def delimited_table(file: File, options: ReadOptions) -> Table:
-    data = file.data
     _require_short_lines(file)
+    edges = re.match(rb"(?:[#%].*\n)*((?:\d+[ \t]\d+\r?\n)+)", file.start)
+    if edges and b" " in edges[1] and b"\t" in edges[1]:
+        # An edge list may mix spaces and tabs.
+        file = File(file.name, file.data.replace(b"\t", b" "))
+    data = file.data
     separator, rows = _head(data)
     first, cells = first_row(rows, file.name)
     schema = {str(column): pl.String for column in range(len(cells))}
@@ -46,7 +50,9 @@ def delimited_table(file: File, options: ReadOptions) -> Table:
     require_memory((16 * cells_a_byte + 1) * len(data), f"Reading {file.name}")
     grid = None
     # Polars does not take a lone carriage return for the end of a line, or spaces for one space.
-    if not re.search(b"\r[^\n]", data[: 2**16]) and not (separator == " " and b"  " in data):
+    searched = data[: 2**16] if b'"' in data else data
+    has_return = b"\r" in searched and searched.count(b"\r", 0, -1) > searched.count(b"\r\n")
+    if not has_return and not (separator == " " and b"  " in data):
         with contextlib.suppress(pl.exceptions.PolarsError):
             grid = _read_csv(data, schema=schema, separator=separator, skip_lines=first - 1)
     # Only a quotation can make one row of several lines.
@@ -125,10 +131,20 @@ def _require_no_swallowed_rows(grid: pl.DataFrame, separator: str, first: int, n
         shaped += (fits := [line.count(separator) == gaps for line in lines])
         familiar = (sum(map(set.__contains__, known, line.split(separator))) for line in lines[:2])
         is_sure = fits[:2] == [True, True] and min(familiar) > 1
+        # Rows may be short or hold separators, so their names are also sought within the quotes.
+        for cell in filter(None, grid.row(at)):
+            within = [line.split(separator) for line in cell.split("\n", 4)[:4]]
+            is_sure |= any(_has_names(cells, known) for cells in within[1:])
+            is_sure |= any(_has_names(cells[::-1], known[::-1]) for cells in within[:-1])
         if is_sure or (at == long[-1] and sum(shaped) > 0.6 * len(shaped)):
             line = first + (at + breaks[:at].sum() if is_sure else long[0])
             cause = "opens a quotation that runs on over lines which look like rows"
             raise InputError(f"Line {line} of {name} {cause}. If they are not, add --multiline")
+
+
+def _has_names(cells: list[str], known: list[set]) -> bool:
+    """Whether two of these cells hold words that other rows have in the same columns."""
+    return sum(c in own and not _is_number(c) for c, own in zip(cells, known, strict=False)) > 1
 
 
 def first_row(rows: list[Row], source: str) -> Row:

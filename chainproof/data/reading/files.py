@@ -47,7 +47,11 @@ class File:
         if isinstance(self.content, bytes):
             return self.content.removeprefix(codecs.BOM_UTF8)
         require_memory(2 * self.content.stat().st_size, f"Reading {self.name}")
-        return self.content.read_bytes().removeprefix(codecs.BOM_UTF8)
+        data = self.content.read_bytes()
+        if not data.startswith(mark := codecs.BOM_UTF8):
+            return data
+        # Files that were joined have a byte-order mark at each joint.
+        return data.removeprefix(mark).replace(b"\n" + mark, b"\n")
 
     def text(self, encoding: str = "UTF-8") -> str:
         require_memory(10 * len(self.data), f"Reading {self.name}")

@@ -10,12 +10,12 @@ from chainproof.data.labels import without_unused
 from chainproof.data.rankings import Rankings
 from chainproof.data.reading import vocabulary as usual
 from chainproof.data.reading.games import read_counts
-from chainproof.data.reading.options import Question
+from chainproof.data.reading.options import Options, Question
 from chainproof.data.reading.subjects import one_spelling, subjects_named
-from chainproof.data.reading.table import BLANKS, Cells, Table, counts, tidy
+from chainproof.data.reading.table import BLANKS, Cells, Table, coded, counts, tidy
 from chainproof.errors import InputError
 
-_NO_ITEM = ("NA", "NaN", "N/A", "n/a", "#N/A", "DNF", "DNS")
+_NO_ITEM = ("NA", "NaN", "N/A", "n/a", "#N/A", "NULL", "-", "DNF", "DNS")
 _FOR_PAIRS = str.split("home at_home neutral covariate cluster results tie_count lower_wins")
 # All who did not finish share one position, which ties them for last.
 _POSITIONS = BLANKS | dict.fromkeys(usual.UNFINISHED, np.finfo(float).max) | {"dns": np.nan}
@@ -50,20 +50,46 @@ def find_entries(table: Table) -> Entries | None:
     options = table.options
     if options.layout is not None:
         counted = table.find(usual.COUNTS, options.count)[:1]
+        # A first column such as judge says whose ranking it is.
+        counted += [0] * (table.keys.get(0) in (*usual.RANKING_IDS, "id", "respondent"))
         if len(columns := [column for column in table.unused if column not in counted]) < 2:
             raise InputError(f"{table.source} has too few columns for a ranking.")
         return (_by_item if options.layout == "ranks" else _by_place)(table, columns)
     roles = {"ranking": usual.RANKING_IDS, "item": usual.ITEMS, "position": usual.POSITIONS}
     found = {role: table.find(names, getattr(options, role)) for role, names in roles.items()}
     if all(found.values()):
+        _require_one_position(table, found["position"])
         return _by_row(table, *(table.use(role, first) for role, (first, *_) in found.items()))
     if options.given(*roles):
         raise InputError("Give --ranking, --item and --position: not all have usual names.")
     places = {column: place for column in table.keys if (place := usual.place(table.keys[column]))}
     if len(set(places.values())) == len(places) > 1:
-        return _by_place(table, sorted(places, key=places.__getitem__))
+        _require_first_wins(table, columns := sorted(places, key=places.__getitem__))
+        return _by_place(table, columns)
     orders = [c for c in table.find(usual.ORDERS) if tidy(table.load(c)).str.contains("[>=]").any()]
     return _by_signs(table, orders[0]) if orders else None
+
+
+def _require_one_position(table: Table, columns: list[int]) -> None:
+    for other in columns[1:]:
+        gaps = coded(table, columns[0], {}) - coded(table, other, {})
+        if (row := table.first(abs(gaps) > 0)) is not None:
+            cells = ", ".join(table.quote(column, row) for column in columns)
+            ways = {table.headers[c]: f"{table.headers[c]!r} is the result" for c in columns}
+            raise Question.of(f"{table.at(row)} has {cells}. They disagree.", "position", **ways)
+
+
+def _require_first_wins(table: Table, columns: list[int]) -> None:
+    """Columns such as choice1 and choice2 may only be what was shown, beside what was chosen."""
+    a, b, *more = (table.headers[column] for column in columns)
+    for column in table.find(usual.WINNERS if more else usual.PLAIN_RESULTS + usual.CHOICES):
+        name, is_other = table.headers[column], np.not_equal(*table.cells(columns[0], column).codes)
+        if (row := table.first(is_other)) is not None:
+            answers: dict[str, Options] = {"the columns are in order of merit": {"ignore": (name,)}}
+            if not more:
+                answers[f"{name!r} is the result"] = {"a": a, "b": b, "outcome": name}
+            cause = f"{table.at(row)} has {table.quote(column, row)}, which is not its {a!r}."
+            raise Question(cause, answers)
 
 
 def _by_row(table: Table, ranking: int, item: int, position: int) -> Entries:
@@ -117,6 +143,8 @@ def _by_signs(table: Table, column: int) -> Entries:
     items, rows = Cells.of(levels.explode()), level_rows[positions]
     blank = table.mask(rows[items.where(lambda text: not text)])
     table.refuse(blank, column, ": a name cannot be blank.")
+    is_turned = table.mask(rows[items.where(lambda text: "<" in text)])
+    table.refuse(is_turned, column, ". Write an order with > and =, best first.")
     return Entries("rankings, best first", items, rows, positions, rows)
 
 

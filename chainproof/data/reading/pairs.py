@@ -13,12 +13,23 @@ from chainproof.data.reading.games import MEETINGS, MIRROR_ANSWERS, Games, read_
 from chainproof.data.reading.options import Question
 from chainproof.data.reading.results import ResultColumn, Results
 from chainproof.data.reading.subjects import Sides
-from chainproof.data.reading.table import BLANKS, Table, coded, counts, numbers, row_hashes
+from chainproof.data.reading.table import (
+    BLANKS,
+    Table,
+    coded,
+    counts,
+    is_flat,
+    numbers,
+    row_hashes,
+    tidy,
+)
 from chainproof.errors import InputError
 
 _ROLES = {"score_a": "a's score", "score_b": "b's score", "wins": "a's wins", "losses": "b's wins"}
 _LAYOUTS = {"": "a winner and a loser", "score_a": "two scores", "wins": "counts of results"}
 _FLAGS = usual.TRUTH | dict.fromkeys(usual.NO_VALUE, 0) | dict.fromkeys(("x", "tie", "draw"), 1)
+_NO_RECORD = "they count each row's games and are no running record"
+_OF_A_GAME = "(?i)((match|game|fixture|event|status)[ _])?"
 # Fewer rows than this may all mirror each other by chance.
 _FEWEST_SURE = 10
 
@@ -27,6 +38,10 @@ def read_pairs(sides: Sides, needs_results: bool) -> Games:
     # The names are sorted, so a blank one has the code 0.
     table, blank = sides.table, -1 if sides.names[0] else 0
     table.leave_out((sides.a == sides.b) & (sides.a != blank), "a subject against itself")
+    if sides.keys == ("winner", "loser") and not table.graph:
+        # Other layouts have a column of results, in which a second header is refused.
+        is_a, is_b = table.cells(*sides.columns).where(lambda name: name.lower() in sides.keys)
+        table.refuse(is_a & is_b, sides.columns[0], ": a second header, unlike the first.")
     found = _find_results(sides, needs_results)
     try:
         chosen, won = agreed(sides, found)
@@ -51,8 +66,8 @@ def read_pairs(sides: Sides, needs_results: bool) -> Games:
     for column, codes in zip(sides.columns, (sides.a, sides.b), strict=True):
         table.refuse(codes == blank, column, ": a name cannot be blank.")
 
-    # Beside counts of wins, a column called count is their total.
-    is_counted = tally is None or table.options.count
+    # Beside counts of wins, a column called count is their total, unless they share out one game.
+    is_counted = tally is None or table.options.count or tally[table.live].sum(axis=1).max() < 1.02
     count = read_counts(table, [sides.a, sides.b, values]) if is_counted else None
     totals = [count] if tally is None else [count, tally.sum(axis=1), tally[:, 1]]
     _leave_out_mirrors(sides, [read_home(table), *(each.values for each in chosen)], totals)
@@ -74,7 +89,7 @@ def _find_results(sides: Sides, is_needed: bool) -> list[Readings]:
     for column in table.find(usual.RESULTS + usual.STATUSES) if table.unused[1:] else ():
         if not table.load(column).dtype.is_numeric():
             texts = {*(cells := table.cells(column)).values} - {*sides.names}
-            said = {t for t in texts if re.fullmatch(rf"(?i)(\w+[ _])?({words})( \(.*\))?", t)}
+            said = {t for t in texts if re.fullmatch(rf"{_OF_A_GAME}({words})( \(.*\))?", t)}
             table.leave_out(cells.where(said.__contains__), "no result")
     if options.wins:
         return [[_tally(table, [table.named(options.wins), table.named(options.losses)])]]
@@ -84,6 +99,8 @@ def _find_results(sides: Sides, is_needed: bool) -> list[Readings]:
         found = [ResultColumn(sides, table.named(options.outcome), options.results).readings(True)]
     else:
         found = _usual_results(sides, is_needed)
+    for scores in [first for first, *_ in found if first.kind == "margins"][:1]:
+        _leave_out_fixtures(table, scores)
     if options.lower_wins:
         if not (scored := [each for each in found if each[0].kind in ("margins", "levels")]):
             raise InputError(f"--lower-wins needs scores, and none were found in {table.source}.")
@@ -103,12 +120,18 @@ def _usual_results(sides: Sides, is_needed: bool) -> list[Readings]:
     table, is_victory = sides.table, sides.family == "victory"
     found = [[_scores(table, pair)] for pair in sides.partners(usual.SCORES)]
     # Beside a result, wins may be a side's record so far, and points its ranking.
-    found += [[_tally(table, pair)] for pair in sides.partners([] if is_victory else usual.WINS)]
+    for pair in sides.partners([] if is_victory else usual.WINS):
+        counted = _tally(table, pair)
+        subjects = np.column_stack([sides.a[:10_000], sides.b[:10_000]]).ravel()
+        steps = _steps(subjects, wins := np.asarray(counted.tally)[:10_000, ::2].ravel())
+        is_running = len(steps) >= 6 and np.ptp(wins) >= 3 and {*steps} in ({0, 1}, {0, -1})
+        is_running = is_running and abs(steps.mean()) > 0.25
+        found.append([counted.supposing(_NO_RECORD) if is_running else counted])
     for pair in filter(lambda pair: pair[1:], map(table.find, usual.WINS_AND_LOSSES)):
-        counted, rows = _tally(table, pair), np.argsort(sides.a[:10_000], kind="stable")
-        steps = np.diff(np.asarray(counted.tally)[rows].sum(axis=1))[np.diff(sides.a[rows]) == 0]
+        counted = _tally(table, pair)
+        steps = _steps(sides.a[:10_000], np.asarray(counted.tally)[:10_000].sum(axis=1))
         if len(steps) >= 3 and max((steps == 1).mean(), (steps == -1).mean()) > 0.75:
-            counted = counted.supposing("they count each row's games and are no running record")
+            counted = counted.supposing(_NO_RECORD)
         found.append(counted.from_either(sides))
     for pair in sides.partners(usual.POINTS):
         with contextlib.suppress(InputError):
@@ -125,7 +148,16 @@ def _usual_results(sides: Sides, is_needed: bool) -> list[Readings]:
         if readings := ResultColumn(sides, column, coding).readings(bool(coding) or is_last_hope):
             is_plain = table.keys[column] in usual.PLAIN_RESULTS
             found.append([replace(r, is_vague=bool(r.words) and not is_plain) for r in readings])
-    return found
+    # Beside a sure result, fractions under names such as home_win are forecasts or odds.
+    plain = [each for each in found if each[0].tally is None or not (each[0].tally % 0.5).any()]
+    is_sure = any(not (r.words or r.is_vague or r.kind == "ties") for r, *_ in plain)
+    return plain if is_sure else found
+
+
+def _steps(subjects: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """How a value changes from one row of a subject to its next."""
+    rows = np.argsort(subjects, kind="stable")
+    return np.diff(values[rows])[np.diff(subjects[rows]) == 0]
 
 
 def _scores(table: Table, pair: list[int]) -> Results:
@@ -133,6 +165,27 @@ def _scores(table: Table, pair: list[int]) -> Results:
         margins = numbers(table, pair[0], BLANKS) - numbers(table, pair[1], BLANKS)
     table.refuse(np.isinf(margins), pair[0], ", which is too large a score.")
     return Results("margins", {"score_a": pair[0], "score_b": pair[1]}, margins)
+
+
+def _leave_out_fixtures(table: Table, scores: Results) -> None:
+    """A score of 0-0 is no result beside a sign of that, if no row with another score has it."""
+    is_nil = (scores.values == 0) & table.live
+    if is_nil.any() and "score_a" in scores.columns:
+        is_nil &= numbers(table, scores.columns["score_a"], BLANKS) == 0
+    rows, words = np.flatnonzero(is_nil), "|".join(usual.UNPLAYED | usual.TO_COME)
+    for column in table.unused if len(rows) else ():
+        name, series = table.keys[column], table.load(column)
+        sign = rf"^{_OF_A_GAME}({words})\b"
+        if usual.PLAYED_FLAGS.fullmatch(name):
+            sign = "(?i)^(false|f|no|n|0)$"
+        elif name.removeprefix("is") in usual.UNPLAYED:
+            sign = "(?i)^(true|t|yes|y|1|x)$"
+        elif series.dtype.is_numeric():
+            continue
+        if is_flat(series) and tidy(series.gather(rows)).str.contains(sign).any():
+            is_marked = (text := tidy(series)).str.contains(sign).to_numpy()
+            is_played = text.is_in(text.filter(abs(scores.values) > 0).implode()).to_numpy()
+            table.leave_out(is_nil & is_marked & ~is_played, "no result")
 
 
 def _tally(table: Table, pair: list[int]) -> Results:
@@ -156,6 +209,7 @@ def _leave_out_mirrors(sides: Sides, signed: list, counts: list) -> None:
     table, way, is_log = sides.table, sides.table.options.mirrored, sides.family == "view"
     signed, counts = ([each for each in given if each is not None] for given in (signed, counts))
     dates, ids = table.find(usual.DATES), table.find(usual.GAME_IDS)
+    ids += [c for c in table.find(["id"]) if table.load(c).head(20_000).is_duplicated().any()]
     # Home and away, or winner and loser, are not two views of one game.
     may_be_log = sides.family in (None, "order", "grid") and (dates or ids or counts[1:])
     if way == "keep" or not (way or is_log or may_be_log):

@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -22,6 +22,8 @@ _MEANINGS = {"win": 1.0, "tie": 0.0, "draw": 0.0, "loss": -1.0, "skip": math.nan
 _SCALE = re.compile(r"(-?\d{1,6})\.\.(?!\1$)(-?\d{1,6})")
 # Fewer margins than this may all favour a by chance.
 _FEWEST_TELLING = 6
+# What surveys write for no answer.
+_NO_ANSWER = (-9, -99, -999, -9999)
 _CONVENTIONS = {
     (1, 2): ["1=win,2=loss", "2=win,1=loss"],
     (0, 1, 2): ["1=win,2=loss,0=tie", "0=win,1=loss,2=tie", "2=win,1=tie,0=loss"],
@@ -169,7 +171,7 @@ class ResultColumn:
         for coding, words in ways.items():
             outcomes = _decoded(values, coding)
             outcomes = outcomes if self.side == 1 else 0.0 - outcomes
-            off = np.isnan(outcomes) > np.isnan(values)
+            off = (np.isnan(outcomes) > np.isnan(values)) & ("=skip" not in coding)
             self.table.refuse(off, self.column, f", which is off the scale {coding}.")
             if cells and 0 in self.known.values():
                 outcomes = np.where(cells.translated(self.known) == 0, 0, outcomes)
@@ -236,11 +238,18 @@ def _codings(values: Floats, name: str, sides: Sides) -> dict[str, str]:
     # Between a left and a right, a number may point at one whatever the column is called.
     is_placed = re.search("left|right|first|second", sides.keys[0]) and name not in sides.spoken_for
     says_won = name.endswith(("wl", "win", "won", "wins"))
-    is_choice = name in usual.CHOICES or (is_placed and top <= 1 and not says_won)
+    is_named_so = usual.POINTS_AT_A_SIDE.search(name) and not says_won
+    points = name in usual.CHOICES or bool(is_named_so)
+    is_choice = points or (is_placed and top <= 1 and not says_won)
     if low < 0:
+        if (low in _NO_ANSWER or (low == -1 and points and top > 1)) and top > low:
+            answers = np.unique(rest := values[values > low])
+            is_apart = low == -1 or abs(answers).max() < -low / 4
+            if is_apart and len(answers) <= 11 and not (answers % 1).any():
+                return signed | dict(_without(low, answers, _codings(rest, name, sides)))
         end = math.ceil(max(top, -low))
         turned = {f"{end}..{-end}": "a negative number points at a"}
-        return signed | turned if is_placed and name in usual.CHOICES else {"signed": ""}
+        return signed | turned if (is_placed and points) or "prefer" in name else {"signed": ""}
     link = None if sides.table.options.ties else sides.allowed
     fits_link = name == "outcome" and not is_choice and link and link.allows(values).all()
     if not is_choice and name not in usual.MARGINS and np.isin(values, (0, 0.5, 1)).all():
@@ -261,6 +270,14 @@ def _codings(values: Floats, name: str, sides: Sides) -> dict[str, str]:
         if top > 1 and np.isin(values, codes).all():
             found = {way: _in_words(way) for way in ways}
     return found if name in usual.CHOICES else found | signed
+
+
+def _without(blank: float, codes: Floats, ways: dict[str, str]) -> Iterator[tuple[str, str]]:
+    """Each coding as a list in which `blank` is no result."""
+    for way, words in ways.items():
+        meanings = zip(codes, _decoded(codes, way) + 0.0, strict=True)
+        listed = "".join(f"{code:g}={meaning:g}," for code, meaning in meanings)
+        yield f"{listed}{blank:g}=skip", f"{blank:g} is no result{', and ' * bool(words)}{words}"
 
 
 def _in_words(listed: str) -> str:

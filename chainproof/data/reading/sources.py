@@ -102,6 +102,8 @@ def _workbook_table(file: File, options: ReadOptions) -> Table:
     table.unit, numbers = "row", first + table.has_header + np.arange(table.height)
     table.find_lines = lambda: numbers
     table.notes.append(f"The table starts in row {first} of the sheet {name!r}.")
+    if others := [repr(other) for other in tops if other != name]:
+        table.notes.append(f"Sheets not read: {', '.join(others)}.")
     return table
 
 

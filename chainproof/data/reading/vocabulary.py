@@ -39,17 +39,21 @@ WINS_AND_LOSSES = [("wins", "losses"), ("win", "loss"), ("won", "lost"), ("w", "
 SIDED_RESULTS = _each("result{} {}result outcome{} score{} {}score {}win {}won {}wins")
 
 WINNERS = [form.format(mark) for form in SIDES for mark in ("winner", "winning", "chosen")]
+WINNERS += _each("victor wonby matchwinner gamewinner")
 MARGINS = _each("margin mov winmargin resultmargin scorediff goaldiff pointdiff")
 # These hold the result. The other names may hold something else.
 PLAIN_RESULTS = _each("outcome result ftr winner")
 # These may point at a side, so that 0 is as well the first side as a loss for it.
 CHOICES = WINNERS + _each("loser label choice preferred vote preference likert rating response")
+POINTS_AT_A_SIDE = re.compile(
+    "winner|cho[is]|select|pick|prefer|answer|resp|vote|verdict|decision|side|slider|index|idx"
+)
 RESULTS = [*PLAIN_RESULTS, *CHOICES, *_each("res wl win won"), *MARGINS, "score", "ft"]
 STATUSES = _each("status matchstatus gamestatus state note notes comment comments remark remarks")
 TIE_COLUMN = re.compile(r"(n|num|is|winner)?(tie[sd]?|draw[sn]?|bothbad)(count|bothbad|ij|ab)?|tij")
 COUNTS = _each("count counts freq frequency weight")
 EDGE_ENDS = [("source", "target"), ("from", "to"), ("u", "v"), ("fromnodeid", "tonodeid")]
-DATES = _each("date gamedate matchdate day datetime timestamp")
+DATES = _each("date gamedate matchdate day datetime timestamp week gameweek matchweek matchday")
 GAME_IDS = [kind + end for kind in _each("game match fixture bout") for end in ("", "id", "no")]
 
 _EVENTS = _each("ranking race event contest ballot voter judge game match round")
@@ -64,6 +68,9 @@ _ORDINALS = _each("first second third fourth fifth sixth seventh eighth ninth te
 NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null", "\\n", "-", "*", "?"}
 UNPLAYED = {*_each("postponed ppd cancelled canceled abandoned void unplayed scheduled tbd")}
 UNPLAYED |= {"suspended", "no result", "not played", "no contest"}
+# Beside a score of 0-0, these too say that there was no game.
+TO_COME = {*_each("upcoming pending timed ns pst canc"), "not started", "not yet played"}
+PLAYED_FLAGS = re.compile("(is|has)?(played|finished|completed?|started)")
 NO_RESULT = NO_VALUE | UNPLAYED
 UNFINISHED = {*_each("dnf dsq dq ret retired disqualified nc"), "did not finish"}
 TIE_WORDS = {"tie", "tied", "t", "draw", "drawn", "d", "x", "=", "equal", "same", "½", "1/2"}
@@ -123,7 +130,7 @@ def orientation(first: str, second: str) -> tuple[str | None, int]:
                     for at in range(len(one))
                 ):
                     return family, sign
-    return None, 1
+    return "view" if second.startswith("opp") else None, 1
 
 
 def place(name: str) -> int:
