@@ -101,7 +101,7 @@ def symmetric_cdf(
         "Assumption 3, decrease": implies(values, loss.subs(F, G) <= loss),
         "Assumption 3, limit as F rises to 1": tends_to(loss.subs(F, 1 - 1 / t), 0, t),
         "Assumption 4, a win": implies(values, win <= 1),
-        "Assumption 4, a loss": implies(values, loss <= 1),
+        "Assumption 4, a loss": implies(values, sp.Le(loss, 1, evaluate=False)),
     }
     return all_of(parts, "Each assumption follows from the properties of a distribution function.")
 

@@ -85,7 +85,7 @@ def last_share(run: Context, *, share: sp.Expr = PRINTED_Q) -> Verdict:
     """
     loss = LOSS.subs({q: share, z: 0, s: 1 / p})
     return explained(
-        implies([kappa >= 1, r >= 1], MOST - loss / n > sp.S.Half),
+        implies([kappa >= 1, r >= 1], sp.Gt(MOST - loss / n, sp.S.Half, evaluate=False)),
         lambda _: (
             "The share 19/20 is put at k = K, but the last step uses that of K - 1, probably a "
             "slip of the index. With the printed one, Lemma 4 gives at best |B_K| > "

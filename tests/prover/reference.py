@@ -120,6 +120,8 @@ class _Walk:
                 self.sign(z)
             if z < 0 and not isinstance(exponent, Fraction):
                 self.sign(exponent - mp.nint(exponent))
+        if name in ("log", "loggamma"):
+            self.sign(z)
         if name in ("asin", "acos", "atanh", "acosh"):
             self.sign(abs(z) - 1)
         # Far to the left, a pole is too narrow for any sample to see.

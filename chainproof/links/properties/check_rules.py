@@ -239,13 +239,20 @@ def exponential_family(claim: Has, other: Term) -> Iterator[Claim]:
     yield _has(claim, "assumption-1")
 
 
+def _mass_below_2(claim: Has) -> Claim:
+    """The moment in C5 is at least the mass, and must come down to 2."""
+    if claim.model.kind == "finite":
+        return Holds(claim.where, 2 - claim.model.mass(Y), POSITIVE)
+    return _has(claim, "assumption-1")
+
+
 @rule
 def analytic(claim: Has) -> Iterator[Claim]:
     """log f is analytic, in x and y together, on a compact set of outcomes."""
     model = claim.model
     require(claim.name in ("analytic", "condition-2") and (model.kind == "finite" or model.closed))
     yield from (Regular(claim.each_outcome, log(f), claim.own_variables) for f in model.densities)
-    yield from [_has(claim, "assumption-1")] * (claim.name == "condition-2")
+    yield from [_mass_below_2(claim)] * (claim.name == "condition-2")
 
 
 @rule
@@ -262,11 +269,13 @@ def bounded_score(claim: Has) -> Iterator[Claim]:
     for f in model.densities:
         yield Continuous(where, log(f), *LINE)
         yield Bounded(where, log_derivative(f, 1), *LINE, locally=True)
-    yield _has(claim, "assumption-1")
+    yield _mass_below_2(claim)
 
 
 @rule
-def light_tails(claim: Has, slope: Term | None, rate: Term) -> Iterator[Claim]:
+def light_tails(
+    claim: Has, slope: Term | None, rate: Term, is_density: bool = True
+) -> Iterator[Claim]:
     """f exp(rate g^2) is at most c/(1 + x^2) at one y, and the other y change little.
 
     With noise they change nothing. In an exponential family they shift g and tilt f by exp(y T).
@@ -279,7 +288,11 @@ def light_tails(claim: Has, slope: Term | None, rate: Term) -> Iterator[Claim]:
         score = statistic(where, model, model.x)
     else:
         yield from is_noise(claim, slope)
-        yield _has(claim, "assumption-1")
+        yield (
+            _has(claim, "assumption-1")
+            if is_density
+            else Sign(where, 2 - model.mass(NOUGHT), POSITIVE)
+        )
         yield Continuous(where, log(model.at(NOUGHT)), *LINE)
         score = log_derivative(model.densities[0], 1)
     yield Holds(where, rate, POSITIVE)

@@ -78,7 +78,8 @@ def _ways(claim: Has) -> Iterator[Callable[[], Step]]:
         case "condition-2":
             yield from map(unless_false, (by(rules.analytic), by(rules.bounded_score)))
             slope = noise_slope(claim.where, model)
-            yield lambda: by(rules.light_tails, slope, _rate(claim, slope))()
+            yield unless_false(lambda: by(rules.light_tails, slope, _rate(claim, slope))())
+            yield lambda: by(rules.light_tails, slope, _rate(claim, slope), False)()
 
 
 def _rate(claim: Has, slope: Term | None) -> Term:

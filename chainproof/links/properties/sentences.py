@@ -26,7 +26,7 @@ SENTENCES |= {
         "log f is analytic and the outcomes are compact, so C5 <= C2/sqrt(log 2) < oo."
     ),
     "bounded_score": lambda _: "So g is bounded on each window, and C5 <= C2/sqrt(log 2) < oo.",
-    "light_tails": lambda _, slope, rate: (
+    "light_tails": lambda claim, slope, rate, *_: (
         f"So E exp(s g^2) is finite for s = {rate} at one y. "
         + (
             "Another y only shifts g and tilts f by exp(y T)."

@@ -1,8 +1,11 @@
 """Moves that suit any claim: cases, forgetting conditions, and changes of variable."""
 
+import functools
 from collections.abc import Iterable, Iterator
 
+from chainproof.expressions.primitives import PRIMITIVES
 from chainproof.expressions.terms import (
+    ANY_SIGN,
     INFINITY,
     NEGATIVE,
     NONNEGATIVE,
@@ -19,10 +22,17 @@ from chainproof.expressions.terms import (
     variable,
 )
 from chainproof.prover.checker import logic_rules as rules
-from chainproof.prover.checker.claims import Claim, Regular
+from chainproof.prover.checker.claims import Claim, Regular, Sign
 from chainproof.prover.checker.domain import Bound, Domain, domain
 from chainproof.prover.checker.proofs import Step
-from chainproof.prover.search.goals import CounterexampleError, Strategy, apply, find, guessing
+from chainproof.prover.search.goals import (
+    DEPTH,
+    CounterexampleError,
+    Strategy,
+    apply,
+    find,
+    guessing,
+)
 from chainproof.prover.search.points import Places, completions, is_spanned, samples, value_at
 
 THREE_WAYS = (NEGATIVE, ZERO, POSITIVE)
@@ -100,6 +110,31 @@ def change(
 
     choices = tuple(old.items()), tuple(new.items()), tuple(extra)
     return apply(claim, rules.changing, *choices, depth=depth, each=quietly, last=prove)
+
+
+def by_contraposition(claim: Sign, depth: int) -> Step:
+    """Show that a premise that is not algebraic fails wherever the claim does."""
+
+    def against(condition: Condition, case: Sign, depth: int) -> Step:
+        if case.where.signs(case.term) <= case.signs:
+            return find(case, depth)
+        others = [c for c in case.where.conditions if c != condition]
+        return apply(
+            case,
+            rules.with_lemma,
+            Condition(condition.term, ANY_SIGN - condition.signs),
+            each=lambda lemma, _: apply(lemma, rules.forgetting, tuple(others), depth=depth - 1),
+            last=lambda rest, _: apply(rest, rules.no_points),
+        )
+
+    parts = claim.signs, ANY_SIGN - claim.signs
+    for condition in claim.where.conditions if depth == DEPTH else ():
+        if condition.term.free and not condition.term.kinds.isdisjoint(
+            PRIMITIVES.keys() - {"root", "pi"}
+        ):
+            with guessing():
+                return split(claim, claim.term, depth, parts, functools.partial(against, condition))
+    raise OutOfReachError
 
 
 def quietly(claim: Claim, depth: int) -> Step:

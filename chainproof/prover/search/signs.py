@@ -129,10 +129,12 @@ def _moves(claim: Sign) -> Iterator:
     yield from (_by_summands, _in_fewer_variables, functools.partial(_by_factors, if_shorter=True))
     if is_alone:
         yield from (scanning.scan, _by_arithmetic, _by_factors, _by_logarithms, _by_slope)
+        yield moves.by_contraposition
         return
     yield from (_by_arithmetic, _straightened)
     yield functools.partial(scanning.on_cells, most_cells=120)
     yield from (_by_logarithms, _by_slope, _by_factors, scanning.on_cells, _by_halves)
+    yield moves.by_contraposition
 
 
 def _look_for_counterexample(claim: Sign, count: int) -> None:
