@@ -105,4 +105,8 @@ def test_only_the_checker_gives_an_answer():
 
 def test_rules_stand_only_in_trusted_files():
     outside = {rule.__module__ for _, rule in RULES.values() if ".checker." not in rule.__module__}
-    assert {name.rsplit(".", 1)[1] for name in outside} <= {"check_rules", "constant_rules"}
+    assert {name.rsplit(".", 1)[1] for name in outside} <= {
+        "check_rules",
+        "fault_rules",
+        "constant_rules",
+    }

@@ -1,4 +1,4 @@
-"""What each check of a link means, as rules that prove it or refute it. This is trusted."""
+"""What each check of a link means, as rules that prove it. This is trusted."""
 
 from collections.abc import Iterator
 
@@ -7,7 +7,6 @@ from chainproof.expressions.terms import (
     INFINITY,
     NEGATIVE,
     NONNEGATIVE,
-    NONPOSITIVE,
     NONZERO,
     NOUGHT,
     ONE,
@@ -22,8 +21,6 @@ from chainproof.expressions.terms import (
 from chainproof.links.properties.model import (
     AboutLink,
     Has,
-    Lacks,
-    MayLack,
     Model,
     Vanishes,
     Y,
@@ -44,13 +41,12 @@ from chainproof.prover.checker.claims import (
 )
 from chainproof.prover.checker.domain import Domain
 from chainproof.prover.checker.expansions import approach
-from chainproof.prover.checker.logic_rules import Values, witnessed
 from chainproof.prover.checker.proofs import require, rule
 
 LINE = (Y, -INFINITY, INFINITY)
 ONLY_Y = frozenset({Y})
 # The second follows from the first.
-_IMPLICATIONS = {
+IMPLICATIONS = {
     ("lemma-1", "strictly-log-concave"),
     ("lemma-1", "log-concave"),
     ("lemma-1", "assumption-1"),
@@ -59,7 +55,7 @@ _IMPLICATIONS = {
 }
 
 
-def _numbers(claim: AboutLink, *terms: Term) -> None:
+def require_numbers(claim: AboutLink, *terms: Term) -> None:
     require(all(term.free.isdisjoint(claim.own_variables) for term in terms))
 
 
@@ -77,7 +73,7 @@ def is_noise(claim: AboutLink, slope: Term) -> Iterator[Claim]:
     """That X is `slope` times y, plus noise."""
     model = claim.model
     require(model.kind == "real")
-    _numbers(claim, slope)
+    require_numbers(claim, slope)
     yield Holds(claim.where, slope, NONZERO)
     yield Holds(claim.where, model.densities[0] - model.at(model.x - slope * Y, NOUGHT), ZERO)
 
@@ -101,7 +97,7 @@ def statistic(where: Domain, model: Model, outcome: Term) -> Term:
 
 @rule
 def following(claim: Has, stronger: str) -> Iterator[Claim]:
-    require((stronger, claim.name) in _IMPLICATIONS)
+    require((stronger, claim.name) in IMPLICATIONS)
     yield _has(claim, stronger)
 
 
@@ -188,7 +184,7 @@ def against_another(claim: Vanishes, other: Term) -> Iterator[Claim]:
     """No chance is above 1, so f(x; y) is at most f(x; y)/f(x'; y)."""
     model = claim.model
     require(claim.way in (1, -1) and claim.does and model.kind == "integers")
-    _numbers(claim, other)
+    require_numbers(claim, other)
     yield _has(claim, "assumption-1")
     yield Holds(claim.where, model.at(other), POSITIVE)
     ratio = algebra(claim.where).factored(model.at(claim.outcome) / model.at(other))
@@ -225,7 +221,7 @@ def concave(claim: Has) -> Iterator[Claim]:
 def exponential_family(claim: Has, other: Term) -> Iterator[Claim]:
     """f = h(x) exp(y T(x) - A(y)) with mass 1, so g_2 = -Var T; and T differs at `other`."""
     require(claim.name == "lemma-1")
-    _numbers(claim, other)
+    require_numbers(claim, other)
     where, model, first = claim.each_outcome, claim.model, reference(claim.model)
     for outcome in model.outcomes:
         tilt = exp((Y - 1) * statistic(where, model, outcome))
@@ -281,7 +277,7 @@ def light_tails(
     With noise they change nothing. In an exponential family they shift g and tilt f by exp(y T).
     """
     require(claim.name == "condition-2" and claim.model.kind in ("real", "integers"))
-    _numbers(claim, rate)
+    require_numbers(claim, rate)
     where, model, real = claim.where, claim.model, fresh("x")
     if slope is None:
         yield _has(claim, "lemma-1")
@@ -299,152 +295,3 @@ def light_tails(
     weighted = (1 + model.x**2) * model.densities[0] * exp(rate * score**2)
     point = {model.x: real, Y: ONE if slope is None else NOUGHT}
     yield Bounded(where, substitute(weighted, point), real, -INFINITY, INFINITY)
-
-
-@rule
-def for_parameters(claim: MayLack, values: Values) -> Iterator[Claim]:
-    _numbers(claim, *(value for _, value in values))
-    yield from witnessed(claim.where, claim.parameters, claim.conditions, values)
-    yield Lacks(claim.where, substituted(claim.model, dict(values)), claim.name)
-
-
-@rule
-def lacking_weaker(claim: Lacks, weaker: str) -> Iterator[Claim]:
-    require((claim.name, weaker) in _IMPLICATIONS)
-    yield Lacks(claim.where, claim.model, weaker)
-
-
-def _at(claim: Lacks, names: tuple[str, ...], outcome: Term, *places: Term) -> Iterator[Claim]:
-    require(claim.name in names)
-    _numbers(claim, outcome, *places)
-    yield from claim.model.is_outcome(claim.where, outcome)
-    yield from (Regular(claim.where, place) for place in places)
-
-
-@rule
-def not_positive(claim: Lacks, outcome: Term, place: Term) -> Iterator[Claim]:
-    """A density that is 0 somewhere may be log-concave in the usual sense, so that is left open."""
-    may_be_zero = ("assumption-1", "log-concave")
-    yield from _at(claim, (*may_be_zero, "strictly-log-concave"), outcome, place)
-    yield Holds(
-        claim.where,
-        claim.model.at(outcome, place),
-        NEGATIVE if claim.name in may_be_zero else NONPOSITIVE,
-    )
-
-
-@rule
-def wrong_mass(claim: Lacks, place: Term, value: Term | None) -> Iterator[Claim]:
-    yield from _at(claim, ("assumption-1",), reference(claim.model), place)
-    mass, premises = having_value(claim.where, claim.model.mass(place), value)
-    yield from premises
-    yield Sign(claim.where, mass - 1, NONZERO)
-
-
-@rule
-def asymmetric(claim: Lacks, outcome: Term, place: Term) -> Iterator[Claim]:
-    yield from _at(claim, ("assumption-2",), outcome, place)
-    yield Holds(
-        claim.where, claim.model.at(outcome, place) - claim.model.at(-outcome, -place), NONZERO
-    )
-
-
-@rule
-def a_loss_rises(claim: Lacks, outcome: Term, first: Term, second: Term) -> Iterator[Claim]:
-    yield from _at(claim, ("assumption-3",), outcome, first, second)
-    rise = claim.model.at(outcome, second) - claim.model.at(outcome, first)
-    yield from (Holds(claim.where, term, POSITIVE) for term in (-outcome, second - first, rise))
-
-
-@rule
-def losing_rises(claim: Lacks, first: Term, second: Term) -> Iterator[Claim]:
-    yield from _at(claim, ("assumption-3-repaired",), reference(claim.model), first, second)
-    before, after = (claim.model.mass(place, -1) for place in (first, second))
-    yield from (
-        premise for mass in (before, after) for premise in having_value(claim.where, mass, None)[1]
-    )
-    yield from (Sign(claim.where, term, POSITIVE) for term in (second - first, after - before))
-
-
-@rule
-def a_loss_lingers(claim: Lacks, outcome: Term) -> Iterator[Claim]:
-    yield from _at(claim, ("assumption-3", "assumption-3-repaired"), outcome)
-    yield Holds(claim.where, outcome, NEGATIVE)
-    yield Vanishes(claim.where, claim.model, outcome, 1, does=False)
-
-
-@rule
-def unbounded(claim: Lacks, outcome: Term, place: Term, side: int) -> Iterator[Claim]:
-    require(side in (1, -1))
-    yield from _at(claim, ("assumption-4",), outcome, *[place] * (place.op != "infinity"))
-    term = approach(claim.model.at(outcome), Y, place, side)
-    yield Eventually(claim.where, term, "tends to", INFINITY)
-    yield Eventually(claim.where, term, "is defined")
-
-
-@rule
-def bending_up(claim: Lacks, outcome: Term, place: Term) -> Iterator[Claim]:
-    yield from _at(claim, ("log-concave", "strictly-log-concave"), outcome, place)
-    f, there = claim.model.at(outcome), claim.where.given(Condition(Y - place, ZERO))
-    yield Regular(there, log(f), ONLY_Y)
-    yield Sign(
-        there, log_derivative(f, 2), POSITIVE if claim.name == "log-concave" else NONNEGATIVE
-    )
-
-
-@rule
-def flat_at_a_cut(claim: Lacks, outcome: Term, place: Term) -> Iterator[Claim]:
-    """g_2 is continuous there and tends to 0, as it does for exp(-|y|^3)."""
-    yield from _at(claim, ("strictly-log-concave",), outcome, place)
-    f = claim.model.at(outcome)
-    yield Continuous(claim.where, log(f), Y, place - number(1, 1024), place + number(1, 1024), 2)
-    yield Eventually(claim.where, approach(log_derivative(f, 2), Y, place), "tends to", NOUGHT)
-
-
-def chord(model: Model, outcome: Term, place: Term, step: Term) -> tuple[Term, Term]:
-    """The product of f at the two ends, and the square of f in the middle."""
-    return model.at(outcome, place - step) * model.at(outcome, place + step), model.at(
-        outcome, place
-    ) ** 2
-
-
-@rule
-def below_a_chord(claim: Lacks, outcome: Term, place: Term, step: Term) -> Iterator[Claim]:
-    yield from _at(claim, ("log-concave", "strictly-log-concave"), outcome, place, step)
-    ends, middle = chord(claim.model, outcome, place, step)
-    yield Holds(claim.where, ends - middle, POSITIVE)
-
-
-@rule
-def unequal_chords(
-    claim: Lacks, first: Term, second: Term, place: Term, step: Term
-) -> Iterator[Claim]:
-    """In an exponential family, log f(x; y) - log f(x'; y) is linear in y."""
-    yield from (
-        p for outcome in (first, second) for p in _at(claim, ("lemma-1",), outcome, place, step)
-    )
-    (a, b), (c, d) = (chord(claim.model, outcome, place, step) for outcome in (first, second))
-    yield Holds(claim.where, a * d - b * c, NONZERO)
-
-
-def diverges(claim: AboutLink, place: Term, way: int) -> Iterator[Claim]:
-    """That at this y, f exp(s g^2) grows along the outcomes for every s > 0."""
-    model, rate = claim.model, fresh("s")
-    require(model.kind in ("real", "integers") and way in (1, -1))
-    _numbers(claim, place)
-    f, where = model.densities[0], claim.where.given(Condition(rate, POSITIVE))
-    beyond = claim.where.given(
-        Condition(Y - place, ZERO), Condition(way * model.x - 2**20, POSITIVE)
-    )
-    yield Regular(claim.where, place)
-    yield Regular(beyond, log(f), ONLY_Y)
-    exponent = substitute(log(f) + rate * log_derivative(f, 1) ** 2, {Y: place})
-    yield Eventually(
-        where, approach(exponent, model.x, INFINITY if way > 0 else -INFINITY), "tends to", INFINITY
-    )
-
-
-@rule
-def heavy_tail(claim: Lacks, place: Term, way: int) -> Iterator[Claim]:
-    require(claim.name == "condition-2")
-    yield from diverges(claim, place, way)

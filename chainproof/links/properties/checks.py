@@ -8,7 +8,7 @@ from chainproof.errors import unknown_name
 from chainproof.expressions.terms import OutOfReachError, Point
 from chainproof.expressions.translation import UnsupportedError
 from chainproof.links.link import Link
-from chainproof.links.properties import check_rules, proving, sentences  # noqa: F401
+from chainproof.links.properties import fault_rules, proving, sentences  # noqa: F401
 from chainproof.links.properties.model import Has, MayLack
 from chainproof.links.properties.refuting import flaws
 from chainproof.links.properties.setting import SECONDS, Setting, derived, setting_of
@@ -104,7 +104,7 @@ def _refutations(
             ):
                 with guessing():
                     proof = apply(
-                        claim, check_rules.for_parameters, tuple(point.items()), last=flaw.proof
+                        claim, fault_rules.for_parameters, tuple(point.items()), last=flaw.proof
                     )
                     witness = {key: exactly(value) for key, value in flaw.exact.items()} | named(
                         point

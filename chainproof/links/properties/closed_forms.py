@@ -44,7 +44,7 @@ from chainproof.prover.checker.expansions import approach
 from chainproof.prover.checker.limits import limit
 from chainproof.prover.checker.proofs import Step, check
 from chainproof.prover.checker.window_rules import piece_by_piece
-from chainproof.prover.search import moves, signs
+from chainproof.prover.search import moves, slopes
 from chainproof.prover.search.extrema import TIME
 from chainproof.prover.search.goals import DEPTH, Strategy, apply, find, first_of, guessing
 from chainproof.prover.search.points import seen_signs
@@ -359,7 +359,7 @@ def _under_the_bound(claim: Sign, depth: int) -> Step:
         return moves.split(claim, test, depth, _sides(term, test), _under_the_bound)
     if {_RADIUS, _U} <= term.free:
         with guessing():
-            return signs.by_monotony(claim, _U, depth)
+            return slopes.by_monotony(claim, _U, depth)
         if not _is_rational(claim.where, term):
             raise OutOfReachError
     return find(claim, depth)

@@ -27,7 +27,8 @@ from chainproof.expressions.terms import (
     summands,
     total,
 )
-from chainproof.links.properties.check_rules import LINE, ONLY_Y, diverges, is_noise, reference
+from chainproof.links.properties.check_rules import LINE, ONLY_Y, is_noise, reference
+from chainproof.links.properties.fault_rules import diverges
 from chainproof.links.properties.model import (
     AboutLink,
     Compares,

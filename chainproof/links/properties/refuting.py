@@ -15,7 +15,8 @@ from chainproof.expressions.terms import (
     number,
     substitute,
 )
-from chainproof.links.properties import check_rules as rules
+from chainproof.links.properties import fault_rules as rules
+from chainproof.links.properties.check_rules import reference
 from chainproof.links.properties.model import Lacks, Model, Y, log_derivative
 from chainproof.prover.checker.algebra import algebra
 from chainproof.prover.checker.domain import domain
@@ -277,7 +278,7 @@ def _bend(
 def _drift(
     model: Model, outcomes: list[Term], places: list[Term], steps: list[Term]
 ) -> Iterator[Flaw]:
-    first = rules.reference(model)
+    first = reference(model)
     for place, outcome in itertools.product(
         places[: 3 if places is _PLAIN else None], outcomes[:5]
     ):

@@ -14,7 +14,6 @@ from chainproof.expressions.terms import (
     NONPOSITIVE,
     NONZERO,
     NOUGHT,
-    ONE,
     POSITIVE,
     TOTALS,
     ZERO,
@@ -38,8 +37,7 @@ from chainproof.prover.checker import sign_rules as rules
 from chainproof.prover.checker.algebra import algebra, power_signs
 from chainproof.prover.checker.arithmetic import WORK
 from chainproof.prover.checker.claims import Eventually, Holds, Regular, Sign
-from chainproof.prover.checker.domain import Domain, between
-from chainproof.prover.checker.limits import finite_limit
+from chainproof.prover.checker.domain import Domain
 from chainproof.prover.checker.polynomials import scale_and_shape
 from chainproof.prover.checker.proofs import Step
 from chainproof.prover.search import moves, scanning
@@ -63,6 +61,7 @@ from chainproof.prover.search.points import (
     value_at,
 )
 from chainproof.prover.search.roots import landmarks, roots, tests_in, trouble_spots
+from chainproof.prover.search.slopes import by_slope
 
 _ALGEBRAIC = frozenset({"number", "variable", "add", "multiply", "power", "root", "floor"})
 _MOST_FLOOR_STEPS = 12
@@ -124,16 +123,16 @@ def _moves(claim: Sign) -> Iterator:
         yield from (_by_one_sign, _by_arithmetic, _apart_from_roots)
         return
     if claim.signs == ZERO:
-        yield from (_by_arithmetic, _straightened, _by_halves, _by_slope, _by_logarithms)
+        yield from (_by_arithmetic, _straightened, _by_halves, by_slope, _by_logarithms)
         return
     yield from (_by_summands, _in_fewer_variables, functools.partial(_by_factors, if_shorter=True))
     if is_alone:
-        yield from (scanning.scan, _by_arithmetic, _by_factors, _by_logarithms, _by_slope)
+        yield from (scanning.scan, _by_arithmetic, _by_factors, _by_logarithms, by_slope)
         yield moves.by_contraposition
         return
     yield from (_by_arithmetic, _straightened)
     yield functools.partial(scanning.on_cells, most_cells=120)
-    yield from (_by_logarithms, _by_slope, _by_factors, scanning.on_cells, _by_halves)
+    yield from (_by_logarithms, by_slope, _by_factors, scanning.on_cells, _by_halves)
     yield moves.by_contraposition
 
 
@@ -362,102 +361,6 @@ def _in_normal_form(claim: Holds, depth: int) -> Step:
         return apply(sign, rules.cancelling, depth=depth)
 
     return apply(claim, rules.plainly, depth=depth, last=prove)
-
-
-def _by_slope(claim: Sign, depth: int) -> Step:
-    """A function that starts on the right side of 0, and moves away from it."""
-    if depth < 1:
-        raise OutOfReachError
-    plans = [
-        plan
-        for v in in_order(claim.term.free)
-        if not v.value.whole
-        for plan in _slope_plans(claim, v)
-    ]
-    for _, _, plan in sorted(plans, key=lambda plan: plan[:2])[:3]:
-        with guessing():
-            return plan(depth)
-    raise OutOfReachError
-
-
-def _slope_plans(claim: Sign, v: Term) -> Iterator[tuple[int, int, functools.partial[Step]]]:
-    """Each with a rank, and the size of the derivative."""
-    where, term, exact = claim.where, claim.term, algebra(claim.where)
-    low, high = moves.ends_of(where, v)
-    slope = derivative(term, v)
-    with guessing():
-        inside = where.without(v).given(*between(v, low.end, high.end))
-        size = sum(
-            f.rank[0] for f, _ in algebra(inside).factors(slope)[1] if len(exact.signs(f)) > 1
-        )
-        seen = seen_signs(inside, slope, 40) - ZERO
-        if len(seen) < 2:
-            yield 0, size, functools.partial(_monotone, claim, v, seen)
-            return
-        turns = [*roots(where, slope, v), NOUGHT, ONE, *in_order(term.free - {v})]
-        for place in dict.fromkeys(turns):
-            if exact.signs(v - place) >= NONZERO and exact.is_zero(substitute(slope, {v: place})):
-                touches = exact.is_zero(substitute(term, {v: place}))
-                yield 2 - touches, size, functools.partial(_from_a_turn, claim, v, place)
-                return
-
-
-def _from_a_turn(claim: Sign, v: Term, place: Term, depth: int) -> Step:
-    def prove(part: Sign, depth: int) -> Step:
-        is_there = algebra(part.where).signs(v - place) == ZERO
-        return find(part, depth) if is_there else by_monotony(part, v, depth)
-
-    return split(claim, v - place, depth, each=prove)
-
-
-def by_monotony(claim: Sign, v: Term, depth: int) -> Step:
-    if len(seen := seen_signs(claim.where, derivative(claim.term, v), 40) - ZERO) > 1:
-        raise OutOfReachError
-    return _monotone(claim, v, seen, depth)
-
-
-def _monotone(claim: Sign, v: Term, slope: Signs, depth: int) -> Step:
-    where, exact = claim.where, algebra(claim.where)
-    low, high = moves.ends_of(where, v)
-    for bound in (low, high):
-        if not bound.is_open and 0 in exact.signs(v - bound.end):
-
-            def prove(part: Sign, depth: int, at: Term = bound.end) -> Step:
-                is_there = algebra(part.where).signs(v - at) == ZERO
-                return find(part, depth) if is_there else _monotone(part, v, slope, depth)
-
-            return split(claim, v - bound.end, depth, each=prove)
-    others, signs = where.without(v), claim.signs
-    sides = [scanning.way_of(claim) * min(slope)] if slope else [1, -1]
-    for side in sides:
-        with guessing():
-            end, by_limit = (low if side > 0 else high).end, True
-            with guessing():
-                if end.op != "infinity":
-                    find(
-                        Regular(others.given(Condition(v - end, ZERO)), claim.term, frozenset({v})),
-                        depth - 1,
-                    )
-                    start, by_limit = substitute(claim.term, {v: end}), False
-            if by_limit:
-                start = finite_limit(others, claim.term, v, end, side)
-            is_strict = (
-                0 not in signs
-                and 0 in algebra(others).signs(start)
-                and any(not sign_at(start, p) for p in samples(others, start.free, 6))
-            )
-            wanted = (signs | ZERO, slope) if is_strict else (signs, slope | ZERO)
-            return apply(
-                claim,
-                rules.monotone,
-                v,
-                (low.end, high.end),
-                side,
-                by_limit,
-                *wanted,
-                depth=depth - 1,
-            )
-    raise OutOfReachError
 
 
 @strategy(Regular)
