@@ -24,6 +24,7 @@ from chainproof.expressions.terms import (
     Condition,
     Operand,
     Term,
+    UnsupportedError,
     add,
     call,
     cases,
@@ -516,9 +517,18 @@ def in_primitives(term: Term, for_values: bool = False) -> Term:
     def unfold(node: Term) -> Term:
         if node.op != "call" or (record := DERIVED.get(node.value)) is None:
             return node
-        return ((for_values and record.for_values) or record.definition)(*node.args)
+        return in_part_known(
+            ((for_values and record.for_values) or record.definition)(*node.args), node.value
+        )
 
     return term if term.kinds.isdisjoint(DERIVED) else rewritten(term, unfold)
+
+
+def in_part_known(term: Term, name: str) -> Term:
+    """An unknown value must stand beside a known one, which holds its variables and its source."""
+    if term is UNKNOWN:
+        raise UnsupportedError(f"{name} with these arguments")
+    return term
 
 
 def requirements(node: Term, smooth: bool = False) -> list[Condition]:

@@ -12,7 +12,7 @@ Equal terms are the same object.
     sum, integral          (body, low, high), over the variable `value`
     infinity               only as the end of a range; `value` is 1 or -1
     undefined              has no value
-    unknown                may have a value, of which nothing is known
+    unknown                may have a value, of which nothing is known; two of them may differ
 """
 
 import functools
@@ -35,6 +35,10 @@ ANY_SIGN = NONZERO | ZERO
 
 class OutOfReachError(Exception):
     """A method does not apply to a term. Nothing follows about the term."""
+
+
+class UnsupportedError(OutOfReachError):
+    """An expression uses something outside the table of functions, which the message names."""
 
 
 class Name(NamedTuple):

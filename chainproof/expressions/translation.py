@@ -10,6 +10,7 @@ from chainproof.expressions.primitives import (
     PI,
     absolute,
     exp,
+    in_part_known,
     in_primitives,
     requirements,
     root,
@@ -24,8 +25,8 @@ from chainproof.expressions.terms import (
     UNKNOWN,
     ZERO,
     Condition,
-    OutOfReachError,
     Term,
+    UnsupportedError,
     add,
     call,
     cases,
@@ -47,10 +48,6 @@ SIGNS = {
     ">=": NONNEGATIVE,
     ">": POSITIVE,
 }
-
-
-class UnsupportedError(OutOfReachError):
-    """An expression uses something outside the table of functions, which the message names."""
 
 
 @functools.cache
@@ -144,7 +141,7 @@ def term_of(node: sp.Basic) -> Term:
     if isinstance(node, sp.Pow):
         return _power(*map(term_of, node.args))
     if type(node) in _BUILDERS:
-        return _BUILDERS[type(node)](*map(term_of, node.args))
+        return in_part_known(_BUILDERS[type(node)](*map(term_of, node.args)), type(node).__name__)
     if (name := type(node).__name__) in FUNCTIONS and type(node) is verbatim(name):
         return call(name, *map(term_of, node.args))
     raise UnsupportedError(str(node) if node.is_Atom else name)
@@ -172,7 +169,7 @@ def _summed(body: Term, limits: sp.Tuple) -> Term:
     if "infinity" in (low.op, high.op):
         return series
     # sympy gives a sum that runs backwards a value, by a convention that few would expect.
-    return cases(high - low + 1, UNKNOWN, 0, series)
+    return in_part_known(cases(high - low + 1, UNKNOWN, 0, series), "Sum")
 
 
 def condition_of(relation: sp.Basic) -> Condition:
@@ -216,7 +213,7 @@ def _guarded(part: sp.Basic, yes: Term, no: Term) -> Term:
     result = choice(part, yes, no)
     for test, signs in reversed(_needs(part)):
         result = cases(test, *(result if sign in signs else UNKNOWN for sign in (-1, 0, 1)))
-    return result
+    return in_part_known(result, "a compound condition")
 
 
 def _needs(part: sp.Basic) -> list[Condition]:

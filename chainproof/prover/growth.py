@@ -5,16 +5,19 @@ from collections.abc import Callable
 import sympy as sp
 
 from chainproof.expressions.printing import expression_of
-from chainproof.expressions.terms import NONZERO, NOUGHT, OutOfReachError, Term
+from chainproof.expressions.terms import NONZERO, NOUGHT, OutOfReachError, Term, in_order
 from chainproof.expressions.translation import end_of, term_of
 from chainproof.prover.asymptotics import far_term, leading_parts, proofs_of, tending
 from chainproof.prover.checker import answers, limits
-from chainproof.prover.checker.claims import Claim, Eventually, Holds
-from chainproof.prover.checker.domain import Domain
-from chainproof.prover.checker.statements import Ranges
+from chainproof.prover.checker.claims import Claim, Eventually, Exists, Holds
+from chainproof.prover.checker.domain import Domain, domain
+from chainproof.prover.checker.logic_rules import at_point
+from chainproof.prover.checker.proofs import Step
+from chainproof.prover.checker.statements import Ranges, is_allowed
 from chainproof.prover.extrema import as_expression
 from chainproof.prover.relations import SECONDS, shown, undecided, within
-from chainproof.prover.search.goals import guessing
+from chainproof.prover.search.goals import apply, guessing
+from chainproof.prover.search.points import samples
 from chainproof.verdicts import Verdict
 
 # From the domain and the term: what proves a statement. From the limit too: what else refutes it.
@@ -113,11 +116,19 @@ def _verdict(
             return answers.proved(reason, *proofs, evidence=evidence)
         with guessing():
             if found and refuting and (claims := refuting(where, found)) is not None:
-                proofs = proofs_of(tending(where, term, found) + claims)
+                proofs = proofs_of(tending(where, term, found) + claims) + _some_point(where)
                 return answers.refuted(f"{fact}, but {claimed}.", evidence, *proofs)
         return undecided(f"{fact}, which does not settle it.")
 
     return within(SECONDS, decide)
+
+
+def _some_point(where: Domain) -> list[tuple[Claim, Step]]:
+    """What fails at every point is refuted only if there is one."""
+    claim = Exists(domain(), tuple(in_order(where.free)), where.conditions)
+    for point in filter(is_allowed, samples(where, where.free, 12)):
+        return [(claim, apply(claim, at_point, tuple(point.items())))]
+    raise OutOfReachError
 
 
 def _behaviour(where: Domain, term: Term, variable: sp.Symbol, found: Term) -> str:

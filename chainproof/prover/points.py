@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from fractions import Fraction
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import sympy as sp
 from flint import arb
@@ -27,6 +27,7 @@ from chainproof.prover.checker.statements import as_condition, assumed_of, exact
 from chainproof.prover.relations import SECONDS, prove, undecided, within
 from chainproof.prover.search.goals import find, guessing
 from chainproof.prover.search.points import fraction_near, meets, value_at
+from chainproof.prover.witnesses import named, spoken
 from chainproof.verdicts import Verdict
 
 Number: TypeAlias = arb | sp.Expr | Fraction | float | int
@@ -56,13 +57,15 @@ def _decided(relation: sp.Basic, point: Mapping[sp.Symbol, Number]) -> Verdict:
             raise InputError(
                 f"{variable} = {value} is not shown to meet that symbol's assumptions."
             )
-    values = {str(symbol): value for symbol, value in point.items()}
+    # Python refuses to print a whole number of thousands of digits.
+    huge = {v: at for v, at in exact.items() if at.op == "number" and at.value.height_bits() > 1000}
+    values: dict[str, Any] = {str(symbol): value for symbol, value in point.items()} | named(huge)
     sides, reading = {}, "as given"
     if relation.is_Relational:
         left, right = (value_at(primitive_term(side), middle, 1536) for side in relation.args)
         sides = {"left side": digits(left, 8), "right side": digits(right, 8)}
         reading = f" {relation.rel_op} ".replace("==", "=").join(sides.values())
-    place = ", ".join(f"{name} = {value}" for name, value in values.items())
+    place = spoken(values)
     reason = f"At {place} it reads {reading}" if point else f"It reads {reading}"
     truth, proof = _truth(where, condition_of(relation), exact)
     if proof is None:

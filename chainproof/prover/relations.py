@@ -7,8 +7,14 @@ from collections.abc import Callable, Iterable, Iterator
 import sympy as sp
 
 from chainproof.errors import InputError
-from chainproof.expressions.terms import ANY_SIGN, Condition, OutOfReachError, Point
-from chainproof.expressions.translation import UnsupportedError, condition_of, primitive_term
+from chainproof.expressions.terms import (
+    ANY_SIGN,
+    Condition,
+    OutOfReachError,
+    Point,
+    UnsupportedError,
+)
+from chainproof.expressions.translation import condition_of, primitive_term
 from chainproof.prover import search  # noqa: F401  (its strategies register themselves)
 from chainproof.prover.checker import answers, logic_rules
 from chainproof.prover.checker.claims import Exists, Holds, Regular, Sign
@@ -24,7 +30,7 @@ from chainproof.prover.checker.statements import (
 from chainproof.prover.search.goals import CounterexampleError, apply, find, guessing
 from chainproof.prover.search.moves import if_empty
 from chainproof.prover.search.points import samples, sign_at
-from chainproof.prover.witnesses import named, roughly, tidied
+from chainproof.prover.witnesses import named, roughly, spoken, tidied
 from chainproof.runtime.deadline import TimeLimitError, budget
 from chainproof.verdicts import Status, Verdict
 
@@ -182,7 +188,7 @@ def _refuted_at(goal: sp.Basic, setting: Setting, claim: Holds, point: Point) ->
     if not is_allowed(point):
         raise OutOfReachError
     witness = named(point)
-    place = ", ".join(f"{name} = {str(value)[:40]}" for name, value in witness.items())
+    place = spoken(witness)
     if goal.is_Relational:
         for name, side in zip(("left", "right"), goal.args, strict=True):
             witness[f"{name} side" if name in witness else name] = roughly(

@@ -55,6 +55,14 @@ def named(point: Point) -> Witness:
     return found
 
 
+def spoken(witness: Witness) -> str:
+    """A long value is shown by its ends and its length, so as not to pass for another."""
+    texts = {name: str(value) for name, value in witness.items()}
+    long = {name: text for name, text in texts.items() if len(text) > 60}
+    texts |= {name: f"{t[:20]}...{t[-20:]} ({len(t)} characters)" for name, t in long.items()}
+    return ", ".join(f"{name} = {text}" for name, text in texts.items())
+
+
 def tidied(where: Domain, variables: frozenset[Term], hint: Point) -> Iterator[Places]:
     """Points of the domain near a hint: first with short numbers, and then the hint itself."""
     for slack in (fmpq(1, 100), fmpq(1, 10**6), None):

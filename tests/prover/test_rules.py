@@ -104,6 +104,7 @@ SPIKE = Piecewise((5, Eq(x, 0)), (0, True))
 DIP = Piecewise((-5, Eq(x, 0)), (0, True))
 STEP_UP = Piecewise((0, x < 0), (1, True))
 JUMP = STEP_UP - HALF
+ALONE = (sqrt(x - 1) + 1) * (sqrt(x - 1) - 1) - x + 2
 UNIT = (x >= 0, x <= 1)
 RISES = (1, False, NONNEGATIVE, NONNEGATIVE)
 
@@ -271,6 +272,12 @@ FORGED = [
     (claims.Holds(on(Eq(x, 0)), t(SPIKE), ZERO, on()), "filling", x, n(0)),
     (claims.Holds(on(Eq(x, 0)), t(Abs(x) / x), POSITIVE, on()), "filling", x, n(0)),
     (claims.Holds(on(), t(sin(x) / x), POSITIVE, on()), "filling", x, n(0)),
+    (claims.Holds(on(Eq(y, 0)), t(x / (x + y)), POSITIVE, on(x >= 0, y >= 0)), "filling", x, n(0)),
+    (claims.Holds(on(Eq(x, 0)), t(ALONE), ZERO, on(x**3 >= x**2)), "filling", x, n(0)),
+    (exists((x,), x > y), "with_lemma", x**2 + 1 > x),
+    (exists((x,), x > y), "changing", ((y, x),), ((x, y),), ()),
+    (signed(1 + x**2, POSITIVE), "monotone", x, ends(-oo, oo), *RISES),
+    (totals(1, k, 0, 4, 5), "in_two_parts", n(R(3, 2)), n(2)),
     *((regular(e), "by_form") for e in (1 / x, log(x**2), exp(sqrt(x)), sp.asin(x), tan(x))),
     (regular(Piecewise((1, x > 0), (log(x), True))), "by_form"),
     (regular(Piecewise((1, x > 0))), "by_form"),

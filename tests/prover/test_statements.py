@@ -140,6 +140,8 @@ def test_an_empty_domain_is_vacuous(where, given):
         ([polygamma(n, t) > 0, x > polygamma(n + 1, t)], x > 0),
         ([polygamma(n, t) > 0, polygamma(n + 1, t) < 0], t > 5),
         ([Eq(x, R(1, 2)), Eq(x + y, 0), Eq(sp.beta(x, y), 0)], x > 5),
+        ([y <= Piecewise((polygamma(21, t), polygamma(22, t) < 0), (0, True))], y <= 0),
+        ([Eq(x, -3), y <= Piecewise((binomial(x, k), binomial(x, j) < 0), (0, True))], y <= 0),
         ([sp.Dummy("d", real=True) > 0], sp.Dummy("d", real=True) > 0),
     ],
 )
@@ -184,7 +186,7 @@ def test_limits(expression, value):
     assert limit(expression, t) == value
 
 
-@pytest.mark.parametrize("low", [n / 2, floor(n / 2)])
+@pytest.mark.parametrize("low", [n / 2, floor(n / 2), polygamma(22, n + 1) + polygamma(21, 1 / n)])
 def test_a_symbol_whose_range_moves_does_not_stay_fixed(low):
     assert limit(k / n, n, oo, {k: (low, oo)}) is None
     assert tends_to(k / n, 0, n, {k: (low, oo)}).status == "undecided"
@@ -192,6 +194,16 @@ def test_a_symbol_whose_range_moves_does_not_stay_fixed(low):
 
 def test_a_limit_that_sympy_cannot_write_is_none():
     assert limit(binomial(R(7, 2), sp.gamma(sp.besseli(1, 2 * y + R(1, 1000)))), x, 0) is None
+
+
+def test_a_limit_is_refuted_only_on_a_domain_with_a_point():
+    assert tends_to(x + 1 / t, x + 1, t, {x: (exp(y), y)}).status == "undecided"
+    assert tends_to(x + 1 / t, x + 1, t, {x: (y, exp(y))}).status == "refuted"
+
+
+def test_a_long_number_is_not_shown_as_another():
+    assert "(81 characters)" in prove(x < 0, {x: (10**80, 10**80)}).reason
+    assert "(5001 characters)" in at_point(x < 0, {x: 10**5000}).to_json()
 
 
 def test_leading_term():

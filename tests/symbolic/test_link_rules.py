@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import math
+from fractions import Fraction
 
 import pytest
 import sympy as sp
@@ -336,6 +337,17 @@ def test_a_hidden_fault_is_refuted(spec, name):
 @pytest.mark.parametrize("spec", ["noise = exp(-x^2/2)", HEAVY.replace("= l", "= 2*l")])
 def test_a_link_whose_mass_is_2_or_more_has_no_finite_norm(spec):
     assert check(as_link(spec), "condition-2").status != "proved"
+
+
+@pytest.mark.parametrize("reach", [Fraction(100, 3), sp.Float(R(100, 3), 40)])
+def test_m_is_not_rounded_to_a_float(reach):
+    assert abs(constants(as_link(LOGIT), reach).M - R(100, 3)) < R(1, 10**35)
+
+
+@pytest.mark.parametrize("reach", [M, sp.I, math.nan, -1])
+def test_m_is_a_number_in_its_range(reach):
+    with pytest.raises(InputError, match="M is a number"):
+        constants(as_link(LOGIT), reach)
 
 
 def from_file(tmp_path, text):

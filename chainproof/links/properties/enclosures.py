@@ -37,6 +37,8 @@ from chainproof.prover.checker.answers import ANYTHING, Enclosure
 from chainproof.prover.checker.claims import Reaches
 from chainproof.prover.checker.domain import Domain, between, domain
 from chainproof.prover.checker.proofs import Step
+from chainproof.prover.checker.statements import exact_number
+from chainproof.prover.relations import shown
 from chainproof.prover.search.extrema import TOLERANCE, Peak, climb, highest, reach, squeeze
 from chainproof.prover.search.goals import CounterexampleError, apply, find, guessing
 from chainproof.prover.search.points import (
@@ -127,9 +129,12 @@ def constants(link: Link, M: float | sp.Expr = 1, seconds: float = SECONDS) -> C
 
 def exact_range(M: float | sp.Expr) -> sp.Expr:
     """M as an exact number; a float stands for the decimal that it prints as."""
-    if not 0 <= float(M) <= LARGEST_M:
-        raise InputError(f"M is a number from 0 to {LARGEST_M:,}, not {float(M):g}.")
-    return M if isinstance(M, sp.Expr) and not M.has(sp.Float) else sp.Rational(repr(float(M)))
+    if isinstance(M, sp.Expr) and M.has(sp.Float):
+        M = M.xreplace({part: exact_number(part) for part in M.atoms(sp.Float)})
+    exact = sp.oo if isinstance(M, float) and math.isnan(M) else exact_number(M)
+    if not (exact.is_number and exact.is_real and 0 <= exact <= LARGEST_M):
+        raise InputError(f"M is a number from 0 to {LARGEST_M:,}, not {shown(sp.S(M))}.")
+    return exact
 
 
 Bounds = Iterator[tuple[Compares, Step]]

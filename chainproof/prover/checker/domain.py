@@ -183,7 +183,7 @@ class Domain:
         found = []
         for sign in self.signs(test):
             branch = (below, at, above)[sign + 1]
-            if branch in (test, -test):
+            if branch in (test, -test) and _is_known(test):
                 part = self._interval(test).meet(Interval.with_signs(Signs({sign})))
                 found.append(
                     intervals.multiply(part, self._interval(ONE if branch is test else -ONE))

@@ -22,7 +22,7 @@ from chainproof.expressions.terms import (
     substitute,
 )
 from chainproof.prover.checker.algebra import algebra
-from chainproof.prover.checker.domain import Domain
+from chainproof.prover.checker.domain import Domain, as_line
 from chainproof.prover.checker.expansions import Expander, Expansion, approach
 
 T = TypeVar("T")
@@ -105,7 +105,10 @@ def filled(where: Domain, term: Term, variable: Term, place: Term, within: Domai
     others = where.without(variable)
     if variable.value.whole or place.free:
         raise OutOfReachError
-    if not algebra(others).has_no_value(substitute(term, {variable: place})):
+    # The gap is there for all values of the others, in an interval of the variable.
+    if not algebra(within.without(variable)).has_no_value(substitute(term, {variable: place})):
+        raise OutOfReachError
+    if any(as_line(condition.term, variable) is None for condition in within.conditions):
         raise OutOfReachError
     sides = sorted(algebra(within).signs(variable - place) - {0})
 

@@ -17,11 +17,12 @@ from chainproof.expressions.terms import (
     Point,
     Signs,
     Term,
+    UnsupportedError,
     call,
     in_order,
     number,
 )
-from chainproof.expressions.translation import UnsupportedError, condition_of, end_of, term_of
+from chainproof.expressions.translation import condition_of, end_of, term_of
 from chainproof.prover.checker.domain import Domain, domain
 
 Ranges: TypeAlias = Mapping[sp.Symbol, sp.Set | tuple[Any, Any]]
