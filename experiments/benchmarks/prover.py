@@ -31,7 +31,7 @@ LINKS = (
     "weight=exp(-x^2/2);outcomes=integers",
     "weight=1;outcomes={interval=1}",
 )
-MEDIAN_SECONDS, MOST_SECONDS = 5, 45
+MEDIAN_SECONDS, MOST_SECONDS = 2, 45
 
 
 def analysed(link: str) -> tuple[str, float, int]:
