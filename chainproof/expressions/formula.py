@@ -4,7 +4,7 @@ import ast
 import itertools
 import re
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from decimal import Decimal
 from functools import partial
 
@@ -12,6 +12,7 @@ import sympy as sp
 
 from chainproof.errors import InputError, unknown_name
 from chainproof.expressions.arithmetic import MAX_DIGITS, build, substitute
+from chainproof.expressions.translation import decimal_of
 
 MAX_LENGTH = 10_000
 MAX_DEPTH = 40
@@ -252,12 +253,14 @@ def _exact_number(text: str) -> sp.Rational:
     return sp.Rational(*number.as_integer_ratio())
 
 
-def as_formula(formula: str | float | sp.Expr, symbols: Iterable[sp.Symbol] = ()) -> sp.Expr:
+def as_formula(formula: str | float | sp.Expr, symbols: Collection[sp.Symbol] = ()) -> sp.Expr:
     """Text, a number or a sympy expression, as an exact expression in exactly these symbols.
 
     A user's own `Symbol("y")` is matched by name, and a float is read as the decimal it prints.
     """
     if isinstance(formula, sp.Basic):
-        decimals = {number: sp.Rational(repr(float(number))) for number in formula.atoms(sp.Float)}
-        formula = formula.xreplace(decimals)
+        formula = formula.xreplace({part: decimal_of(part) for part in formula.atoms(sp.Float)})
+        # Euler's number prints as E, which may be the name of a parameter.
+        if "E" in map(str, symbols):
+            formula = formula.xreplace({sp.E: sp.Symbol("exp(1)")})
     return parse_formula(str(formula), symbols)

@@ -123,8 +123,10 @@ def _term(op: str, args: tuple[Term, ...] = (), value: Any = None) -> Term:
     term.free = frozenset([term] if op == "variable" else ()).union(*[a.free for a in args])
     if op in TOTALS:
         term.free = (args[0].free - {value}) | args[1].free | args[2].free
-    label = value.text if op == "variable" else value if op in ("call", "power") else op
-    checksum = hash(key[2]) if op == "number" else zlib.crc32(str(label).encode())
+    label = value.text if op == "variable" else value if op == "call" else op
+    # Python refuses to print a whole number of thousands of digits.
+    label = str(value) if op == "power" and abs(value) < 2**64 else label
+    checksum = hash(key[2]) if op == "number" else zlib.crc32(label.encode())
     term.rank = 1 + sum([a.rank[0] for a in args]), hash((checksum, *[a.rank[1] for a in args]))
     return _terms.setdefault(key, term)
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import sympy as sp
 
+from chainproof.errors import InputError
 from chainproof.expressions.primitives import (
     FUNCTIONS,
     PI,
@@ -109,7 +110,16 @@ _BUILDERS: dict[type, Callable[..., Term]] = {
     sp.besseli: lambda order, z: call("besseli", z, order),
     sp.polygamma: _polygamma,
 }
+_MOST_BITS = 10_000
 _CONSTANTS = {sp.pi: PI, sp.E: exp(1), sp.EulerGamma: call("EulerGamma"), sp.nan: UNDEFINED}
+
+
+def decimal_of(value: sp.Float) -> sp.Rational:
+    """The decimal that it prints as: the shortest for a double, or else all its digits."""
+    if abs(value._mpf_[2]) > _MOST_BITS:
+        raise InputError(f"{value} is too large or too small to be written out.")
+    is_double = value._prec <= 53 and sp.Float(float(value)) == value
+    return sp.Rational(repr(float(value)) if is_double else str(value))
 
 
 def primitive_term(expression: sp.Basic) -> Term:

@@ -234,7 +234,7 @@ def _keep_positive(gap: sp.Expr, free: dict[sp.Symbol, Parameter]) -> bool:
         return bool(gap > 0)
     last = next(symbol for symbol in reversed(free) if gap.has(symbol))
     slope = gap.diff(last)
-    if not slope.is_number:
+    if not (gap.is_polynomial(last) and slope.is_number and slope != 0):
         raise InputError(f"Set {last} as well: the range of a later parameter depends on it.")
     root, old = -gap.subs(last, 0) / slope, free[last]
     if slope > 0:

@@ -125,7 +125,9 @@ def _from_clauses(text: str, settings: Settings) -> Link:
         table, entry = (densities, outcome[1]) if outcome else (definition, key)
         if not equals or "<" in key or ">" in key:
             name, bounds = _range(clause)
-            ranges.setdefault(name, {}).update(bounds)
+            for side in bounds.keys() & ranges.setdefault(name, {}).keys():
+                raise InputError(f"The bound that {name[:40]} is {side} is given twice.")
+            ranges[name].update(bounds)
         elif entry in table:
             raise InputError(f"{key[:40]!r} is given twice.")
         else:

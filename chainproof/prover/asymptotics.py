@@ -11,7 +11,6 @@ from chainproof.expressions.printing import expression_of
 from chainproof.expressions.terms import (
     NOUGHT,
     ONE,
-    POSITIVE,
     ZERO,
     OutOfReachError,
     Term,
@@ -19,16 +18,15 @@ from chainproof.expressions.terms import (
 )
 from chainproof.expressions.translation import end_of, primitive_term, term_of
 from chainproof.prover.checker import limits
-from chainproof.prover.checker.claims import Claim, Eventually, Holds, Regular
+from chainproof.prover.checker.claims import Claim, Eventually, Regular
 from chainproof.prover.checker.domain import Domain
 from chainproof.prover.checker.expansions import FAR, Expander, Expansion, approach
 from chainproof.prover.checker.monomials import written
 from chainproof.prover.checker.proofs import Step, check
 from chainproof.prover.checker.statements import Ranges, exact_number, parity_of, setting_of
 from chainproof.prover.extrema import as_expression
-from chainproof.prover.relations import SECONDS, require_seconds
+from chainproof.prover.relations import SECONDS, is_empty, require_seconds
 from chainproof.prover.search.goals import find
-from chainproof.prover.search.moves import if_empty
 from chainproof.runtime.deadline import TimeLimitError, budget
 
 T = TypeVar("T")
@@ -151,11 +149,7 @@ def far_term(
     v, end = term_of(variable), end_of(to)
     where = setting_of([expression, variable, to, also], ranges).where
     others = where.without(v)
-    if (
-        v in end.free
-        or (v.value.whole and end.op != "infinity")
-        or if_empty(Holds(where, ONE, POSITIVE))
-    ):
+    if v in end.free or (v.value.whole and end.op != "infinity") or is_empty(where):
         raise InputError(f"{variable} cannot tend to {to}.")
     # Sympy has simplified the expression on the strength of the variable's assumptions.
     for term, signs in where.conditions:

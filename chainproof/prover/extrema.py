@@ -5,18 +5,17 @@ import contextlib
 import sympy as sp
 
 from chainproof.errors import InputError
-from chainproof.expressions.terms import NONNEGATIVE, NOUGHT, OutOfReachError, Point, Term
+from chainproof.expressions.terms import NOUGHT, OutOfReachError, Point, Term
 from chainproof.expressions.translation import primitive_term
 from chainproof.prover.checker.answers import ANYTHING, Enclosure
-from chainproof.prover.checker.claims import AtMost, Reaches, Sign
+from chainproof.prover.checker.claims import AtMost, Reaches
 from chainproof.prover.checker.domain import domain
 from chainproof.prover.checker.proofs import Step
 from chainproof.prover.checker.sign_rules import by_difference
 from chainproof.prover.checker.statements import Ranges, as_typed, is_allowed, setting_of
-from chainproof.prover.relations import SECONDS, require_seconds
+from chainproof.prover.relations import SECONDS, is_empty, require_seconds
 from chainproof.prover.search.extrema import Peak, climb, highest, reach, squeeze
 from chainproof.prover.search.goals import apply, guessing
-from chainproof.prover.search.moves import if_empty
 from chainproof.prover.search.points import completions
 from chainproof.runtime.deadline import TimeLimitError, budget
 
@@ -73,7 +72,7 @@ def _supremum(expression: sp.Expr, way: int, ranges: Ranges | None, seconds: flo
             way * primitive_term(expression),
             setting_of([expression], ranges),
         )
-        if if_empty(Sign(where, NOUGHT, NONNEGATIVE)):
+        if is_empty(where):
             raise InputError("No point meets the ranges, so there is no supremum or infimum.")
 
         def bounded_by(level: Term) -> Step:

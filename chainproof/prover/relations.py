@@ -9,6 +9,8 @@ import sympy as sp
 from chainproof.errors import InputError
 from chainproof.expressions.terms import (
     ANY_SIGN,
+    NOUGHT,
+    POSITIVE,
     Condition,
     OutOfReachError,
     Point,
@@ -18,7 +20,7 @@ from chainproof.expressions.translation import condition_of, primitive_term
 from chainproof.prover import search  # noqa: F401  (its strategies register themselves)
 from chainproof.prover.checker import answers, logic_rules
 from chainproof.prover.checker.claims import Exists, Holds, Regular, Sign
-from chainproof.prover.checker.domain import domain
+from chainproof.prover.checker.domain import Domain, domain
 from chainproof.prover.checker.proofs import check
 from chainproof.prover.checker.statements import (
     Ranges,
@@ -130,14 +132,19 @@ def implies(
     return prove(conclusion, given=premises, seconds=seconds)
 
 
+def is_empty(where: Domain) -> bool:
+    """Whether it is proved to have no point."""
+    absurd = Holds(where, NOUGHT, POSITIVE)
+    return (proof := if_empty(absurd)) is not None and bool(check(absurd, proof))
+
+
 def _decided(goal: sp.Basic, ranges: Ranges | None, premises: list[sp.Basic]) -> Verdict:
     if goal in (sp.true, sp.false):
         return undecided(_SETTLED.format("the relation", goal))
     stated = [premise for premise in premises if premise not in (sp.true, sp.false)]
     setting = setting_of([goal], ranges, stated)
     claim = Holds(setting.where, *condition_of(goal), gaps=setting.where)
-    if empty := if_empty(claim):
-        check(claim, empty)
+    if is_empty(setting.where):
         return Verdict(Status.VACUOUS, "No point meets the ranges and the premises.")
     hint: Point | None = None
     try:

@@ -94,6 +94,7 @@ NOT_PROVED = {
     "an empty sum": (Sum(exp(j), (j, 1, k)) > 0, {k: (0, 5)}),
     "a jump in a gap": (floor(sin(x) / x) < 1, {x: (-1, 1)}),
     "a sign in a gap": (sign(x * log(x)) < 0, {x: (0, R(1, 2))}),
+    "a gap with nothing beside it": (x / Abs(x) > 0, {x: (0, y - y**2), y: (1, 2)}),
     "settled by sympy": (log(1 + exp(-200)) <= 0, {}),
     "outside the table": (sp.zeta(t + 1) + x**2 > 0, {}),
 }
@@ -194,6 +195,18 @@ def test_a_symbol_whose_range_moves_does_not_stay_fixed(low):
 
 def test_a_limit_that_sympy_cannot_write_is_none():
     assert limit(binomial(R(7, 2), sp.gamma(sp.besseli(1, 2 * y + R(1, 1000)))), x, 0) is None
+
+
+@pytest.mark.parametrize(
+    ("fact", "excluded"), [("irrational", sqrt(2)), ("transcendental", pi), ("noninteger", R(1, 2))]
+)
+def test_a_witness_is_of_the_kind_declared(fact, excluded):
+    v = sp.Symbol("v", **{fact: False})
+    assert prove(sp.Ne(v, excluded, evaluate=False), seconds=1).status == "undecided"
+
+
+def test_a_huge_exponent():
+    assert supremum(x ** (10**5000), {x: UNIT}, seconds=1).upper >= 1
 
 
 def test_a_limit_is_refuted_only_on_a_domain_with_a_point():

@@ -350,6 +350,32 @@ def test_m_is_a_number_in_its_range(reach):
         constants(as_link(LOGIT), reach)
 
 
+def test_a_formula_from_sympy_keeps_its_digits_and_eulers_number():
+    long = from_density({1: sp.Float("0.50000000000000000001", 30), -1: R(1, 2)})
+    ranges = {"E": {"above": 0, "below": 4}}
+    named = from_density({1: sp.E / 4, -1: 1 - sp.Symbol("E") / 4}, parameters=ranges)
+    assert [check(link, "assumption-1").status for link in (long, named)] == ["refuted"] * 2
+
+
+def test_a_flat_link_of_mass_2_has_the_norm_0():
+    assert constants(as_link("f(1) = 1; f(-1) = 1")).C5.lower == 0
+
+
+@pytest.mark.parametrize(
+    ("ranges", "cause"), [("0 < a < 1; 1 < b < a", "No values"), ("a > 1; a > 0; b", "twice")]
+)
+def test_ranges_that_clash_are_refused(ranges, cause):
+    with pytest.raises(InputError, match=cause):
+        check(as_link(f"cdf = logistic(a*b*y); {ranges}"), "assumption-1")
+
+
+def test_a_bound_with_cases_is_not_taken_for_a_line():
+    ranges = {"a": {"above": 0}, "b": {"above": "Piecewise((a, a < 1), (a + 5, True))"}}
+    link = from_density({1: "logistic(a*b*y)", -1: "logistic(-a*b*y)"}, parameters=ranges)
+    with pytest.raises(InputError, match="Set a as well"):
+        link.with_parameters({"b": 3})
+
+
 def from_file(tmp_path, text):
     (tmp_path / "link.toml").write_text(text)
     return as_link(tmp_path / "link.toml")

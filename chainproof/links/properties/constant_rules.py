@@ -167,7 +167,10 @@ def by_its_moment(
     # A finite sum has a value between the cuts, where every g has one.
     result, premises = (node, []) if model.kind == "finite" else having_value(where, node, value)
     yield from premises
-    yield Sign(where, claim.side * (2 - result), NONNEGATIVE)
+    # With a mass of 2 and no score, the moment is 2 at every level.
+    is_strict = claim.side < 0 and value is None
+    yield from [Has(claim.where, model, "assumption-1")] * (claim.side < 0 and not is_strict)
+    yield Sign(where, claim.side * (2 - result), POSITIVE if is_strict else NONNEGATIVE)
 
 
 @rule

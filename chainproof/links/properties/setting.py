@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import sympy as sp
 
+from chainproof.errors import InputError
 from chainproof.expressions.calculus import derivative
 from chainproof.expressions.terms import NOUGHT, ONE, OutOfReachError, Term, substitute, tape
 from chainproof.links.link import Link
@@ -15,6 +16,7 @@ from chainproof.prover import search  # noqa: F401  (its strategies register the
 from chainproof.prover.checker.algebra import algebra
 from chainproof.prover.checker.domain import Domain
 from chainproof.prover.checker.statements import Ranges
+from chainproof.prover.relations import is_empty
 from chainproof.prover.search.roots import trouble_spots
 from chainproof.runtime.cache import remembered
 from chainproof.runtime.deadline import budget
@@ -33,6 +35,8 @@ class Setting(NamedTuple):
 def setting_of(link: Link) -> Setting:
     """With every removable singularity that can be found filled in."""
     parameters, where = parameter_ranges(link)
+    if is_empty(where):
+        raise InputError(f"No values of the parameters of {link.label} meet all their ranges.")
     gaps: list[tuple[int, Term]] = []
     model = model_of(link)
     within = where.given(*model.outcome_range)

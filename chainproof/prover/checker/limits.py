@@ -12,6 +12,7 @@ from flint import arb
 
 from chainproof.expressions.balls import precision
 from chainproof.expressions.terms import (
+    POSITIVE,
     OutOfReachError,
     Term,
     cases,
@@ -111,6 +112,10 @@ def filled(where: Domain, term: Term, variable: Term, place: Term, within: Domai
     if any(as_line(condition.term, variable) is None for condition in within.conditions):
         raise OutOfReachError
     sides = sorted(algebra(within).signs(variable - place) - {0})
+    # On each side that is used, the interval must go on beyond the place.
+    for end, facing, _ in within.bounds(variable):
+        if -facing in sides and not algebra(others).signs(facing * (place - end)) <= POSITIVE:
+            raise OutOfReachError
 
     def limit_inside(node: Term, side: int) -> Term:
         """A floor or a choice could jump at the limit of its argument. Then two values compete."""

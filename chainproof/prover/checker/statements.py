@@ -22,13 +22,14 @@ from chainproof.expressions.terms import (
     in_order,
     number,
 )
-from chainproof.expressions.translation import condition_of, end_of, term_of
+from chainproof.expressions.translation import condition_of, decimal_of, end_of, term_of
 from chainproof.prover.checker.domain import Domain, domain
 
 Ranges: TypeAlias = Mapping[sp.Symbol, sp.Set | tuple[Any, Any]]
 _MOST_PARTS, _MOST_DEPTH = 200_000, 120
 # Assumptions that no condition expresses. Ignoring them only makes a proof harder.
-_TESTED_ON_WITNESSES = ("prime", "composite", "rational", "algebraic", "integer", "even", "odd")
+_OF_ALL_WHOLE = ("rational", "irrational", "algebraic", "transcendental", "integer", "noninteger")
+_TESTED_ON_WITNESSES = ("prime", "composite", "even", "odd", *_OF_ALL_WHOLE)
 
 
 class Setting(NamedTuple):
@@ -40,11 +41,9 @@ class Setting(NamedTuple):
 
 def exact_number(value: Any) -> sp.Expr:
     """A float is the decimal that it prints as."""
-    if isinstance(value, sp.Float) and value._prec <= 53 and sp.Float(float(value)) == value:
-        value = float(value)
-    if isinstance(value, sp.Float) and abs(value._mpf_[2]) > _MOST_PARTS:
-        raise InputError(f"{value} is too large or too small to be written out.")
-    if isinstance(value, sp.Float) or (isinstance(value, float) and math.isfinite(value)):
+    if isinstance(value, sp.Float):
+        return decimal_of(value)
+    if isinstance(value, float) and math.isfinite(value):
         return sp.Rational(str(value))
     if isinstance(value, Fraction):
         return sp.Rational(value.numerator, value.denominator)
@@ -160,7 +159,7 @@ def is_allowed(point: Point) -> bool:
         stated = {fact: symbol.assumptions0.get(fact) for fact in _TESTED_ON_WITNESSES}
         if variable.value.whole:
             # Conditions and the checker see to these.
-            stated |= dict.fromkeys(("rational", "algebraic", "integer"))
+            stated |= dict.fromkeys(_OF_ALL_WHOLE)
             stated |= dict.fromkeys(("even", "odd")) if symbol.is_even or symbol.is_odd else {}
         elif symbol.is_negative or symbol.is_nonpositive:
             # These follow from the sign, which a condition sees to.
