@@ -12,9 +12,9 @@ from chainproof.chaining.cores import among, nested_cores
 from chainproof.chaining.proof import Proof
 from chainproof.data import Comparisons, Rankings
 from chainproof.errors import InputError
+from chainproof.links.properties.checks import check
 from chainproof.mle import Fit, fit
 from chainproof.runtime.display import Block, Heading, Result
-from chainproof.symbolic import check
 from chainproof.verdicts import Status
 
 _LINK_PREMISES = {

@@ -28,7 +28,7 @@ def merge_repeats(data: Comparisons) -> Comparisons:
 
 def fold_sides(data: Comparisons, link: Link) -> Comparisons:
     """List the lower-numbered subject first, if the link is proved not to care which side is."""
-    from chainproof.symbolic import check
+    from chainproof.links.properties.checks import check
 
     if check(link, "assumption-2").status is not Status.PROVED:
         return data

@@ -69,7 +69,7 @@ def require_nothing_lost(link: Link, outcomes: Floats) -> None:
 
 @functools.lru_cache(maxsize=64)
 def concavity_of(link: Link) -> Concavity:
-    from chainproof.symbolic import check
+    from chainproof.links.properties.checks import check
 
     if check(link, "assumption-1").status is Status.REFUTED:
         raise InputError(
