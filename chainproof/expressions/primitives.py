@@ -203,6 +203,12 @@ def _polygamma_taylor(z: arb_series, order: arb) -> arb_series:
     return _composed(outer, z)
 
 
+def _bessel_domain(z: Term, order: Term) -> list[Condition]:
+    """The order is whole, or z > 0."""
+    gap = z if order.op == "number" else cases(order - call("floor", order), z, 1, z)
+    return [] if is_whole(order) else _above_zero(gap)
+
+
 def _bessel_taylor(z: arb_series, order: arb) -> arb_series:
     """Each derivative averages the two neighbouring orders."""
     row, outer = [z[0].bessel_i(order + shift) for shift in range(1 - z.prec, z.prec)], []
@@ -398,7 +404,7 @@ PRIMITIVES: dict[str, Primitive] = {
         floats=lambda z, order: _special("iv")(order, z),
         roundings=256,
         partials=lambda z, v: ((call("bessel", z, v - 1) + call("bessel", z, v + 1)) / 2, UNKNOWN),
-        domain=lambda z, order: [] if is_whole(order) else _above_zero(z),
+        domain=_bessel_domain,
         positive=lambda z, order: [Condition(z, POSITIVE), Condition(order + 1, POSITIVE)],
         ball=arb.bessel_i,
         taylor=_bessel_taylor,
@@ -529,6 +535,22 @@ def in_part_known(term: Term, name: str) -> Term:
     if term is UNKNOWN:
         raise UnsupportedError(f"{name} with these arguments")
     return term
+
+
+@functools.lru_cache(maxsize=2**14)
+def is_well_formed(term: Term) -> bool:
+    """Whether each call is of a primitive, with the arguments that its record expects."""
+    if term.op == "call":
+        count = {"pi": 0, "EulerGamma": 0, "root": 2, "polygamma": 2, "bessel": 2}.get(
+            term.value, 1
+        )
+        if term.value not in PRIMITIVES or len(term.args) != count:
+            return False
+        if term.value in ("root", "polygamma"):
+            order, least = term.args[1], int(term.value == "root")
+            if not (order.op == "number" and is_whole(order) and order.value >= least):
+                return False
+    return all(map(is_well_formed, term.args))
 
 
 def requirements(node: Term, smooth: bool = False) -> list[Condition]:

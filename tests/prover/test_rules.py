@@ -278,6 +278,8 @@ FORGED = [
     (exists((x,), x > y), "changing", ((y, x),), ((x, y),), ()),
     (signed(1 + x**2, POSITIVE), "monotone", x, ends(-oo, oo), *RISES),
     (totals(1, k, 0, 4, 5), "in_two_parts", n(R(3, 2)), n(2)),
+    (claims.Sign(on(Eq(y, 1)), call("bessel", -1, t(y)), POSITIVE), "without_value"),
+    (holds(x, POSITIVE, x > 0), "by_cases", call("root", t(x), fmpq(3, 2)), (ANY_SIGN,)),
     *((regular(e), "by_form") for e in (1 / x, log(x**2), exp(sqrt(x)), sp.asin(x), tan(x))),
     (regular(Piecewise((1, x > 0), (log(x), True))), "by_form"),
     (regular(Piecewise((1, x > 0))), "by_form"),

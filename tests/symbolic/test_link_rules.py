@@ -394,6 +394,20 @@ def test_a_parameter_named_p_is_not_the_edge_probability(tmp_path):
     assert {symbol.name for symbol in found.deltas["as-proved"].free_symbols} == {*"Mnp", "p_n"}
 
 
+def test_constants_may_jump_just_beyond_the_limit_of_m():
+    tail = "exp((1 + {0}) + (1 + {0})^3/3)/4"
+    cdf = f"({tail.format('y')}, y < -1), (1/2 + y/4, y <= 1), (1 - {tail.format('-y')}, True)"
+    found = analyze_link(f"cdf = Piecewise({cdf})", M="1/n", p="1/2")
+    assert (found.coverage.applies, found.conditions["as-proved"].status) == (True, "undecided")
+    assert analyze_link(LOGIT, M="1/n", p="1/2").conditions["as-proved"].status == "proved"
+
+
+@pytest.mark.parametrize(("reach", "chance"), [("-1/n", "1/2"), ("1", "1 + 1/n")])
+def test_a_sequence_that_is_only_right_in_the_limit_is_refused(reach, chance):
+    with pytest.raises(InputError, match="For large n"):
+        analyze_link(LOGIT, M=reach, p=chance)
+
+
 def test_on_bounded_outcomes_a_finite_norm_does_not_bound_the_score():
     link = from_density("y*exp(x*y)/(2*sinh(y))", {"interval": 1})
     checks = dict.fromkeys(CHECKS, Verdict(Status.PROVED, "Given.", ("Given.",)))

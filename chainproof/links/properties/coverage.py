@@ -49,7 +49,7 @@ def coverage_of(
     unbounded = link.outcomes.kind in ("real", "integers")
     compact = not unbounded and holds["condition-2"]
     # Then g_2 is continuous on a compact set, where the premises keep it from 0.
-    regular = compact and _is_analytic(link)
+    regular = compact and is_analytic(link)
     bounded = compact or _is_finite(*constants["C2"])
     score = "C5" if unbounded and not bounded else "C2"
     light = _is_finite(*constants["C5"])
@@ -77,7 +77,7 @@ def coverage_of(
     return Coverage(True, f"{_THEOREMS[score]} applies.{remark}", score, repair)
 
 
-def _is_analytic(link: Link) -> bool:
+def is_analytic(link: Link) -> bool:
     with guessing():
         claim = Has(*setting_of(link)[1:], "analytic")
         return bool(check(claim, find(claim)))

@@ -21,7 +21,7 @@ from chainproof.links.link import Link
 from chainproof.links.properties import constant_rules as rules
 from chainproof.links.properties.checks import check
 from chainproof.links.properties.closed_forms import M, closed_form
-from chainproof.links.properties.coverage import Coverage
+from chainproof.links.properties.coverage import Coverage, is_analytic
 from chainproof.links.properties.enclosures import constants
 from chainproof.links.properties.model import HasOrder, Model, Y
 from chainproof.links.properties.setting import SECONDS, derived, noise_slope, ranges_of, setting_of
@@ -184,7 +184,14 @@ def require_sequences(p_n: sp.Expr, M_n: sp.Expr) -> sp.Expr:
         raise InputError(f"p = {p_n} is not shown to lie between 0 and 1 for large n.")
     if (reach := limit(M_n, n)) is None or _is_below(reach, 0):
         raise InputError(f"M = {M_n} is not shown to have a limit of at least 0 as n grows.")
+    if _is_negative_in_the_end(1 - p_n) or _is_negative_in_the_end(M_n):
+        raise InputError("For large n, p must be at most 1 and M at least 0.")
     return reach
+
+
+def _is_negative_in_the_end(sequence: sp.Expr) -> bool | None:
+    lead = leading_term(sequence, n)
+    return None if lead is None else _is_below(lead.as_independent(n, as_Add=False)[0], 0)
 
 
 def _is_below(first: sp.Expr | int, second: sp.Expr | int) -> bool:
@@ -214,9 +221,14 @@ def conditions_along(
 def _conditions(
     link: Link, score: str, found: Orders, p_n: sp.Expr, M_n: sp.Expr
 ) -> dict[str, Verdict]:
-    if limit(M_n, n) is not sp.oo:
-        # The constants then tend to their values at the limit of M_n.
-        found = Orders(*[sp.S.One] * len(found))
+    if (reach := limit(M_n, n)) is not sp.oo:
+        # The theorem applies at the limit of M_n, but just beyond it C4 may jump to 0.
+        is_steady = (
+            found.factor(score) not in (None, sp.oo)
+            or _is_negative_in_the_end(reach - M_n) is False
+            or is_analytic(link)
+        )
+        found = Orders(*[sp.S.One] * len(found)) if is_steady else Orders(log_C1=sp.S.One)
     factor = found.factor(score)
     # The two parts are filled in apart, since a link may have a parameter named p.
     quantities = {"existence": (1 / found.log_C1 if found.log_C1 else None, _NOISE)}

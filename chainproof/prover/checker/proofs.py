@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from flint import fmpq
 
-from chainproof.expressions.primitives import DERIVED
+from chainproof.expressions.primitives import is_well_formed
 from chainproof.expressions.terms import OutOfReachError, Term, tape
 from chainproof.prover.checker.claims import Claim
 from chainproof.runtime.deadline import check_budget
@@ -75,7 +75,7 @@ def _is_plain(choice: object) -> bool:
         owners = (variable.value.owner for variable in choice.free)
         is_own = any(isinstance(owner, str) or type(owner) is tuple for owner in owners)
         stray = any(node.op == "infinity" for node in tape(choice)[:-1])
-        return choice.kinds.isdisjoint(DERIVED) and not is_own and not stray
+        return is_well_formed(choice) and not is_own and not stray
     if isinstance(choice, tuple | frozenset):
         return all(map(_is_plain, choice))
     return choice is None or isinstance(choice, int | str | fmpq)
