@@ -209,9 +209,16 @@ def _bessel_domain(z: Term, order: Term) -> list[Condition]:
     return [] if is_whole(order) else _above_zero(gap)
 
 
+def _bessel_ball(z: arb, order: arb) -> arb:
+    """Where it rises its ends bound it. Far out, Arb would take seconds over a wide ball."""
+    if z > 100 and order.is_exact() and (order >= 0 or order.is_integer()):
+        return z.lower().bessel_i(order).union(z.upper().bessel_i(order))
+    return z.bessel_i(order)
+
+
 def _bessel_taylor(z: arb_series, order: arb) -> arb_series:
     """Each derivative averages the two neighbouring orders."""
-    row, outer = [z[0].bessel_i(order + shift) for shift in range(1 - z.prec, z.prec)], []
+    row, outer = [_bessel_ball(z[0], order + shift) for shift in range(1 - z.prec, z.prec)], []
     for degree in range(z.prec):
         outer.append(row[len(row) // 2] / math.factorial(degree))
         row = [(low + high) / 2 for low, high in zip(row, row[2:], strict=False)]
@@ -406,7 +413,7 @@ PRIMITIVES: dict[str, Primitive] = {
         partials=lambda z, v: ((call("bessel", z, v - 1) + call("bessel", z, v + 1)) / 2, UNKNOWN),
         domain=_bessel_domain,
         positive=lambda z, order: [Condition(z, POSITIVE), Condition(order + 1, POSITIVE)],
-        ball=arb.bessel_i,
+        ball=_bessel_ball,
         taylor=_bessel_taylor,
     ),
     "floor": Primitive(

@@ -13,7 +13,9 @@ from chainproof.expressions.terms import (
     OutOfReachError,
     Term,
     factors,
+    is_call,
     summands,
+    tape,
 )
 from chainproof.expressions.translation import SIGNS
 
@@ -141,9 +143,14 @@ def _built(term: Term, arguments: list[sp.Expr]) -> sp.Expr:
             return sp.Piecewise((below, test < 0), (above, test > 0), (at, True))
         case "sum":
             return sp.Sum(arguments[0], (expression_of(term.value), *arguments[1:]))
-        case "call":
+        case "call" if not any(map(_is_astronomical, tape(*term.args))):
             return _called(term.value, *arguments)
     raise OutOfReachError
+
+
+def _is_astronomical(node: Term) -> bool:
+    """To learn its sign, sympy would compute millions of digits."""
+    return is_call(node, "exp") and node.args[0].op == "number" and abs(node.args[0].value) > 10**5
 
 
 @functools.cache
@@ -161,6 +168,9 @@ def _called(name: str, *arguments: sp.Expr) -> sp.Expr:
             return base**exponent
         case "erfcx", (z,):
             return sp.exp(z**2) * sp.erfc(z)
+        # Sympy would write out a factorial or a harmonic number, whatever its size.
+        case "loggamma" | "polygamma", (z, *_) if z.is_Rational and z > 400:
+            return getattr(sp, name)(*reversed(arguments), evaluate=False)
         case "loggamma", (z,):
             return sp.log(sp.gamma(z))
     return getattr(sp, name.replace("bessel", "besseli"))(*reversed(arguments))

@@ -124,6 +124,8 @@ class _Walk:
             self.sign(z)
         if name in ("asin", "acos", "atanh", "acosh"):
             self.sign(abs(z) - 1)
+        if name == "binomial" and (gap := real(z) - real(numbers[1])) < 0:
+            self.sign(gap - mp.nint(gap))
         # Far to the left, a pole is too narrow for any sample to see.
         if name in ("gamma", "factorial") and z < -20:
             raise UnsureError
