@@ -28,7 +28,7 @@ def offers(text, cause, **given):
         words = shlex.split(typed)
         for word, following in zip(words, [*words[1:], "--"], strict=True):
             name, value = word[2:].replace("-", "_"), following.startswith("--") or following
-            if word in ("--ignore", "--tie-count"):
+            if word in ("--ignore", "--tie-count", "--ranking"):
                 options.setdefault(name, []).append(value)
             elif word.startswith("--"):
                 options[name] = value

@@ -3,11 +3,13 @@
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
+from chainproof.data.reading import vocabulary as usual
 from chainproof.data.reading.options import Options, Question
-from chainproof.data.reading.results import Results
-from chainproof.data.reading.subjects import Sides
-from chainproof.data.reading.table import Table
+from chainproof.data.reading.results import ResultColumn, Results
+from chainproof.data.reading.subjects import Sides, looks
+from chainproof.data.reading.table import Table, tidy
 from chainproof.runtime.arrays import Floats
 
 # The ways to read one column, or one pair of columns.
@@ -18,6 +20,8 @@ Readings = list[Results]
 _SILENT, _NOT_WON, _YIELDING, _FIRM, _ASKED_FOR = range(5)
 # A column with a vague name is about something else if it contradicts more of the rows than this.
 _UNRELATED = 0.25
+# This many rows show whether a column names the sides.
+_SAMPLE = 1000
 
 
 def agreed(sides: Sides, found: list[Readings]) -> tuple[list[Results], Floats]:
@@ -58,6 +62,45 @@ def agreed(sides: Sides, found: list[Readings]) -> tuple[list[Results], Floats]:
             raise _question(table, cause, [readings])
         chosen.append(replace(best, kind="signs") if best.words else best)
     return chosen, won
+
+
+def require_no_dissent(sides: Sides, chosen: list[Results], won: Floats) -> None:
+    """A column of any name looks like a result if it names winners, or calls a win a draw."""
+    table, options = sides.table, sides.table.options
+    is_total = chosen[0].kind == "counts" and chosen[0].is_vague
+    if is_total or options.given("outcome", "score_a", "wins"):
+        return
+    taken = {column for each in chosen for column in each.columns.values()}
+    hides_ties = sides.family == "victory" or table.first(won == 0) is None
+    for column in (column for column in table.spare if column not in taken):
+        series, name = table.load(column), table.headers[column]
+        is_text = series.dtype in (pl.String, pl.Categorical, pl.Enum)
+        if not is_text or usual.OTHER_ROLES.search(table.keys[column]):
+            continue
+        is_other = series.cast(pl.String).str.contains(usual.A_DRAW).fill_null(False).to_numpy()
+        if not options.winner and _names_a_side(sides, series):
+            (named,), _ = ResultColumn(sides, column, None).named(table.cells(column))
+            is_other = is_other | (named.values == -won)
+            answers: dict[str, Options] = {f"the result is in {name!r}": {"outcome": name}}
+        elif hides_ties:
+            answers = {f"{name!r} decides what is a tie": {"tie_count": (name,)}}
+        else:
+            continue
+        if (row := table.first(is_other & (abs(won) > 0))) is not None:
+            cause = f"{table.at(row)} has {table.quote(column, row)}, which disagrees with who won."
+            raise Question(cause, answers | {"it is about something else": {"ignore": (name,)}})
+
+
+def _names_a_side(sides: Sides, series: pl.Series) -> bool:
+    """Whether nearly all that a column says is the name of one of its row's sides."""
+    rows = np.flatnonzero(sides.table.live)[:_SAMPLE]
+    texts = looks(tidy(series.gather(rows)).to_list())
+    a, b = (texts == looks([sides.names[c] for c in codes[rows]]) for codes in (sides.a, sides.b))
+    # Numbers match ids by chance.
+    is_name = (a | b) & texts.str.contains(r"\p{L}")
+    is_said = is_name | ~texts.is_in([*usual.NO_RESULT, *usual.TIE_WORDS])
+    is_copy = len(rows) >= 10 and (a.all() or b.all())
+    return 5 * is_name.sum() > 4 * is_said.sum() and not is_copy
 
 
 def outcomes(sides: Sides, chosen: list[Results], won: Floats) -> Results:

@@ -27,7 +27,7 @@ MAX_LINE_BYTES, MAX_COLUMNS, HEAD_ROWS = 10**7, 20_000, 50
 # The rarer a separator is inside names and numbers, the earlier it stands.
 _SEPARATORS = "\t;,|"
 _REMARKS = ("# ", "% ")
-_COMMENTS = {" ": ("#", "%"), "\t": _REMARKS}
+_COMMENTS = dict.fromkeys(_SEPARATORS, _REMARKS) | {" ": ("#", "%")}
 _read_csv = functools.partial(pl.read_csv, has_header=False)
 _csv = functools.partial(csv.reader, skipinitialspace=True)
 _is_number = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?").fullmatch
@@ -65,9 +65,42 @@ def delimited_table(file: File, options: ReadOptions) -> Table:
     table.separator = separator
     if any(line < first and not text[0].startswith(("#", "%")) for line, text in rows):
         table.notes.append(f"The table starts on line {first}; the lines above it were skipped.")
-    for mark in _COMMENTS.get(separator, ()):
-        table.leave_out(table.mask(table.load(0).str.starts_with(mark).arg_true()), "a comment")
+    if options.comments != "keep":
+        _leave_out_comments(table, data, options)
+    if re.fullmatch("[0-9]{1,18} [0-9]{1,18}", " ".join(cells)) and len(table.headers) == 2:
+        _settle_sizes(table, int(cells[0]), int(cells[1]), options)
     return table
+
+
+def _leave_out_comments(table: Table, data: bytes, options: ReadOptions) -> None:
+    """A # may also start a name or an id, as in #1 or #ff0000. In quotes it always does."""
+    starts, marks = table.load(0), _COMMENTS[table.separator]
+    if not len(rows := (starts.str.starts_with("#") | starts.str.starts_with("%")).arg_true()):
+        return
+    lines = data.splitlines()
+    rows = rows.filter([lines[at - 1][:1] != b'"' for at in table.find_lines()[rows]])
+    is_marked, cells = table.mask(rows), table.cells(0)
+    table.leave_out(is_marked & cells.where(lambda text: f"{text} ".startswith(marks)), "a comment")
+    is_marked &= cells.where(lambda text: text.startswith("#")) & table.live
+    if options.comments == "drop":
+        table.leave_out(is_marked, "a comment")
+    elif (row := table.first(is_marked)) is not None and (table.live & ~is_marked).any():
+        cause = f"{table.at(row)} starts with {table.text(0, row)!r}."
+        raise Question.of(cause, "comments", drop="such lines are comments", keep="they are rows")
+
+
+def _settle_sizes(table: Table, n: int, m: int, options: ReadOptions) -> None:
+    """An edge list may start with its numbers of nodes and edges. If equal, they are no edge."""
+    edges = np.flatnonzero(table.live)[not table.has_header :]
+    if m != len(edges) or n == m or options.header == "no" or options.layout:
+        return
+    if len(np.unique(table.cells(0, 1).codes[:, edges])) > n:
+        return
+    if not table.has_header:
+        cause = f"{table.at(0)} may be an edge, or say that {n:,} nodes have {m:,} edges."
+        raise Question.of(cause, "header", yes="it gives the sizes", no="it is an edge")
+    table.headers, table.keys, table.has_header = ["0", "1"], {0: "0", 1: "1"}, False
+    table.notes.append("The first line gives the sizes, so the columns are numbered from 0.")
 
 
 def _require_short_lines(file: File) -> None:
@@ -108,7 +141,7 @@ def _quotes_pair_up(data: bytes, separator: str) -> bool:
 def _rows(file: File, separator: str, first: int, width: int) -> Iterator[list[str | None]]:
     lines = itertools.islice(io.StringIO(file.text(), newline=None), first - 1, None)
     reader, line = _csv(lines, delimiter=separator, strict=True), first
-    comments = _COMMENTS.get(separator, ())
+    comments = _COMMENTS[separator]
     try:
         for cells in reader:
             if any(map(str.strip, cells[width:])) and not cells[0].startswith(comments):

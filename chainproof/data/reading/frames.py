@@ -105,7 +105,9 @@ def json_table(file: File) -> Table:
             schema = _text_schema(read(io.BytesIO(sample), infer_schema_length=None).schema)
             table = polars_table(read(io.BytesIO(data), schema=schema), file.name, "record")
             found = sum(table.load(column).count() for column in table.keys)
-            if found and (found == data.count(b":") or found == _count_values(data, int(is_list))):
+            # Polars may turn a list into text, and then there is a value for every colon.
+            is_whole = found == data.count(b":") and data.count(b"[") == is_list
+            if found and (is_whole or found == _count_values(data, int(is_list))):
                 return table
     # Polars refuses NaN and mixed types, and does not say where a file is broken.
     decoder = json.JSONDecoder(parse_constant=lambda _: None, parse_int=str)

@@ -42,9 +42,7 @@ class Games:
 
 def read_counts(table: Table, facts: list[Any]) -> Floats | None:
     """Each row's count. A name such as weight stands only if no two rows share their `facts`."""
-    options = table.options
-    named = [options.home, options.neutral, options.cluster, *options.covariate]
-    spare = set(table.unused) - {table.named(name) for name in named if name is not None}
+    options, spare = table.options, table.spare
     names = usual.COUNTS + ["n", "wins", "games", "times"] * (len(spare) == 1)
     found = [c for c in table.find(names, options.count) if options.count or c in spare]
     if not found:

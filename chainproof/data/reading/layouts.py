@@ -54,8 +54,8 @@ def _read(source: Any, link: Any, given: Options, needs_results: bool) -> Compar
         for column in set(map(table.named, options.ignore)):
             del table.keys[column]
         if names is not None:
-            listing = sources.open_table(names, ReadOptions(encoding=options.encoding))
-            table.labels = subjects.names_by_id(listing)
+            as_saved = ReadOptions(encoding=options.encoding, comments=options.comments)
+            table.labels = subjects.names_by_id(sources.open_table(names, as_saved))
         table.leave_out_furniture()
         return _by_layout(table, link, needs_results)
 

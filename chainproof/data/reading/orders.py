@@ -55,12 +55,14 @@ def find_entries(table: Table) -> Entries | None:
         if len(columns := [column for column in table.unused if column not in counted]) < 2:
             raise InputError(f"{table.source} has too few columns for a ranking.")
         return (_by_item if options.layout == "ranks" else _by_place)(table, columns)
-    roles = {"ranking": usual.RANKING_IDS, "item": usual.ITEMS, "position": usual.POSITIONS}
-    found = {role: table.find(names, getattr(options, role)) for role, names in roles.items()}
-    if all(found.values()):
-        _require_one_position(table, found["position"])
-        return _by_row(table, *(table.use(role, first) for role, (first, *_) in found.items()))
-    if options.given(*roles):
+    ids = [*map(table.named, options.ranking)] or table.find(usual.RANKING_IDS)[:1]
+    items = table.find(usual.ITEMS, options.item)
+    positions = table.find(usual.POSITIONS, options.position)
+    if ids and items and positions:
+        _require_one_position(table, positions)
+        ids = [table.use("ranking", column) for column in ids]
+        return _by_row(table, ids, table.use("item", items[0]), table.use("position", positions[0]))
+    if options.given("ranking", "item", "position"):
         raise InputError("Give --ranking, --item and --position: not all have usual names.")
     places = {column: place for column in table.keys if (place := usual.place(table.keys[column]))}
     if len(set(places.values())) == len(places) > 1:
@@ -92,14 +94,41 @@ def _require_first_wins(table: Table, columns: list[int]) -> None:
             raise Question(cause, answers)
 
 
-def _by_row(table: Table, ranking: int, item: int, position: int) -> Entries:
-    rankings, items = table.cells(ranking), table.cells(item)
+def _by_row(table: Table, ids: list[int], item: int, position: int) -> Entries:
     positions = counts(table, position, _POSITIONS)
     table.leave_out(np.isnan(positions), "no position")
-    for cells, column in ((rankings, ranking), (items, item)):
-        table.refuse(cells.where(lambda text: not text), column, ", which cannot be blank.")
+    for column in (*ids, item):
+        is_blank = table.cells(column).where(lambda text: not text)
+        table.refuse(is_blank, column, ", which cannot be blank.")
+    rankings = _told_apart(table, ids, positions)
     layout, rows = "rankings, one row for each item", np.arange(table.height)
-    return _placed(table, Entries(layout, items, rankings.codes, positions, rows))
+    return _placed(table, Entries(layout, table.cells(item), rankings, positions, rows))
+
+
+def _told_apart(table: Table, ids: list[int], positions: np.ndarray) -> np.ndarray:
+    """Each row's ranking. A season or a date splits rankings if each part has its own winner."""
+
+    def split(codes: np.ndarray, column: int) -> np.ndarray:
+        pairs = codes.astype(np.int64) * table.height + table.cells(column).codes
+        return np.unique(pairs, return_inverse=True)[1]
+
+    def number(codes: np.ndarray, rows: np.ndarray = table.live) -> int:
+        return int(np.count_nonzero(np.bincount(codes[rows])))
+
+    rankings = functools.reduce(split, ids[1:], table.cells(ids[0]).codes)
+    for column in table.find(usual.SEASONS + usual.DATES + usual.RANKING_IDS):
+        if number(parts := split(rankings, column)) == number(rankings):
+            continue
+        if number(parts, table.live & (positions == 1)) == number(parts):
+            rankings = parts
+            table.use("ranking", column)
+        elif table.keys[column] in usual.SEASONS:
+            first, name = table.headers[ids[0]], table.headers[column]
+            both = (name,) if table.options.ranking else (first, name)
+            answers: dict[str, Options] = {"those are separate rankings": {"ranking": both}}
+            answers["they are one"] = {"ignore": (name,)}
+            raise Question(f"Rows with the same {first!r} differ in {name!r}.", answers)
+    return rankings
 
 
 def _by_place(table: Table, columns: list[int]) -> Entries:

@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 
 from chainproof.data.reading import vocabulary as usual
-from chainproof.data.reading.agreement import Readings, agreed, outcomes
+from chainproof.data.reading.agreement import Readings, agreed, outcomes, require_no_dissent
 from chainproof.data.reading.games import MEETINGS, MIRROR_ANSWERS, Games, read_counts, read_home
 from chainproof.data.reading.options import Question
-from chainproof.data.reading.results import ResultColumn, Results
+from chainproof.data.reading.results import ResultColumn, Results, is_chess
 from chainproof.data.reading.subjects import Sides
 from chainproof.data.reading.table import (
     BLANKS,
@@ -45,6 +45,7 @@ def read_pairs(sides: Sides, needs_results: bool) -> Games:
     found = _find_results(sides, needs_results)
     try:
         chosen, won = agreed(sides, found)
+        require_no_dissent(sides, chosen, won)
         results = outcomes(sides, chosen, won)
         layout = _LAYOUTS.get([*chosen[0].columns, ""][0], "two sides and a result")
     except Question as doubt:
@@ -86,7 +87,8 @@ def _find_results(sides: Sides, is_needed: bool) -> list[Readings]:
     table, options = sides.table, sides.table.options
     # A word such as postponed outranks the zeros that stand in for a score.
     words = "|".join(word for word in usual.UNPLAYED if word not in str(options.results).casefold())
-    for column in table.find(usual.RESULTS + usual.STATUSES) if table.unused[1:] else ():
+    has_spare = table.unused[1:] or sides.family == "victory"
+    for column in table.find(usual.RESULTS + usual.STATUSES) if has_spare else ():
         if not table.load(column).dtype.is_numeric():
             texts = {*(cells := table.cells(column)).values} - {*sides.names}
             said = {t for t in texts if re.fullmatch(rf"{_OF_A_GAME}({words})( \(.*\))?", t)}
@@ -94,7 +96,7 @@ def _find_results(sides: Sides, is_needed: bool) -> list[Readings]:
     if options.wins:
         return [[_tally(table, [table.named(options.wins), table.named(options.losses)])]]
     if options.score_a:
-        found = [[_scores(table, [table.named(options.score_a), table.named(options.score_b)])]]
+        found = [[_scores(sides, [table.named(options.score_a), table.named(options.score_b)])]]
     elif options.outcome:
         found = [ResultColumn(sides, table.named(options.outcome), options.results).readings(True)]
     else:
@@ -107,7 +109,12 @@ def _find_results(sides: Sides, is_needed: bool) -> list[Readings]:
         for readings in scored:
             readings[:] = [each.negated() for each in readings]
     for column in _tie_columns(table) if all(first.tally is None for first, *_ in found) else ():
-        is_flag = np.isin(flags := coded(table, column, _FLAGS), (0, 1))
+        flags = coded(table, column, _FLAGS)
+        if not usual.TIE_COLUMN.fullmatch(table.keys[column]):
+            # Among ways to win, such as KO, only a draw is a tie.
+            is_draw = tidy(table.series(column)).str.contains(usual.A_DRAW).to_numpy()
+            flags = is_draw | (flags == 1) if is_draw.any() else flags
+        is_flag = np.isin(flags, (0, 1))
         # A draw may also be a price, or the size of a tournament.
         if is_flag.mean() >= 0.5 or options.tie_count:
             is_wrong = ~is_flag & (table.keys[column] not in usual.RESULTS)
@@ -118,7 +125,7 @@ def _find_results(sides: Sides, is_needed: bool) -> list[Readings]:
 
 def _usual_results(sides: Sides, is_needed: bool) -> list[Readings]:
     table, is_victory = sides.table, sides.family == "victory"
-    found = [[_scores(table, pair)] for pair in sides.partners(usual.SCORES)]
+    found = [[_scores(sides, pair)] for pair in sides.partners(usual.SCORES)]
     # Beside a result, wins may be a side's record so far, and points its ranking.
     for pair in sides.partners([] if is_victory else usual.WINS):
         counted = _tally(table, pair)
@@ -135,7 +142,7 @@ def _usual_results(sides: Sides, is_needed: bool) -> list[Readings]:
         found.append(counted.from_either(sides))
     for pair in sides.partners(usual.POINTS):
         with contextlib.suppress(InputError):
-            found.append([replace(_scores(table, pair), is_vague=True)])
+            found.append([replace(_scores(sides, pair), is_vague=True)])
     if is_victory and not ("tie" in sides.keys[0] and found):
         found.insert(0, [Results("victories", {}, np.full(table.height, float(sides.sign)))])
     taken = {column for first, *_ in found for column in first.columns.values()}
@@ -160,9 +167,17 @@ def _steps(subjects: np.ndarray, values: np.ndarray) -> np.ndarray:
     return np.diff(values[rows])[np.diff(subjects[rows]) == 0]
 
 
-def _scores(table: Table, pair: list[int]) -> Results:
+def _scores(sides: Sides, pair: list[int]) -> Results:
+    table = sides.table
+    a, b = (numbers(table, column, BLANKS) for column in pair)
     with np.errstate(over="ignore"):
-        margins = numbers(table, pair[0], BLANKS) - numbers(table, pair[1], BLANKS)
+        margins = a - b
+    # Where no game is decided by a negative score, one such as -1 to -1 stands for none.
+    if table.first((is_negative := (a < 0) | (b < 0)) & (abs(margins) > 0)) is None:
+        margins[is_negative] = np.nan
+    is_nil = (a == 0) & (b == 0)
+    if is_nil.any() and is_chess(sides, np.column_stack([a, b])[table.live]):
+        margins[is_nil] = np.nan
     table.refuse(np.isinf(margins), pair[0], ", which is too large a score.")
     return Results("margins", {"score_a": pair[0], "score_b": pair[1]}, margins)
 
@@ -210,8 +225,11 @@ def _leave_out_mirrors(sides: Sides, signed: list, counts: list) -> None:
     signed, counts = ([each for each in given if each is not None] for given in (signed, counts))
     dates, ids = table.find(usual.DATES), table.find(usual.GAME_IDS)
     ids += [c for c in table.find(["id"]) if table.load(c).head(20_000).is_duplicated().any()]
+    # With no date or id, only a table that is mirrored throughout is in doubt.
+    is_even = signed and 2 * ((sides.a > sides.b) & table.live).sum() == table.live.sum()
+    has_signs = dates or ids or counts[1:] or (is_even and not table.graph)
     # Home and away, or winner and loser, are not two views of one game.
-    may_be_log = sides.family in (None, "order", "grid") and (dates or ids or counts[1:])
+    may_be_log = sides.family in (None, "order", "grid") and has_signs
     if way == "keep" or not (way or is_log or may_be_log):
         return
 
@@ -229,6 +247,8 @@ def _leave_out_mirrors(sides: Sides, signed: list, counts: list) -> None:
         found = rows[frame.is_duplicated().to_numpy() & (a > b)]
         is_most = 3 * len(found) >= (np.isin(b, a).sum() if is_log else len(rows))
         is_table = is_most and (marks or counts[1:]) and not frame["turn"].max()
+        if is_even and 2 * len(found) == len(rows):
+            is_table = is_table or len(rows) >= _FEWEST_SURE or len(np.unique(pair)) >= 3
         return found if way or is_table or (is_log and (marks or is_most)) else found[:0]
 
     # The rows of some pairs show whether a long table needs the whole search.

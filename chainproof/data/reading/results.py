@@ -107,7 +107,7 @@ class ResultColumn:
         are_names, are_ids = bool(own_names) and {*rest} <= names, False
         may_be_names = not numeric or self.key in usual.CHOICES or (may_be_ids and top > 2)
         if may_be_names and not self.scale and (are_names or numeric or ways[0][1].any()):
-            ways.insert(not are_names, named := self._named(cells))
+            ways.insert(not are_names, named := self.named(cells))
             are_ids = top > 2 and named[1].mean() < 0.4
         is_toto = {*numeric} <= {"1", "2"} and 0 in self.known.values()
         if numeric and not (is_toto or are_ids or self.listed):
@@ -123,7 +123,7 @@ class ResultColumn:
         table.refuse(unread, column, f", which is neither side's name nor a result. {advice}")
         return [each.negated() for each in found] if self.key == "loser" else found
 
-    def _named(self, cells: Cells) -> tuple[list[Results], Mask]:
+    def named(self, cells: Cells) -> tuple[list[Results], Mask]:
         """A winner's name counts as it is spelt, or failing that as it looks."""
         sides, values = self.sides, np.zeros(self.table.height)
         for own, names in ((looks(cells.values), looks(sides.names)), (cells.values, sides.names)):
@@ -146,18 +146,26 @@ class ResultColumn:
         own = [_translated(rows, words, self.side) for words in usual.OWN_WORDS]
         scores = {text: points for text in rows if (points := _score_line(text))}
         margins = {text: sides.sign * (a - b) + 0.0 for text, (a, b) in scores.items()}
+        if is_chess(sides, np.reshape([*scores.values()], (-1, 2))):
+            margins |= {text: np.nan for text, points in scores.items() if not any(points)}
         best = max([*marked, *own, margins], key=lambda way: sum(map(rows.__getitem__, way)))
         ways = {str(way): way for way in (*marked, *own, margins) if way.keys() == best.keys()}
         for way in ways.values():
             kind = "levels" if any(0 < abs(v) != 1 for v in self.known.values()) else "signs"
             # The points of a game of chess add up to 1, and only say who won.
-            if way is margins and any(sum(points) != 1 for points in scores.values()):
-                kind = "margins"
+            totals = {sum(scores[t]) for t in way if way is margins and np.isfinite(way[t])}
+            kind = "margins" if totals - {1} else kind
             values, not_won = cells.translated(self.known | way), -self.side * (way is own[1])
             each = Results(kind, {"outcome": self.column}, values, cells, not_won or np.nan)
             if len(ways) > 1:
                 coding = ",".join(f"{text}={'win' if way[text] > 0 else 'loss'}" for text in way)
                 each = each.supposing(_in_words(coding), results=coding)
+            if totals == {0, 1} and sides.family != "venue":
+                # Nothing shows whether these are goals or the points of a game of chess.
+                nil = next(text for text in way if not any(scores[text]))
+                skipped = replace(each, values=np.where(cells.where(nil.__eq__), np.nan, values))
+                found += self._placed(skipped.supposing(f"{nil} is no game", results=f"{nil}=skip"))
+                each = each.supposing(f"{nil} is a tie", results=f"{nil}=tie")
             found += [each] if way in marked and not {"1", "2"} & {*way} else self._placed(each)
         return found, cells.where(lambda text: text in rows and text not in best)
 
@@ -186,6 +194,12 @@ class ResultColumn:
 
     def _placed(self, results: Results) -> list[Results]:
         return [results] if self.key in self.sides.spoken_for else results.from_either(self.sides)
+
+
+def is_chess(sides: Sides, points: Floats) -> bool:
+    """Whether two columns of points share out one a game, so that 0-0 is a game not played."""
+    has_signs = sides.family == "colour" or 0.5 in points
+    return has_signs and not (points % 0.5 > 0).any() and not (points.sum(axis=1) > 1).any()
 
 
 def _translated(texts: Mapping[str, int], words: Mapping[str, int], sign: int) -> dict[str, float]:

@@ -44,7 +44,7 @@ def open_table(source: Any, options: ReadOptions) -> Table:
 def _file_table(file: File, options: ReadOptions) -> Table:
     name = file.name.lower()
     if file.start.startswith(b"PAR1"):
-        return _parquet_table(file)
+        return _listing_blanks(_parquet_table(file))
     if file.start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) and not name.endswith(".zip"):
         return _workbook_table(file, options)
     for pattern, what in _REFUSED.items():
@@ -56,10 +56,17 @@ def _file_table(file: File, options: ReadOptions) -> Table:
     if start.startswith("%%MatrixMarket"):
         return _matrix_market_table(file, options)
     if re.match(r'\s*(\[\s*)?\{\s*["}]', start) or name.endswith((".json", ".jsonl", ".ndjson")):
-        return frames.json_table(file)
+        return _listing_blanks(frames.json_table(file))
     if re.search(r"\.[st]o[ci]$", name) or re.search(r"(?i)# DATA TYPE: *[st]o[ci]\b", start):
         return preflib_table(file)
     return delimited.delimited_table(file, options)
+
+
+def _listing_blanks(table: Table) -> Table:
+    """Where lists are skipped, a row that seems blank may have held a comparison."""
+    is_blank, table.live = ~table.live, np.ones(table.height, np.bool_)
+    table.leave_out(is_blank, "nothing but lists or blanks")
+    return table
 
 
 def _parquet_table(file: File) -> Table:

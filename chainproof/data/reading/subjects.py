@@ -94,6 +94,9 @@ class Sides:
         if family == "venue" and (a > b or "opponent" in self.keys):
             # A table that leads with the visitor may give results from either side.
             self.is_clear = options.a is not None and bool(options.given("outcome", "wins"))
+        if options.byes != "keep" and not table.graph:
+            is_bye = table.cells(a, b).where(lambda name: bool(usual.A_BYE.fullmatch(name)))
+            table.leave_out(is_bye[0] | is_bye[1], "a bye")
         cells = one_spelling(table, table.cells(a, b), table.live)
         self.names, (self.a, self.b) = cells.values, cells.codes
 

@@ -105,6 +105,13 @@ class Table:
     def unused(self) -> list[int]:
         return [column for column in self.keys if column not in self.roles and self.headers[column]]
 
+    @property
+    def spare(self) -> list[int]:
+        """The unused columns that no option has claimed."""
+        given = self.options.home, self.options.neutral, self.options.cluster
+        claimed = {self.named(n) for n in (*given, *self.options.covariate) if n is not None}
+        return [column for column in self.unused if column not in claimed]
+
     def use(self, role: str, column: int) -> int:
         self.roles.setdefault(column, role)
         return column

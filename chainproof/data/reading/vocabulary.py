@@ -50,6 +50,9 @@ POINTS_AT_A_SIDE = re.compile(
 )
 RESULTS = [*PLAIN_RESULTS, *CHOICES, *_each("res wl win won"), *MARGINS, "score", "ft"]
 STATUSES = _each("status matchstatus gamestatus state note notes comment comments remark remarks")
+STATUSES += ["method"]
+# These may name one side of each row without saying that it won.
+OTHER_ROLES = re.compile("toss|serve|favou?rite|underdog|predict|home|away|host|venue|country")
 TIE_COLUMN = re.compile(r"(n|num|is|winner)?(tie[sd]?|draw[sn]?|bothbad)(count|bothbad|ij|ab)?|tij")
 COUNTS = _each("count counts freq frequency weight")
 EDGE_ENDS = [("source", "target"), ("from", "to"), ("u", "v"), ("fromnodeid", "tonodeid")]
@@ -58,6 +61,7 @@ GAME_IDS = [kind + end for kind in _each("game match fixture bout") for end in (
 
 _EVENTS = _each("ranking race event contest ballot voter judge game match round")
 RANKING_IDS = [kind + ending for kind in _EVENTS for ending in ("id", "")]
+SEASONS = _each("season seasonid year edition series tournament")
 POSITIONS = _each("position rank place finish pos")
 _RANKED = _each("item name driver player team candidate alternative competitor athlete horse model")
 ITEMS = [kind + ending for ending in ("", "name", "id") for kind in _RANKED]
@@ -76,6 +80,11 @@ UNFINISHED = {*_each("dnf dsq dq ret retired disqualified nc"), "did not finish"
 TIE_WORDS = {"tie", "tied", "t", "draw", "drawn", "d", "x", "=", "equal", "same", "½", "1/2"}
 TIE_WORDS |= {"tie (bothbad)", "bothbad", "both_bad", "both bad", "both_good", "both good"}
 TIE_WORDS |= {"tie (inconsistent)", "tievote", "bothbad_vote"}
+# These are sought in columns of any name, so they leave out initials and the main draw.
+A_DRAW = (
+    r"(?i)^\s*((majority|split|unanimous|technical) )?(drawn?|tied?)( ?[(:,].*| (-|by) .*)?\s*$"
+)
+A_BYE = re.compile(r"(?i)\W*bye( ?\d+| week)?\W*")
 TRUTH = {"true": 1, "t": 1, "yes": 1, "y": 1, "false": 0, "f": 0, "no": 0, "n": 0}
 VENUES = {"h": 1, "home": 1, "neutral": 0, "n": 0, "a": -1, "away": -1}
 
