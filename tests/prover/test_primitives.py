@@ -182,6 +182,12 @@ def test_other_forms(name, rest):
         assert mp.almosteq(value(form, z), truth(name, z), 1e-40)
 
 
+def test_a_bessel_function_on_a_wide_ball_far_out():
+    ball = PRIMITIVES["bessel"].ball(arb(8000, 7000), arb(1))
+    assert all(contains(ball, mp.besseli(1, z)) for z in (1000, 9000, 15000))
+    assert ball < 2 * arb(15000).bessel_i(1)
+
+
 def test_a_bessel_function_of_large_order():
     for z, order in itertools.product(PLACES[8:], (1, 4, 50)):
         form = bessel_of_large_order(Z, number(order))

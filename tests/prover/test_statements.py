@@ -4,7 +4,6 @@ import contextlib
 import importlib.util
 import math
 
-import mpmath
 import pytest
 import sympy as sp
 from support import SHARED, needs_shared
@@ -209,8 +208,6 @@ def test_a_witness_is_of_the_kind_declared(fact, excluded):
 def test_special_functions_of_large_numbers():
     assert limit(polygamma(1, 90000 * x**2), x, 1) == polygamma(1, 90000, evaluate=False)
     assert limit(sp.gamma(exp(t**2) * sp.erfc(t)), t, 4997, seconds=1) is None
-    lower, upper = infimum(log(sp.besseli(1, 300 * x)), {x: (1, 51)}, seconds=5)
-    assert lower == pytest.approx(float(mpmath.log(mpmath.besseli(1, 300)))) == upper
 
 
 def test_a_huge_exponent():
