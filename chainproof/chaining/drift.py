@@ -1,6 +1,5 @@
 """Λ, the fastest relative change of a link's curvature: all that the certificate needs of it."""
 
-import contextlib
 import dataclasses
 import math
 
@@ -9,12 +8,12 @@ from flint import fmpq
 
 from chainproof.expressions.calculus import derivative
 from chainproof.expressions.primitives import absolute
-from chainproof.expressions.terms import OutOfReachError, Point, Term, number
+from chainproof.expressions.terms import Point, Term, float_term
 from chainproof.links.link import Link
 from chainproof.links.properties.constant_rules import drifting
 from chainproof.links.properties.enclosures import best_peak, parts_of, peak_near
 from chainproof.links.properties.model import Drifts, Y
-from chainproof.links.properties.setting import SECONDS, derived, setting_of
+from chainproof.links.properties.setting import SECONDS, attempted, setting_of
 from chainproof.prover.checker.algebra import algebra
 from chainproof.prover.checker.answers import Enclosure
 from chainproof.prover.checker.domain import between
@@ -22,7 +21,6 @@ from chainproof.prover.search.extrema import Peak, squeeze
 from chainproof.prover.search.goals import apply
 from chainproof.prover.search.windows import cuts_of
 from chainproof.runtime.arrays import Floats
-from chainproof.runtime.deadline import TimeLimitError
 
 _LOOSENESS = fmpq(1, 64)
 
@@ -36,16 +34,15 @@ def curvature_drift(link: Link, radius: float, observed: Floats) -> float:
     # The claim is about an open window.
     radius = _rounded_up(radius * 1.0001)
 
-    def derive() -> float:
-        with contextlib.suppress(OutOfReachError, RecursionError):
-            return _bound(
-                link, *(number(fmpq(*size.as_integer_ratio())) for size in (radius, largest))
-            )
-        return math.inf
-
-    with contextlib.suppress(TimeLimitError):
-        return derived(link, f"drift within {radius} and {largest}", derive, SECONDS, on_disk=True)
-    return math.inf
+    name = f"drift within {radius} and {largest}"
+    bound = attempted(
+        link,
+        name,
+        lambda: _bound(link, float_term(radius), float_term(largest)),
+        SECONDS,
+        on_disk=True,
+    )
+    return math.inf if bound is None else bound
 
 
 def _rounded_up(size: float) -> float:

@@ -135,6 +135,11 @@ def number(value: int | fmpq, denominator: int = 1) -> Term:
     return _term("number", (), fmpq(value) / denominator)
 
 
+def float_term(value: float) -> Term:
+    """The exact binary value of a float."""
+    return number(fmpq(*value.as_integer_ratio()))
+
+
 def as_term(operand: Operand) -> Term:
     return operand if isinstance(operand, Term) else number(operand)
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 import sympy as sp
-from flint import arb, fmpq
+from flint import arb
 
 from chainproof.errors import InputError
 from chainproof.expressions.balls import enclose, precision
@@ -25,7 +25,14 @@ from chainproof.expressions.floats import (
 )
 from chainproof.expressions.primitives import in_primitives
 from chainproof.expressions.printing import expression_of
-from chainproof.expressions.terms import UNDEFINED, Term, in_order, number, substitute, tape
+from chainproof.expressions.terms import (
+    UNDEFINED,
+    Term,
+    float_term,
+    in_order,
+    substitute,
+    tape,
+)
 from chainproof.expressions.translation import UnsupportedError, term_of
 from chainproof.links import link
 from chainproof.prover.checker.quadrature import Analyst
@@ -192,7 +199,7 @@ def _settled(
     results = [math.nan] * len(forms[0])
     kinds = frozenset().union(*(term.kinds for form in forms for term in form))
     # Only fractions show that a test such as x/3 - 1 is exactly 0.
-    exact = {v: number(fmpq(*value.as_integer_ratio())) for v, value in point.items() if v is not Y}
+    exact = {v: float_term(value) for v, value in point.items() if v is not Y}
 
     def values(terms: Sequence[Term], moved: str, bits: int) -> list[arb | None]:
         if "cases" in kinds and moved != "all":

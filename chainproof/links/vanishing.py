@@ -1,21 +1,18 @@
 """The existence rule: for which outcomes f(x; y) -> 0 as y goes to infinity."""
 
-import contextlib
-
 import numpy as np
 
 from chainproof.errors import InputError
-from chainproof.expressions.terms import POSITIVE, Condition, OutOfReachError, Term, variable
+from chainproof.expressions.terms import POSITIVE, Condition, Term, variable
 from chainproof.expressions.translation import term_of
 from chainproof.links.link import Link, rational
 from chainproof.links.properties import proving  # noqa: F401  (its strategies register themselves)
 from chainproof.links.properties.model import Vanishes
-from chainproof.links.properties.setting import SECONDS, derived, setting_of
+from chainproof.links.properties.setting import SECONDS, attempted, setting_of
 from chainproof.prover.checker.domain import between
 from chainproof.prover.checker.proofs import check
 from chainproof.prover.search.goals import find, guessing
 from chainproof.runtime.arrays import Floats, Mask
-from chainproof.runtime.deadline import TimeLimitError
 
 # Where no proof covers a whole range of outcomes, at most this many are decided one by one.
 MAX_SINGLE_OUTCOMES = 200
@@ -49,21 +46,18 @@ def _decided(link: Link, outcome: Term | None, side: int, way: int) -> bool | No
     """For one outcome, or for all those on one side of 0, short of the end."""
 
     def derive() -> bool | None:
-        with contextlib.suppress(OutOfReachError, RecursionError):
-            _, where, model = setting_of(link)
-            x = outcome or variable("x'", model.kind == "integers")
-            if outcome is None:
-                where = where.given(
-                    Condition(side * x, POSITIVE), *between(x, -model.reach, model.reach)
-                )
-            for does in (True, False):
-                with guessing():
-                    claim = Vanishes(where, model, x, way, does)
-                    check(claim, find(claim))
-                    return does
+        _, where, model = setting_of(link)
+        x = outcome or variable("x'", model.kind == "integers")
+        if outcome is None:
+            where = where.given(
+                Condition(side * x, POSITIVE), *between(x, -model.reach, model.reach)
+            )
+        for does in (True, False):
+            with guessing():
+                claim = Vanishes(where, model, x, way, does)
+                check(claim, find(claim))
+                return does
         return None
 
-    with contextlib.suppress(TimeLimitError):
-        name = f"vanishes at {outcome and outcome.value} {side} {way}"
-        return derived(link, name, derive, SECONDS, on_disk=True)
-    return None
+    name = f"vanishes at {outcome and outcome.value} {side} {way}"
+    return attempted(link, name, derive, SECONDS, on_disk=True)

@@ -1,6 +1,5 @@
 """C1 to C5 as formulas in M and the parameters. Each is guessed, and then checked both ways."""
 
-import contextlib
 import functools
 import itertools
 from collections.abc import Iterator
@@ -35,7 +34,7 @@ from chainproof.links.link import Link
 from chainproof.links.properties import constant_rules as rules
 from chainproof.links.properties.enclosures import NAMES
 from chainproof.links.properties.model import Compares, Model, Y, log_derivative
-from chainproof.links.properties.setting import SECONDS, derived, noise_slope, setting_of
+from chainproof.links.properties.setting import SECONDS, attempted, noise_slope, setting_of
 from chainproof.prover.checker import logic_rules, sign_rules
 from chainproof.prover.checker.algebra import algebra
 from chainproof.prover.checker.claims import Claim, Exists, Holds, Reaches, Sign, Slope, substituted
@@ -51,7 +50,6 @@ from chainproof.prover.search.points import seen_signs
 from chainproof.prover.search.roots import roots, tests_in
 from chainproof.prover.search.totals import value_of
 from chainproof.prover.search.windows import cuts_of
-from chainproof.runtime.deadline import TimeLimitError
 
 M = sp.Symbol("M", positive=True)
 _M, _U, _RADIUS = (
@@ -90,14 +88,9 @@ def closed_forms(link: Link, seconds: float = SECONDS) -> dict[str, sp.Expr | No
 
 
 def closed_form(link: Link, name: str, seconds: float = SECONDS) -> sp.Expr | None:
-    def derive() -> sp.Expr | None:
-        with contextlib.suppress(OutOfReachError, RecursionError):
-            return _checked(link, name)
-        return None
-
-    with contextlib.suppress(TimeLimitError):
-        return derived(link, f"formula of {name}", derive, seconds, on_disk=False)
-    return None
+    return attempted(
+        link, f"formula of {name}", lambda: _checked(link, name), seconds, on_disk=False
+    )
 
 
 def _checked(link: Link, name: str) -> sp.Expr:

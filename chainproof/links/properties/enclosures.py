@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import sympy as sp
-from flint import arb, fmpq
+from flint import arb
 
 from chainproof.errors import InputError
 from chainproof.expressions.balls import float_bounds, precision
@@ -21,6 +21,7 @@ from chainproof.expressions.terms import (
     OutOfReachError,
     Point,
     Term,
+    float_term,
     number,
     substitute,
     variable,
@@ -151,7 +152,7 @@ def _radius(reach: Term) -> Term:
     """An open window cannot have the radius 0, and is easier to work on if that is a fraction."""
     if reach.op == "number" and reach is not NOUGHT:
         return reach
-    return number(fmpq(*(float(fraction_near(reach)) * (1 + 1e-15) + 1e-15).as_integer_ratio()))
+    return float_term(float(fraction_near(reach)) * (1 + 1e-15) + 1e-15)
 
 
 def _discrepancy(model: Model, name: str, M: Term, claim: Callable[..., Compares]) -> Bounds:
@@ -163,7 +164,7 @@ def _discrepancy(model: Model, name: str, M: Term, claim: Callable[..., Compares
         if math.isfinite(end):
             for level in (end, math.nextafter(end, side * math.inf)):
                 with guessing():
-                    bound = claim(side, number(fmpq(*level.as_integer_ratio())))
+                    bound = claim(side, float_term(level))
                     yield bound, apply(bound, rules.discrepancy, closed)
                     break
 
@@ -339,7 +340,7 @@ def _norm(model: Model, name: str, M: Term, claim: Callable[..., Compares]) -> B
     norm = _norm_at(substitute(moment, {Y: place}))
     for attempt in range(_NORM_ROUNDS):
         if slope is None and Y in moment.free:
-            at_this_rate = substitute(moment, {_RATE: _fraction(norm**-2)})
+            at_this_rate = substitute(moment, {_RATE: float_term(norm**-2)})
             starts = samples(window, frozenset({Y}), 5) if attempt == 0 else [{Y: place}]
             heights = [
                 (value.mid(), start)
@@ -353,11 +354,11 @@ def _norm(model: Model, name: str, M: Term, claim: Callable[..., Compares]) -> B
                 if norm > before * 1.001:
                     continue
         with guessing():
-            lower = claim(-1, _fraction(norm * (1 - _NORM_SLACK)))
+            lower = claim(-1, float_term(norm * (1 - _NORM_SLACK)))
             yield lower, apply(lower, rules.by_its_moment, place, slope, None)
         if model.kind == "real" and slope is None:
             return
-        upper = claim(1, _fraction(norm * (1 + _NORM_SLACK)))
+        upper = claim(1, float_term(norm * (1 + _NORM_SLACK)))
         try:
             yield upper, apply(upper, rules.by_its_moment, _radius(M), slope, None)
             return
@@ -367,15 +368,11 @@ def _norm(model: Model, name: str, M: Term, claim: Callable[..., Compares]) -> B
             place = error.point[Y]
 
 
-def _fraction(value: float) -> Term:
-    return number(fmpq(*value.as_integer_ratio()))
-
-
 def _norm_at(moment: Term, rate: float = 1.0) -> float:
     """Where the moment is 2, in floats. Its log is convex in the rate, and 0 at 0."""
 
     def excess(rate: float) -> float:
-        value = value_at(moment, {_RATE: _fraction(rate)}, 128, 40)
+        value = value_at(moment, {_RATE: float_term(rate)}, 128, 40)
         with precision(64):
             return (
                 math.inf

@@ -19,7 +19,7 @@ from chainproof.prover.checker.statements import Ranges
 from chainproof.prover.relations import is_empty
 from chainproof.prover.search.roots import trouble_spots
 from chainproof.runtime.cache import remembered
-from chainproof.runtime.deadline import budget
+from chainproof.runtime.deadline import TimeLimitError, budget
 
 T = TypeVar("T")
 SECONDS = 10.0
@@ -87,6 +87,21 @@ def derived(link: Link, name: str, derive: Callable[[], T], seconds: float, on_d
     if name not in known:
         known[name] = remembered(f"{name} {_spelt_out(link)}", limited) if on_disk else limited()
     return known[name]
+
+
+def attempted(
+    link: Link, name: str, derive: Callable[[], T], seconds: float, on_disk: bool
+) -> T | None:
+    """As `derived`, but None for what is out of reach, which is remembered, or out of time."""
+
+    def or_none() -> T | None:
+        with contextlib.suppress(OutOfReachError, RecursionError):
+            return derive()
+        return None
+
+    with contextlib.suppress(TimeLimitError):
+        return derived(link, name, or_none, seconds, on_disk)
+    return None
 
 
 @functools.lru_cache(maxsize=256)
