@@ -16,6 +16,7 @@ from chainproof.mle.likelihood import PairLikelihood
 from chainproof.mle.newton import maximise
 
 
+@functools.lru_cache(maxsize=64)
 def has_corners(link: Link) -> bool:
     return any(_with_abs(formula).find(_is_corner) for formula in link.formulas)
 

@@ -35,6 +35,8 @@ from chainproof.mle.result import Fit, position_of
 from chainproof.runtime.arrays import Floats
 
 _DEFAULT_STEPS = {"auto": 300, "mm": 100_000}
+# A step that must shrink a millionfold has met a corner, about which Newton's method would hop.
+_HALVINGS_AT_A_CORNER = 20
 
 
 def fit(
@@ -203,12 +205,12 @@ def _solve(
 
 
 def _finish(objective: Objective, start: Solution, tolerance: float, max_steps: int) -> Solution:
-    try:
+    likelihood = objective.likelihood
+    if not (isinstance(likelihood, PairLikelihood) and has_corners(likelihood.link)):
         return maximise(objective, start, tolerance, max_steps)
+    try:
+        return maximise(objective, start, tolerance, max_steps, _HALVINGS_AT_A_CORNER)
     except ConvergenceError:
-        likelihood = objective.likelihood
-        if not (isinstance(likelihood, PairLikelihood) and has_corners(likelihood.link)):
-            raise
         return maximise_rounded(objective, likelihood, tolerance, max_steps)
 
 

@@ -48,8 +48,13 @@ def newton_step(information: Information, point: Floats, accuracy: float) -> Ste
     return Step(move, dot(move, here.gradient), size, solved[:, 0], least_share)
 
 
-def maximise(objective: Objective, start: Solution, tolerance: float, max_steps: int) -> Solution:
-    """Iterate from `start` until the distance to the maximiser is below `tolerance`."""
+def maximise(
+    objective: Objective, start: Solution, tolerance: float, max_steps: int, halvings: int = 60
+) -> Solution:
+    """Iterate from `start` until the distance to the maximiser is below `tolerance`.
+
+    Gives up on a step that does not raise the likelihood within so many `halvings`.
+    """
     likelihood, point = objective.likelihood, start.point
     here, watch = objective.expand(point), _DivergenceWatch()
     information, accuracy = None, _LOOSE
@@ -73,7 +78,7 @@ def maximise(objective: Objective, start: Solution, tolerance: float, max_steps:
         else:
             move = step.move
         if steps < max_steps:
-            point, here = _search(information, point, move)
+            point, here = _search(information, point, move, halvings)
         # Solve no better than the quadratic model is true, until the next step may be the last.
         model_error = min(step.size, 1) ** 2
         accuracy = TIGHT if model_error <= tolerance else min(_LOOSE, model_error)
@@ -114,14 +119,16 @@ class _DivergenceWatch:
         return np.zeros(len(point))
 
 
-def _search(information: Information, point: Floats, move: Floats) -> tuple[Floats, Expansion]:
+def _search(
+    information: Information, point: Floats, move: Floats, halvings: int
+) -> tuple[Floats, Expansion]:
     """Halve the move until the likelihood rises, allowing for its rounding."""
     objective, here = information.objective, information.expansion
     n, gain = objective.likelihood.n, dot(move, here.gradient)
     length = objective.likelihood.safe_length(point, move)
     # A straight move falls off a curved ridge; the scores can climb back before it is judged.
     corrections = 2 if move[n:].any() else 0
-    for _ in range(60):
+    for _ in range(halvings):
         trial = point + length * move
         for correction in range(corrections + 1):
             there = objective.expand(trial)
