@@ -20,14 +20,14 @@ def polars_is_lost() -> bool:
 def require_polars() -> None:
     if _is_lost:
         raise ChainproofError(
-            "Reading needs Polars, which hangs in a process forked after it was used. Start the "
-            "workers with multiprocessing.get_context('spawn'), or read first and pass the data."
+            "Tables need Polars, which hangs in a process forked after it was used. Start the "
+            "workers with multiprocessing.get_context('spawn'), or read and export in the parent."
         )
 
 
 def _before_fork() -> None:
     global _was_running
-    # Importing Polars is harmless. Only Linux shows whether its pool has started as well.
+    # Importing Polars is harmless. Only Linux shows whether its pools have started as well.
     _was_running = "polars" in sys.modules and (sys.platform != "linux" or _has_pool())
 
 
@@ -35,7 +35,7 @@ def _has_pool() -> bool:
     for name in Path("/proc/self/task").glob("*/comm"):
         # A thread may end while the list is read.
         with contextlib.suppress(OSError):
-            if re.match(rb"polars-\d", name.read_bytes()):
+            if re.match(rb"polars-\d|tokio-", name.read_bytes()):
                 return True
     return False
 

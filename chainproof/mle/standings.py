@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from chainproof.data.forks import require_polars
 from chainproof.errors import InputError
 from chainproof.mle import intervals, uncertainty
 from chainproof.mle.groups import listed
@@ -68,6 +69,7 @@ class Leaderboard(Result):
         """A Polars frame; its `to_pandas` gives a pandas one."""
         import polars as pl
 
+        require_polars()
         frame = pl.DataFrame(self.fit.records(self.columns), infer_schema_length=None)
         return frame.fill_nan(None)
 

@@ -202,7 +202,7 @@ def test_a_networkx_graph_of_counts_keeps_its_nodes_and_drops_its_loops():
 
 FORKING = """
 import os, signal, chainproof as cp
-from chainproof import read_comparisons
+from chainproof import mle, read_comparisons
 
 def in_child(work):
     if not os.fork():
@@ -219,12 +219,14 @@ in_child(lambda: read_comparisons("example:baseball").n)
 read_comparisons("example:baseball")
 in_child(lambda: cp.Comparisons.from_arrays(names[1:], names[:-1], [1] * 59_999).n)
 in_child(lambda: read_comparisons("example:baseball").n)
+in_child(mle.leaderboard(cp.fit("example:baseball")).to_frame)
 """
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks by default")
 def test_a_forked_child_works_or_fails_at_once():
     done = subprocess.run([sys.executable, "-c", FORKING], capture_output=True, text=True)
-    before, arrays, after = done.stdout.splitlines()
+    before, arrays, after, export = done.stdout.splitlines()
     assert (before, arrays) == ("7", "60000")
     assert "get_context('spawn')" in after
+    assert export == after
