@@ -52,7 +52,7 @@ class Covariance:
         held = Expansion(whole.value, whole.gradient, whole.weights, cross, corner)
         self._information = Information(objective, held)
         self.weights = self._information.weights
-        response = self._solve_scores(cross, _ACCURACY) if free.any() else cross
+        response = self.solve_scores(cross, _ACCURACY) if free.any() else cross
         inverse, _ = self._information.shared_inverse(response)
         jacobian = objective.likelihood.shared_jacobian(solution.point[n:])[:, free]
         # The covariance is that of the scores at known shared values, plus factor @ factor.T.
@@ -62,7 +62,7 @@ class Covariance:
     def times(self, vectors: Floats) -> Floats:
         """The covariance matrix times each column, exactly, at any size."""
         product = self._factor @ (self._factor.T @ vectors)
-        product[: self.n] += self._solve_scores(vectors[: self.n], _ACCURACY)
+        product[: self.n] += self.solve_scores(vectors[: self.n], _ACCURACY)
         return self.dispersion * product
 
     def matrix(self) -> Floats:
@@ -114,7 +114,8 @@ class Covariance:
     def _spread(self, variances: Floats) -> Spread:
         return Spread(np.maximum(variances, 0), np.full(len(variances), self._freedom))
 
-    def _solve_scores(self, right: Floats, accuracy: float) -> Floats:
+    def solve_scores(self, right: Floats, accuracy: float) -> Floats:
+        """As `times`, for the scores at known shared values, and without the `dispersion`."""
         centred = np.column_stack([self.objective.centred(column) for column in right.T])
         solved = self._information.solve_scores(centred, accuracy)
         # A tiny penalty magnifies the rounding of the right side's mean.
@@ -151,7 +152,7 @@ class Covariance:
                 block = _graded_inverse(adjacency + adjacency.T, self.objective.penalty)
             yield members, block
 
-    def _noise(self, count: int, rng: np.random.Generator) -> Floats:
+    def noise(self, count: int, rng: np.random.Generator) -> Floats:
         """Columns whose covariance is the Laplacian block."""
         likelihood, roots = self.objective.likelihood, np.sqrt(self.weights)
         noise = np.sqrt(self.objective.penalty) * rng.standard_normal((count, self.n))
@@ -171,8 +172,8 @@ class Covariance:
         share, step = 1 - 1 / np.bincount(group)[group], self.local_variances
         squares = np.zeros(self.n)
         for batches in progress(range(1, _MOST_BATCHES + 1), "Standard errors"):
-            noise = self._noise(_BATCH, rng)
-            given_others = self._solve_scores(noise, 1e-5) - step[:, None] * noise
+            noise = self.noise(_BATCH, rng)
+            given_others = self.solve_scores(noise, 1e-5) - step[:, None] * noise
             squares += (given_others**2).sum(axis=1)
             sampled = squares / (samples := batches * _BATCH)
             variances = share * step + sampled

@@ -60,12 +60,10 @@ def contrast(fit: Fit, weights: Mapping[Hashable, float], confidence: float = 0.
     vector = np.zeros(len(fit.solved) + len(fit.parameters))
     vector[np.searchsorted(fit.solved, positions)] = shares
     estimate = float(shares @ fit.scores[positions])
-    (variance,), _ = fit.covariance.spread(vector[:, None])
-    error = np.sqrt(variance) if fit.degrees_of_freedom else np.nan
-    found = uncertainty.of_combination(fit, vector, estimate)
+    error, found = uncertainty.of_combination(fit, vector, estimate)
     (lower,), (upper,), (p_value,) = *found.interval(confidence), found.p_values()
     reason = next(iter(found.withheld), None)
-    return Contrast(estimate, float(error), float(lower), float(upper), float(p_value), reason)
+    return Contrast(estimate, error, float(lower), float(upper), float(p_value), reason)
 
 
 def band_confidence(fit: Fit, confidence: float, rng: np.random.Generator) -> float:
@@ -76,12 +74,12 @@ def band_confidence(fit: Fit, confidence: float, rng: np.random.Generator) -> fl
     if not fit.has_covariance or count > _SIMULATED_UP_TO or fit.is_robust or fit.penalty:
         return sidak
     sizes, directions = np.linalg.eigh(fit.model_covariance.matrix()[:count, :count])
-    errors = np.zeros((_SIMULATIONS, fit.data.n))
-    root = directions * np.sqrt(np.maximum(sizes, 0))
-    errors[:, fit.solved] = rng.standard_normal((_SIMULATIONS, count)) @ root.T
+    root = np.zeros((count, fit.data.n))
+    root[:, fit.solved] = (directions * np.sqrt(np.maximum(sizes, 0))).T
+    errors = rng.standard_normal((_SIMULATIONS, count)) @ fit.anchored(root)
     if 0 < (freedom := fit.degrees_of_freedom) < np.inf:
         errors /= np.sqrt(rng.chisquare(freedom, (_SIMULATIONS, 1)) / freedom)
-    reach = largest_deviation(fit.anchored(errors), fit.standard_errors, confidence)
+    reach = largest_deviation(errors, fit.standard_errors, confidence)
     return float(np.fmin(np.fmax(2 * special.stdtr(freedom, reach) - 1, confidence), sidak))
 
 

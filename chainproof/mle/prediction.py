@@ -1,5 +1,6 @@
 """Predicted outcome probabilities, and how well they match what happened."""
 
+import functools
 import math
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -60,11 +61,13 @@ class Prediction(Result):
 
     def blocks(self) -> Iterable[Block]:
         unit, digits = ("Elo points", 2) if self.is_elo else ("scores", 4)
-        gap, error = (cell_text(value, digits) for value in (self.gap.estimate, self.gap.se))
-        doubt = f"; {self.gap.withheld}" if self.gap.withheld else ""
-        if not math.isnan(self.gap.se):
-            doubt = f", with standard error {error}{doubt}"
-        yield f"{self.a} against {self.b}: the gap in {unit} is {gap}{doubt}."
+        gap, error, lower, upper = (cell_text(getattr(self.gap, k), digits) for k in _ON_THE_SCALE)
+        doubt = "" if math.isnan(self.gap.se) else f", with standard error {error}"
+        yield f"{self.a} against {self.b}: the gap in {unit} is {gap}{doubt}. " + (
+            f"No interval: {self.gap.withheld}."
+            if self.gap.withheld
+            else f"Its interval is {lower} to {upper}."
+        )
         if held := [f"{name} = {z:g}" for name, z in self.covariates.items() if name != "home"]:
             yield f"The probabilities are for {', '.join(held)}."
         headers, columns = ["probability"], [self.probabilities]
@@ -103,16 +106,17 @@ def predict(
         raise unknown_name("covariate", name, known)
     values = dict.fromkeys(known, 0.0) | dict(covariates or {})
 
-    def chances_at(settings: Mapping[str, float]) -> Chances:
+    @functools.cache
+    def chances_at(home: float) -> Chances:
+        settings = values | {"home": home} if "home" in known else values
         y = gap.estimate + sum(fit.finite_parameters[name] * z for name, z in settings.items())
         outcomes, chances = _chances(fit, np.array([y]))
         return dict(zip(outcomes.tolist(), chances[:, 0].tolist(), strict=True))
 
-    grounds = _GROUNDS if "home" in known else {}
-    by_ground = {ground: chances_at(values | {"home": z}) for ground, z in grounds.items()}
+    by_ground = {ground: chances_at(z) for ground, z in _GROUNDS.items() if "home" in known}
     unit = ELO_POINTS if elo else 1
     shown = replace(gap, **{key: unit * getattr(gap, key) for key in _ON_THE_SCALE})
-    return Prediction(a, b, shown, chances_at(values), values, by_ground, elo)
+    return Prediction(a, b, shown, chances_at(values.get("home", 0.0)), values, by_ground, elo)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

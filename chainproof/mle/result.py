@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,6 +26,8 @@ Columns = dict[str, NDArray[Any]]
 ROWS_SHOWN = 500
 # Scores closer than this are equal as far as the solver can tell.
 _EQUAL = 1e-7
+# A sandwich with fewer degrees of freedom may raise a standard error, but not lower it.
+_FEW_DEGREES = 5
 _ON_CORNER = (
     "The maximum lies on a corner of the likelihood, where the information gives no standard "
     "errors. Use the bootstrap."
@@ -223,9 +225,17 @@ class Fit(Result):
     @functools.cached_property
     def standard_errors(self) -> Floats:
         """Of the scores, allowing for estimated parameters. NaN where the data cannot give one."""
+        return self.errors_of(self.score_spread, self.data.n)
+
+    def errors_of(self, spread: Callable[[Covariance | Sandwich], Spread], count: int) -> Floats:
+        """The standard errors of `count` estimates, whose variances `spread` gives."""
         if not (self.has_covariance and self.degrees_of_freedom):
-            return np.full(self.data.n, np.nan)
-        return np.sqrt(self.score_spread(self.covariance).variances)
+            return np.full(count, np.nan)
+        variances, freedom = spread(self.covariance)
+        if self.is_robust and (few := freedom < _FEW_DEGREES).any():
+            # The fit absorbs the noise of a cluster that carries most of an estimate.
+            variances = np.maximum(variances, np.where(few, spread(self.model_covariance)[0], 0))
+        return np.sqrt(variances)
 
     @functools.cached_property
     def parameter_errors(self) -> dict[str, float]:

@@ -16,6 +16,7 @@ from chainproof.errors import InputError
 from chainproof.graphs.adjacency import sums_by
 from chainproof.links.link import Link
 from chainproof.mle.covariance import EXACT_LIMIT, Covariance, Spread
+from chainproof.mle.likelihood import add_antisymmetric
 from chainproof.runtime.arrays import Floats, Indices, Offsets
 from chainproof.runtime.compiled import kernel
 from chainproof.runtime.progress import progress
@@ -29,6 +30,7 @@ _FEWEST_DEGREES = 1.5
 # Where less than this share of a cluster's noise is left in its residuals, the model fills in.
 _LEAST_LEFT = 0.1
 _MOST_SOLVES, _BATCH, _COLUMNS = 512, 16, 64
+_LEVERAGE_BATCHES, _ROUGH = 8, 1e-5
 
 
 class Sandwich:
@@ -123,7 +125,7 @@ class Sandwich:
         return self._spread(found, freedom)
 
     def _sampled(self, anchor: int | None) -> Spread:
-        """From random solves, with the correction that each subject's own comparisons call for."""
+        """From random solves, with one correction for each subject instead of each cluster."""
         model, gradients = self.model, self._gradients()
         clusters, rng = gradients.shape[1], np.random.default_rng(0)
         variances = np.zeros(model.n)
@@ -135,12 +137,37 @@ class Sandwich:
             errors = model.times(gradients @ mixes)[: model.n].T / model.dispersion
             variances += (model.anchored(errors, anchor) ** 2).sum(axis=0)
         own, opponents = leverages(self._data, self._cluster, self._weights, self._repeats)
+        further = self._absorbed_further_off(anchor, rng)
+        absorbed = np.maximum(own + opponents, further)
+        # What the opponents do not account for is put down to a few clusters.
+        own = np.maximum(own, (further - opponents) / np.maximum(1 - opponents, _LEAST_LEFT))
         freedom = 1 / own - 1
         if anchor is not None:
             group = model.objective.group
             freedom = np.minimum(freedom, np.where(group == group[anchor], freedom[anchor], np.inf))
             freedom[anchor] = np.inf
-        return self._spread(variances / np.maximum(1 - own - opponents, _LEAST_LEFT), freedom)
+        return self._spread(variances / np.maximum(1 - absorbed, _LEAST_LEFT), freedom)
+
+    def _absorbed_further_off(self, anchor: int | None, rng: np.random.Generator) -> Floats:
+        """The share of each score's variance that the fit absorbs beyond the subject's own rows.
+
+        It is near 1 where one cluster alone joins two leagues. Errors x drawn from the model take
+        H x from the gradient of a cluster with information H. Given random signs, those losses
+        are carried to the scores together.
+        """
+        model, data = self.model, self._data
+        weights = self._weights * np.sqrt(self._repeats)
+        lost, whole = np.zeros((2, model.n))
+        for _ in progress(range(_LEVERAGE_BATCHES), "Leverages"):
+            errors = model.solve_scores(model.noise(_BATCH, rng), _ROUGH).T
+            losses = np.zeros(errors.shape)
+            for loss, x in zip(losses, errors, strict=True):
+                signs = rng.choice([-1.0, 1.0], self._cluster.max() + 1)[self._cluster]
+                add_antisymmetric(loss, data.a, data.b, signs * weights * (x[data.a] - x[data.b]))
+            moves = model.solve_scores(losses.T, _ROUGH).T - model.local_variances * losses
+            lost += (model.anchored(moves, anchor) ** 2).sum(axis=0)
+            whole += (model.anchored(errors, anchor) ** 2).sum(axis=0)
+        return lost / np.where(whole > 0, whole, np.inf)
 
     def _spread(self, variances: Floats, freedom: Floats) -> Spread:
         return Spread(np.where(freedom < _FEWEST_DEGREES, np.nan, variances), freedom)

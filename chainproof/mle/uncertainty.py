@@ -1,6 +1,7 @@
 """From standard errors to intervals that hold as often as they say, or the reason for none."""
 
 import dataclasses
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -26,6 +27,7 @@ _FEWEST_RESAMPLED = 10
 
 _NO_RESIDUALS = "no residuals are left to measure the noise"
 _BIASED = "too many scores rest on few comparisons, which biases the estimate"
+_ON_CORNER = "the maximum lies on a corner of the likelihood"
 _PENALTY = "the penalty outweighs the data"
 
 
@@ -92,10 +94,13 @@ def of_scores(fit: Fit) -> Uncertainty:
     return _assess(fit, fit.scores, fit.score_spread, shift)
 
 
-def of_combination(fit: Fit, weights: Floats, estimate: float) -> Uncertainty:
-    """`weights` has an entry for each `solved` subject and then for each parameter."""
-    line = weights[None]
-    return _assess(fit, np.array([estimate]), lambda c: c.spread(line.T), lambda move: line @ move)
+def of_combination(fit: Fit, weights: Floats, estimate: float) -> tuple[float, Uncertainty]:
+    """With its standard error. `weights` covers the `solved` subjects and then the parameters."""
+    line, spread = weights[None], functools.cache(lambda c: c.spread(weights[:, None]))
+    found = _assess(fit, np.array([estimate]), spread, lambda move: line @ move)
+    if not fit.has_covariance:
+        found = dataclasses.replace(found, withheld={_ON_CORNER: np.array([True])})
+    return float(fit.errors_of(spread, 1)[0]), found
 
 
 def too_few_to_resample(fit: Fit) -> dict[str, Mask]:

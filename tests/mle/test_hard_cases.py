@@ -116,11 +116,15 @@ def test_laplace_noise_gives_least_absolute_deviations(link):
     rows, slack = np.eye(data.n)[data.a] - np.eye(data.n)[data.b], np.eye(len(data.a))
     costs = np.r_[np.zeros(data.n), np.ones(2 * len(data.a))]
     least = linprog(costs, A_eq=np.c_[rows, slack, -slack], b_eq=data.outcome).fun
-    fit = cp.fit(data, link, max_steps=60)
+    fit = cp.fit(data, link)
     assert np.abs(data.outcome - rows @ fit.scores).sum() == pytest.approx(least, abs=1e-6)
     assert list(fit.parameters.values()) in ([], [pytest.approx(least / len(data.a))])
     assert np.isnan(mle.leaderboard(fit).columns["se"]).all()
     assert "corner" in repr(fit)
+    game, scale = mle.predict(fit, 0, 1), fit.parameters.get("b", 1)
+    assert "corner" in game.gap.withheld
+    chance = 1 - np.exp(-abs(game.gap.estimate) / scale) / 2
+    assert max(game.probabilities.values()) == pytest.approx(chance)
 
 
 def test_listing_the_winner_first_does_not_change_the_calibration():

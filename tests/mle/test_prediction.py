@@ -70,7 +70,9 @@ def test_every_pair_is_predicted_on_the_scale_and_at_the_confidence_of_the_table
     assert (first["gap"]["estimate"], second["gap"]["estimate"]) == pytest.approx((400, -400))
     reach = stats.norm.ppf(0.9) * math.sqrt(1 / 100 + 1 / 10) * 400 / math.log(10)
     assert first["gap"]["upper"] == pytest.approx(400 + reach)
-    assert "Q against P: the gap in Elo points is -400.00" in fit_command(table, *options).out
+    text = " ".join(fit_command(table, *options).out.split())
+    assert "Q against P: the gap in Elo points is -400.00" in text
+    assert f"Its interval is {400 - reach:.2f} to {400 + reach:.2f}." in text
 
 
 @pytest.mark.parametrize("sigma", [1e-4, 1, 1e5])

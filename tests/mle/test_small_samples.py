@@ -176,6 +176,31 @@ def test_leagues_that_one_judge_joins_are_not_compared():
     assert mle.contrast(fit, {0: 1, 1: -1}).withheld is None
 
 
+def two_leagues(bridging_judges, rounds_within=40):
+    """Sixty judges vote within two leagues of 50. A few of them also give one vote across."""
+    rng, across = np.random.default_rng(0), np.arange(bridging_judges)
+    within = [first + rounds(rng, 50, rounds_within) for first in (0, 50)]
+    pairs = np.vstack([*within, np.c_[across, 50 + across]])
+    judge = np.append(rng.integers(0, 60, 50 * rounds_within), across)
+    margins = rng.normal(size=len(pairs))
+    return cp.Comparisons.from_arrays(*pairs.T, margins, cluster=judge, subjects=range(100))
+
+
+@pytest.mark.parametrize(("bridging_judges", "withheld"), [(1, 100), (8, 0)])
+def test_a_large_fit_sees_how_many_judges_join_two_leagues(bridging_judges, withheld, monkeypatch):
+    monkeypatch.setattr(sandwich, "EXACT_LIMIT", 10)
+    board = mle.leaderboard(cp.fit(two_leagues(bridging_judges), "normal"))
+    assert len(board.withheld.get(FEW_CLUSTERS, [])) == withheld
+
+
+def test_an_error_keeps_the_noise_of_a_vote_that_the_fit_absorbs():
+    fit = cp.fit(two_leagues(1, rounds_within=10), "normal:sigma=1")
+    # The one vote across is the whole estimate of this gap, and leaves no residual.
+    assert mle.contrast(fit, {0: 1, 50: -1}).withheld == FEW_CLUSTERS
+    assert mle.contrast(fit, {1: 1, 51: -1}).se > 1
+    assert np.nanmin(fit.standard_errors) > 0.5
+
+
 @pytest.mark.parametrize("seen_by", [3, 6])
 def test_a_subject_that_few_judges_saw_is_covered(seen_by):
     boards = (mle.leaderboard(cp.fit(panel(seed, seen_by))).columns for seed in range(150))
