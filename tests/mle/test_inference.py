@@ -46,19 +46,32 @@ def test_predictions_use_covariates_and_continuous_links():
 )
 def test_intervals_and_bands_cover(link, family):
     n, runs = 10, 1200
-    graph = cp.ComparisonGraph.from_edges(list(zip(*np.triu_indices(n, 1), strict=True)) * 8)
-    truth = np.linspace(-0.8, 0.8, n)
-    single, band, ranks = [], [], []
-    for seed in range(runs):
-        data = cp.simulate(link, graph=graph, scores=truth, seed=seed).comparisons
-        found = mle.leaderboard(cp.fit(data, family), simultaneous=True).columns
-        single.append((found["lower"] <= truth) & (truth <= found["upper"]))
-        band.append(((found["band_lower"] <= truth) & (truth <= found["band_upper"])).all())
-        place = n - np.arange(n)
-        ranks.append(((found["rank_best"] <= place) & (place <= found["rank_worst"])).all())
-    assert 0.93 <= np.mean(single) <= 0.97
-    assert 0.93 <= np.mean(band) <= 0.97
-    assert np.mean(ranks) >= np.mean(band)
+    league, truth = np.repeat(np.triu_indices(n, 1), 8, axis=1).T, np.linspace(-0.8, 0.8, n)
+
+    def board(leagues, seed, **options):
+        """Leagues that never meet are independent data sets, and one fit serves them all."""
+        pairs = (league + n * np.arange(leagues)[:, None, None]).reshape(-1, 2)
+        graph = cp.Comparisons.from_arrays(*pairs.T, np.ones(len(pairs))).graph
+        data = cp.simulate(link, graph=graph, scores=np.tile(truth, leagues), seed=seed).comparisons
+        found = mle.leaderboard(cp.fit(data, family), seed=seed, **options).columns
+        return {key: column.reshape(leagues, n) for key, column in found.items()}
+
+    def reaches(found, prefix=""):
+        return np.array([found[prefix + side] - found["score"] for side in ("lower", "upper")])
+
+    many = board(runs, seed=0)
+    alone = [board(1, seed, simultaneous=True) for seed in range(1, 31)]
+    # A band over many leagues is another band. So each takes the stretch of a league fitted alone.
+    stretch = np.hstack([reaches(found, "band_") / reaches(found) for found in alone])
+    intervals, misses = reaches(many), truth - many["score"]
+    bands = intervals * stretch[:, np.arange(runs) % len(alone)]
+    assert 0.94 <= np.mean((intervals[0] <= misses) & (misses <= intervals[1])) <= 0.96
+    assert 0.93 <= np.mean(((bands[0] <= misses) & (misses <= bands[1])).all(axis=1)) <= 0.97
+    for found in alone:
+        # The ranks must be those that the band allows, so they hold whenever it does.
+        above = found["band_lower"] > found["band_upper"].T
+        assert (found["rank_best"] == 1 + above.sum(axis=1)).all()
+        assert (found["rank_worst"] == n - above.sum(axis=0)).all()
 
 
 def test_rank_intervals_separate_clear_leaders():
