@@ -1,6 +1,7 @@
 """`chainproof study`: run or resume a simulation study."""
 
 import runpy
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -65,6 +66,8 @@ def command(
 
 def _functions_in(path: Path) -> "dict[str, Measurement]":
     # Run rather than imported, so that the functions travel to workers that lack the file.
+    # Like a script, it may import the modules beside it.
+    sys.path.insert(0, str(path.absolute().parent))
     try:
         names = runpy.run_path(str(path), run_name="<measures>")
     except (Exception, SystemExit) as error:

@@ -15,7 +15,7 @@ from chainproof.runtime.memory import available_memory, require_memory
 from chainproof.runtime.progress import notices
 from chainproof.runtime.threads import core_count
 from chainproof.studies.design import Cell
-from chainproof.studies.parcels import Reply, courier, pack
+from chainproof.studies.parcels import Reply, courier, pack, pack_with_modules
 from chainproof.studies.store import Record
 from chainproof.studies.work import Procedure, Task
 
@@ -125,7 +125,7 @@ def _local_pool(procedure: Procedure, workers: int, threads: int) -> Iterator[Po
         # The time-out ends workers whose parent was killed.
         return ProcessPoolExecutor(workers, timeout=10, env={"OPENBLAS_NUM_THREADS": "1"})
 
-    parcel, deliver = pack(procedure), courier(check_release=False)
+    parcel, deliver = pack_with_modules(procedure), courier(check_release=False)
     executor = start()
 
     def submit(batch: Batch) -> Future[Reply]:
@@ -148,7 +148,7 @@ def _dask_pool(procedure: Procedure, address: str, need: float) -> Iterator[Pool
         from distributed import Client, KilledWorker
     except ImportError:
         raise InputError("A scheduler needs Dask: install chainproof[dask].") from None
-    parcel, deliver = pack(procedure), courier(check_release=True)
+    parcel, deliver = pack_with_modules(procedure), courier(check_release=True)
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -36,6 +36,7 @@ Seen = ChainMap[int, tuple[str, object]]
 
 # Their state moves with every draw, and decides nothing but noise.
 _GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
+_NAMING = ("LOAD_ATTR", "LOAD_METHOD", "LOAD_CONST")
 _LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 
 
@@ -93,7 +94,7 @@ def _parts(value: Any, home: str) -> tuple[object, ...]:
             return (value.fget,)
         case functools.cached_property():
             return (value.func,)
-        case FunctionType() if not _is_library(value.__globals__, home):
+        case FunctionType() if not is_library(value.__globals__, home):
             return *_definition(value), _referred_to(value, home), vars(value)
     has_settings = isinstance(value, functools.partial) or _is_own(type(value), home)
     if not has_settings and inspect.getattr_static(value, "__wrapped__", None) is not None:
@@ -105,7 +106,7 @@ def _parts(value: Any, home: str) -> tuple[object, ...]:
     return (type(value),) if isinstance(value, _GENERATORS) else _state(value)
 
 
-def _definition(function: FunctionType) -> tuple[object, ...]:
+def _definition(function: FunctionType) -> tuple[Any, ...]:
     closure = [cell.cell_contents for cell in function.__closure__ or () if _is_filled(cell)]
     return function.__code__, function.__defaults__, function.__kwdefaults__, closure
 
@@ -119,10 +120,14 @@ def _referred_to(function: FunctionType, home: str) -> list[object]:
     steps = list(_instructions(function.__code__))
     loaded = (step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"))
     found = [function.__globals__.get(name) for name in loaded]
-    attributes = [step.argval for step in steps if step.opname in ("LOAD_ATTR", "LOAD_METHOD")]
+    _, defaults, named_defaults, closure = _definition(function)
+    found += [*(defaults or ()), *(named_defaults or {}).values(), *closure]
+    # Any text may name an attribute, by way of `getattr`.
+    texts = [step.argval for step in steps if step.opname in _NAMING] + found
+    attributes = [text for text in texts if isinstance(text, str)]
     opened = set()
     for value in found:
-        is_own_module = isinstance(value, ModuleType) and not _is_library(vars(value), home)
+        is_own_module = isinstance(value, ModuleType) and not is_library(vars(value), home)
         if is_own_module and value not in opened:
             opened.add(value)
             found += [vars(value).get(name) for name in attributes]
@@ -171,10 +176,10 @@ def _is_cached(value: object, name: object) -> bool:
 
 def _is_own(kind: type, home: str) -> bool:
     module = sys.modules.get(kind.__module__)
-    return not (module and _is_library(vars(module), home))
+    return not (module and is_library(vars(module), home))
 
 
-def _is_library(namespace: dict[str, Any], home: str) -> bool:
+def is_library(namespace: dict[str, Any], home: str) -> bool:
     """`home`, the measurement's module, is the user's own even where it is installed."""
     name, file = str(namespace.get("__name__")), Path(namespace.get("__file__") or "")
     if name in ("__main__", home):

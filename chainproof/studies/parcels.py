@@ -3,30 +3,88 @@
 A pool that unpickles the work itself reports any failure to do so as the death of the worker.
 """
 
+import contextlib
+import functools
+import io
 import pickle
+import sys
+import threading
 from collections.abc import Callable
 from importlib import metadata, resources
 from pathlib import Path
+from types import ModuleType
+from typing import Any
 from zlib import crc32
 
+import cloudpickle
+
 from chainproof.errors import InputError
+from chainproof.runtime.progress import notices
+from chainproof.studies.fingerprints import is_library
 from chainproof.studies.store import Record
 
 # A batch's records, or the reason why the worker could not start on it.
 Reply = list[Record] | str
 
+_CACHED = type(functools.cache(len))
+# cloudpickle has one list of modules for the whole process.
+_registering = threading.Lock()
+
+
+class _Pickler(cloudpickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        # A cached function would travel as its bare name.
+        if type(value) is _CACHED and not is_library(_home_of(value), ""):
+            return _cached, (value.__wrapped__, value.cache_parameters())
+        return super().reducer_override(value)
+
+
+def _home_of(function: Any) -> dict[str, Any]:
+    return getattr(sys.modules.get(function.__module__), "__dict__", {})
+
+
+def _cached(function: Callable[..., Any], settings: dict[str, Any]) -> Callable[..., Any]:
+    return functools.lru_cache(**settings)(function)
+
 
 def pack(work: object) -> bytes:
     """Pickle it, with the functions of a script or a notebook by value."""
-    from joblib.externals.loky.backend.reduction import dumps
-
+    parcel = io.BytesIO()
     try:
-        return bytes(dumps(work))
+        _Pickler(parcel).dump(work)
     except Exception as error:
         raise InputError(
             f"A measurement cannot be sent to other processes ({error}). "
             "Run the study with one worker."
         ) from error
+    return parcel.getvalue()
+
+
+def pack_with_modules(work: object) -> bytes:
+    """As `pack`, with what it takes from the user's own modules by value too.
+
+    A worker's own copy of one may be out of date, and lacks what was set since it was imported.
+    """
+    with _registering, contextlib.ExitStack() as stack:
+        registered = cloudpickle.list_registry_pickle_by_value()
+        for name, module in sys.modules.copy().items():
+            if name not in registered and _is_own_source(name, module):
+                cloudpickle.register_pickle_by_value(module)
+                stack.callback(cloudpickle.unregister_pickle_by_value, module)
+        with contextlib.suppress(InputError):
+            return pack(work)
+    parcel = pack(work)
+    notices.warning(
+        "Your modules hold something that cannot be sent, such as a lock, so workers will import "
+        "their own copies. Those lack any change made since they were imported."
+    )
+    return parcel
+
+
+def _is_own_source(name: str, module: object) -> bool:
+    names = vars(module) if type(module) is ModuleType else {}
+    is_source = names.get("__name__") == name and str(names.get("__file__")).endswith(".py")
+    return is_source and not is_library(names, "")
 
 
 def courier(check_release: bool) -> Callable[[bytes, bytes, int], Reply]:

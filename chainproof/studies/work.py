@@ -51,6 +51,6 @@ class Procedure:
             for name, measurement in self.measurements.items():
                 step = f"measuring {name}"
                 values[name] = float(measurement(replicate))
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             return task.failure(f"{step}: {type(error).__name__}: {error}"[:500], exists)
         return Record(task.cell.settings, task.number, task.seed, exists, values)

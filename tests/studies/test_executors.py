@@ -1,8 +1,10 @@
 """Real processes, really killed. Each disturbed study must end as an undisturbed one does."""
 
 import contextlib
+import importlib
 import json
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -15,7 +17,7 @@ import psutil
 import pytest
 
 import chainproof as cp
-from chainproof.studies import executors
+from chainproof.studies import executors, parcels
 
 BASE = {"link": "normal:sigma=1", "n": [20, 40], "p": 0.6, "replicates": 12}
 
@@ -149,6 +151,30 @@ def test_a_worker_that_cannot_import_a_measurement_says_so(tmp_path, monkeypatch
     monkeypatch.setitem(sys.modules, "only_here", module)
     with pytest.raises(cp.InputError, match="No module named 'only_here'"):
         cp.run_study(cp.Study(**BASE, measure=module.error), tmp_path, workers=2)
+
+
+OWN_MODULE = """
+import functools
+SCALE = 1
+
+@functools.cache
+def power(k): return SCALE * power(k - 1) if k else 1
+
+def measure(replicate): return SCALE + power(2)
+"""
+
+
+def test_workers_get_the_users_module_as_it_stands(tmp_path, monkeypatch, caplog):
+    (tmp_path / "edited.py").write_text(OWN_MODULE)
+    monkeypatch.syspath_prepend(tmp_path)
+    module = importlib.import_module("edited")
+    module.SCALE = 3
+    parcel = parcels.pack_with_modules(module.measure)
+    module.lock = threading.Lock()
+    parcels.pack_with_modules(module)
+    assert "workers will import their own copies" in caplog.text
+    del sys.modules["edited"]
+    assert pickle.loads(parcel)(None) == 3 + 9
 
 
 def test_a_dask_worker_with_another_release_is_refused(tmp_path, monkeypatch):

@@ -116,14 +116,23 @@ def test_a_global_that_shares_its_name_with_an_attribute_is_no_part_of_it():
     assert fingerprint(measurement(text, 1)) == fingerprint(measurement(text, 2))
 
 
-def test_the_users_other_modules_are_followed(tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    "helper",
+    [
+        "lambda x: mine.f(x)",
+        "lambda x: getattr(mine, 'f')(x)",
+        "lambda x, module=mine: module.f(x)",
+        "(lambda module: lambda x: module.f(x))(mine)",
+    ],
+)
+def test_the_users_other_modules_are_followed(tmp_path, monkeypatch, helper):
     prints = set()
     for value in (1, 2):
         (tmp_path / "mine.py").write_text(f"def f(x): return {value}")
         module = type(sys)("mine")
         vars(module).update(runpy.run_path(str(tmp_path / "mine.py"), run_name="mine"))
         monkeypatch.setitem(sys.modules, "mine", module)
-        prints.add(fingerprint(measurement("import mine\nhelper = lambda x: mine.f(x)", 0)))
+        prints.add(fingerprint(measurement(f"import mine\nhelper = {helper}", 0)))
     assert len(prints) == 2
 
 

@@ -1,5 +1,6 @@
 import json
 import resource
+import sys
 
 import pytest
 from support import run as command
@@ -118,10 +119,14 @@ def test_a_bad_file_gets_one_message(tmp_path, text, words):
     assert words in result.err
 
 
-def test_a_study_whose_every_replicate_fails_is_an_error(tmp_path):
-    (tmp_path / "mine.py").write_text("def broken(r):\n    return r.erors")
+@pytest.mark.parametrize("step", ["r.erors", "sys.exit(0)"])
+def test_a_study_whose_every_replicate_fails_is_an_error(tmp_path, monkeypatch, step):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    (tmp_path / "beside_mine.py").touch()
+    (tmp_path / "mine.py").write_text(f"import sys, beside_mine\ndef broken(r): return {step}")
     (tmp_path / "study.toml").write_text('link="normal:sigma=1"\nn=5\np=1\nmeasure="broken"')
     options = ["--out", tmp_path / "out", "--measures", tmp_path / "mine.py", "--workers", 1]
     result = command("study", tmp_path / "study.toml", *options)
     assert result.status == 2
-    assert "Every replicate failed" in result.err and "erors" in result.err
+    assert "Every replicate failed" in result.err
+    assert ("erors" if "erors" in step else "SystemExit") in result.err
