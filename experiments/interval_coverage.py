@@ -2,7 +2,6 @@
 
 import dataclasses
 import itertools
-from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
@@ -39,6 +38,13 @@ SIZES = {
 }
 TRIALS = experiment.pick(1, 66)
 BOOTSTRAP_EVERY, RESAMPLES = 11, experiment.pick(20, 50)
+# In `uneven`, the counted scores share most of their error, so a data set says little.
+SECOND_TRIALS = {d: experiment.pick(1, 600 if d == "uneven" else 200) for d in SIZES}
+KEYS = ("design", "method", "size", "link")
+TARGET, PENALTIES = 0.92, (0.1, 1, 10)
+SETTINGS = {"robust": {"robust": True}} | {f"penalty {p}": {"penalty": p} for p in PENALTIES}
+# A bootstrap only widens these methods' intervals and bands, so it covers at least as often.
+WIDENS = {"bootstrap": "information", "cluster bootstrap": "clustered"}
 
 
 def rounds(rng, subjects, count, width=2):
@@ -89,18 +95,14 @@ def draw(rng, design, link, size, M):
     return data, truth, slice(REGULARS if newcomers else 0, None)
 
 
-def methods(data, link, trial) -> Iterator[tuple[str, dict, bool]]:
-    """The name of each method for these data, its settings for `fit`, and whether it resamples."""
-    has_clusters = getattr(data, "cluster", None) is not None
-    yield "clustered" if has_clusters else "information", {}, False
-    if trial % BOOTSTRAP_EVERY == 0:
-        yield "cluster bootstrap" if has_clusters else "bootstrap", {}, True
-    if not has_clusters:
-        # An odd period, so that each penalty meets both ranges of the scores.
-        penalty = (0.1, 1, 10)[trial % 3]
-        yield f"penalty {penalty}", {"penalty": penalty}, False
-        if link != "plackett-luce":
-            yield "robust", {"robust": True}, False
+def methods(design, link, trial) -> list[str]:
+    """Those that the first round tries on this data set."""
+    resamples = trial % BOOTSTRAP_EVERY == 0
+    if design in ("panel", "newcomers"):
+        return ["clustered"] + ["cluster bootstrap"] * resamples
+    # An odd period, so that each penalty meets both ranges of the scores.
+    penalty, robust = f"penalty {PENALTIES[trial % 3]}", ["robust"] * (link != "plackett-luce")
+    return ["information", *["bootstrap"] * resamples, penalty, *robust]
 
 
 @dataclasses.dataclass
@@ -113,10 +115,10 @@ class Tally:
     band_holds: bool | None = None
 
 
-def tally(data, truth, counted, link, settings, resamples, seed) -> Tally:
+def tally(data, truth, counted, link, method, seed) -> Tally:
     try:
-        fit = cp.fit(data, link, max_steps=60, **settings)
-        resampled = mle.bootstrap(fit, RESAMPLES, seed) if resamples else None
+        fit = cp.fit(data, link, max_steps=60, **SETTINGS.get(method, {}))
+        resampled = mle.bootstrap(fit, RESAMPLES, seed) if method in WIDENS else None
         found = mle.leaderboard(fit, bootstrap=resampled, simultaneous=True, seed=seed).columns
     except cp.ChainproofError:
         return Tally(len(truth[counted]))
@@ -129,12 +131,12 @@ def tally(data, truth, counted, link, settings, resamples, seed) -> Tally:
     return Tally(len(truth[counted]), given[counted].sum(), covered[counted].sum(), holds)
 
 
-def summary(trials: pl.DataFrame, *keys: str) -> pl.DataFrame:
+def summary(trials: pl.DataFrame) -> pl.DataFrame:
     """`se` is the Monte Carlo standard error of `coverage`, from the scatter between trials."""
     given, covered = pl.col("given"), pl.col("covered")
     coverage = covered.sum() / given.sum()
     return (
-        trials.group_by(keys, maintain_order=True)
+        trials.group_by(KEYS, maintain_order=True)
         .agg(
             trials=pl.len(),
             intervals=given.sum(),
@@ -156,26 +158,57 @@ cells = [
 ]
 
 
-def trials_of(number, design, size, link) -> pl.DataFrame:
+def with_limits(table: pl.DataFrame, round_number: int) -> pl.DataFrame:
+    """Add Wilson's lower limits, two standard errors down. Unlike `se`, they doubt 24 out of 24."""
+
+    def lower(share: pl.Expr, count: pl.Expr) -> pl.Expr:
+        reach = 2 * (share * (1 - share) * count + 1).sqrt()
+        return (share * count + 2 - reach) / (count + 4)
+
+    coverage = pl.col("coverage")
+    independent = (coverage * (1 - coverage) / pl.col("se") ** 2).fill_nan(None)
+    return table.with_columns(
+        round=round_number,
+        at_least=lower(coverage, pl.min_horizontal("intervals", independent)),
+        band_at_least=lower(pl.col("band_coverage"), pl.col("bands")),
+    )
+
+
+def trials_of(cell, trials: range, only: str | None = None) -> pl.DataFrame:
     """A cell is stored when it is done, so that a rerun resumes."""
-    stored = experiment.runs / "interval_coverage" / f"{number}.parquet"
+    (design, size, link), number = cell, cells.index(cell)
+    stored = experiment.runs / "interval_coverage" / f"{number} {only or 'all'}.parquet"
     if not stored.exists():
         rows, labels = [], {"design": design, "size": size, "link": link}
-        for trial in range(TRIALS):
+        for trial in trials:
             M, rng = (1, 4)[trial % 2], np.random.default_rng([number, trial])
             drawn = draw(rng, design, link, size, M)
-            for method, settings, resamples in methods(drawn[0], link, trial):
-                found = tally(*drawn, link, settings, resamples, trial)
+            for method in [only] if only else methods(design, link, trial):
+                found = tally(*drawn, link, method, trial)
                 rows.append(labels | {"method": method} | dataclasses.asdict(found))
         stored.parent.mkdir(parents=True, exist_ok=True)
         pl.DataFrame(rows, schema_overrides={"band_holds": pl.Boolean}).write_parquet(stored)
     return pl.read_parquet(stored)
 
 
-trials = pl.concat(trials_of(k, *cell) for k, cell in enumerate(tqdm(cells, disable=None)))
-by_link = summary(trials, "design", "method", "size", "link")
-pooled = summary(trials, "design", "method", "size").with_columns(link=pl.lit("all"))
-table = pl.concat([by_link, pooled.select(by_link.columns)])
+def second_round(first: pl.DataFrame) -> pl.DataFrame:
+    """Fresh data for every cell that the first round leaves in doubt.
+
+    The rounds are never pooled: the first chose the cells, so only the second is unbiased for them.
+    """
+    in_doubt = first.filter((pl.col("at_least") < TARGET) | (pl.col("band_coverage") < TARGET))
+    again = in_doubt.select("design", "size", "link", pl.col("method").replace(WIDENS))
+    trials = pl.concat(
+        trials_of((design, size, link), range(TRIALS, TRIALS + SECOND_TRIALS[design]), method)
+        for design, size, link, method in tqdm(sorted(set(again.rows())), disable=None)
+    )
+    return with_limits(summary(trials), 2)
+
+
+trials = pl.concat(trials_of(cell, range(TRIALS)) for cell in tqdm(cells, disable=None))
+by_link = with_limits(summary(trials), 1)
+pooled = with_limits(summary(trials.with_columns(link=pl.lit("all"))), 1)
+table = pl.concat([by_link, pooled, second_round(by_link)])
 
 figure, axes = side_by_side(3)
 labels = {
@@ -190,9 +223,9 @@ for ax, (design, label) in zip(axes, labels.items(), strict=True):
             each = by_link.filter(design=design, method=method)
             ax.plot(each["size"], each["coverage"], "_", color=drawn.get_color(), alpha=0.6)
     ax.axhline(0.95, color="0.6", linewidth=1)
-    ax.axhline(0.92, color="0.6", linewidth=1, linestyle="--")
+    ax.axhline(TARGET, color="0.6", linewidth=1, linestyle="--")
     ax.set(xscale="log", xlabel=label, ylabel="coverage", ylim=(0.88, 1.005))
     ax.set_xticks(SIZES[design], SIZES[design])
     ax.minorticks_off()
     ax.legend(fontsize="small", frameon=False, loc="lower left", ncols=2)
-experiment.save("interval_coverage", table.sort("design", "method", "size"), figure)
+experiment.save("interval_coverage", table.sort("round", *KEYS), figure)
