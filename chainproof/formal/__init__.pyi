@@ -1,0 +1,4 @@
+from .checking import AXIOMS as AXIOMS
+from .checking import LIBRARY as LIBRARY
+from .checking import check_proof as check_proof
+from .checking import require_coq as require_coq
