@@ -35,6 +35,7 @@ class Settings:
     n: int = DEFAULT_SIZE
     seed: int = 0
     thorough: bool = False
+    formal: bool = False
 
     def __post_init__(self) -> None:
         if not (isinstance(self.n, Real) and self.n >= _SMALLEST_SIZE and self.n % 1 == 0):
@@ -128,6 +129,7 @@ class Checker:
             n=self.settings.n,
             seed=int(self.settings.seed),
             thorough=self.settings.thorough,
+            formal=self.settings.formal,
             links=tuple(self.links[name] for name in self._link_names(claim)),
             given_link=self.links[link] if link else None,
             given_level=RUN_LEVEL / shares if claim.method == "monte-carlo" else None,

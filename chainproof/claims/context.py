@@ -29,6 +29,7 @@ class Context:
     n: int = DEFAULT_SIZE
     seed: int = 0
     thorough: bool = False
+    formal: bool = False
     links: "tuple[Link, ...]" = ()
     given_link: "Link | None" = None
     given_level: float | None = None

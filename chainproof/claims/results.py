@@ -56,6 +56,11 @@ class ClaimResult(Result):
     def bites_from_n(self) -> Threshold | None:
         return self.worst.finding.bites_from_n if self.worst else None
 
+    @property
+    def checked_by(self) -> str | None:
+        """The name and version of the proof assistant that checked the claim in this run."""
+        return self.worst.finding.verdict.evidence.get("checked_by") if self.worst else None
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "id": self.id,
@@ -67,6 +72,7 @@ class ClaimResult(Result):
             **_outcome_dict(self.worst),
             "reason": self.reason,
             "witness": self.witness,
+            "checked_by": self.checked_by,
             "depends_on": list(self.depends_on),
             "rests_on_refuted": list(self.rests_on_refuted),
             "links": {each.link: _outcome_dict(each) for each in self.outcomes if each.link},

@@ -15,6 +15,7 @@ from chainproof.claims.results import ClaimResult
 from chainproof.claims.statements import Claim
 from chainproof.claims.verification import Verification
 from chainproof.claims.workers import carry_out
+from chainproof.formal import require_coq
 from chainproof.links import Link
 from chainproof.runtime.memory import require_memory
 from chainproof.runtime.progress import progress
@@ -32,20 +33,24 @@ def verify(
     n: int = DEFAULT_SIZE,
     seed: int = 0,
     thorough: bool = False,
+    formal: bool = False,
 ) -> Verification:
     """Check the claims with these ids or aliases, or all of them.
 
     `claims` is a Python file, the name of an installed paper, a module or a list of claims; by
     default it is Han, Xu and Chen's paper. `links` replace those that claims about links are
     checked for, and `n` is the size of simulations. Premises are checked too, to fill in
-    `rests_on_refuted`, but only the claims asked for are returned.
+    `rests_on_refuted`, but only the claims asked for are returned. `formal` has Coq check the
+    formal proof, and raises `InputError` if Coq is not installed.
     """
     links = [links] if isinstance(links, str | Path | Link) else links
     named = tuple(str(link) if isinstance(link, Path) else link for link in links)
-    settings = Settings(named, n, seed, thorough)
+    settings = Settings(named, n, seed, thorough, formal)
     paper = as_paper(claims)
     names = [ids] if isinstance(ids, str) else ids
     chosen = list(dict.fromkeys(paper[name] for name in names)) or paper.claims
+    if formal:
+        require_coq()
     premises = {claim.id: nx.ancestors(paper.graph, claim.id) for claim in chosen}
     needed = set(premises).union(*premises.values())
     if any(paper[id].method in _SIMULATING for id in needed):
@@ -91,4 +96,6 @@ def _replay_command(claim: Claim, paper: Paper, settings: Settings) -> str | Non
         words += ["--n", str(settings.n)]
     if settings.seed:
         words += ["--seed", str(settings.seed)]
+    if settings.formal and claim.method == "proof-assistant":
+        words.append("--formal")
     return shlex.join(words + ["--thorough"] * settings.thorough)

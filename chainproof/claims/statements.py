@@ -21,6 +21,7 @@ Method = Literal[
     "exhaustion",
     "instances",
     "monte-carlo",
+    "proof-assistant",
 ]
 Check = Callable[..., Verdict | Finding]
 

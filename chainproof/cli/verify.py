@@ -25,6 +25,9 @@ Claims = Annotated[
 Thorough = Annotated[
     bool, typer.Option("--thorough/--quick", help="Try more cases, with longer time limits.")
 ]
+Formal = Annotated[
+    bool, typer.Option("--formal", help="Have Coq check the proof of thm-3.2-formal.")
+]
 Out = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Write report.html, errata and JSON here.")
 ]
@@ -43,6 +46,7 @@ def command(
     n: Size = None,
     seed: Seed = 0,
     thorough: Thorough = False,
+    formal: Formal = False,
     out: Out = None,
     claims: Claims = None,
     expect: Expect = None,
@@ -66,7 +70,13 @@ def command(
     with contextlib.redirect_stdout(sys.stderr):
         size = DEFAULT_SIZE if n is None else n
         run = verify(
-            ids or (), claims=claims, links=links or (), n=size, seed=seed, thorough=thorough
+            ids or (),
+            claims=claims,
+            links=links or (),
+            n=size,
+            seed=seed,
+            thorough=thorough,
+            formal=formal,
         )
     # Neither a full disk nor a closed pipe should cost the other form of the results.
     try:

@@ -33,6 +33,7 @@ _METHODS = {
     "exhaustion": "exhaustion of cases",
     "instances": "inequality on each instance",
     "monte-carlo": "Monte Carlo, exact bounds",
+    "proof-assistant": "proof assistant",
 }
 
 

@@ -38,7 +38,9 @@ def checker():
 
 
 def test_every_claim_has_a_variant():
-    assert {claim.id for claim in PAPER.claims if claim.check} == {id for id, _ in VARIANTS}
+    # The variants of the formal theorem need Coq, and are in tests/formal.
+    checked = {claim.id for claim in PAPER.claims if claim.check} - {"thm-3.2-formal"}
+    assert checked == {id for id, _ in VARIANTS}
 
 
 @pytest.mark.parametrize(("id", "variant"), VARIANTS, ids=[variant.id for _, variant in VARIANTS])
