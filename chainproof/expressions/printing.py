@@ -4,7 +4,9 @@ import functools
 
 import sympy as sp
 
+from chainproof.expressions.logic import negation
 from chainproof.expressions.terms import (
+    FORMULAS,
     MINUS_ONE,
     NOUGHT,
     ONE,
@@ -13,7 +15,9 @@ from chainproof.expressions.terms import (
     OutOfReachError,
     Term,
     factors,
+    fresh,
     is_call,
+    substitute,
     summands,
     tape,
 )
@@ -25,13 +29,59 @@ _RELATIONS = {signs: name.replace("==", "=") for name, signs in SIGNS.items()}
 
 def text(term: Term) -> str:
     """The term as it would be typed, unless no reader would check it by eye."""
-    return _written(term) if term.rank[0] <= _MOST_NODES else "(a long expression)"
+    return _written(term) if _is_short(term) else "(a long expression)"
+
+
+def _is_short(term: Term) -> bool:
+    # A sum's range and an entry's indices take many nodes, and few letters.
+    return term.rank[0] <= _MOST_NODES * (4 if "entry" in term.kinds else 1)
+
+
+def formula_text(formula: Term) -> str:
+    """A formula in words. An array's owner may have a `phrase` for an entry that is above 0."""
+    if not _is_short(formula):
+        return "(a long statement)"
+    match formula.op:
+        case "test":
+            (term,), signs = formula.args, formula.value
+            phrases = getattr(term.value.owner, "phrases", {}) if term.op == "entry" else {}
+            if signs in phrases:
+                return phrases[signs].format(*map(_written, term.args), name=term.value.text)
+            return condition_text(Condition(term, signs))
+        case "all":
+            return " and ".join(map(_clause, formula.args))
+        case "every":
+            body, index, low, high = _opened(formula)
+            ends = [
+                f" {word} {end}"
+                for word, end in (("from", low), ("to", high))
+                if end.op != "infinity"
+            ]
+            return f"for every {index}{''.join(ends)}, {formula_text(body)}"
+        case "not" if formula.args[0].op == "all":
+            *premises, last = formula.args[0].args
+            return f"if {' and '.join(map(_clause, premises))}, then {formula_text(negation(last))}"
+        case "not":
+            return f"not {_clause(formula.args[0])}"
+    return "true" if formula is ONE else "false"
+
+
+def _clause(formula: Term) -> str:
+    return formula_text(formula) if formula.op == "test" else f"({formula_text(formula)})"
+
+
+def _opened(node: Term) -> tuple[Term, Term, Term, Term]:
+    """With a letter for the bound variable that nothing else in it has."""
+    taken = {variable.value.text for variable in node.free}
+    letters = [node.value.value.text, *"jlmuvw"] if node.op == "integral" else "jklmuvw"
+    index = fresh(next((letter for letter in letters if letter not in taken), "k'"))
+    return substitute(node.args[0], {node.value: index}), index, node.args[1], node.args[2]
 
 
 def condition_text(condition: Condition) -> str:
     """With what is subtracted moved to the right."""
     term, signs = condition
-    if signs not in _RELATIONS or term.rank[0] > _MOST_NODES:
+    if signs not in _RELATIONS or not _is_short(term):
         return f"{text(term)} {_RELATIONS.get(signs, 'has any sign' if signs else 'has no value')}"
     parts = summands(term)
     left = sum((part for part in parts if not _is_negated(part)), NOUGHT)
@@ -63,6 +113,10 @@ def _written(term: Term) -> str:
             return _written(first) + "".join(later)
         case "multiply" | "power":
             return _quotient(term)
+        case "entry":
+            return f"{term.value.text}[{', '.join(map(_written, arguments))}]"
+        case "test" | "all" | "not" | "every":
+            return f"1[{formula_text(term)}]"
         case "cases":
             return _cases(*arguments)
         case "call" if term.value == "root":
@@ -74,14 +128,18 @@ def _written(term: Term) -> str:
             name, listed = term.value.replace("bessel", "besseli"), map(_written, arguments[::-1])
             return f"{name}({', '.join(listed)})" if arguments else name
     if term.op in TOTALS:
-        body, low, high = map(_written, arguments)
-        return f"{term.op.title()}({body}, ({term.value}, {low}, {high}))"
+        body, index, low, high = _opened(term)
+        if body.op in FORMULAS:
+            return f"#{{{index} from {low} to {high}: {formula_text(body)}}}"
+        return f"{term.op.title()}({_written(body)}, ({index}, {low}, {high}))"
     return term.op
 
 
 def _cases(test: Term, below: Term, at: Term, above: Term) -> str:
     if (below, at, above) in ((-test, NOUGHT, test), (MINUS_ONE, NOUGHT, ONE)):
         return f"{'abs' if above is test else 'sign'}({_written(test)})"
+    if test.op in FORMULAS:
+        return f"({_written(above)} if {formula_text(test)}, else {_written(at)})"
     if below is above:
         return f"({_written(at)} if {_written(test)} = 0, else {_written(above)})"
     branches = ", ".join(map(_written, (below, at, above)))
@@ -110,7 +168,7 @@ def _grouped(term: Term) -> str:
 
 
 def _tight(term: Term) -> str:
-    plain = term.op in ("variable", "call", "cases", *TOTALS) or _written(term).isdigit()
+    plain = term.op in ("variable", "call", "cases", "entry", *TOTALS) or _written(term).isdigit()
     return _written(term) if plain else f"({_written(term)})"
 
 

@@ -10,6 +10,7 @@ Equal terms are the same object.
     call                   the primitive function that `value` names
     cases                  (test, below, at, above): the branch that the sign of the test selects
     sum, integral          (body, low, high), over the variable `value`
+    entry, test, all, not, every      arrays and formulas, which `logic` describes
     infinity               only as the end of a range; `value` is 1 or -1
     undefined              has no value
     unknown                may have a value, of which nothing is known; two of them may differ
@@ -24,6 +25,8 @@ from typing import Any, NamedTuple, TypeAlias
 from flint import fmpq
 
 TOTALS = ("sum", "integral")
+BINDERS = (*TOTALS, "every")
+FORMULAS = ("test", "all", "not", "every")
 _MOST_FOLDED_BITS = 2**17
 
 # The signs that a term may take.
@@ -113,7 +116,8 @@ class Condition(NamedTuple):
 _terms: "weakref.WeakValueDictionary[Hashable, Term]" = weakref.WeakValueDictionary()
 
 
-def _term(op: str, args: tuple[Term, ...] = (), value: Any = None) -> Term:
+def node_of(op: str, args: tuple[Term, ...] = (), value: Any = None) -> Term:
+    """The one term of this form, with nothing worked out."""
     key = (op, args, (value.p, value.q) if op == "number" else value)
     if (known := _terms.get(key)) is not None:
         return known
@@ -121,9 +125,9 @@ def _term(op: str, args: tuple[Term, ...] = (), value: Any = None) -> Term:
     term.op, term.args, term.value = op, args, value
     term.kinds = frozenset([value if op == "call" else op]).union(*[a.kinds for a in args])
     term.free = frozenset([term] if op == "variable" else ()).union(*[a.free for a in args])
-    if op in TOTALS:
+    if op in BINDERS:
         term.free = (args[0].free - {value}) | args[1].free | args[2].free
-    label = value.text if op == "variable" else value if op == "call" else op
+    label = value.text if op in ("variable", "entry") else value if op == "call" else op
     # Python refuses to print a whole number of thousands of digits.
     label = str(value) if op == "power" and abs(value) < 2**64 else label
     checksum = hash(key[2]) if op == "number" else zlib.crc32(label.encode())
@@ -132,7 +136,7 @@ def _term(op: str, args: tuple[Term, ...] = (), value: Any = None) -> Term:
 
 
 def number(value: int | fmpq, denominator: int = 1) -> Term:
-    return _term("number", (), fmpq(value) / denominator)
+    return node_of("number", (), fmpq(value) / denominator)
 
 
 def float_term(value: float) -> Term:
@@ -145,7 +149,7 @@ def as_term(operand: Operand) -> Term:
 
 
 def variable(text: str, whole: bool = False, owner: Hashable = None) -> Term:
-    return _term("variable", (), Name(text, whole, owner))
+    return node_of("variable", (), Name(text, whole, owner))
 
 
 def fresh(text: str, whole: bool = False) -> Term:
@@ -154,11 +158,11 @@ def fresh(text: str, whole: bool = False) -> Term:
 
 
 def infinity(sign: int) -> Term:
-    return _term("infinity", (), sign)
+    return node_of("infinity", (), sign)
 
 
 NOUGHT, ONE, MINUS_ONE = number(0), number(1), number(-1)
-INFINITY, UNDEFINED, UNKNOWN = infinity(1), _term("undefined"), _term("unknown")
+INFINITY, UNDEFINED, UNKNOWN = infinity(1), node_of("undefined"), node_of("unknown")
 
 
 def add(*terms: Term) -> Term:
@@ -166,7 +170,7 @@ def add(*terms: Term) -> Term:
     rest = [t for t in terms if t.op != "number"]
     if constant != 0 or not rest:
         rest.append(number(constant))
-    return rest[0] if len(rest) == 1 else _term("add", tuple(rest))
+    return rest[0] if len(rest) == 1 else node_of("add", tuple(rest))
 
 
 def multiply(*terms: Term) -> Term:
@@ -179,7 +183,7 @@ def multiply(*terms: Term) -> Term:
                 rest.append(factor)
     if constant != 1 or not rest:
         rest.insert(0, number(constant))
-    return rest[0] if len(rest) == 1 else _term("multiply", tuple(rest))
+    return rest[0] if len(rest) == 1 else node_of("multiply", tuple(rest))
 
 
 def power(base: Term, exponent: int) -> Term:
@@ -193,36 +197,40 @@ def power(base: Term, exponent: int) -> Term:
         return multiply(*(power(factor, exponent) for factor in base.args))
     if base.op == "power" and max(base.value, exponent) > 0:
         return power(base.args[0], base.value * exponent)
-    return _term("power", (base,), exponent)
+    return node_of("power", (base,), exponent)
 
 
 def call(name: str, *arguments: Operand) -> Term:
-    return _term("call", tuple(map(as_term, arguments)), name)
+    return node_of("call", tuple(map(as_term, arguments)), name)
 
 
 def cases(test: Term, below: Operand, at: Operand, above: Operand) -> Term:
     branches = tuple(map(as_term, (below, at, above)))
     if test.op == "number":
         return branches[sign_of(test.value) + 1]
-    return _term("cases", (test, *branches))
+    return node_of("cases", (test, *branches))
 
 
 def total(body: Term, index: Term, low: Term, high: Term) -> Term:
     """The sum over a whole variable, or the integral over a real one."""
+    return binding(TOTALS[not index.value.whole], body, index, low, high)
+
+
+def binding(op: str, body: Term, index: Term, low: Term, high: Term) -> Term:
     whole = index.value.whole
     # Named by its depth, the variable is the same in equal totals, and differs from those inside.
     bound = variable("k" if whole else "s", whole, ("depth", _depth(body)))
-    return _term(TOTALS[not whole], (substitute(body, {index: bound}), low, high), bound)
+    return node_of(op, (substitute(body, {index: bound}), low, high), bound)
 
 
 def _depth(term: Term) -> int:
-    inner = (node for node in tape(term) if node.op in TOTALS)
+    inner = (node for node in tape(term) if node.op in BINDERS)
     return max((max(n.value.value.owner[1] + 1, *map(_depth, n.args)) for n in inner), default=0)
 
 
 def opened(node: Term) -> tuple[Term, Term, Term, Term]:
     """The arguments that `total` would take to build a node, with a fresh variable."""
-    index = fresh(node.value.value.text, node.op == "sum")
+    index = fresh(node.value.value.text, node.value.value.whole)
     return substitute(node.args[0], {node.value: index}), index, node.args[1], node.args[2]
 
 
@@ -240,7 +248,7 @@ def rebuilt(node: Term, args: Iterable[Term]) -> Term:
             return power(args[0], node.value)
         case "cases":
             return cases(*args)
-    return _term(node.op, args, node.value)
+    return node_of(node.op, args, node.value)
 
 
 def substitute(term: Term, point: Point) -> Term:
@@ -251,7 +259,7 @@ def substitute(term: Term, point: Point) -> Term:
         if node.free.isdisjoint(point):
             return node
         if node not in done:
-            if node.op in TOTALS and node.value in point:
+            if node.op in BINDERS and node.value in point:
                 raise OutOfReachError
             done[node] = rebuilt(node, map(visit, node.args))
         return done[node]
@@ -264,9 +272,9 @@ def rewritten(term: Term, change: Callable[[Term], Term]) -> Term:
 
     @functools.cache
     def visit(node: Term) -> Term:
-        if node.op in TOTALS:
+        if node.op in BINDERS:
             body, index, low, high = opened(node)
-            return change(total(visit(body), index, visit(low), visit(high)))
+            return change(binding(node.op, visit(body), index, visit(low), visit(high)))
         return change(rebuilt(node, map(visit, node.args)))
 
     return visit(term)
@@ -279,7 +287,7 @@ def tape(*outputs: Term) -> tuple[Term, ...]:
 
     def visit(node: Term) -> None:
         if node not in done:
-            for argument in () if node.op in TOTALS else node.args:
+            for argument in () if node.op in BINDERS else node.args:
                 visit(argument)
             done[node] = None
 
@@ -304,8 +312,10 @@ def is_whole(term: Term) -> bool:
     """Whether the term's form shows that it takes whole numbers only."""
     if term.op in ("add", "multiply") or (term.op == "power" and term.value > 0):
         return all(map(is_whole, term.args))
-    if term.op == "variable":
+    if term.op in ("variable", "entry"):
         return term.value.whole
+    if term.op in FORMULAS or (term.op == "sum" and term.args[0].op in FORMULAS):
+        return True
     return is_call(term, "floor") or (term.op == "number" and term.value.q == 1)
 
 

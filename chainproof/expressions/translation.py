@@ -142,18 +142,23 @@ def term_of(node: sp.Basic) -> Term:
         return result
     if isinstance(node, sp.Sum):
         return functools.reduce(_summed, node.limits, term_of(node.function))
+    return applied(node, term_of)
+
+
+def applied(node: sp.Basic, inner: Callable[[sp.Basic], Term]) -> Term:
+    """Arithmetic or a function, whose arguments `inner` compiles."""
     if isinstance(node, sp.Add):
         # Terms in the same variables are added first, so that they can be computed apart.
         groups: dict[frozenset[Term], list[Term]] = {}
-        for term in map(term_of, node.args):
+        for term in map(inner, node.args):
             groups.setdefault(term.free, []).append(term)
         return add(*(add(*terms) for terms in groups.values()))
     if isinstance(node, sp.Pow):
-        return _power(*map(term_of, node.args))
+        return _power(*map(inner, node.args))
     if type(node) in _BUILDERS:
-        return in_part_known(_BUILDERS[type(node)](*map(term_of, node.args)), type(node).__name__)
+        return in_part_known(_BUILDERS[type(node)](*map(inner, node.args)), type(node).__name__)
     if (name := type(node).__name__) in FUNCTIONS and type(node) is verbatim(name):
-        return call(name, *map(term_of, node.args))
+        return call(name, *map(inner, node.args))
     raise UnsupportedError(str(node) if node.is_Atom else name)
 
 

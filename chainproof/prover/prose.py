@@ -4,10 +4,11 @@ import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from chainproof.expressions.printing import condition_text, text
+from chainproof.expressions.logic import negation
+from chainproof.expressions.printing import condition_text, formula_text, text
 from chainproof.expressions.terms import Condition, OutOfReachError, Term, substitute, variable
 from chainproof.prover.checker.algebra import algebra
-from chainproof.prover.checker.claims import Claim, Eventually, Holds, Regular, Sign, Total
+from chainproof.prover.checker.claims import Claim, Eventually, Follows, Holds, Regular, Sign, Total
 from chainproof.prover.checker.expansions import FAR
 from chainproof.prover.checker.proofs import Theorem
 
@@ -29,6 +30,9 @@ def explained(theorems: Sequence[Theorem]) -> tuple[str, ...]:
             premises = premises[-1:] if step.rule == "changing" else ()
         if step.rule == "changing":
             yield _changing(claim, *step.choices)
+        if isinstance(claim, Follows):
+            yield from about_sums(theorem)
+            return
         for premise in premises:
             yield from sentences(premise, known)
         if step.rule in SENTENCES:
@@ -36,6 +40,21 @@ def explained(theorems: Sequence[Theorem]) -> tuple[str, ...]:
             new = [c for c in claim.where.conditions if c not in known]
             place = " and ".join(map(condition_text, new))
             yield f"Where {place}: {sentence}" if new and step.rule != "no_points" else sentence
+
+    def about_sums(theorem: Theorem) -> Iterator[str]:
+        """A step's proof is told before it, and what the step is used for after."""
+        claim, step, premises = theorem
+        if step.rule == "in_numbers":
+            yield from sentences(premises[1], frozenset(premises[1].claim.where.conditions))
+            return
+        is_before = step.rule in ("with_step", "summing")
+        is_told = not (step.rule == "with_step" and _is_bookkeeping(premises, *step.choices))
+        if is_before and is_told:
+            yield from about_sums(premises[0])
+        if step.rule in _ABOUT_SUMS and is_told:
+            yield _ABOUT_SUMS[step.rule](claim, premises, *step.choices)
+        for premise in premises[is_before:]:
+            yield from about_sums(premise)
 
     found = (s for t in theorems for s in sentences(t, frozenset(t.claim.where.conditions)))
     steps = list(dict.fromkeys(found))
@@ -121,6 +140,30 @@ def _slope(claim: Any, cuts: tuple[Term, ...], *_: Any) -> str:
     )
     return f"So {claim.term} {kind} in {claim.variable}{places}."
 
+
+def _new_fact(premises: Sequence[Any]) -> str:
+    """Without the conditions on the length of a sum."""
+    fact = premises[-1].claim.facts[-1]
+    return formula_text(negation(fact.args[0].args[-1]) if fact.op == "not" else fact)
+
+
+def _is_bookkeeping(premises: Sequence[Theorem], step: Term, name: str = "") -> bool:
+    """A step that the next sentence repeats, or that only moves a factor through a sum."""
+    rest = premises[1]
+    is_repeated = step.op == "every" and rest.step.rule == "summing"
+    return not name and (is_repeated or (rest.step.rule == "exchanging" and step.op == "not"))
+
+
+_ABOUT_SUMS: dict[str, Callable[..., str]] = {
+    "with_step": lambda _, __, step, name="": (
+        f"So {name}: {formula_text(step)}." if name else f"So {formula_text(step)}."
+    ),
+    "summing": lambda _, premises, *__: f"Add up that {formula_text(premises[0].claim.goal)}.",
+    "exchanging": lambda _, premises, __: f"Exchange the sums: {_new_fact(premises)}.",
+    "taking_apart": lambda _, premises, *__: f"Take one term apart: {_new_fact(premises)}.",
+    "at_one_index": lambda _, premises, *__: f"Only one term is not 0: {_new_fact(premises)}.",
+    "by_induction": lambda claim, *_: f"Show by induction that {formula_text(claim.goal)}.",
+}
 
 SENTENCES |= {
     "evident": _evident,

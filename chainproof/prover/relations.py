@@ -2,7 +2,8 @@
 
 import contextlib
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
 
 import sympy as sp
 
@@ -17,7 +18,10 @@ from chainproof.expressions.terms import (
     UnsupportedError,
 )
 from chainproof.expressions.translation import condition_of, primitive_term
-from chainproof.prover import search  # noqa: F401  (its strategies register themselves)
+from chainproof.prover import (
+    arrays,
+    search,  # noqa: F401  (its strategies register themselves)
+)
 from chainproof.prover.checker import answers, logic_rules
 from chainproof.prover.checker.claims import Exists, Holds, Regular, Sign
 from chainproof.prover.checker.domain import Domain, domain
@@ -33,7 +37,7 @@ from chainproof.prover.search.goals import CounterexampleError, apply, find, gue
 from chainproof.prover.search.moves import if_empty
 from chainproof.prover.search.points import samples, sign_at
 from chainproof.prover.witnesses import named, roughly, spoken, tidied
-from chainproof.runtime.deadline import TimeLimitError, budget
+from chainproof.runtime.deadline import TimeLimitError, budget, seconds_left
 from chainproof.verdicts import Status, Verdict
 
 SECONDS = 30.0
@@ -82,6 +86,7 @@ def prove(
     where: Ranges | None = None,
     given: Iterable[sp.Basic] = (),
     *,
+    steps: Iterable[sp.Basic] | Mapping[str, sp.Basic] = (),
     seconds: float = SECONDS,
 ) -> Verdict:
     """Decide a relation for all values of its symbols that meet their ranges and the premises.
@@ -89,12 +94,17 @@ def prove(
     Parameters
     ----------
     relation
-        An equation or an inequality, or several joined by `&`, `|` and `~`.
+        An equation or an inequality, or several joined by `&`, `|` and `~`. It may hold finite
+        sums, entries of an `IndexedBase`, `ForEvery`, and the words of `AnyGraph`.
     where
         Ranges, as closed `(low, high)` pairs or sympy intervals, whose ends may mention other
         symbols. A symbol's assumptions hold as well, and one with none is real.
     given
-        Premises, in the same form as the relation.
+        Premises, in the same form as the relation. One in which the index of a sum is free holds
+        for each value of that index.
+    steps
+        Statements that lead to the relation, perhaps under names. Each is proved from the
+        premises and those before it.
     seconds
         The processor time after which the verdict is `undecided`.
 
@@ -109,13 +119,49 @@ def prove(
     'proved'
     >>> prove(x * y <= y, given=[x <= 1, y >= 0]).status.value
     'proved'
+    >>> e, (j, n) = sp.IndexedBase("e"), sp.symbols("j n", integer=True, positive=True)
+    >>> prove(sp.Sum(e[j], (j, 1, n)) <= n * x, given=[e[j] <= x]).status.value
+    'proved'
     """
     goal = as_condition(relation)
-    premises = [
-        as_condition(p)
-        for p in (given if isinstance(given, Iterable) else [] if given is None else [given])
-    ]
-    return within(seconds, lambda: _decided(goal, where, premises))
+    premises = list(map(as_condition, _listed(given)))
+    if not isinstance(steps, Mapping):
+        steps = {f"step {number}": step for number, step in enumerate(_listed(steps), start=1)}
+    named_steps = {str(name): as_condition(step) for name, step in steps.items()}
+    return within(seconds, lambda: _by_its_kind(goal, where, premises, named_steps))
+
+
+def _listed(statements: Any) -> list[Any]:
+    if isinstance(statements, Iterable) and not isinstance(statements, str):
+        return list(statements)
+    return [] if statements is None else [statements]
+
+
+def _by_its_kind(
+    goal: sp.Basic, ranges: Ranges | None, premises: list[sp.Basic], steps: dict[str, sp.Basic]
+) -> Verdict:
+    if goal in (sp.true, sp.false):
+        return undecided(_SETTLED.format("the relation", goal))
+    stated = [premise for premise in premises if premise not in (sp.true, sp.false)]
+    indices = arrays.indices_of(goal, *stated)
+    for_each = any(indices & premise.free_symbols for premise in stated)
+    if steps or for_each or arrays.has_arrays(goal, *stated):
+        verdict = arrays.decided(goal, ranges, stated, steps)
+    elif arrays.has_sums_of_unknown_length(goal, *stated):
+        verdict = _either_way(goal, ranges, stated)
+    else:
+        verdict = _decided(goal, ranges, stated)
+    if verdict.status is Status.REFUTED and len(stated) < len(premises):
+        settled = _SETTLED.format("a premise", "True or False")
+        return undecided(f"Without one premise, {verdict.reason} But {settled}")
+    return verdict
+
+
+def _either_way(goal: sp.Basic, ranges: Ranges | None, premises: list[sp.Basic]) -> Verdict:
+    with guessing(), contextlib.suppress(TimeLimitError), budget(seconds_left() / 2):
+        if (verdict := arrays.decided(goal, ranges, premises, {})).status is not Status.UNDECIDED:
+            return verdict
+    return _decided(goal, ranges, premises)
 
 
 def implies(
@@ -138,10 +184,7 @@ def is_empty(where: Domain) -> bool:
     return (proof := if_empty(absurd)) is not None and bool(check(absurd, proof))
 
 
-def _decided(goal: sp.Basic, ranges: Ranges | None, premises: list[sp.Basic]) -> Verdict:
-    if goal in (sp.true, sp.false):
-        return undecided(_SETTLED.format("the relation", goal))
-    stated = [premise for premise in premises if premise not in (sp.true, sp.false)]
+def _decided(goal: sp.Basic, ranges: Ranges | None, stated: list[sp.Basic]) -> Verdict:
     setting = setting_of([goal], ranges, stated)
     claim = Holds(setting.where, *condition_of(goal), gaps=setting.where)
     if is_empty(setting.where):
@@ -160,11 +203,7 @@ def _decided(goal: sp.Basic, ranges: Ranges | None, premises: list[sp.Basic]) ->
         return undecided(_without_a_value(claim, goal))
     for point in _suspects(setting, claim, hint):
         with guessing():
-            verdict = _refuted_at(goal, setting, claim, point)
-            if len(stated) == len(premises):
-                return verdict
-            settled = _SETTLED.format("a premise", "True or False")
-            return undecided(f"Without one premise, {verdict.reason} But {settled}")
+            return _refuted_at(goal, setting, claim, point)
     raise OutOfReachError
 
 

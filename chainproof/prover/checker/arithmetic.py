@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import itertools
+import re
 import threading
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -40,7 +41,12 @@ def solve(where: Domain, extra: Sequence[Condition], work: int = WORK) -> dict[T
     Those values are only a hint, since z3 knows little of the atoms.
     """
     script, atoms = _script(where, tuple(extra))
-    model = _answer(script, work)
+    return ask(script, atoms, work, polynomial=" Int)" not in script)
+
+
+def ask(script: str, atoms: list[Term], work: int, polynomial: bool) -> dict[Term, Any] | None:
+    """Put a script to z3. Its constants a0, a1 and so on stand for the atoms, if any are given."""
+    model = _answer(script, work, polynomial, bool(atoms))
     check_budget()
     if isinstance(model, str):
         raise OutOfReachError
@@ -48,26 +54,28 @@ def solve(where: Domain, extra: Sequence[Condition], work: int = WORK) -> dict[T
 
 
 @functools.lru_cache(maxsize=1024)
-def _answer(script: str, work: int) -> dict[str, Any] | str | None:
+def _answer(
+    script: str, work: int, polynomial: bool, has_atoms: bool
+) -> dict[str, Any] | str | None:
     import z3
 
     with _z3_lock:
-        solver = z3.Solver() if " Int)" in script else z3.Tactic("qfnra-nlsat").solver()
+        solver = z3.Tactic("qfnra-nlsat").solver() if polynomial else z3.Solver()
         seconds = min(_SECONDS_A_MILLION * work / 1e6, max(seconds_left(), 0) + 0.01)
         solver.set(rlimit=work, timeout=int(1000 * seconds) + 1)
         solver.from_string(script)
         if (answer := solver.check()) != z3.sat:
             check_budget()
             return None if answer == z3.unsat else "unknown"
-        model = solver.model()
+        model = solver.model() if has_atoms else {}
         values: dict[str, Any] = {}
-        for name in (name for name in model if name.name().startswith("a")):
+        for name in (name for name in model if re.fullmatch(r"a\d+", name.name())):
             if z3.is_algebraic_value(value := model[name]):
                 values[name.name()] = (
                     fmpq(value.approx(40).as_string()),
                     [c.as_long() for c in value.poly()],
                 )
-            else:
+            elif not z3.is_bool(value):
                 values[name.name()] = fmpq(value.as_string()), None
         return values
 
@@ -90,9 +98,9 @@ def _script(where: Domain, extra: tuple[Condition, ...]) -> tuple[str, list[Term
         top, bottom = field.quotient(exact.unfolded(term))
         known = exact.signs(field.term(bottom))
         if known in (POSITIVE, NEGATIVE):
-            return _has_sign(_polynomial(top * min(known)), signs)
+            return sign_text(_polynomial(top * min(known)), signs)
         product = f"(* {_polynomial(top)} {_polynomial(bottom)})"
-        return f"(and (distinct {_polynomial(bottom)} 0) {_has_sign(product, signs)})"
+        return f"(and (distinct {_polynomial(bottom)} 0) {sign_text(product, signs)})"
 
     formulas = [*itertools.starmap(holds, stated), *_about_atoms(exact, field)]
     for values, arguments in pairs:
@@ -139,23 +147,24 @@ def _about_atoms(exact: Algebra, field: Field) -> Iterator[str]:
     for index, atom in enumerate(field.atoms):
         low, high, open_low, open_high = exact.span(atom)
         if low is not None:
-            yield f"({'>' if open_low else '>='} a{index} {_fraction(low)})"
+            yield f"({'>' if open_low else '>='} a{index} {fraction_text(low)})"
         if high is not None:
-            yield f"({'<' if open_high else '<='} a{index} {_fraction(high)})"
+            yield f"({'<' if open_high else '<='} a{index} {fraction_text(high)})"
         if relation := field.relation(atom):
             top, bottom = map(_polynomial, field.quotient(relation[1]))
             yield f"(= (* {bottom}{f' a{index}' * relation[0]}) {top})"
 
 
-def _has_sign(value: str, signs: Signs) -> str:
+def sign_text(value: str, signs: Signs) -> str:
     ways = (f"({'=><'[sign]} {value} 0)" for sign in sorted(signs))
     return f"(or false {' '.join(ways)})"
 
 
-def _fraction(value: fmpq) -> str:
+def fraction_text(value: fmpq, real: bool = False) -> str:
     if value.height_bits() > 8000:
         raise OutOfReachError
-    size = str(abs(value.p)) if value.q == 1 else f"(/ {abs(value.p)} {value.q})"
+    point = ".0" * real
+    size = f"{abs(value.p)}{point}" if value.q == 1 else f"(/ {abs(value.p)}{point} {value.q})"
     return size if value >= 0 else f"(- {size})"
 
 
@@ -163,7 +172,7 @@ def _polynomial(polynomial: fmpq_mpoly) -> str:
     if len(polynomial) > _MOST_MONOMIALS or polynomial.total_degree() > 64:
         raise OutOfReachError
     monomials = (
-        f"(* 1 {_fraction(scale)}{''.join(f' a{i}' * int(n) for i, n in enumerate(powers))})"
+        f"(* 1 {fraction_text(scale)}{''.join(f' a{i}' * int(n) for i, n in enumerate(powers))})"
         for powers, scale in polynomial.terms()
     )
     return f"(+ 0 0 {' '.join(monomials)})"

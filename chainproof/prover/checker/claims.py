@@ -120,6 +120,35 @@ class AtMost(Claim):
 
 
 @dataclass(frozen=True)
+class AboutArrays(Claim):
+    """A claim in the formulas of `expressions.logic`. Its domain has no conditions."""
+
+
+@dataclass(frozen=True)
+class Follows(AboutArrays):
+    """The goal holds for all values of the variables and the arrays that meet the facts."""
+
+    facts: tuple[Term, ...]
+    goal: Term
+
+    def given(self, *facts: Term) -> "Follows":
+        return Follows(self.where, tuple(dict.fromkeys((*self.facts, *facts))), self.goal)
+
+    def showing(self, goal: Term) -> "Follows":
+        return Follows(self.where, self.facts, goal)
+
+
+@dataclass(frozen=True)
+class Example(AboutArrays):
+    """The formula holds for some values of the variables and the arrays.
+
+    Its truth must not depend on a term that has no value.
+    """
+
+    formula: Term
+
+
+@dataclass(frozen=True)
 class OnWindow(Claim):
     """About a function of a real variable, strictly between two ends."""
 

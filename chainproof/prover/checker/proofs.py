@@ -12,9 +12,10 @@ from typing import Any, NamedTuple, TypeVar
 
 from flint import fmpq
 
+from chainproof.expressions.logic import LOGIC, is_finite_logic
 from chainproof.expressions.primitives import is_well_formed
 from chainproof.expressions.terms import OutOfReachError, Term, tape
-from chainproof.prover.checker.claims import Claim
+from chainproof.prover.checker.claims import AboutArrays, Claim
 from chainproof.runtime.deadline import check_budget
 
 Rule = TypeVar("Rule", bound=Callable[..., Iterable[Claim]])
@@ -56,7 +57,9 @@ def require(condition: object) -> None:
 @functools.lru_cache(maxsize=2**14)
 def premises_of(claim: Claim, name: str, choices: tuple[Any, ...]) -> tuple[Claim, ...]:
     check_budget()
-    require(name in RULES and isinstance(claim, RULES[name][0]) and _is_plain(choices))
+    require(name in RULES and isinstance(claim, RULES[name][0]))
+    arrays = isinstance(claim, AboutArrays)
+    require(arrays == issubclass(RULES[name][0], AboutArrays) and _is_plain(choices, arrays))
     require(claim.where.free.isdisjoint(claim.own_variables))
     return tuple(RULES[name][1](claim, *choices))
 
@@ -69,13 +72,14 @@ def check(claim: Claim, step: Step) -> Theorem:
     return Theorem(claim, step, tuple(map(check, premises, step.premises)))
 
 
-def _is_plain(choice: object) -> bool:
+def _is_plain(choice: object, arrays: bool) -> bool:
     """Whether it is exact, and free of the variables that the checker keeps for itself."""
     if isinstance(choice, Term):
         owners = (variable.value.owner for variable in choice.free)
         is_own = any(isinstance(owner, str) or type(owner) is tuple for owner in owners)
         stray = any(node.op == "infinity" for node in tape(choice)[:-1])
-        return is_well_formed(choice) and not is_own and not stray
+        in_language = is_finite_logic(choice) if arrays else choice.kinds.isdisjoint(LOGIC)
+        return is_well_formed(choice) and in_language and not is_own and not stray
     if isinstance(choice, tuple | frozenset):
-        return all(map(_is_plain, choice))
+        return all(_is_plain(part, arrays) for part in choice)
     return choice is None or isinstance(choice, int | str | fmpq)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import sympy as sp
 
 from chainproof.errors import InputError
+from chainproof.expressions.indexed import signs_of
 from chainproof.expressions.terms import (
     ANY_SIGN,
     NONNEGATIVE,
@@ -15,9 +16,7 @@ from chainproof.expressions.terms import (
     ZERO,
     Condition,
     Point,
-    Signs,
     Term,
-    UnsupportedError,
     call,
     in_order,
     number,
@@ -92,7 +91,7 @@ def setting_of(
     if not isinstance(ranges := {} if ranges is None else ranges, Mapping):
         raise InputError("Give the ranges as a dictionary, such as {x: (0, 1)}.")
     conditions = [condition_of(premise) for premise in given]
-    conditions += [c for symbol, span in ranges.items() for c in _in_range(symbol, span)]
+    conditions += [c for symbol, span in ranges.items() for c in in_range(symbol, span)]
     used = {
         symbol
         for part in (*subjects, *given)
@@ -109,7 +108,7 @@ def setting_of(
     return Setting(tuple(in_order(variables)), domain(conditions))
 
 
-def _in_range(symbol: Any, span: Any) -> list[Condition]:
+def in_range(symbol: Any, span: Any) -> list[Condition]:
     if not isinstance(symbol, sp.Symbol):
         raise InputError(f"A range belongs to a sympy symbol, not to {str(symbol)[:60]!r}.")
     if isinstance(span, sp.Interval):
@@ -138,11 +137,7 @@ def _in_range(symbol: Any, span: Any) -> list[Condition]:
 
 def assumed_of(variable: Term) -> list[Condition]:
     """A symbol with no assumptions stands for a real number."""
-    symbol = variable.value.owner
-    if symbol.is_real is False or not symbol.is_commutative:
-        raise UnsupportedError(f"{symbol}, which is not a real number")
-    facts = {-1: symbol.is_negative, 0: symbol.is_zero, 1: symbol.is_positive}
-    signs = Signs(sign for sign, fact in facts.items() if fact is not False)
+    signs = signs_of(variable.value.owner)
     return [Condition(variable, signs)] * (signs != ANY_SIGN) + parity_of(variable)
 
 

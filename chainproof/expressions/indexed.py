@@ -1,0 +1,145 @@
+"""From sympy's statements about arrays and finite sums to the formulas of `logic`."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import sympy as sp
+from sympy.logic.boolalg import Boolean
+
+from chainproof.expressions import logic
+from chainproof.expressions.logic import FALSE, TRUE, conjunction, disjunction, negation
+from chainproof.expressions.primitives import exp, in_primitives, log
+from chainproof.expressions.terms import (
+    ANY_SIGN,
+    NOUGHT,
+    ONE,
+    UNDEFINED,
+    Signs,
+    Term,
+    UnsupportedError,
+    fresh,
+    substitute,
+    total,
+)
+from chainproof.expressions.translation import SIGNS, applied, end_of, term_of
+
+
+class ForEvery(Boolean):
+    """`ForEvery(statement, (j, low, high))`: it holds for each whole j in the range."""
+
+    def __new__(cls, statement: Any, limits: Any) -> "ForEvery":
+        return super().__new__(cls, sp.sympify(statement, strict=True), sp.Tuple(*limits))
+
+    @property
+    def free_symbols(self) -> set[sp.Basic]:
+        statement, (index, low, high) = self.args
+        return (statement.free_symbols - {index}) | low.free_symbols | high.free_symbols
+
+    def _eval_subs(self, old: sp.Basic, new: sp.Basic) -> sp.Basic | None:
+        statement, (index, low, high) = self.args
+        if index not in old.free_symbols | new.free_symbols:
+            return None
+        other = sp.Dummy(index.name, **index.assumptions0)
+        return ForEvery(statement.subs(index, other), (other, low, high))._subs(old, new)
+
+
+class Indicator(sp.Expr):
+    """`Indicator(statement)` is 1 where it holds, and 0 where it fails."""
+
+    is_real = True
+    is_commutative = True
+
+    def __new__(cls, statement: Any) -> "Indicator":
+        return super().__new__(cls, sp.sympify(statement, strict=True))
+
+
+class Truth(NamedTuple):
+    """Where a statement holds, and where it fails. With no value it does neither."""
+
+    holds: Term
+    fails: Term
+
+
+def signs_of(symbol: sp.Basic) -> Signs:
+    """Those that its assumptions allow. A symbol with no assumptions stands for a real number."""
+    if symbol.is_real is False or not symbol.is_commutative:
+        raise UnsupportedError(f"{symbol}, which is not a real number")
+    facts = {-1: symbol.is_negative, 0: symbol.is_zero, 1: symbol.is_positive}
+    return Signs(sign for sign, fact in facts.items() if fact is not False)
+
+
+@functools.lru_cache(maxsize=2**12, typed=True)
+def truth_of(statement: sp.Basic) -> Truth:
+    if statement is sp.true or statement is sp.false:
+        return Truth(TRUE, FALSE) if statement is sp.true else Truth(FALSE, TRUE)
+    if statement.is_Relational:
+        gap, signs = value_of(statement.lhs) - value_of(statement.rhs), SIGNS[statement.rel_op]
+        tests = (logic.has_sign(gap, each) for each in (signs, ANY_SIGN - signs))
+        return Truth(*(conjunction(logic.defined(gap), test) for test in tests))
+    if isinstance(statement, ForEvery):
+        (holds, fails), limits = truth_of(statement.args[0]), statement.args[1]
+        never_fails = _bound(logic.every, negation(fails), limits)
+        ends = [logic.defined(_end(end)) for end in limits[1:]]
+        both = (_bound(logic.every, holds, limits), negation(never_fails))
+        return Truth(*(conjunction(*ends, formula) for formula in both))
+    if not isinstance(statement, sp.And | sp.Or | sp.Not | sp.Implies | sp.Equivalent | sp.ITE):
+        raise UnsupportedError(f"{type(statement).__name__} as a statement")
+    yes, no = zip(*map(truth_of, statement.args), strict=True)
+    match statement:
+        case sp.And():
+            return Truth(conjunction(*yes), disjunction(*no))
+        case sp.Or():
+            return Truth(disjunction(*yes), conjunction(*no))
+        case sp.Not():
+            return Truth(no[0], yes[0])
+        case sp.Implies():
+            return Truth(disjunction(no[0], yes[1]), conjunction(yes[0], no[1]))
+        case sp.Equivalent():
+            alike = disjunction(conjunction(*yes), conjunction(*no))
+            return Truth(alike, conjunction(disjunction(*yes), disjunction(*no)))
+    taken = (disjunction(conjunction(yes[0], x[1]), conjunction(no[0], x[2])) for x in (yes, no))
+    return Truth(*taken)
+
+
+@functools.lru_cache(maxsize=2**12, typed=True)
+def value_of(node: sp.Basic) -> Term:
+    if isinstance(node, sp.Indexed):
+        base = node.base
+        array = logic.Array(str(base.label), bool(base.is_integer), signs_of(base), base)
+        return logic.entry(array, *map(value_of, node.indices))
+    if isinstance(node, sp.Idx) and len(node.args) == 1:
+        return value_of(node.label)
+    if isinstance(node, Indicator):
+        return _choice(node.args[0], ONE, NOUGHT)
+    if isinstance(node, sp.KroneckerDelta):
+        return _choice(sp.Eq(*node.args[:2], evaluate=False), ONE, NOUGHT)
+    if isinstance(node, sp.Piecewise):
+        result = UNDEFINED
+        for value, condition in reversed(node.args):
+            result = _choice(condition, value_of(value), result)
+        return result
+    if isinstance(node, sp.Sum):
+        return functools.reduce(
+            functools.partial(_bound, total), node.limits, value_of(node.function)
+        )
+    if isinstance(node, sp.Pow) and node.base.is_positive and not node.exp.is_Rational:
+        return exp(value_of(node.exp) * log(value_of(node.base)))
+    return term_of(node) if node.is_Atom else in_primitives(applied(node, value_of))
+
+
+def _choice(condition: sp.Basic, yes: Term, no: Term) -> Term:
+    holds, fails = truth_of(condition)
+    otherwise = no if fails is negation(holds) else logic.if_else(fails, no, UNDEFINED)
+    return logic.if_else(holds, yes, otherwise)
+
+
+def _end(end: sp.Basic) -> Term:
+    return end_of(end) if end in (sp.oo, -sp.oo) else value_of(end)
+
+
+def _bound(build: Callable[..., Term], body: Term, limits: sp.Tuple) -> Term:
+    if len(limits) != 3 or (variable := value_of(limits[0])).op != "variable":
+        raise UnsupportedError("a range that is not written (index, low, high)")
+    index = fresh(variable.value.text, whole=True)
+    return build(substitute(body, {variable: index}), index, *map(_end, limits[1:]))

@@ -1,0 +1,241 @@
+"""Prove or refute a statement about arrays and finite sums, or one that is given in steps."""
+
+import contextlib
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import sympy as sp
+
+from chainproof.expressions import logic
+from chainproof.expressions.indexed import ForEvery, Indicator, truth_of, value_of
+from chainproof.expressions.logic import conjunction, has_sign
+from chainproof.expressions.printing import formula_text
+from chainproof.expressions.terms import (
+    INFINITY,
+    NONNEGATIVE,
+    POSITIVE,
+    Condition,
+    Term,
+    UnsupportedError,
+    fresh,
+    in_order,
+    is_whole,
+    substitute,
+)
+from chainproof.expressions.translation import term_of
+from chainproof.prover.checker import answers
+from chainproof.prover.checker import sum_rules as rules
+from chainproof.prover.checker.claims import Example, Follows
+from chainproof.prover.checker.domain import as_line, domain
+from chainproof.prover.checker.proofs import check
+from chainproof.prover.checker.statements import (
+    Ranges,
+    assumed_of,
+    in_range,
+    is_allowed,
+    setting_of,
+)
+from chainproof.prover.graph_words import Flags
+from chainproof.prover.search.derivations import Derivation
+from chainproof.prover.search.examples import Found, example_of
+from chainproof.prover.search.goals import DEPTH, find, guessing
+from chainproof.prover.witnesses import exactly, named, roughly, spoken
+from chainproof.runtime.deadline import TimeLimitError, budget, seconds_left
+from chainproof.verdicts import Status, Verdict
+
+# Counterexamples of the first sizes are sought before a proof, and the others after.
+_FIRST_SIZES, _LATER_SIZES = range(4), range(4, 9)
+_SHARE_FOR_A_PROOF = 0.7
+_ENDLESS = (
+    " A premise was taken for endlessly many values of its index. If fewer are meant, give their "
+    "range, as in {j: (1, n)}."
+)
+
+
+class Statement(NamedTuple):
+    """`facts` are what a proof may use. A witness must also meet `strict`."""
+
+    goal: sp.Basic
+    facts: tuple[Term, ...]
+    strict: tuple[Term, ...]
+
+
+def has_arrays(*parts: sp.Basic) -> bool:
+    return any(part.has(sp.Indexed, ForEvery, Indicator) for part in parts)
+
+
+def has_sums_of_unknown_length(*parts: sp.Basic) -> bool:
+    limits = (limit for part in parts for node in part.atoms(sp.Sum) for limit in node.limits)
+    return any(end.free_symbols for _, *ends in limits for end in ends)
+
+
+def indices_of(*parts: sp.Basic) -> set[sp.Basic]:
+    """The symbols over which something is summed."""
+    return {_symbol(v) for part in parts for node in part.atoms(sp.Sum) for v in node.variables}
+
+
+def _symbol(index: sp.Basic) -> sp.Basic:
+    return index.label if isinstance(index, sp.Idx) else index
+
+
+def decided(
+    goal: sp.Basic, ranges: Ranges | None, premises: Sequence[sp.Basic], steps: Mapping[str, Any]
+) -> Verdict:
+    indices = Indices([goal, *premises, *steps.values()], ranges)
+    statement = indices.statement(goal, premises)
+    claim = Follows(domain(), statement.facts, _finite(truth_of(goal).holds))
+    with guessing():
+        absurd = claim.showing(logic.FALSE)
+        check(absurd, Derivation(absurd).by_logic())
+        return Verdict(Status.VACUOUS, "Nothing meets the ranges and the premises.")
+    if not steps and (verdict := _refuted(statement, _FIRST_SIZES)) is not None:
+        return verdict
+    start, reason = Derivation(claim), "Neither a proof nor a counterexample was found."
+    with (
+        guessing(),
+        contextlib.suppress(TimeLimitError),
+        budget(_SHARE_FOR_A_PROOF * seconds_left()),
+    ):
+        for name, step in steps.items():
+            reason = f"No proof was found of {name}."
+            start = start.then(rules.with_step, indices.for_each(step), name, depth=DEPTH)
+            reason = "Each step is proved, but no proof was found that they give the statement."
+        proof = start.ending(find(start.claim))
+        under = " under the premises" * bool(premises)
+        return answers.proved(f"It holds{under} that {_in_words(goal)}.", (claim, proof))
+    sizes = range(_LATER_SIZES.stop) if steps else _LATER_SIZES
+    with contextlib.suppress(TimeLimitError), budget(0.9 * seconds_left()):
+        if (verdict := _refuted(statement, sizes)) is not None:
+            return verdict
+    return Verdict(Status.UNDECIDED, reason + _ENDLESS * any(map(_is_endless, statement.strict)))
+
+
+def _in_words(goal: sp.Basic) -> str:
+    """Without what only says that it has a value."""
+    return formula_text(
+        logic.conjuncts(truth_of(goal).holds)[-1]
+        if goal.is_Relational and truth_of(goal).holds is not logic.TRUE
+        else truth_of(goal).holds
+    )
+
+
+def _is_endless(fact: Term) -> bool:
+    return "infinity" in fact.kinds
+
+
+def _refuted(statement: Statement, sizes: range) -> Verdict | None:
+    goal, facts, strict = statement
+    claim = Example(domain(), conjunction(_finite(truth_of(goal).fails), *facts, *strict))
+    if (found := example_of(claim, sizes)) is None or not _is_allowed(found):
+        return None
+    witness: dict[str, Any] = {**named(dict(found.point)), **_described(found.needed)}
+    place = spoken(witness)
+    if goal.is_Relational:
+        for name, side in zip(("left", "right"), goal.args, strict=True):
+            value = rules.written_out(value_of(side), dict(found.point), found.entries)
+            witness[f"{name} side" if name in witness else name] = roughly(value, {})
+    reason = f"It fails at {place}." if place else "It is false."
+    return answers.refuted(reason, witness or {"relation": _in_words(goal)}, (claim, found.proof))
+
+
+def _is_allowed(found: Found) -> bool:
+    """Whether each value is of the kind that its symbol or its array was declared to be."""
+    bases = ((node.value.owner, value) for node, value in found.entries)
+    entries = ({term_of(sp.Symbol("entry", **b.assumptions0)): value} for b, value in bases)
+    return all(map(is_allowed, (dict(found.point), *entries)))
+
+
+def _described(entries: Mapping[Term, Term]) -> dict[str, Any]:
+    """Graphs and sets by their members, and other arrays entry by entry."""
+    tables: dict[Any, dict[tuple[Any, ...], Term]] = {}
+    for node, value in entries.items():
+        tables.setdefault(node.value.owner, {})[tuple(i.value for i in node.args)] = value
+    witness: dict[str, Any] = {}
+    for base, table in sorted(tables.items(), key=lambda pair: str(pair[0])):
+        if isinstance(base, Flags):
+            witness |= base.described(
+                [[*map(int, at)] for at in sorted(table) if table[at].value > 0]
+            )
+        else:
+            witness |= {
+                f"{base}[{', '.join(map(str, at))}]": exactly(table[at]) for at in sorted(table)
+            }
+    return witness
+
+
+def _finite(formula: Term) -> Term:
+    if not logic.is_finite_logic(formula):
+        raise UnsupportedError(
+            "arrays or steps beside an endless sum, a sum whose limits may not be whole numbers, "
+            "or a function whose domain is known only in part"
+        )
+    return formula
+
+
+class Indices:
+    """A premise holds for each value of a symbol over which something is summed.
+
+    Another symbol that occurs only as an index in premises may be meant so too, or as fixed.
+    A proof takes it as fixed, and a witness must hold for each value.
+    """
+
+    def __init__(self, parts: Sequence[sp.Basic], ranges: Ranges | None) -> None:
+        arrays = sorted({base for part in parts for base in part.atoms(Flags)}, key=str)
+        self._axioms = [axiom for base in arrays for axiom in base.axioms]
+        self._summed = frozenset(map(term_of, indices_of(*parts)))
+        used = (v for part in (*parts, *self._axioms) for f in truth_of(part) for v in f.free)
+        if isinstance(ranges, Mapping):
+            ranges = {_symbol(symbol): span for symbol, span in ranges.items()}
+        variables = setting_of([sp.Tuple(*{v.value.owner for v in used})], ranges).variables
+        self._ranges = {v: assumed_of(v) for v in variables}
+        for symbol, span in (ranges or {}).items():
+            self._ranges[term_of(symbol)] += in_range(symbol, span)
+
+    def statement(self, goal: sp.Basic, premises: Sequence[sp.Basic]) -> Statement:
+        premises = [*premises, *self._axioms]
+        in_goal = frozenset[Term]().union(*(formula.free for formula in truth_of(goal)))
+        fixed = [v for v in self._ranges if v in in_goal or v not in self._summed]
+        for variable in fixed:
+            fixed += [
+                v for t, _ in self._ranges[variable] for v in in_order(t.free) if v not in fixed
+            ]
+        numbers = (_as_formula(condition) for v in fixed for condition in self._ranges[v])
+        facts = logic.conjuncts(conjunction(*numbers, *map(self.for_each, premises)))
+        places = {i for p in premises for node in p.atoms(sp.Indexed) for i in node.indices}
+        perhaps = {v for i in places for v in value_of(i).free if _may_be_an_index(v)} - in_goal
+        perhaps -= {v for p in premises if not p.has(sp.Indexed) for v in truth_of(p).holds.free}
+        strict = (self.for_each(premise, perhaps & self._ranges.keys()) for premise in premises)
+        return Statement(goal, tuple(map(_finite, facts)), tuple(strict))
+
+    def for_each(self, statement: sp.Basic, also: Iterable[Term] = ()) -> Term:
+        formula, done = truth_of(statement).holds, set[Term]()
+        while own := in_order(formula.free & self._summed.union(also)):
+            # An index on which another's range depends must stand outside that one.
+            outer = {v for u in own for term, _ in self._ranges[u] for v in term.free - {u}}
+            if (inner := next((v for v in own if v not in outer | done), None)) is None:
+                raise UnsupportedError("indices whose ranges depend on each other")
+            formula = _over_its_range(formula, inner, self._ranges[inner])
+            done.add(inner)
+        return _finite(formula)
+
+
+def _may_be_an_index(variable: Term) -> bool:
+    return variable.value.whole or not variable.value.owner.is_real
+
+
+def _as_formula(condition: Condition) -> Term:
+    return conjunction(logic.defined(condition.term), has_sign(*condition))
+
+
+def _over_its_range(formula: Term, variable: Term, conditions: Iterable[Condition]) -> Term:
+    ends, others = {1: -INFINITY, -1: INFINITY}, []
+    for term, signs in reversed(list(conditions)):
+        slope, rest = as_line(term, variable) or (0, term)
+        is_end = abs(slope) == 1 and signs in (POSITIVE, NONNEGATIVE) and is_whole(rest)
+        if is_end and ends[int(slope)].op == "infinity" and logic.defined(rest) is logic.TRUE:
+            ends[int(slope)] = logic.shifted(-slope * rest, int(slope) * (signs == POSITIVE))
+        else:
+            others.append(_as_formula(Condition(term, signs)))
+    index = fresh(variable.value.text, whole=True)
+    body = substitute(logic.implication(conjunction(*others), formula), {variable: index})
+    return logic.every(body, index, ends[1], ends[-1])

@@ -1,0 +1,163 @@
+"""The words of graph theory, for statements about every finite simple graph."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import sympy as sp
+
+from chainproof.errors import InputError
+from chainproof.expressions.indexed import ForEvery, Indicator
+from chainproof.expressions.terms import NONPOSITIVE, POSITIVE
+
+# A function from one or more vertices to a number or a statement.
+OfVertices = Callable[..., Any]
+
+
+class Flags(sp.IndexedBase):
+    """An array over the vertices, of which it matters only where it is above 0."""
+
+    phrases: ClassVar = {POSITIVE: "{0} in {name}", NONPOSITIVE: "{0} not in {name}"}
+
+    @property
+    def axioms(self) -> list[sp.Basic]:
+        return []
+
+    def described(self, places: list[list[int]]) -> dict[str, Any]:
+        """As a witness shows it, given where it is above 0."""
+        return {str(self.label): [i for (i,) in places]}
+
+
+class Edges(Flags):
+    phrases: ClassVar = {POSITIVE: "{0} ~ {1}", NONPOSITIVE: "not {0} ~ {1}"}
+
+    @property
+    def axioms(self) -> list[sp.Basic]:
+        graph = AnyGraph(self.shape[0])
+        return [
+            graph.every(lambda i: self[i, i] <= 0),
+            graph.every(lambda i, j: sp.Eq(self[i, j], self[j, i], evaluate=False)),
+        ]
+
+    def described(self, places: list[list[int]]) -> dict[str, Any]:
+        return {"edges": [[i, j] for i, j in places if i < j]}
+
+
+@dataclass(frozen=True)
+class VertexSet:
+    """Combine sets with `&`, `|`, `-` and `~`. `S <= T` is the statement that T contains S."""
+
+    graph: "AnyGraph"
+    has: Callable[[Any], sp.Basic]
+
+    def __and__(self, other: "VertexSet") -> "VertexSet":
+        return VertexSet(self.graph, lambda j: sp.And(self.has(j), other.has(j)))
+
+    def __or__(self, other: "VertexSet") -> "VertexSet":
+        return VertexSet(self.graph, lambda j: sp.Or(self.has(j), other.has(j)))
+
+    def __invert__(self) -> "VertexSet":
+        return VertexSet(self.graph, lambda j: sp.Not(self.has(j)))
+
+    def __sub__(self, other: "VertexSet") -> "VertexSet":
+        return self & ~other
+
+    def __le__(self, other: "VertexSet") -> sp.Basic:
+        return self.graph.every(lambda j: other.has(j), among=self)
+
+    def __iter__(self) -> Any:
+        raise InputError("The members of a set are unknown. Use S.has(i), G.every or G.sum.")
+
+    @property
+    def size(self) -> sp.Expr:
+        return self.graph.count(lambda j: self.has(j))
+
+    @property
+    def volume(self) -> sp.Expr:
+        """The sum of its members' degrees."""
+        return self.graph.sum(lambda i: self.graph.degree(i), over=self)
+
+
+@dataclass(frozen=True)
+class AnyGraph:
+    """An unknown simple graph on the vertices 1 to n, where n is at least 1.
+
+    A statement in its words is an ordinary argument of `prove`. A function of vertices, as in
+    `lambda i, j: ...`, stands for each vertex or each ordered pair in turn.
+
+    >>> from chainproof.symbolic import prove
+    >>> G = AnyGraph()
+    >>> S = G.subset("S")
+    >>> prove(G.cut(S) <= S.volume).status.value
+    'proved'
+    >>> prove(G.cut(S) <= S.size).witness["n"]
+    3
+    """
+
+    n: sp.Symbol = sp.Symbol("n", integer=True, positive=True)  # noqa: RUF009
+
+    def adjacent(self, i: Any, j: Any) -> sp.Basic:
+        return Edges("A", shape=(self.n, self.n), real=True)[i, j] > 0
+
+    def subset(self, name: str) -> VertexSet:
+        """An unknown set of vertices."""
+        members = Flags(name, shape=(self.n,), real=True)
+        return VertexSet(self, lambda j: members[j] > 0)
+
+    def where(self, statement: OfVertices) -> VertexSet:
+        """The vertices at which a statement holds."""
+        return VertexSet(self, statement)
+
+    def neighbours(self, i: Any) -> VertexSet:
+        return VertexSet(self, lambda j: self.adjacent(i, j))
+
+    def neighbourhood(self, members: VertexSet) -> VertexSet:
+        """A set together with its members' neighbours."""
+        return members | self.where(lambda j: (members & self.neighbours(j)).size > 0)
+
+    def degree(self, i: Any) -> sp.Expr:
+        return self.neighbours(i).size
+
+    def cut(self, members: VertexSet) -> sp.Expr:
+        """The number of edges that leave a set."""
+        return self.sum(lambda i: (self.neighbours(i) - members).size, over=members)
+
+    @property
+    def edges(self) -> sp.Expr:
+        """The number of edges."""
+        return self.sum_over_edges(lambda i, j: 1)
+
+    def sum_over_edges(self, term: OfVertices) -> sp.Expr:
+        """Each edge counts once, with its lower end first."""
+        return self.sum(lambda i, j: Indicator(self.adjacent(i, j) & (i < j)) * term(i, j))
+
+    def count(self, statement: OfVertices) -> sp.Expr:
+        vertices = _vertices(statement)
+        return sp.Sum(Indicator(statement(*vertices)), *((v, 1, self.n) for v in vertices[::-1]))
+
+    def sum(self, term: OfVertices, over: VertexSet | None = None) -> sp.Expr:
+        vertices = _vertices(term)
+        flag = 1 if over is None else Indicator(sp.And(*map(over.has, vertices)))
+        return sp.Sum(flag * term(*vertices), *((v, 1, self.n) for v in vertices[::-1]))
+
+    def every(self, statement: OfVertices, among: VertexSet | None = None) -> sp.Basic:
+        vertices = _vertices(statement)
+        body = statement(*vertices)
+        if among is not None:
+            body = sp.Implies(sp.And(*map(among.has, vertices)), body)
+        return functools.reduce(lambda b, v: ForEvery(b, (v, 1, self.n)), vertices[::-1], body)
+
+    def some(self, statement: OfVertices, among: VertexSet | None = None) -> sp.Basic:
+        negated = functools.wraps(statement)(lambda *vertices: sp.Not(statement(*vertices)))
+        return sp.Not(self.every(negated, among))
+
+
+def _vertices(function: OfVertices) -> list[sp.Dummy]:
+    if isinstance(function, sp.Basic) or not callable(function):
+        raise InputError(
+            f"Expected a function of vertices, such as lambda j: e[j], not {function}."
+        )
+    parameters = inspect.signature(function).parameters.values()
+    return [sp.Dummy(p.name, integer=True) for p in parameters if p.default is p.empty]

@@ -1,0 +1,115 @@
+"""Statements about finite sums and about every graph, whose truth is known from the textbooks."""
+
+import pytest
+import sympy as sp
+from sympy import Abs, Eq, IndexedBase, Max, Piecewise, Sum, exp, log, sqrt
+from sympy import Rational as R
+
+from chainproof.symbolic import AnyGraph, ForEvery, Indicator, prove
+
+x, y, q = sp.symbols("x y q", real=True)
+t = sp.Symbol("t", positive=True)
+n = sp.Symbol("n", integer=True, positive=True)
+m = sp.Symbol("m", integer=True, nonnegative=True)
+i, j, k = sp.symbols("i j k", integer=True)
+e, v, w = (IndexedBase(name, real=True) for name in "evw")
+p, r = (IndexedBase(name, positive=True) for name in "pr")
+G = AnyGraph()
+S, B = G.subset("S"), G.subset("B")
+
+
+def total(term):
+    return Sum(term, (j, 1, n))
+
+
+def double(term):
+    return Sum(term, (j, 1, n), (i, 1, n))
+
+
+def case(name, goal, *given, **options):
+    return pytest.param(goal, given, options, id=name)
+
+
+TRUE = [
+    case("termwise", total(e[j]) <= n * x, e[j] <= x),
+    case("strictly", total(e[j]) < n * x, e[j] < x),
+    case("weighted", total(e[j] * v[j]) <= x * total(v[j]), e[j] <= x, v[j] >= 0),
+    case("linear", Eq(total(2 * e[j] + x * v[j] + 1), 2 * total(e[j]) + x * total(v[j]) + n)),
+    case("one term", e[k] <= total(e[j]), e[j] >= 0, where={k: (1, n)}),
+    case("triangle", Abs(total(e[j])) <= total(Abs(e[j]))),
+    case("mean square", total(e[j]) ** 2 <= n * total(e[j] ** 2)),
+    case("cauchy", total(e[j] * v[j]) ** 2 <= total(e[j] ** 2) * total(v[j] ** 2)),
+    case("cauchy roots", total(e[j] * v[j]) <= sqrt(total(e[j] ** 2)) * sqrt(total(v[j] ** 2))),
+    case("jensen", total(p[j] * e[j]) ** 2 <= total(p[j] * e[j] ** 2), Eq(total(p[j]), 1)),
+    case("harmonic mean", total(p[j]) * total(1 / p[j]) >= n**2),
+    case("squares", total(e[j] ** 2) <= total(e[j]) ** 2, e[j] >= 0),
+    case("variance", total((e[j] - x) ** 2) >= total(e[j] ** 2) - total(e[j]) ** 2 / n),
+    case("markov", t * total(Indicator(e[j] >= t)) <= total(e[j]), e[j] >= 0),
+    case("piecewise", t**2 * total(Piecewise((1, Abs(e[j]) >= t), (0, True))) <= total(e[j] ** 2)),
+    case("gibbs", total(p[j] * log(p[j] / r[j])) >= 0, Eq(total(p[j]), 1), total(r[j]) <= 1),
+    case("exponential", total(exp(e[j])) >= n, Eq(total(e[j]), 0)),
+    case("positive part", Max(total(e[j]), 0) <= total(Max(e[j], 0))),
+    case("all zero", Eq(e[1], 0), total(e[j] ** 2) <= 0),
+    case("exchange", Eq(double(e[i, j]), Sum(e[i, j], (i, 1, n), (j, 1, n)))),
+    case("product", Eq(double(e[i] * v[j]), total(e[j]) * total(v[j]))),
+    case("pairs", Eq(double((e[i] - e[j]) ** 2), 2 * n * total(e[j] ** 2) - 2 * total(e[j]) ** 2)),
+    case("antisymmetric", Eq(double(e[i, j]), 0), Eq(e[i, j], -e[j, i])),
+    case("telescope", Eq(total(e[j + 1] - e[j]), e[n + 1] - e[1])),
+    case("shift", Eq(Sum(e[j + 1], (j, 0, n - 1)), total(e[j]))),
+    case("one more", Sum(e[j], (j, 1, n + 1)) >= total(e[j]), e[j] >= 0),
+    case("three terms", Sum(e[j], (j, 1, 3)) <= e[1] + 2 * x, e[2] <= x, e[3] <= x),
+    case("one index", Eq(total(sp.KroneckerDelta(j, k) * e[j]), e[k]), where={k: (1, n)}),
+    case("gauss", Eq(total(j), n * (n + 1) / 2)),
+    case("inverse squares", total(1 / j**2) <= 2 - 1 / n),
+    case("harmonic", total(1 / j) >= log(n + 1)),
+    case("geometric", Sum(q**j, (j, 0, m)) <= 1 / (1 - q), where={q: sp.Interval.open(0, 1)}),
+    case("growth", e[m] >= e[0] + m * x, ForEvery(e[k + 1] >= e[k] + x, (k, 0, m - 1))),
+    case("in steps", total(1 / j**2) < 2, steps=[total(1 / j**2) <= 2 - 1 / n]),
+    case("handshake", Eq(G.sum(lambda i: G.degree(i)), 2 * G.edges)),
+    case("degree", G.every(lambda i: G.degree(i) <= G.n - 1)),
+    case("cut", Eq(G.cut(S), G.cut(~S))),
+    case("cut in volume", G.cut(S) <= S.volume),
+    case("union", Eq((S | B).size + (S & B).size, S.size + B.size)),
+    case("subset", S.size <= B.size, S <= B),
+    case("they meet", G.some(lambda i: S.has(i) & B.has(i)), 2 * S.size > n, 2 * B.size > n),
+    case("volume", S.volume <= x * S.size, G.every(lambda i: G.degree(i) <= x)),
+    case("neighbourhood", G.neighbourhood(S).size <= S.size + S.volume),
+    case(
+        "laplacian",
+        Eq(
+            G.sum(lambda i: e[i] * G.sum(lambda j: e[i] - e[j], over=G.neighbours(i))),
+            G.sum_over_edges(lambda i, j: (e[i] - e[j]) ** 2),
+        ),
+    ),
+]
+
+FALSE = [
+    case("mean square", total(e[j]) ** 2 <= (n - R(1, 100)) * total(e[j] ** 2)),
+    case("weighted", total(e[j] * v[j]) <= x * total(v[j]), e[j] <= x),
+    case("strictly", total(e[j]) < n * x, e[j] <= x),
+    case("empty", Sum(e[j], (j, 1, m)) < m * x, e[j] < x),
+    case("one term", e[k] <= total(e[j]), e[j] >= 0),
+    case("one index", total(e[j]) >= 0, e[1] >= 0),
+    case("beyond the range", total(e[j]) + e[0] >= 0, e[j] >= 0, where={j: (1, n)}),
+    case("squares", total(e[j] ** 2) <= total(e[j]) ** 2),
+    case("gibbs", total(p[j] * log(p[j] / r[j])) >= 0, Eq(total(p[j]), 1)),
+    case("triangular", Eq(Sum(e[i, j], (j, 1, i), (i, 1, n)), double(e[i, j]))),
+    case("late", total(1 / j) <= 2),
+    case("gauss", Eq(total(j), n * (n - 1) / 2)),
+    case("handshake", G.sum(lambda i: G.degree(i)) <= R(199, 100) * G.edges),
+    case("cut", G.cut(S) <= S.size),
+    case("they meet", G.some(lambda i: S.has(i) & B.has(i)), 2 * S.size >= n, 2 * B.size >= n),
+    case("neighbourhood", G.neighbourhood(S).size <= S.volume),
+]
+
+
+@pytest.mark.parametrize(("goal", "given", "options"), TRUE)
+def test_a_true_statement_is_proved(goal, given, options):
+    verdict = prove(goal, given=given, **options)
+    assert verdict.status == "proved", verdict.reason
+
+
+@pytest.mark.parametrize(("goal", "given", "options"), FALSE)
+def test_a_false_statement_is_refuted(goal, given, options):
+    verdict = prove(goal, given=given, **options)
+    assert verdict.status == "refuted", verdict.reason
