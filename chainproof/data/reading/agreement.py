@@ -3,13 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
-import polars as pl
 
 from chainproof.data.reading import vocabulary as usual
-from chainproof.data.reading.options import Options, Question
-from chainproof.data.reading.results import ResultColumn, Results
+from chainproof.data.reading.options import Answers, Options, Question
+from chainproof.data.reading.results import Results
 from chainproof.data.reading.subjects import Sides, looks
-from chainproof.data.reading.table import Table, tidy
+from chainproof.data.reading.table import Table, is_flat
 from chainproof.runtime.arrays import Floats
 
 # The ways to read one column, or one pair of columns.
@@ -20,23 +19,21 @@ Readings = list[Results]
 _SILENT, _NOT_WON, _YIELDING, _FIRM, _ASKED_FOR = range(5)
 # A column with a vague name is about something else if it contradicts more of the rows than this.
 _UNRELATED = 0.25
-# This many rows show whether a column names the sides.
-_SAMPLE = 1000
 
 
 def agreed(sides: Sides, found: list[Readings]) -> tuple[list[Results], Floats]:
     """One reading of each column that is about the result, and who won each row by them all."""
     table, (a, b) = sides.table, sides.headers
     if all(first.kind == "ties" for first, *_ in found):
-        answers = {f"{x!r} always won": {"winner": x, "loser": y} for x, y in ((a, b), (b, a))}
+        always = {f"{x!r} always won": {"winner": x, "loser": y} for x, y in ((a, b), (b, a))}
         advice = "Give --outcome, --score-a and --score-b, or --wins and --losses."
         cause = f"Cannot tell where {table.source} has its results: {table.listed(table.keys, 15)}."
-        raise Question(f"{cause} {advice}", {} if table.unused else answers)
+        raise Question(f"{cause} {advice}", {} if table.unused else always)
     found = sorted(found, key=lambda r: (r[0].kind == "ties", bool(r[0].words), r[0].is_vague))
     chosen = [base := found[0][0]]
     if base.words:
         cause = f"The results under {table.listed(base.columns.values())} in {table.source}"
-        raise _question(table, f"{cause} can be read in more than one way.", found[:1])
+        raise Question(f"{cause} can be read in more than one way.", _each_alone(table, found[0]))
     won, held = np.sign(base.values), _firmness(table, base) if found[1:] else base.values
     for readings in sorted(found[1:], key=lambda readings: readings[0].kind != "ties"):
         if (first := readings[0]).kind == "margins" and first.words:
@@ -49,17 +46,15 @@ def agreed(sides: Sides, found: list[Readings]) -> tuple[list[Results], Floats]:
         if best.is_vague and not base.is_vague and faults[at] > _UNRELATED * table.live.sum():
             continue
         won, held, clash = trials[at]
-        if (row := table.first(clash)) is not None:
-            columns = [column for each in (*chosen, best) for column in each.columns.values()]
-            cells = ", ".join(table.quote(column, row) for column in columns[:6])
-            whom = "disagree with who won" if base.kind == "victories" else "disagree"
-            doubt = _question(table, f"{table.at(row)} has {cells}. They {whom}.", found)
-            if 2 * faults[at] > table.live.sum() and not table.options.lower_wins:
-                doubt.answers["the lower score wins"] = {"lower_wins": True}
-            raise doubt
+        answers = _each_alone(table, [each for group in found for each in group])
+        if 2 * faults[at] > table.live.sum() and not table.options.lower_wins:
+            answers["the lower score wins"] = {"lower_wins": True}
+        columns = [column for each in (*chosen, best) for column in each.columns.values()]
+        whom = " with who won" * (base.kind == "victories")
+        table.refuse(clash, columns, f". They disagree{whom}.", answers)
         if any(not c.any() and not np.array_equal(won, other, True) for other, _, c in trials):
             cause = f"{table.listed(best.columns.values())} can be read in more than one way."
-            raise _question(table, cause, [readings])
+            raise Question(cause, _each_alone(table, readings))
         chosen.append(replace(best, kind="signs") if best.words else best)
     return chosen, won
 
@@ -72,44 +67,37 @@ def require_no_dissent(sides: Sides, chosen: list[Results], won: Floats) -> None
         return
     taken = {column for each in chosen for column in each.columns.values()}
     hides_ties = sides.family == "victory" or table.first(won == 0) is None
-    for column in (column for column in table.spare if column not in taken):
-        series, name = table.load(column), table.headers[column]
-        is_text = series.dtype in (pl.String, pl.Categorical, pl.Enum)
-        if not is_text or usual.OTHER_ROLES.search(table.keys[column]):
+    # A winner may be given by its id, where the sides have both names and ids.
+    aliases = sides.partners(usual.SIDES)
+    for column in sorted({*table.spare}.difference(taken, *aliases)):
+        name, answers = table.headers[column], dict[str, Options]()
+        if usual.OTHER_ROLES.search(table.keys[column]) or not is_flat(table.load(column)):
             continue
-        is_other = series.cast(pl.String).str.contains(usual.A_DRAW).fill_null(False).to_numpy()
-        if not options.winner and _names_a_side(sides, series):
-            (named,), _ = ResultColumn(sides, column, None).named(table.cells(column))
-            is_other = is_other | (named.values == -won)
-            answers: dict[str, Options] = {f"the result is in {name!r}": {"outcome": name}}
-        elif hides_ties:
-            answers = {f"{name!r} decides what is a tie": {"tie_count": (name,)}}
+        pairs = [] if options.winner else [sides.columns, *aliases]
+        if pair := next((pair for pair in pairs if sides.are_named_in(column, pair)), None):
+            cells = table.cells(column, *pair)
+            own, a, b = looks(cells.values).rank("dense").to_numpy()[cells.codes]
+            is_loser = (own == np.where(won > 0, b, a)) & (a != b)
+            is_other = is_loser | table.matches(column, usual.A_DRAW)
+            first, second = (table.headers[side] for side in pair)
+            ends = {"a": first, "b": second} if pair in aliases else {}
+            answers[f"the result is in {name!r}"] = ends | {"outcome": name}
+        elif hides_ties and not table.load(column).dtype.is_numeric():
+            is_other = table.matches(column, usual.A_DRAW)
+            answers[f"{name!r} decides what is a tie"] = {"tie_count": (name,)}
         else:
             continue
-        if (row := table.first(is_other & (abs(won) > 0))) is not None:
-            cause = f"{table.at(row)} has {table.quote(column, row)}, which disagrees with who won."
-            raise Question(cause, answers | {"it is about something else": {"ignore": (name,)}})
-
-
-def _names_a_side(sides: Sides, series: pl.Series) -> bool:
-    """Whether nearly all that a column says is the name of one of its row's sides."""
-    rows = np.flatnonzero(sides.table.live)[:_SAMPLE]
-    texts = looks(tidy(series.gather(rows)).to_list())
-    a, b = (texts == looks([sides.names[c] for c in codes[rows]]) for codes in (sides.a, sides.b))
-    # Numbers match ids by chance.
-    is_name = (a | b) & texts.str.contains(r"\p{L}")
-    is_said = is_name | ~texts.is_in([*usual.NO_RESULT, *usual.TIE_WORDS])
-    is_copy = len(rows) >= 10 and (a.all() or b.all())
-    return 5 * is_name.sum() > 4 * is_said.sum() and not is_copy
+        answers["it is about something else"] = {"ignore": (name,)}
+        table.refuse(is_other & (abs(won) > 0), column, ", which disagrees with who won.", answers)
 
 
 def outcomes(sides: Sides, chosen: list[Results], won: Floats) -> Results:
     """The one outcome of each row, in the detail that the link needs."""
-    table, allowed, each_alone = sides.table, sides.allowed, [[each] for each in chosen]
+    table, allowed, answers = sides.table, sides.allowed, _each_alone(sides.table, chosen)
     if chosen[0].tally is not None and not chosen[1:]:
         return chosen[0]
     if any(r.tally[table.live].sum(axis=1).max() > 1 for r in chosen if r.tally is not None):
-        raise _question(table, f"{table.source} has both results and counts of wins.", each_alone)
+        raise Question(f"{table.source} has both results and counts of wins.", answers)
     top = 1.0 if allowed is None else float([np.inf, *allowed.values][-1])
     stated = chosen if top > 1 else [each for each in chosen if each.kind != "margins"][:1]
     if not (sized := [each for each in stated if each.kind in ("margins", "levels", "shares")]):
@@ -121,8 +109,8 @@ def outcomes(sides: Sides, chosen: list[Results], won: Floats) -> Results:
         return Results("signs", {}, won)
     results, *others = [each for each in sized if not each.is_vague] or sized
     for other in others:
-        if (row := table.first(abs(results.values - other.values) > 1e-6)) is not None:
-            raise _question(table, f"{table.at(row)} has results of two sizes.", each_alone)
+        columns = [*results.columns.values(), *other.columns.values()]
+        table.refuse(abs(results.values - other.values) > 1e-6, columns, ". They differ.", answers)
     values = results.values
     if chosen[1:]:
         # A tie needs no margin, and nor does a link that takes none.
@@ -162,13 +150,12 @@ def _merged(table: Table, won: Floats, held: np.ndarray, new: Results) -> tuple[
     return np.where(firmness > held, own, won), np.maximum(firmness, held), clash
 
 
-def _question(table: Table, cause: str, found: list[Readings]) -> Question:
+def _each_alone(table: Table, readings: Readings) -> Answers:
     """Offer each reading by itself."""
-    readings = [each for group in found for each in group]
     is_contest = len({each.kind == "ties" or str(each.columns) for each in readings}) > 1
     everything = {table.headers[c]: each.kind for each in readings for c in each.columns.values()}
     flags = tuple(name for name, kind in everything.items() if kind == "ties")
-    answers: dict[str, Options] = {}
+    answers: Answers = {}
     for each in readings:
         names = {role: table.headers[c] for role, c in each.columns.items() if " " not in role}
         whose = " and ".join(map(repr, names.values()))
@@ -181,4 +168,4 @@ def _question(table: Table, cause: str, found: list[Readings]) -> Question:
             options = (names if is_named else {}) | each.options | {"ignore": flags}
             words = [f"the result is in {whose}"] * is_contest + [*each.words]
             answers[", and ".join(words)] = options
-    return Question(cause, answers)
+    return answers

@@ -16,8 +16,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from chainproof.data.reading.files import File
-from chainproof.data.reading.options import Question, ReadOptions
+from chainproof.data.reading.options import Question, ReadOptions, either
 from chainproof.data.reading.table import Table, tidy
 from chainproof.data.reading.vocabulary import NO_VALUE, is_usual_header, key, place
 from chainproof.errors import InputError
@@ -35,19 +34,18 @@ _is_number = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?").fullmatch
 Row = tuple[int, list[str]]
 
 
-def delimited_table(file: File, options: ReadOptions) -> Table:
-    _require_short_lines(file)
-    edges = re.match(rb"(?:[#%].*\n)*((?:\d+[ \t]\d+\r?\n)+)", file.start)
+def delimited_table(source: str, data: bytes, options: ReadOptions) -> Table:
+    _require_short_lines(source, data)
+    edges = re.match(rb"(?:[#%].*\n)*((?:\d+[ \t]\d+\r?\n)+)", data[:4096])
     if edges and b" " in edges[1] and b"\t" in edges[1]:
         # An edge list may mix spaces and tabs.
-        file = File(file.name, file.data.replace(b"\t", b" "))
-    data = file.data
+        data = data.replace(b"\t", b" ")
     separator, rows = _head(data)
-    first, cells = first_row(rows, file.name)
-    schema = {str(column): pl.String for column in range(len(cells))}
+    first, cells = first_row(rows, source)
+    schema = dict.fromkeys(map(str, range(width := len(cells))), pl.String)
     # Short and blank lines are padded to the full width.
-    cells_a_byte = len(cells) * data.count(b"\n", 0, 2**20) / min(len(data), 2**20)
-    require_memory((16 * cells_a_byte + 1) * len(data), f"Reading {file.name}")
+    cells_a_byte = width * data.count(b"\n", 0, 2**20) / min(len(data), 2**20)
+    require_memory((16 * cells_a_byte + 1) * len(data), f"Reading {source}")
     grid = None
     # Polars does not take a lone carriage return for the end of a line, or spaces for one space.
     searched = data[: 2**16] if b'"' in data else data
@@ -58,13 +56,15 @@ def delimited_table(file: File, options: ReadOptions) -> Table:
     # Only a quotation can make one row of several lines.
     lines = b'"' in data and data.count(b"\n", 0, -1) + 2 - first
     if grid is None or (lines > grid.height and not _quotes_pair_up(data, separator)):
-        grid = pl.DataFrame(list(_rows(file, separator, first, len(cells))), schema, orient="row")
+        grid = pl.DataFrame([*_rows(source, data, separator, first, width)], schema, orient="row")
     if lines > grid.height and not options.multiline:
-        _require_no_swallowed_rows(grid, separator, first, file.name)
-    table = grid_table(file.name, grid, first, options)
-    table.separator = separator
+        _require_no_swallowed_rows(grid, separator, first, source)
+    table = grid_table(source, grid, first, options)
+    table.separator, table.titles = separator, [*itertools.islice(_lines(data), first - 1)]
     if any(line < first and not text[0].startswith(("#", "%")) for line, text in rows):
         table.notes.append(f"The table starts on line {first}; the lines above it were skipped.")
+    if separator == "|":
+        table.leave_out(table.matches(0, r"^\s*:?-{3,}:?\s*$"), "a rule")
     if options.comments != "keep":
         _leave_out_comments(table, data, options)
     if re.fullmatch("[0-9]{1,18} [0-9]{1,18}", " ".join(cells)) and len(table.headers) == 2:
@@ -79,14 +79,15 @@ def _leave_out_comments(table: Table, data: bytes, options: ReadOptions) -> None
         return
     lines = data.splitlines()
     rows = rows.filter([lines[at - 1][:1] != b'"' for at in table.find_lines()[rows]])
+    table.titles += [lines[at - 1].decode() for at in table.find_lines()[rows[:HEAD_ROWS]]]
     is_marked, cells = table.mask(rows), table.cells(0)
     table.leave_out(is_marked & cells.where(lambda text: f"{text} ".startswith(marks)), "a comment")
     is_marked &= cells.where(lambda text: text.startswith("#")) & table.live
     if options.comments == "drop":
         table.leave_out(is_marked, "a comment")
-    elif (row := table.first(is_marked)) is not None and (table.live & ~is_marked).any():
-        cause = f"{table.at(row)} starts with {table.text(0, row)!r}."
-        raise Question.of(cause, "comments", drop="such lines are comments", keep="they are rows")
+    elif table.first(~is_marked) is not None and (row := table.first(is_marked)) is not None:
+        answers = either("comments", drop="such lines are comments", keep="they are rows")
+        raise Question(f"{table.at(row)} starts with {table.text(0, row)!r}.", answers)
 
 
 def _settle_sizes(table: Table, n: int, m: int, options: ReadOptions) -> None:
@@ -98,25 +99,28 @@ def _settle_sizes(table: Table, n: int, m: int, options: ReadOptions) -> None:
         return
     if not table.has_header:
         cause = f"{table.at(0)} may be an edge, or say that {n:,} nodes have {m:,} edges."
-        raise Question.of(cause, "header", yes="it gives the sizes", no="it is an edge")
+        raise Question(cause, either("header", yes="it gives the sizes", no="it is an edge"))
     table.headers, table.keys, table.has_header = ["0", "1"], {0: "0", 1: "1"}, False
     table.notes.append("The first line gives the sizes, so the columns are numbered from 0.")
 
 
-def _require_short_lines(file: File) -> None:
-    data, at = file.data, 0
+def _require_short_lines(source: str, data: bytes) -> None:
+    at = 0
     while (stop := at + MAX_LINE_BYTES) < len(data):
         if (end := max(data.rfind(b"\n", at, stop), data.rfind(b"\r", stop - 2**16, stop))) < 0:
             line = data.count(b"\n", 0, at) + 1
-            raise InputError(f"Line {line} of {file.name} is longer than the limit of 10 MB.")
+            raise InputError(f"Line {line} of {source} is longer than the limit of 10 MB.")
         at = end + 1
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
 
 
+def _lines(data: bytes) -> Iterator[str]:
+    return io.TextIOWrapper(io.BytesIO(data), "utf-8")
+
+
 def _head(data: bytes) -> tuple[str, list[Row]]:
     """The separator that gives the most rows one width, and the first rows that it gives."""
-    stream = io.TextIOWrapper(io.BytesIO(data), "utf-8", "replace")
-    lines = [line for line in enumerate(itertools.islice(stream, 1000), 1) if line[1].strip()]
+    lines = [line for line in enumerate(itertools.islice(_lines(data), 1000), 1) if line[1].strip()]
     plain = [at for at, text in lines if not text.startswith(_REMARKS)][:HEAD_ROWS] or [0]
     heads, regular = {}, {}
     for mark in _SEPARATORS + " ":
@@ -138,46 +142,45 @@ def _quotes_pair_up(data: bytes, separator: str) -> bool:
     return len(quotes) % 2 == 0 and not outside.tobytes().strip(f'"\r\n{separator}'.encode())
 
 
-def _rows(file: File, separator: str, first: int, width: int) -> Iterator[list[str | None]]:
-    lines = itertools.islice(io.StringIO(file.text(), newline=None), first - 1, None)
+def _rows(source: str, data: bytes, separator: str, first: int, width: int) -> Iterator[list]:
+    require_memory(10 * len(data), f"Reading {source}")
+    lines = itertools.islice(_lines(data), first - 1, None)
     reader, line = _csv(lines, delimiter=separator, strict=True), first
     comments = _COMMENTS[separator]
     try:
         for cells in reader:
             if any(map(str.strip, cells[width:])) and not cells[0].startswith(comments):
                 cause = f"has {len(cells)} cells, and the first row has {width}. Put quotes around"
-                raise InputError(f"Line {line} of {file.name} {cause} a value with {separator!r}.")
+                raise InputError(f"Line {line} of {source} {cause} a value with {separator!r}.")
             yield [*cells[:width], *[None] * (width - len(cells))]
             line = first + reader.line_num
     except csv.Error:
         cause = "opens a quotation that is never closed, or is closed in the middle of a cell"
-        raise InputError(f'Line {line} of {file.name} {cause}. Write a mark in it as "".') from None
+        raise InputError(f'Line {line} of {source} {cause}. Write a mark in it as "".') from None
 
 
 def _require_no_swallowed_rows(grid: pl.DataFrame, separator: str, first: int, name: str) -> None:
-    """Two ditto marks make a sound quotation, but the lines within it have the shape of rows."""
-    breaks, gaps, shaped = _line_breaks(grid), grid.width - 1, []
-    long, known = np.flatnonzero(breaks)[:10_000], [{*series[:10_000]} - {""} for series in grid]
-    joined = grid[long].select(pl.concat_str(pl.all(), separator=separator, ignore_nulls=True))
-    for at, text in zip(long.tolist(), joined.to_series(), strict=True):
-        lines = [line for line in text.split("\n", 4)[:4] if line.strip()]
-        shaped += (fits := [line.count(separator) == gaps for line in lines])
-        familiar = (sum(map(set.__contains__, known, line.split(separator))) for line in lines[:2])
-        is_sure = fits[:2] == [True, True] and min(familiar) > 1
-        # Rows may be short or hold separators, so their names are also sought within the quotes.
-        for cell in filter(None, grid.row(at)):
-            within = [line.split(separator) for line in cell.split("\n", 4)[:4]]
-            is_sure |= any(_has_names(cells, known) for cells in within[1:])
-            is_sure |= any(_has_names(cells[::-1], known[::-1]) for cells in within[:-1])
+    """Two ditto marks make a sound quotation, but the lines within it are like the other rows."""
+    breaks, shaped = _line_breaks(grid), []
+    long, known = np.flatnonzero(breaks)[:10_000], [{*c[:10_000].unique()} - {""} for c in grid]
+    for at, row in zip(long.tolist(), grid[long].fill_null("").iter_rows(), strict=True):
+        lines = filter(str.strip, separator.join(row).split("\n", 4)[:4])
+        shaped += (fits := [line.count(separator) + 1 == grid.width for line in lines])
+        # Rows may be short or hold separators, so their cells are sought from both ends.
+        within = next(cell for cell in row if "\n" in cell).split("\n", 4)[:4]
+        cells = [line.split(separator) for line in within]
+        ends = [(own, known) for own in cells[1:]] + [(c[::-1], known[::-1]) for c in cells[:-1]]
+        is_sure = any(_is_familiar(*end, fits[:2] == [True, True]) for end in ends if end[0][1:])
         if is_sure or (at == long[-1] and sum(shaped) > 0.6 * len(shaped)):
             line = first + (at + breaks[:at].sum() if is_sure else long[0])
             cause = "opens a quotation that runs on over lines which look like rows"
             raise InputError(f"Line {line} of {name} {cause}. If they are not, add --multiline")
 
 
-def _has_names(cells: list[str], known: list[set]) -> bool:
-    """Whether two of these cells hold words that other rows have in the same columns."""
-    return sum(c in own and not _is_number(c) for c, own in zip(cells, known, strict=False)) > 1
+def _is_familiar(cells: list[str], known: list[set], fits: bool) -> bool:
+    """Whether other rows have two of these cells in the same columns. Numbers must also fit."""
+    pairs = zip(cells, known, strict=False)
+    return sum(cell in own and (fits or not _is_number(cell)) for cell, own in pairs) > 1
 
 
 def first_row(rows: list[Row], source: str) -> Row:
@@ -204,6 +207,7 @@ def grid_table(source: str, grid: pl.DataFrame, first: int, options: ReadOptions
     has_header = (options.header or _header(source, top, grid, options)) == "yes"
     body, headers = (grid[1:], top) if has_header else (grid, list(map(str, range(grid.width))))
     table = Table(source, headers, body.height, body.to_series, "line")
+    table.live &= ~table.holding([""] * len(headers))
     starts = functools.cache(lambda: first + np.cumsum(np.append(0, _line_breaks(grid) + 1)))
     table.has_header, table.find_lines = has_header, lambda: starts()[has_header:-1]
     table.notes += ["There is no header, so the columns are numbered from 0."] * (not has_header)
@@ -240,4 +244,4 @@ def _header(source: str, top: list[str], grid: pl.DataFrame, options: ReadOption
     if not has_number and (len(top) > 2 or is_told):
         return "yes"
     cause = f"The first row, {', '.join(top)[:80]!r}, may be a header or a comparison."
-    raise Question.of(cause, "header", yes="it is a header", no="it is a comparison")
+    raise Question(cause, either("header", yes="it is a header", no="it is a comparison"))

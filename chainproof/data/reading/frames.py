@@ -13,7 +13,6 @@ import polars as pl
 
 from chainproof.data.graph import edge_count
 from chainproof.data.labels import distinct
-from chainproof.data.reading.files import File
 from chainproof.data.reading.table import Table, tidy
 from chainproof.data.reading.vocabulary import RESULT_ATTRIBUTES, any_among
 from chainproof.errors import InputError
@@ -44,7 +43,9 @@ def pandas_table(frame: Any, source: str) -> Table:
             return pl.Series(series.tolist(), dtype=pl.Object)
         return as_text(found).gather(codes)
 
-    return Table(source, [str(name).strip() for name in frame.columns], len(frame), load)
+    table = Table(source, [str(name).strip() for name in frame.columns], len(frame), load)
+    table.titles += [str(frame.columns.name or "")]
+    return table
 
 
 def python_table(source: str, rows: list[dict], unit: str) -> Table:
@@ -93,17 +94,17 @@ def _flattened(columns: list[pl.Series], prefix: str) -> Iterator[tuple[str, pl.
             yield prefix + series.name, series.to_physical() if is_time else series
 
 
-def json_table(file: File) -> Table:
+def json_table(source: str, data: bytes) -> Table:
     """Every key is a column. Lists, such as conversations, are skipped."""
-    data, is_list = file.data, bool(re.match(rb"\s*\[", file.data))
-    require_memory(len(data) * (8 if is_list else 1), f"Reading {file.name}")
+    is_list = bool(re.match(rb"\s*\[", data))
+    require_memory(len(data) * (8 if is_list else 1), f"Reading {source}")
     read = pl.read_json if is_list else pl.read_ndjson
     head = data[: 2**18].rpartition(b"}," if is_list else b"\n")[0] + b"}]" * is_list
     # The head usually has every key, and counting values is quicker than listing all the keys.
     for sample in (each for each in (head, data) if _count_values(each, 0) >= 0):
         with contextlib.suppress(pl.exceptions.PolarsError):
             schema = _text_schema(read(io.BytesIO(sample), infer_schema_length=None).schema)
-            table = polars_table(read(io.BytesIO(data), schema=schema), file.name, "record")
+            table = polars_table(read(io.BytesIO(data), schema=schema), source, "record")
             found = sum(table.load(column).count() for column in table.keys)
             # Polars may turn a list into text, and then there is a value for every colon.
             is_whole = found == data.count(b":") and data.count(b"[") == is_list
@@ -111,21 +112,22 @@ def json_table(file: File) -> Table:
                 return table
     # Polars refuses NaN and mixed types, and does not say where a file is broken.
     decoder = json.JSONDecoder(parse_constant=lambda _: None, parse_int=str)
-    text, records, at = file.text().rstrip(), [], 0
+    require_memory(10 * len(data), f"Reading {source}")
+    text, records, at = data.decode().rstrip(), [], 0
     try:
         while start := re.compile(r"\S").search(text, at):
             value, at = decoder.raw_decode(text, start.start())
             records += [dict(_fields(record)) for record in (value if is_list else [value])]
     except json.JSONDecodeError as error:
         cause = "it is cut short" if error.pos >= len(text) else error.msg.lower()
-        raise InputError(f"Cannot read line {error.lineno} of {file.name}: {cause}.") from None
+        raise InputError(f"Cannot read line {error.lineno} of {source}: {cause}.") from None
     except RecursionError:
-        raise InputError(f"The JSON in {file.name} is nested too deeply.") from None
+        raise InputError(f"The JSON in {source} is nested too deeply.") from None
     except (AttributeError, TypeError):
         records = []
     if not any(records):
-        raise InputError(f"{file.name} must hold one JSON object for each comparison.")
-    return python_table(file.name, records, "record")
+        raise InputError(f"{source} must hold one JSON object for each comparison.")
+    return python_table(source, records, "record")
 
 
 @kernel

@@ -1,6 +1,6 @@
-"""Games: what every layout of pairs is read into, and the steps from there to `Comparisons`."""
+"""What every layout of pairs shares: counts, home ground, ties, covariates and clusters."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,35 +9,17 @@ import polars as pl
 from chainproof import links
 from chainproof.data.comparisons import Comparisons
 from chainproof.data.reading import vocabulary as usual
-from chainproof.data.reading.options import Question
+from chainproof.data.reading.options import Question, either
 from chainproof.data.reading.subjects import subjects_named
-from chainproof.data.reading.table import Table, coded, counts, numbers, row_hashes
+from chainproof.data.reading.table import Table, row_hashes
 from chainproof.data.values import not_allowed
 from chainproof.errors import InputError
-from chainproof.runtime.arrays import Floats, Indices
+from chainproof.runtime.arrays import Floats, Mask
 
 # The layout of games whose outcomes mean nothing.
 MEETINGS = "who met whom"
-MIRROR_ANSWERS = {"merge": "both stand for the same games", "keep": "they are separate games"}
-_TIE_ANSWERS = {"drop": "ties are left out", "half": "a tie is half a win and half a loss"}
-
-
-@dataclass(frozen=True)
-class Games:
-    """Game g comes from row `rows[g]` of a table. A row of counts gives several games."""
-
-    layout: str
-    names: list[str]
-    a: Indices
-    b: Indices
-    outcome: np.ndarray
-    rows: np.ndarray
-    count: Floats | None
-
-    def take(self, which: np.ndarray) -> "Games":
-        count = None if self.count is None else self.count[which]
-        a, b, outcome, rows = self.a[which], self.b[which], self.outcome[which], self.rows[which]
-        return Games(self.layout, self.names, a, b, outcome, rows, count)
+MIRROR_ANSWERS = either("mirrored", merge="both are the same games", keep="they are separate games")
+_TIES = {"drop": "ties are left out", "half": "a tie is half a win and half a loss"}
 
 
 def read_counts(table: Table, facts: list[Any]) -> Floats | None:
@@ -54,7 +36,7 @@ def read_counts(table: Table, facts: list[Any]) -> Floats | None:
         if not is_likely or row_hashes(facts).filter(table.live).is_duplicated().any():
             cause = f"{header!r} may say how much a row counts, or something else."
             raise Question(cause, {"it counts": {"count": header}, "not": {"ignore": (header,)}})
-    row_counts = counts(table, table.use("count", found[0]))
+    row_counts = table.counts(table.use("count", found[0]))
     table.leave_out(row_counts == 0, "a count of 0")
     return row_counts
 
@@ -63,7 +45,7 @@ def read_home(table: Table) -> Floats | None:
     options = table.options
     if options.home is not None:
         column = table.use("home", table.named(options.home))
-        home = coded(table, column, usual.TRUTH | usual.VENUES)
+        home = table.coded(column, usual.TRUTH | usual.VENUES)
         advice = ". Use 1 (a at home), 0 or -1 (b at home), or see --at-home and --neutral."
         table.refuse(~np.isin(home, (-1, 0, 1)), column, advice)
         return home
@@ -71,20 +53,24 @@ def read_home(table: Table) -> Floats | None:
     if options.neutral is None:
         return np.full(table.height, side) if options.at_home else None
     column = table.use("neutral", table.named(options.neutral))
-    neutral = coded(table, column, usual.TRUTH)
+    neutral = table.coded(column, usual.TRUTH)
     table.refuse(~np.isin(neutral, (0, 1)), column, ", where true or false is needed.")
     return np.where(neutral, 0, side)
 
 
-def as_comparisons(table: Table, games: Games, link: Any) -> Comparisons:
+def as_comparisons(table: Table, games: Comparisons, rows: np.ndarray, link: Any) -> Comparisons:
+    """Game g comes from row `rows[g]` of the table. A row of counts gives several games."""
     options = table.options
-    games = _without_ties(table, games if table.live.all() else games.take(table.live[games.rows]))
+    if not (is_live := table.live[rows]).all():
+        games, rows = games.take(is_live), rows[is_live]
+    if options.ties and (tied := games.outcome == 0).any():
+        games, rows = _without_ties(table, games, rows, tied)
     if link is not None:
         seen = pl.Series(games.outcome).unique().to_numpy()
         if len(wrong := seen[~(link := links.as_link(link, seen)).outcomes.allows(seen)]):
             game = np.isin(games.outcome, wrong).argmax()
-            cause = f"{table.at(games.rows[game])} {not_allowed(games.outcome[game], link, seen)}"
-            raise Question.of(cause, "ties", **({} if wrong.any() else _TIE_ANSWERS))
+            cause = f"{table.at(rows[game])} {not_allowed(games.outcome[game], link, seen)}"
+            raise Question(cause, either("ties", **({} if wrong.any() else _TIES)))
     terms = {} if (home := read_home(table)) is None else {"home": home}
     if options.given("at_home", "neutral"):
         unless = ", except on neutral ground" * bool(options.neutral)
@@ -92,29 +78,27 @@ def as_comparisons(table: Table, games: Games, link: Any) -> Comparisons:
     for column in map(table.named, options.covariate):
         if table.headers[column] in terms:
             raise InputError(f"The covariate {table.headers[column]!r} is given twice.")
-        terms[table.headers[column]] = numbers(table, table.use("covariates", column))
+        terms[table.headers[column]] = table.numbers(table.use("covariates", column))
     cluster = None
     if options.cluster is not None:
         cells = table.cells(column := table.use("cluster", table.named(options.cluster)))
         table.refuse(cells.where(lambda text: not text), column, ": a cluster cannot be blank.")
-        cluster = cells.codes[games.rows]
-    covariates = {name: values[games.rows] for name, values in terms.items()}
+        cluster = cells.codes[rows]
+    covariates = {name: values[rows] for name, values in terms.items()}
     columns = games.a, games.b, games.outcome, games.count
     data = Comparisons.from_arrays(*columns, covariates=covariates, cluster=cluster)
-    names = np.array(games.names, object)[np.array(data.subjects)].tolist()
-    return replace(data, subjects=subjects_named(table, names), reading=table.reading(games.layout))
+    names = np.array(games.subjects, object)[np.array(data.subjects)].tolist()
+    return replace(data, subjects=subjects_named(table, names), reading=table.reading())
 
 
-def _without_ties(table: Table, games: Games) -> Games:
-    if table.options.ties is None or not (tied := games.outcome == 0).any():
-        return games
+def _without_ties(table: Table, games: Comparisons, rows: np.ndarray, tied: Mask) -> tuple:
+    way = str(table.options.ties)
     weights = np.ones(len(tied)) if games.count is None else games.count
-    treated = f"{_TIE_ANSWERS[table.options.ties].capitalize()}, as asked"
-    table.notes.append(f"{treated}: {weights[tied].sum():,.10g} in all.")
-    if table.options.ties == "drop":
-        table.leave_out(table.mask(games.rows) & ~table.mask(games.rows[~tied]), "a tie, as asked")
-        return games.take(~tied)
-    halved = replace(games, outcome=np.where(tied, 1.0, games.outcome), count=weights / (1 + tied))
-    doubled = halved.take(np.concatenate([np.arange(len(tied)), np.flatnonzero(tied)]))
-    doubled.outcome[len(tied) :] = -1
-    return doubled
+    table.notes.append(f"{_TIES[way].capitalize()}, as asked: {weights[tied].sum():,.10g} in all.")
+    if way == "drop":
+        table.leave_out(~table.mask(rows[~tied]), "a tie, as asked")
+        return games.take(~tied), rows[~tied]
+    twice = np.append(np.arange(len(tied)), np.flatnonzero(tied))
+    outcome: Any = np.append(games.outcome + tied, -np.ones(tied.sum()))
+    halved = replace(games, count=weights / (1 + tied)).take(twice)
+    return replace(halved, outcome=outcome), rows[twice]

@@ -1,6 +1,5 @@
 """The entry points: open a source, find its layout and read it."""
 
-import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,8 +10,13 @@ from chainproof import links
 from chainproof.data import ComparisonGraph, Comparisons, Rankings
 from chainproof.data.forks import require_polars
 from chainproof.data.reading import games, matrix, orders, pairs, sources, subjects
-from chainproof.data.reading.files import File
-from chainproof.data.reading.options import Options, Question, ReadOptions, read_or_ask
+from chainproof.data.reading.options import (
+    Answers,
+    Options,
+    Question,
+    ReadOptions,
+    read_or_ask,
+)
 from chainproof.data.reading.table import Table
 from chainproof.errors import InputError
 
@@ -45,8 +49,7 @@ def read_edges(source: Any, **options: Any) -> ComparisonGraph:
 
 def _read(source: Any, link: Any, given: Options, needs_results: bool) -> Comparisons | Rankings:
     require_polars()
-    both = source, given.get("names")
-    source, names = (File.at(os.fspath(s)) if isinstance(s, str | os.PathLike) else s for s in both)
+    source, names = sources.located(source), sources.located(given.get("names"))
 
     def read(options: ReadOptions) -> Comparisons | Rankings:
         table = sources.open_table(source, options)
@@ -69,15 +72,15 @@ def _by_layout(table: Table, link: Any, needs_results: bool) -> Comparisons | Ra
     is_open = not options.given("layout", "ranking", "item", "position")
     may_be_matrix = options.layout == "matrix" or (is_open and not options.given("a", "winner"))
     if may_be_matrix and ((labels := matrix.label_column(table)) is not None or options.layout):
-        found = matrix.read_matrix(table, labels, needs_results)
+        met, rows = matrix.read_matrix(table, labels, needs_results)
     elif is_open and (sides := subjects.find_sides(table, needs_results)):
         sides.allowed = None if link is None else links.as_link(link).outcomes
-        found = pairs.read_pairs(sides, needs_results)
-    elif entries := orders.find_entries(table):
-        return orders.as_rankings(table, entries)
+        met, rows = pairs.read_pairs(sides, needs_results)
+    elif rankings := orders.read_rankings(table):
+        return rankings
     else:
         raise _unknown_layout(table, needs_results)
-    data = games.as_comparisons(table, found, link)
+    data = games.as_comparisons(table, met, rows, link)
     if needs_results or not table.graph:
         return data
     # A graph keeps its nodes in their order, even those with no edge.
@@ -87,7 +90,7 @@ def _by_layout(table: Table, link: Any, needs_results: bool) -> Comparisons | Ra
 
 
 def _unknown_layout(table: Table, needs_results: bool) -> Question:
-    answers: dict[str, Options] = {}
+    answers: Answers = {}
     if len(table.keys) == 2 or (len(table.keys) > 2 and not table.has_header):
         a, b, *rest = (table.headers[column] for column in table.keys)
         sides: Options = {"winner": a, "loser": b} if needs_results else {"a": a, "b": b}

@@ -9,6 +9,8 @@ from typing import Any
 from chainproof.errors import InputError, unknown_name
 
 Options = dict[str, Any]
+# Each possible reading, in words, and the options that select it.
+Answers = dict[str, Options]
 
 _CODINGS = "signed; a scale from a's worst result to best, as 1..5; or a list, as H=win,D=tie."
 _MOST_TRIALS, _MOST_FOLLOW_UPS = 80, 6
@@ -53,6 +55,7 @@ class ReadOptions:
     mirrored: str | None = _option("Whether a game's mirror image is the same game.", "merge|keep")
     similar_names: str | None = _option("Whether Ann and ann are one subject.", "merge|keep")
     byes: str | None = _option("Keep them if a subject is really called Bye.", "drop|keep")
+    placeholders: str | None = _option("Drop them if -1 or 0-0 means no score.", "drop|keep")
     names: str | None = _option("A table of ids and then names, to show names.", "FILE")
     ignore: Sequence[str] = _option("Read as if this column were absent. Repeatable.", default=())
     decimal: str | None = _option("The decimal mark, where 1,234 is ambiguous.", "point|comma")
@@ -95,16 +98,16 @@ def flag(name: str) -> str:
 
 
 class Question(InputError):
-    """`answers` maps each reading, in words, to the options that select it."""
+    """A refusal that options may settle."""
 
-    def __init__(self, cause: str, answers: dict[str, Options]) -> None:
+    def __init__(self, cause: str, answers: Answers) -> None:
         super().__init__(cause)
         self.answers = answers
 
-    @classmethod
-    def of(cls, cause: str, option: str, /, **values: str) -> "Question":
-        """A question that one option settles, with the meaning of each of its values."""
-        return cls(cause, {words: {option: value} for value, words in values.items()})
+
+def either(option: str, /, **values: str) -> Answers:
+    """The answers that one option gives, from the meaning of each of its values."""
+    return {words: {option: value} for value, words in values.items()}
 
 
 def read_or_ask(read: Callable[[ReadOptions], Any], given: ReadOptions) -> Any:

@@ -7,34 +7,39 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from chainproof.data.comparisons import Comparisons
 from chainproof.data.reading import vocabulary as usual
 from chainproof.data.reading.agreement import Readings, agreed, outcomes, require_no_dissent
-from chainproof.data.reading.games import MEETINGS, MIRROR_ANSWERS, Games, read_counts, read_home
-from chainproof.data.reading.options import Question
+from chainproof.data.reading.games import MEETINGS, MIRROR_ANSWERS, read_counts, read_home
+from chainproof.data.reading.options import Question, either
 from chainproof.data.reading.results import ResultColumn, Results, is_chess
 from chainproof.data.reading.subjects import Sides
 from chainproof.data.reading.table import (
     BLANKS,
     Table,
-    coded,
-    counts,
     is_flat,
-    numbers,
     row_hashes,
     tidy,
 )
 from chainproof.errors import InputError
+from chainproof.runtime.arrays import Mask
 
 _ROLES = {"score_a": "a's score", "score_b": "b's score", "wins": "a's wins", "losses": "b's wins"}
 _LAYOUTS = {"": "a winner and a loser", "score_a": "two scores", "wins": "counts of results"}
 _FLAGS = usual.TRUTH | dict.fromkeys(usual.NO_VALUE, 0) | dict.fromkeys(("x", "tie", "draw"), 1)
 _NO_RECORD = "they count each row's games and are no running record"
 _OF_A_GAME = "(?i)((match|game|fixture|event|status)[ _])?"
+_DAY = r"^(\d{4}\D\d\d\D\d\d)"
+_NOTHING = [*usual.NO_VALUE, "0", "tba", "tbc"]
 # Fewer rows than this may all mirror each other by chance.
 _FEWEST_SURE = 10
+_MOST = 0.8
+# The first five digits of a Unix time change about once a day, whatever its unit.
+_TIME_OF_DAY = r"[T ]?\d\d?:\d\d.*|^(\d{5})\d{5}.*"
 
 
-def read_pairs(sides: Sides, needs_results: bool) -> Games:
+def read_pairs(sides: Sides, needs_results: bool) -> tuple[Comparisons, np.ndarray]:
+    """The games, and the row that each comes from."""
     # The names are sorted, so a blank one has the code 0.
     table, blank = sides.table, -1 if sides.names[0] else 0
     table.leave_out((sides.a == sides.b) & (sides.a != blank), "a subject against itself")
@@ -47,7 +52,7 @@ def read_pairs(sides: Sides, needs_results: bool) -> Games:
         chosen, won = agreed(sides, found)
         require_no_dissent(sides, chosen, won)
         results = outcomes(sides, chosen, won)
-        layout = _LAYOUTS.get([*chosen[0].columns, ""][0], "two sides and a result")
+        table.layout = _LAYOUTS.get([*chosen[0].columns, ""][0], "two sides and a result")
     except Question as doubt:
         # Who met whom does not depend on who won, but it does on what counts the games.
         counted = [first for first, *_ in found if first.kind == "counts"]
@@ -56,7 +61,7 @@ def read_pairs(sides: Sides, needs_results: bool) -> Games:
         table.notes += [f"Who won was not read. {doubt}"] if found else []
         said = [first.values for first, *_ in found if first.kind != "ties"]
         met = Results("signs", {}, 0 * np.fmax.reduce(said) if said else np.zeros(table.height))
-        chosen, results, layout = [], [*counted, met][0], MEETINGS
+        chosen, results, table.layout = [], [*counted, met][0], MEETINGS
     for each in (*chosen, results):
         for role, column in each.columns.items():
             table.use("ties" if role.startswith("tie") else _ROLES.get(role, role), column)
@@ -75,24 +80,18 @@ def read_pairs(sides: Sides, needs_results: bool) -> Games:
     if results.kind == "shares":
         table.notes.append("A fraction is a's share of one win, and b has the rest.")
         tally = np.nan_to_num(np.column_stack([1 + values, 0 * values, 1 - values]) / 2)
+    games = Comparisons(tuple(sides.names), sides.a, sides.b, values, count)
     if tally is None:
-        return Games(layout, sides.names, sides.a, sides.b, values, np.arange(table.height), count)
+        return games, np.arange(table.height)
     rows, kinds = np.nonzero(tally)
     count = tally[rows, kinds] * (1 if count is None else count[rows])
-    return Games(layout, sides.names, sides.a[rows], sides.b[rows], 1.0 - kinds, rows, count)
+    return replace(games.take(rows), outcome=1 - kinds.astype(np.int8), count=count), rows
 
 
 def _find_results(sides: Sides, is_needed: bool) -> list[Readings]:
     """The readings of what the options name, or else of all that looks like a result."""
     table, options = sides.table, sides.table.options
-    # A word such as postponed outranks the zeros that stand in for a score.
-    words = "|".join(word for word in usual.UNPLAYED if word not in str(options.results).casefold())
-    has_spare = table.unused[1:] or sides.family == "victory"
-    for column in table.find(usual.RESULTS + usual.STATUSES) if has_spare else ():
-        if not table.load(column).dtype.is_numeric():
-            texts = {*(cells := table.cells(column)).values} - {*sides.names}
-            said = {t for t in texts if re.fullmatch(rf"{_OF_A_GAME}({words})( \(.*\))?", t)}
-            table.leave_out(cells.where(said.__contains__), "no result")
+    _leave_out_unplayed(sides)
     if options.wins:
         return [[_tally(table, [table.named(options.wins), table.named(options.losses)])]]
     if options.score_a:
@@ -102,17 +101,17 @@ def _find_results(sides: Sides, is_needed: bool) -> list[Readings]:
     else:
         found = _usual_results(sides, is_needed)
     for scores in [first for first, *_ in found if first.kind == "margins"][:1]:
-        _leave_out_fixtures(table, scores)
+        _leave_out_fixtures(table, scores, [first for first, *_ in found if first is not scores])
     if options.lower_wins:
         if not (scored := [each for each in found if each[0].kind in ("margins", "levels")]):
             raise InputError(f"--lower-wins needs scores, and none were found in {table.source}.")
         for readings in scored:
             readings[:] = [each.negated() for each in readings]
     for column in _tie_columns(table) if all(first.tally is None for first, *_ in found) else ():
-        flags = coded(table, column, _FLAGS)
+        flags = table.coded(column, _FLAGS)
         if not usual.TIE_COLUMN.fullmatch(table.keys[column]):
             # Among ways to win, such as KO, only a draw is a tie.
-            is_draw = tidy(table.series(column)).str.contains(usual.A_DRAW).to_numpy()
+            is_draw = table.matches(column, usual.A_DRAW)
             flags = is_draw | (flags == 1) if is_draw.any() else flags
         is_flag = np.isin(flags, (0, 1))
         # A draw may also be a price, or the size of a tournament.
@@ -167,45 +166,9 @@ def _steps(subjects: np.ndarray, values: np.ndarray) -> np.ndarray:
     return np.diff(values[rows])[np.diff(subjects[rows]) == 0]
 
 
-def _scores(sides: Sides, pair: list[int]) -> Results:
-    table = sides.table
-    a, b = (numbers(table, column, BLANKS) for column in pair)
-    with np.errstate(over="ignore"):
-        margins = a - b
-    # Where no game is decided by a negative score, one such as -1 to -1 stands for none.
-    if table.first((is_negative := (a < 0) | (b < 0)) & (abs(margins) > 0)) is None:
-        margins[is_negative] = np.nan
-    is_nil = (a == 0) & (b == 0)
-    if is_nil.any() and is_chess(sides, np.column_stack([a, b])[table.live]):
-        margins[is_nil] = np.nan
-    table.refuse(np.isinf(margins), pair[0], ", which is too large a score.")
-    return Results("margins", {"score_a": pair[0], "score_b": pair[1]}, margins)
-
-
-def _leave_out_fixtures(table: Table, scores: Results) -> None:
-    """A score of 0-0 is no result beside a sign of that, if no row with another score has it."""
-    is_nil = (scores.values == 0) & table.live
-    if is_nil.any() and "score_a" in scores.columns:
-        is_nil &= numbers(table, scores.columns["score_a"], BLANKS) == 0
-    rows, words = np.flatnonzero(is_nil), "|".join(usual.UNPLAYED | usual.TO_COME)
-    for column in table.unused if len(rows) else ():
-        name, series = table.keys[column], table.load(column)
-        sign = rf"^{_OF_A_GAME}({words})\b"
-        if usual.PLAYED_FLAGS.fullmatch(name):
-            sign = "(?i)^(false|f|no|n|0)$"
-        elif name.removeprefix("is") in usual.UNPLAYED:
-            sign = "(?i)^(true|t|yes|y|1|x)$"
-        elif series.dtype.is_numeric():
-            continue
-        if is_flat(series) and tidy(series.gather(rows)).str.contains(sign).any():
-            is_marked = (text := tidy(series)).str.contains(sign).to_numpy()
-            is_played = text.is_in(text.filter(abs(scores.values) > 0).implode()).to_numpy()
-            table.leave_out(is_nil & is_marked & ~is_played, "no result")
-
-
 def _tally(table: Table, pair: list[int]) -> Results:
     ties = _tie_columns(table, "d", "t")
-    wins, losses, *tied = (counts(table, column, BLANKS | usual.TRUTH) for column in pair + ties)
+    wins, losses, *tied = (table.counts(column, BLANKS | usual.TRUTH) for column in pair + ties)
     for column, own, other in ((pair[0], wins, losses), (pair[1], losses, wins)):
         table.refuse(np.isnan(own) & ~np.isnan(other), column, ", where a count is needed.")
     tally = np.nan_to_num(np.column_stack([wins, np.nansum([0 * wins, *tied], axis=0), losses]))
@@ -219,45 +182,148 @@ def _tie_columns(table: Table, *more: str) -> list[int]:
     return given or table.find([*filter(usual.TIE_COLUMN.fullmatch, table.keys.values()), *more])
 
 
+def _scores(sides: Sides, pair: list[int]) -> Results:
+    table = sides.table
+    a, b = points = np.array([table.numbers(column, BLANKS) for column in pair])
+    with np.errstate(over="ignore"):
+        margins = a - b
+    table.refuse(np.isinf(margins), pair[0], ", which is too large a score.")
+    # Unless other negative scores decide games, one such as -1 may stand for none.
+    if (is_negative := (points < 0).any(axis=0)).any():
+        decides = is_negative & (abs(margins) > 0)
+        is_real = ((points < 0) & ~np.isin(points, (-1, *usual.NO_ANSWER))).any(axis=0)
+        is_in_doubt = table.first(decides & is_real) is None
+        if table.first(decides) is None or (is_in_doubt and _are_none(table, decides, pair)):
+            margins[is_negative] = np.nan
+    if (is_nil := ~points.any(axis=0)).any() and is_chess(sides, points.T[table.live]):
+        margins[is_nil] = np.nan
+    return Results("margins", {"score_a": pair[0], "score_b": pair[1]}, margins, points=points.T)
+
+
+def _leave_out_unplayed(sides: Sides) -> None:
+    """A word such as postponed outranks any result beside it."""
+    table, coding = sides.table, str(sides.table.options.results).casefold()
+    words = "|".join(word for word in usual.UNPLAYED if word not in coding)
+    has_spare = table.unused[1:] or sides.family == "victory"
+    for column in table.find(usual.RESULTS + usual.STATUSES) if has_spare else ():
+        if not table.load(column).dtype.is_numeric():
+            texts = {*(cells := table.cells(column)).values} - {*sides.names}
+            said = {t for t in texts if re.fullmatch(rf"{_OF_A_GAME}({words})( \(.*\))?", t)}
+            table.leave_out(cells.where(said.__contains__), "no result")
+
+
+def _leave_out_fixtures(table: Table, scores: Results, others: list[Results]) -> None:
+    """A score of 0-0 is no result beside a word that says so, and in doubt where it stands out."""
+    totals = abs(scores.values) if scores.points is None else abs(scores.points).sum(axis=1)
+    is_nil, is_played = (totals == 0) & table.live, (totals > 0) & table.live
+    if not is_nil.any():
+        return
+    n, columns = is_played.sum(), [*scores.columns.values()]
+    is_odd = _in_a_run(table, is_nil, is_played) | (is_nil & (0 < n <= np.sum(totals >= 10)))
+    for column in (c for c in table.unused if is_flat(table.load(c)) and c not in columns):
+        name, series = table.keys[column], table.load(column)
+        sign = rf"^{_OF_A_GAME}({'|'.join(usual.UNPLAYED | usual.TO_COME)})\b"
+        if usual.PLAYED_FLAGS.fullmatch(name):
+            sign = "(?i)^(false|f|no|n|0)$"
+        elif name.removeprefix("is") in usual.UNPLAYED:
+            sign = "(?i)^(true|t|yes|y|1|x)$"
+        own, played = tidy(series.filter(is_nil)), tidy(series.filter(is_played).unique())
+        own = own.filter(is_new := ~own.is_in(played.implode()))
+        rows = np.flatnonzero(is_nil)[is_new.to_numpy()]
+        table.leave_out(table.mask(rows[own.str.contains(sign).to_numpy()]), "no result")
+        # Every game that was played has an attendance, or one of a few marks such as FT.
+        is_unlike = own.str.to_lowercase().is_in(_NOTHING) | bool(len(played) <= min(3, n / 3))
+        is_odd |= table.mask(rows[is_unlike.to_numpy() & (n >= 3)])
+    for other in others:
+        # A column that says how the game ended shows that it was played.
+        is_odd &= np.isnan(other.values) | (other.values == other.not_won) | other.is_vague
+    if scores.points is not None and _are_none(table, is_odd, columns):
+        table.leave_out(is_odd, "no result")
+
+
+def _in_a_run(table: Table, is_nil: Mask, is_played: Mask) -> Mask:
+    """Scores of 0-0 before or after every other game, if they are too many for chance."""
+    days = (tidy(table.load(column)).str.extract(_DAY) for column in table.find(usual.DATES))
+    found = table.mask([])
+    for order in (np.arange(table.height), *(day.rank("dense").to_numpy() for day in days)):
+        first, last = order[is_played].min(initial=table.height), order[is_played].max(initial=0)
+        for run in (is_nil & (order < first), is_nil & (order > last)):
+            rate = (is_nil.sum() - run.sum() + 1) / ((is_nil | is_played).sum() - run.sum() + 2)
+            found |= run & (run.sum() > 1 and rate ** run.sum() < usual.CHANCE)
+    return found
+
+
+def _are_none(table: Table, rows: Mask, columns: list[int]) -> bool:
+    """Whether the scores of these rows stand for none. Only the user can say."""
+    if table.options.placeholders is None:
+        answers = either("placeholders", drop="there was no score", keep="it is the score")
+        problem = f", which may stand for no score. Such rows: {(rows & table.live).sum():,}."
+        table.refuse(rows, columns, problem, answers)
+    return table.options.placeholders == "drop"
+
+
 def _leave_out_mirrors(sides: Sides, signed: list, counts: list) -> None:
     """A row's mirror image has the sides swapped, `signed` negated, and its counts and date."""
     table, way, is_log = sides.table, sides.table.options.mirrored, sides.family == "view"
     signed, counts = ([each for each in given if each is not None] for given in (signed, counts))
     dates, ids = table.find(usual.DATES), table.find(usual.GAME_IDS)
     ids += [c for c in table.find(["id"]) if table.load(c).head(20_000).is_duplicated().any()]
-    # With no date or id, only a table that is mirrored throughout is in doubt.
+    # With no other column, only a table that is mirrored throughout is in doubt.
     is_even = signed and 2 * ((sides.a > sides.b) & table.live).sum() == table.live.sum()
-    has_signs = dates or ids or counts[1:] or (is_even and not table.graph)
-    # Home and away, or winner and loser, are not two views of one game.
+    has_results = signed and not table.graph
+    has_signs = dates or ids or counts[1:] or (has_results and (is_even or table.unused))
+    # Winner and loser are not two views of one game, and nor as a rule are home and away.
     may_be_log = sides.family in (None, "order", "grid") and has_signs
-    if way == "keep" or not (way or is_log or may_be_log):
+    if way == "keep" or not (way or is_log or may_be_log or (sides.family == "venue" and dates)):
         return
 
-    def mirrors(rows: np.ndarray) -> np.ndarray:
-        """Those of these rows that mirror another, if that is too many for chance."""
+    def mirrors(rows: np.ndarray) -> tuple[np.ndarray, bool]:
+        """Those of these rows that mirror another, if too many for chance, and whether exactly."""
         a, b = sides.a[rows], sides.b[rows]
         pair = np.minimum(a, b) * np.int64(len(sides.names)) + np.maximum(a, b)
-        marks = [table.load(column).gather(rows) for column in dates]
-        for own in (table.load(column).gather(rows) for column in ids):
-            # A number that several pairs share counts each side's own games, and identifies none.
-            marks += [own] * (own.n_unique() == pl.DataFrame({"id": own, "of": pair}).n_unique())
         facts = [v[rows] * np.sign(b - a) + 0.0 for v in signed] + [v[rows] for v in counts]
-        frame = pl.DataFrame({"game": row_hashes([pair, *marks, *facts]), "side": a > b})
-        frame = frame.select("game", turn=pl.int_range(pl.len()).over("game", "side"))
-        found = rows[frame.is_duplicated().to_numpy() & (a > b)]
-        is_most = 3 * len(found) >= (np.isin(b, a).sum() if is_log else len(rows))
-        is_table = is_most and (marks or counts[1:]) and not frame["turn"].max()
-        if is_even and 2 * len(found) == len(rows):
-            is_table = is_table or len(rows) >= _FEWEST_SURE or len(np.unique(pair)) >= 3
-        return found if way or is_table or (is_log and (marks or is_most)) else found[:0]
+        times, own = ([table.load(column)[rows] for column in kind] for kind in (dates, ids))
+        # A number that several pairs share counts each side's own games, and identifies none.
+        marks = times + [c for c in own if c.n_unique() == row_hashes([c, pair]).n_unique()]
+        found, is_telling = _twins([pair, *facts, *marks], a > b)
+        able, has_pairs = np.isin(b, a).sum() if is_log else len(rows), len(np.unique(pair)) >= 3
+        if has_pairs and table.unused and 2 * found.sum() < able:
+            # Each side may have its own id for a game, and its own clock.
+            days = [tidy(time).str.replace(_TIME_OF_DAY, "${1}") for time in times]
+            dated = [day for day, time in zip(days, times, strict=True) if day.equals(tidy(time))]
+            same_day, is_near = _twins([pair, *facts, *days], a > b)
+            loose, _ = _twins([pair, *facts, *dated], a > b)
+            least = able * (_MOST if is_log or is_near else 1)
+            if 2 * loose.sum() >= least and 4 * same_day.sum() >= least:
+                return rows[loose], False
+        is_most = 3 * found.sum() >= able
+        is_table = is_most and (marks or counts[1:]) and is_telling
+        if is_even and 2 * found.sum() == len(rows):
+            is_table = is_table or len(rows) >= _FEWEST_SURE or has_pairs
+        return rows[found & bool(way or is_table or (is_log and (marks or is_most)))], True
 
     # The rows of some pairs show whether a long table needs the whole search.
     live = np.flatnonzero(table.live)
     some = live[(sides.a[live] + sides.b[live]) % (len(live) // 20_000 + 1) == 0]
-    found = mirrors(live) if way or not len(some) or len(mirrors(some)) else live[:0]
+    if not way and 0 < len(some) < len(live) and not len(mirrors(some)[0]):
+        return
+    found, is_exact = mirrors(live)
     is_whole = is_log and signed and not counts and 2 * len(found) == len(live) >= _FEWEST_SURE
     # A column that was not understood may be what tells two games apart.
-    if len(found) and not way and not (is_whole and (dates or set(table.unused) <= set(ids))):
+    is_sure = is_exact and is_whole and (dates or set(table.unused) <= set(ids))
+    if len(found) and not way and not is_sure:
         cause = f"{table.at(found[0])} mirrors another row. Such pairs of rows: {len(found):,}."
-        raise Question.of(cause, "mirrored", **MIRROR_ANSWERS)
+        raise Question(cause, MIRROR_ANSWERS)
     table.leave_out(table.mask(found), "the same game from the other side")
+
+
+def _twins(facts: list, is_turned: Mask) -> tuple[Mask, bool]:
+    """The turned rows that each share their facts with an unturned one, and whether that tells.
+
+    Rows that recur have twins by chance, but seldom in the next row.
+    """
+    frame = pl.DataFrame({"game": row_hashes(facts), "side": is_turned})
+    is_next = (frame["game"] == frame["game"].shift()) & (frame["side"] != frame["side"].shift())
+    frame = frame.select("game", turn=pl.int_range(pl.len()).over("game", "side"))
+    is_telling = not frame["turn"].max() or 2 * is_next.sum() >= _MOST * len(frame)
+    return frame.is_duplicated().to_numpy() & is_turned, is_telling

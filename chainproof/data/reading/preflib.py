@@ -5,7 +5,6 @@ import re
 import numpy as np
 import polars as pl
 
-from chainproof.data.reading.files import File
 from chainproof.data.reading.table import Table, tidy
 from chainproof.errors import InputError
 
@@ -13,8 +12,8 @@ _GROUP = r"(\d+|\{\s*\d+(\s*,\s*\d+)*\s*\})"
 _ORDER = rf"^\d+\s*[:,]\s*{_GROUP}(\s*,\s*{_GROUP})*$"
 
 
-def preflib_table(file: File) -> Table:
-    lines = tidy(pl.Series(re.split("\r\n|\r|\n", file.text())))
+def preflib_table(source: str, content: str) -> Table:
+    lines = tidy(pl.Series(re.split("\r\n|\r|\n", content)))
     is_data = ((lines != "") & ~lines.str.starts_with("#")).to_numpy(writable=True)
     named, stated = r"(?im)^# *ALTERNATIVE NAME (\d+):(.*)", r"(?im)^# *NUMBER VOTERS: *(\d{1,18})"
     if re.fullmatch("[0-9]{1,9}", lines[0]):
@@ -26,7 +25,7 @@ def preflib_table(file: File) -> Table:
     group = pl.element().str.strip_chars("{}").str.replace_all(",", "=")
     groups = text.str.extract_all(_GROUP).list.slice(1)
     columns = [text.str.extract(r"^(\d+)"), groups.list.eval(group).list.join(">")]
-    table = Table(file.name, ["count", "order"], len(text), columns.__getitem__, "line")
+    table = Table(source, ["count", "order"], len(text), columns.__getitem__, "line")
     table.find_lines = lambda: np.flatnonzero(is_data) + 1
     table.labels = {number: name.strip() or number for number, name in re.findall(named, header)}
     if not (is_order := text.str.contains(_ORDER).to_numpy()).all():
@@ -34,11 +33,11 @@ def preflib_table(file: File) -> Table:
 
     total = columns[0].cast(pl.Float64).sum()
     if (voters := re.search(stated, header)) and int(voters[1]) != total:
-        cause = f"{file.name} states {int(voters[1]):,} voters, and its orders have {total:,.0f}."
+        cause = f"{source} states {int(voters[1]):,} voters, and its orders have {total:,.0f}."
         if not re.search(r"(?im)^# *edited\b", header):
             raise InputError(f"{cause} If it was not cut short, add the first line: # edited")
         table.notes.append(f"{cause} It says that it was edited.")
-    is_complete = re.search(r"(?i)\.[st]oc\n|DATA TYPE: *[st]oc", f"{file.name}\n{header}")
+    is_complete = re.search(r"(?i)\.[st]oc\n|DATA TYPE: *[st]oc", f"{source}\n{header}")
     if is_complete and len(text) and len(re.findall(r"\d+", columns[1][-1])) < len(table.labels):
         raise InputError(f"{table.at(-1)} lacks part of its order, so the file may be cut short.")
     return table

@@ -11,7 +11,7 @@ import numpy as np
 
 from chainproof.data.reading import vocabulary as usual
 from chainproof.data.reading.subjects import Sides, looks
-from chainproof.data.reading.table import BLANKS, Cells, numbers, parse_numbers, tidy
+from chainproof.data.reading.table import BLANKS, Cells, tidy
 from chainproof.errors import InputError
 from chainproof.runtime.arrays import Floats, Mask
 
@@ -22,8 +22,6 @@ _MEANINGS = {"win": 1.0, "tie": 0.0, "draw": 0.0, "loss": -1.0, "skip": math.nan
 _SCALE = re.compile(r"(-?\d{1,6})\.\.(?!\1$)(-?\d{1,6})")
 # Fewer margins than this may all favour a by chance.
 _FEWEST_TELLING = 6
-# What surveys write for no answer.
-_NO_ANSWER = (-9, -99, -999, -9999)
 _CONVENTIONS = {
     (1, 2): ["1=win,2=loss", "2=win,1=loss"],
     (0, 1, 2): ["1=win,2=loss,0=tie", "0=win,1=loss,2=tie", "2=win,1=tie,0=loss"],
@@ -39,7 +37,8 @@ class Results:
     `kind` is "signs", "levels", "shares" of a win, "margins", "counts", "victories" or "ties".
     `columns` maps the option that selects each column to it. An uncertain reading has `words` that
     describe it and `options` that choose it. If it `is_vague`, its name has other uses. Values
-    equal to `not_won` say only that. `tally` counts the wins, ties and losses of each row.
+    equal to `not_won` say only that. `tally` counts the wins, ties and losses of each row, and
+    `points` holds its two scores.
     """
 
     kind: str
@@ -48,6 +47,7 @@ class Results:
     cells: Cells | None = None
     not_won: float = np.nan
     tally: Floats | None = None
+    points: Floats | None = None
     is_vague: bool = False
     words: tuple[str, ...] = ()
     options: dict[str, str] = field(default_factory=dict)
@@ -83,14 +83,16 @@ class ResultColumn:
     def readings(self, is_needed: bool) -> list[Results]:
         """Unless it `is_needed`, a column that does not look like results can only show ties."""
         table, column, names = self.table, self.column, {*self.sides.names}
-        may_be_ids = self.key in usual.CHOICES or self.key == "result"
+        may_be_ids = self.key in (*usual.CHOICES, "result")
+        if self.key not in usual.RESULTS and self.key not in self.sides.spoken_for:
+            may_be_ids |= self.sides.are_named_in(column, self.sides.columns)
         head = tidy(table.series(column).head(1000)).cast(float, strict=False)
         if head.n_unique() > 100 and not (may_be_ids or self.listed):
-            return self._numbers(numbers(table, column, BLANKS), None)
+            return self._numbers(table.numbers(column, BLANKS), None)
         cells = table.cells(column)
         rows = np.bincount(cells.codes[table.live], minlength=len(cells.values))
         texts = {text: count for text, count in zip(cells.values, rows, strict=True) if count}
-        parsed = dict(zip(texts, parse_numbers(table, column, list(texts)), strict=True))
+        parsed = dict(zip(texts, table.parse_numbers(column, list(texts)), strict=True))
         said = _COMMON | self.listed
         # A list that says 1 also speaks of 1.0.
         plain = {text: f"{value:g}" for text, value in parsed.items() if np.isfinite(value)}
@@ -107,7 +109,7 @@ class ResultColumn:
         are_names, are_ids = bool(own_names) and {*rest} <= names, False
         may_be_names = not numeric or self.key in usual.CHOICES or (may_be_ids and top > 2)
         if may_be_names and not self.scale and (are_names or numeric or ways[0][1].any()):
-            ways.insert(not are_names, named := self.named(cells))
+            ways.insert(not are_names, named := self._named(cells))
             are_ids = top > 2 and named[1].mean() < 0.4
         is_toto = {*numeric} <= {"1", "2"} and 0 in self.known.values()
         if numeric and not (is_toto or are_ids or self.listed):
@@ -123,7 +125,7 @@ class ResultColumn:
         table.refuse(unread, column, f", which is neither side's name nor a result. {advice}")
         return [each.negated() for each in found] if self.key == "loser" else found
 
-    def named(self, cells: Cells) -> tuple[list[Results], Mask]:
+    def _named(self, cells: Cells) -> tuple[list[Results], Mask]:
         """A winner's name counts as it is spelt, or failing that as it looks."""
         sides, values = self.sides, np.zeros(self.table.height)
         for own, names in ((looks(cells.values), looks(sides.names)), (cells.values, sides.names)):
@@ -157,6 +159,9 @@ class ResultColumn:
             kind = "margins" if totals - {1} else kind
             values, not_won = cells.translated(self.known | way), -self.side * (way is own[1])
             each = Results(kind, {"outcome": self.column}, values, cells, not_won or np.nan)
+            if kind == "margins":
+                pairs = np.array([scores.get(text, [np.nan] * 2) for text in cells.values])
+                each = replace(each, points=pairs[cells.codes])
             if len(ways) > 1:
                 coding = ",".join(f"{text}={'win' if way[text] > 0 else 'loss'}" for text in way)
                 each = each.supposing(_in_words(coding), results=coding)
@@ -256,7 +261,7 @@ def _codings(values: Floats, name: str, sides: Sides) -> dict[str, str]:
     points = name in usual.CHOICES or bool(is_named_so)
     is_choice = points or (is_placed and top <= 1 and not says_won)
     if low < 0:
-        if (low in _NO_ANSWER or (low == -1 and points and top > 1)) and top > low:
+        if (low in usual.NO_ANSWER or (low == -1 and points and top > 1)) and top > low:
             answers = np.unique(rest := values[values > low])
             is_apart = low == -1 or abs(answers).max() < -low / 4
             if is_apart and len(answers) <= 11 and not (answers % 1).any():

@@ -8,17 +8,26 @@ import polars as pl
 
 from chainproof import links
 from chainproof.data.reading import vocabulary as usual
-from chainproof.data.reading.options import Question
-from chainproof.data.reading.table import Cells, Table
+from chainproof.data.reading.options import Question, either
+from chainproof.data.reading.table import Cells, Table, tidy
 from chainproof.errors import InputError
 from chainproof.runtime.arrays import Mask
 
 
-def looks(names: Sequence[str]) -> pl.Series:
-    """Names without their letter case, spacing and typography, and 7.0 as 7."""
+def looks(names: Sequence[str] | pl.Series) -> pl.Series:
+    """Names without letter case, spacing or typography, and numbers as a float holds them."""
     text = pl.Series(names, dtype=pl.String).str.normalize("NFKC").str.to_lowercase()
+    is_rounded = text.str.contains(r"^([1-9]\d{15,}(\.0+)?|\d(\.\d+)?e\+\d\d)$")
+    text = text.cast(float, strict=False).cast(str).zip_with(is_rounded, text)
     text = text.str.replace_all(r"[\s\p{Cc}\p{Cf}]|^(\d+)\.0+$", "${1}")
     return text.str.replace_many(list("‘’“”–—ßς"), [*"''\"\"--", "ss", "σ"])
+
+
+def byes(table: Table, cells: Cells) -> Mask:
+    """Where a name stands for no opponent. A node of a graph is always a subject."""
+    labels = pl.Series([str(table.labels.get(text, text)) for text in cells.values]).cast(str)
+    is_bye = labels.str.contains(usual.A_BYE) & (table.options.byes != "keep" and not table.graph)
+    return is_bye.to_numpy()[cells.codes]
 
 
 def one_spelling(table: Table, cells: Cells, live: Mask | slice = slice(None)) -> Cells:
@@ -35,7 +44,8 @@ def one_spelling(table: Table, cells: Cells, live: Mask | slice = slice(None)) -
             alike.append(f"{cells.values[new[code]][:80]!r} and {cells.values[code][:80]!r}")
     cause = f"These names look alike: {'; '.join(alike[:3])}{'; ..' * (len(alike) > 3)}."
     if alike and way is None:
-        raise Question.of(cause, "similar_names", merge="they are one subject", keep="they differ")
+        answers = either("similar_names", merge="they are one subject", keep="they differ")
+        raise Question(cause, answers)
     table.notes += [f"{cause} They were merged, as asked."] * bool(alike)
     return Cells(cells.values, new[cells.codes])
 
@@ -47,7 +57,7 @@ def names_by_id(table: Table) -> dict[str, str]:
     ids = table.cells(first := [*table.find(["id"]), 0][0])
     names = table.cells([*table.find(["name"]), int(not first)][0])
     found: dict[str, str] = {}
-    for row in table.live.nonzero()[0].tolist():
+    for row in np.flatnonzero(table.live).tolist():
         if found.setdefault(ids[row], names[row]) != names[row]:
             raise InputError(f"{table.at(row)} gives the id {ids[row]!r} a second name.")
     return {text: name for text, name in found.items() if name}
@@ -94,11 +104,21 @@ class Sides:
         if family == "venue" and (a > b or "opponent" in self.keys):
             # A table that leads with the visitor may give results from either side.
             self.is_clear = options.a is not None and bool(options.given("outcome", "wins"))
-        if options.byes != "keep" and not table.graph:
-            is_bye = table.cells(a, b).where(lambda name: bool(usual.A_BYE.fullmatch(name)))
-            table.leave_out(is_bye[0] | is_bye[1], "a bye")
+        table.leave_out(np.logical_or(*byes(table, table.cells(a, b))), "a bye")
         cells = one_spelling(table, table.cells(a, b), table.live)
         self.names, (self.a, self.b) = cells.values, cells.codes
+
+    def are_named_in(self, column: int, pair: Sequence[int]) -> bool:
+        """Whether nearly all that a column says, in its first rows, is said by one of `pair`."""
+        rows = np.flatnonzero(self.table.live[:100_000])[:1000]
+        texts, a, b = (looks(tidy(self.table.load(each)[rows])) for each in (column, *pair))
+        is_name = ((texts == a) | (texts == b)) & (texts != "")
+        # Small numbers match a few ids by chance.
+        if (2 / max(len(self.names), 2)) ** int(is_name.sum()) > usual.CHANCE:
+            is_name &= texts.str.contains(r"\p{L}|\d{3}")
+        is_said = ~texts.is_in([*usual.NO_RESULT, *usual.TIE_WORDS]) | is_name
+        is_copy = len(rows) >= 10 and (texts.equals(a) or texts.equals(b))
+        return 5 * is_name.sum() > 4 * is_said.sum() and not is_copy
 
     def partners(self, forms: list[str]) -> list[list[int]]:
         """The free columns of these forms, one about a and one about b."""

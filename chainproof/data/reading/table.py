@@ -10,7 +10,7 @@ import polars as pl
 
 from chainproof.data.labels import distinct, renumber
 from chainproof.data.reading.account import MOST_LINES_KEPT, LeftOut, Reading
-from chainproof.data.reading.options import Question, ReadOptions
+from chainproof.data.reading.options import Answers, Question, ReadOptions, either
 from chainproof.data.reading.vocabulary import NO_RESULT, key
 from chainproof.errors import InputError, unknown_name
 from chainproof.runtime.arrays import Floats, Indices, Mask
@@ -57,6 +57,9 @@ def tidy(series: pl.Series) -> pl.Series:
     text = series.cast(pl.String).fill_null("")
     if series.dtype.is_float() or series.dtype.is_decimal():
         # An id is the same whatever the type of its column.
+        if series.dtype.is_float() and (is_large := series.abs().fill_null(0) >= 2**24).any():
+            whole = series.cast(pl.Int128, strict=False).cast(pl.String)
+            text = whole.zip_with(is_large & (series % 1 == 0) & whole.is_not_null(), text)
         return text.str.replace(r"\.0*$|^NaN$|(\.\d*[1-9])0+$", "${1}")
     # Polars keeps the quotes of a cell that follows a space.
     text = text.str.replace(r'^ +"([^"]*)" *$', "${1}").str.replace_all("[\u00a0\u202f]", " ")
@@ -68,6 +71,7 @@ class Table:
 
     `load` gives a column, and `find_lines` the line of each row. `labels` maps the text of a
     subject to what it is to be called. `graph` is "directed" or "undirected" for a graph's edges.
+    `titles` holds whatever is written above the table.
     """
 
     def __init__(self, source: str, headers: list[str], height: int, load: Any, unit: str = "row"):
@@ -75,14 +79,16 @@ class Table:
         self.load: Callable[[int], pl.Series] = functools.cache(load)
         self._cells: dict[tuple[int, ...], Cells] = {}
         self.find_lines: Callable[[], np.ndarray] = lambda: np.arange(1, height + 1)
-        self.options, self.separator, self.has_header, self.graph = ReadOptions(), ",", True, ""
+        self.options, self.separator, self.has_header = ReadOptions(), ",", True
+        self.layout = self.graph = ""
         self.labels: Mapping[str, Hashable] = {}
         self.notes: list[str] = []
+        self.titles: list[str] = []
         self.roles: dict[int, str] = {}
         self.meanings: dict[str, float] = {}
         self.left_out: list[LeftOut] = []
         self.keys = {column: key(header) for column, header in enumerate(headers)}
-        self.live = ~self.mask(self._rows_matching([""] * len(headers)))
+        self.live = np.ones(height, np.bool_)
 
     def named(self, name: object) -> int:
         """The column that a user means."""
@@ -131,14 +137,68 @@ class Table:
             self._cells[columns] = Cells(found.values, found.codes.reshape(shape))
         return self._cells[columns]
 
+    def matches(self, column: int, pattern: str) -> Mask:
+        """The rows in whose cell a regular expression is found."""
+        return self.series(column).cast(pl.String).str.contains(pattern).fill_null(False).to_numpy()
+
+    def numbers(self, column: int, words: Mapping[str, float] | None = None) -> Floats:
+        """A column in which each cell is a finite number, or one of `words` in any letter case."""
+        values = self.parse_numbers(column, series := self.series(column))
+        if (wrong := ~np.isfinite(values)).any() and words:
+            cells = Cells.of(series.filter(wrong).cast(pl.String).str.to_lowercase())
+            values[wrong] = cells.translated(words)
+            wrong[wrong.copy()] = ~cells.where(words.__contains__)
+        self.refuse(wrong, column, ", where a finite number is needed.")
+        return values
+
+    def counts(self, column: int, words: Mapping[str, float] | None = None) -> Floats:
+        values = self.numbers(column, words)
+        self.refuse(values < 0, column, ", which cannot be negative.")
+        return values
+
+    def coded(self, column: int, words: Mapping[str, float]) -> Floats:
+        """A column of a few numbers or `words`. NaN stands where a cell is neither."""
+        cells = self.cells(column)
+        meanings = zip(cells.values, self.parse_numbers(column, cells.values), strict=True)
+        return cells.translated(
+            {text: words.get(text.casefold(), value) for text, value in meanings}
+        )
+
+    def parse_numbers(self, column: int, cells: pl.Series | list[str]) -> Floats:
+        """Read some cells of a column. NaN stands where a cell is not a number."""
+        series, mark = pl.Series(cells), self.options.decimal
+        is_number = series.dtype.is_numeric() or series.dtype == pl.Boolean
+        if is_number or (series.dtype == pl.String and self.separator != ";" and mark != "comma"):
+            plain = series.cast(pl.Float64, strict=False)
+            if plain.null_count() == series.null_count():
+                return plain.to_numpy(writable=True)
+        text = tidy(series).str.normalize("NFKC").str.replace("−", "-")
+        text = text.str.replace_all(r"(\d)[ '](\d{3})", "${1}${2}")
+        group, point = ".," if (mark or self._decimal_mark(column, text)) == "comma" else ",."
+        is_grouped = text.str.contains(_GROUPED.format(group, point))
+        text = text.str.replace_all(group, "", literal=True).zip_with(is_grouped, text)
+        text = text.str.replace(point, ".", literal=True)
+        return text.cast(pl.Float64, strict=False).to_numpy(writable=True)
+
+    def _decimal_mark(self, column: int, text: pl.Series) -> str:
+        """The mark that the column's own numbers prove. 1,234 alone proves nothing."""
+        marked = text.filter(text.str.contains(r"^[-+]?[\d.,]*[.,]\d+([eE][-+]?\d+)?$"))
+        certain = marked.filter(~marked.str.contains(r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"))
+        if certain.str.contains(r"^[^,]*,[^,.]*$|\..*\.").any():
+            return "comma"
+        # Only files with semicolons come from places that write a thousand as 1.000.
+        doubts = marked if self.separator == ";" else marked.filter(marked.str.contains(","))
+        if certain.is_empty() and not doubts.is_empty():
+            ways = either("decimal", comma="a comma is the decimal mark", point="a point is")
+            self.refuse(
+                self.matches(column, "[.,，．]"), column, ": a decimal, or thousands.", ways
+            )
+        return "point"
+
     def text(self, column: int, row: int) -> str:
         """One cell, cut short for a message."""
         series = self.load(column).slice(row, 1)
         return tidy(series)[0][:80] if is_flat(series) else "..."
-
-    def quote(self, column: int, row: int) -> str:
-        text = self.text(column, row)
-        return f"{repr(text) if text else 'nothing'} under {self.headers[column][:80]!r}"
 
     def first(self, rows: Mask) -> int | None:
         """The first of these rows that is still being read."""
@@ -147,9 +207,15 @@ class Table:
     def at(self, row: int | np.integer) -> str:
         return f"{self.unit.capitalize()} {self.find_lines()[row]} of {self.source}"
 
-    def refuse(self, rows: Mask, column: int, problem: str) -> None:
+    def refuse(
+        self, rows: Mask, columns: int | list[int], problem: str, answers: Answers | None = None
+    ) -> None:
+        """Stop at the first of these rows and quote its cells. `answers` make it a question."""
         if (row := self.first(rows)) is not None:
-            raise InputError(f"{self.at(row)} has {self.quote(column, row)}{problem}")
+            cells = ((self.text(c, row), self.headers[c][:80]) for c in np.ravel(columns)[:6])
+            quoted = (f"{repr(text) if text else 'nothing'} under {name!r}" for text, name in cells)
+            cause = f"{self.at(row)} has {', '.join(quoted)}{problem}"
+            raise InputError(cause) if answers is None else Question(cause, answers)
 
     def leave_out(self, rows: Mask, reason: str) -> None:
         if self.first(rows) is not None:
@@ -163,10 +229,10 @@ class Table:
             raise InputError(f"There are no comparisons in {self.source}. {why}")
 
     def leave_out_furniture(self) -> None:
-        """Leave out a header repeated where files were joined, and a last row of totals."""
-        is_telling = self.has_header and any(len(header) > 1 for header in self.headers)
-        again = self.mask(self._rows_matching(self.headers) if is_telling else [])
-        self.leave_out(again, "the header again")
+        """Leave out empty rows, a header repeated where files were joined, and last totals."""
+        self.leave_out(self.holding([""] * len(self.headers)), "nothing but lists or blanks")
+        if self.has_header and any(len(header) > 1 for header in self.headers):
+            self.leave_out(self.holding(self.headers), "the header again")
         last = self.live.tobytes().rfind(1)
         texts = [key(self.text(column, last)) for column in list(self.keys)[:50]]
         if [text for text in texts if text[:1].isalpha()] in _TOTALS:
@@ -181,7 +247,7 @@ class Table:
         names = [self.headers[column][:60] or "(unnamed)" for column in columns]
         return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
 
-    def reading(self, layout: str) -> Reading:
+    def reading(self) -> Reading:
         columns: dict[str, list[int]] = {}
         for column, role in self.roles.items():
             columns.setdefault(role, []).append(column)
@@ -190,9 +256,11 @@ class Table:
         notes = (*self.notes, f"Columns not used: {unused}.") if unused else tuple(self.notes)
         rows, left_out = int(self.live.sum()), tuple(self.left_out)
         rows += sum(part.rows for part in left_out)
-        return Reading(self.source, layout, rows, self.unit, roles, self.meanings, left_out, notes)
+        about = self.source, self.layout, rows, self.unit
+        return Reading(*about, roles, self.meanings, left_out, notes)
 
-    def _rows_matching(self, texts: list[str]) -> np.ndarray:
+    def holding(self, texts: list[str]) -> Mask:
+        """The rows whose cells are these texts."""
         # Few rows survive the first column, so the others cost almost nothing.
         series = self.load(0) if texts else pl.Series()
         rows = series.is_null().arg_true()
@@ -204,7 +272,7 @@ class Table:
                 rows = rows.filter(series.str.strip_chars().fill_null("") == text)
             elif len(rows):
                 rows = rows.filter(series.is_null() & (not text))
-        return rows.to_numpy()
+        return self.mask(rows)
 
 
 def row_hashes(columns: Iterable) -> pl.Series:
@@ -213,59 +281,3 @@ def row_hashes(columns: Iterable) -> pl.Series:
 
 def is_flat(series: pl.Series) -> bool:
     return not (series.dtype.is_nested() or series.dtype in (pl.Object, pl.Binary, pl.Duration))
-
-
-def numbers(table: Table, column: int, words: Mapping[str, float] | None = None) -> Floats:
-    """A column in which each cell is a finite number, or one of `words` in any letter case."""
-    values = parse_numbers(table, column, series := table.series(column))
-    if (wrong := ~np.isfinite(values)).any() and words:
-        cells = Cells.of(series.filter(wrong).cast(pl.String).str.to_lowercase())
-        values[wrong] = cells.translated(words)
-        wrong[wrong.copy()] = ~cells.where(words.__contains__)
-    table.refuse(wrong, column, ", where a finite number is needed.")
-    return values
-
-
-def counts(table: Table, column: int, words: Mapping[str, float] | None = None) -> Floats:
-    values = numbers(table, column, words)
-    table.refuse(values < 0, column, ", which cannot be negative.")
-    return values
-
-
-def coded(table: Table, column: int, words: Mapping[str, float]) -> Floats:
-    """A column of a few numbers or `words`. NaN stands where a cell is neither."""
-    cells = table.cells(column)
-    meanings = zip(cells.values, parse_numbers(table, column, cells.values), strict=True)
-    return cells.translated({text: words.get(text.casefold(), value) for text, value in meanings})
-
-
-def parse_numbers(table: Table, column: int, cells: pl.Series | list[str]) -> Floats:
-    """Read some cells of a column. NaN stands where a cell is not a number."""
-    series, mark = pl.Series(cells), table.options.decimal
-    is_number = series.dtype.is_numeric() or series.dtype == pl.Boolean
-    if is_number or (series.dtype == pl.String and table.separator != ";" and mark != "comma"):
-        plain = series.cast(pl.Float64, strict=False)
-        if plain.null_count() == series.null_count():
-            return plain.to_numpy(writable=True)
-    text = tidy(series).str.normalize("NFKC").str.replace("−", "-")
-    text = text.str.replace_all(r"(\d)[ '](\d{3})", "${1}${2}")
-    group, point = ".," if (mark or _decimal_mark(table, column, text)) == "comma" else ",."
-    is_grouped = text.str.contains(_GROUPED.format(group, point))
-    text = text.str.replace_all(group, "", literal=True).zip_with(is_grouped, text)
-    text = text.str.replace(point, ".", literal=True)
-    return text.cast(pl.Float64, strict=False).to_numpy(writable=True)
-
-
-def _decimal_mark(table: Table, column: int, text: pl.Series) -> str:
-    """The mark that the column's own numbers prove. 1,234 alone proves nothing."""
-    marked = text.filter(text.str.contains(r"^[-+]?[\d.,]*[.,]\d+([eE][-+]?\d+)?$"))
-    certain = marked.filter(~marked.str.contains(r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"))
-    if certain.str.contains(r"^[^,]*,[^,.]*$|\..*\.").any():
-        return "comma"
-    # Only files with semicolons come from places that write a thousand as 1.000.
-    doubts = marked if table.separator == ";" else marked.filter(marked.str.contains(","))
-    if certain.is_empty() and not doubts.is_empty():
-        row = table.first(table.cells(column).where(doubts[0].__eq__)) or 0
-        cause = f"{table.at(row)} has {table.quote(column, row)}: a decimal, or thousands."
-        raise Question.of(cause, "decimal", comma="a comma is the decimal mark", point="a point is")
-    return "point"

@@ -8,6 +8,8 @@ import unicodedata
 from collections.abc import Collection, Iterable
 
 _each = str.split
+# A pattern that is less likely than this is not put down to chance.
+CHANCE = 0.05
 
 # Marks tell a column about the first side from its partner about the second. Columns belong
 # together only within a family: nothing says whether `score1` is the home side's.
@@ -69,7 +71,16 @@ ORDERS = _each("order ranking")
 _PLACE = re.compile(r"(?:rank|place|position|pos|choice)(\d{1,6})|(\d{1,6})(?:st|nd|rd|th)\D*")
 _ORDINALS = _each("first second third fourth fifth sixth seventh eighth ninth tenth")
 
+# Words that say nothing of which way a win matrix runs, and what may be said with the others.
+NEUTRAL_WORDS = {*_KINDS, *_RANKED, *_EVENTS, *SEASONS}
+NEUTRAL_WORDS |= {*_each("index id unnamed level sheet sep the of in and v result head to league")}
+NEUTRAL_WORDS |= {*_each("matrix table cross crosstable pairwise comparison count number ladder")}
+_WON = "(wins?|winners?|winning|won|beats?)"
+ROWS_WON = rf"(wins?)?|(row )?rows?( {_WON}( over| against)?)?( col(umn)?s?)?( los(ers?|ing))?"
+
 NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null", "\\n", "-", "*", "?"}
+# What surveys write for no answer.
+NO_ANSWER = (-9, -99, -999, -9999)
 UNPLAYED = {*_each("postponed ppd cancelled canceled abandoned void unplayed scheduled tbd")}
 UNPLAYED |= {"suspended", "no result", "not played", "no contest"}
 # Beside a score of 0-0, these too say that there was no game.
@@ -84,7 +95,7 @@ TIE_WORDS |= {"tie (inconsistent)", "tievote", "bothbad_vote"}
 A_DRAW = (
     r"(?i)^\s*((majority|split|unanimous|technical) )?(drawn?|tied?)( ?[(:,].*| (-|by) .*)?\s*$"
 )
-A_BYE = re.compile(r"(?i)\W*bye( ?\d+| week)?\W*")
+A_BYE = r"(?i)^\W*bye( ?\d+| week)?\W*$"
 TRUTH = {"true": 1, "t": 1, "yes": 1, "y": 1, "false": 0, "f": 0, "no": 0, "n": 0}
 VENUES = {"h": 1, "home": 1, "neutral": 0, "n": 0, "a": -1, "away": -1}
 

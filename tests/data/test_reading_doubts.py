@@ -1,0 +1,199 @@
+"""Headings, scores, names and ids that could mean something else are never passed over."""
+
+import io
+import itertools
+import zipfile
+
+import pandas as pd
+import polars as pl
+import pytest
+import xlsxwriter
+from data.tables import offers, orders, read, tally
+
+from chainproof import InputError, read_comparisons
+from chainproof.data import read_edges
+from chainproof.runtime import memory
+
+WON, TIED, LOST = (("P", "Q", outcome) for outcome in (1, 0, -1))
+MATRIX = ",P,Q\nP,-,1\nQ,4,-\n"
+PAIRS = list(itertools.combinations("PQRS", 2))
+
+
+def totals(text, cause, **given):
+    return {typed: data.graph.total for typed, data in offers(text, cause, **given).items()}
+
+
+def workbook(name, text):
+    with xlsxwriter.Workbook(content := io.BytesIO()) as book:
+        sheet = book.add_worksheet(name)
+        for at, line in enumerate(text.splitlines()):
+            sheet.write_row(at, 0, line.split(","))
+    return content.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        *((corner + MATRIX, "m.csv") for corner in ("Dominated", "Verlierer", "L\\W", "<")),
+        ("Column beats row\n" + MATRIX, "m.csv"),
+        (",Winner,\n" + MATRIX, "m.csv"),
+        ("# times displaced\n" + MATRIX, "m.csv"),
+        (MATRIX + "# rows gave way\n", "m.csv"),
+        (MATRIX, "losses.csv"),
+        (workbook("Defeats", MATRIX), "m.xlsx"),
+        (workbook("Sheet1", "Submissions\n" + MATRIX), "m.xlsx"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "workbook",
+)
+def test_a_heading_that_may_turn_a_matrix_round_is_asked_about(text, name):
+    ways = offers(text, "is headed", name=name)
+    assert tally(ways["--rows losers"]) == {WON: 4, LOST: 1}
+    assert tally(ways["--rows winners"]) == {WON: 1, LOST: 4}
+    assert read(text, name=name, reader=read_edges).total == 5
+
+
+@pytest.mark.parametrize(
+    "heading", ["Team name", "Unnamed: 0", "winner", "Results 2024\n", "Row beats column\n"]
+)
+def test_a_heading_that_is_understood_needs_no_option(heading):
+    assert tally(read(heading + MATRIX)) == {WON: 1, LOST: 4}
+
+
+def test_the_name_of_a_frames_columns_is_a_heading():
+    frame = pd.DataFrame([[0, 1], [4, 0]], [*"PQ"], [*"PQ"]).rename_axis(columns="winner")
+    with pytest.raises(InputError, match="--rows losers"):
+        read_comparisons(frame)
+
+
+@pytest.mark.parametrize("score", ["-1,3", "0,-99"])
+def test_one_score_may_stand_for_none(score):
+    ways = totals(f"a,b,score_a,score_b\nP,Q,2,0\nP,Q,{score}\n", "Line 3 .* no score")
+    assert ways == {"--placeholders drop": 1, "--placeholders keep": 2}
+
+
+def season(column, played, fixture, points=0):
+    """Eight games, of which one ended 0-0 if scores are low, and fixtures among them."""
+    rows = [f"P,Q,{points + k % 3},{points + k // 4},{played.format(k + 1)}" for k in range(8)]
+    return "\n".join([f"home,away,hg,ag,{column}", *rows[:4], fixture, *rows[4:]]) + "\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        season("attendance", "90{}", "P,Q,0,0,"),
+        season("attendance", "90{}", "P,Q,0,0,NA"),
+        season("Stand", "beendet", "P,Q,0,0,geplant"),
+        season("round", "{}", "P,Q,0,0,4", points=80),
+        season("date", "2024-03-0{}", "P,Q,0,0,2024-05-01\n" * 3),
+        "home,away,score\n" + "P,Q,2-1\n" * 8 + "P,Q,0-0\n" * 2,
+        "home,away,hg,ag,home_win\n" + "P,Q,0,0,0\n" * 2 + "P,Q,2,1,1\n" * 8,
+    ],
+)
+def test_nil_all_that_is_unlike_the_games_played_is_asked_about(text):
+    ways = totals(text, "may stand for no score")
+    assert ways["--placeholders drop"] == 8 < ways["--placeholders keep"]
+
+
+def test_nil_all_that_is_like_the_games_played_is_a_tie():
+    assert read(season("attendance", "90{}", "P,Q,0,0,850")).graph.total == 9
+    text = "home,away,hg,ag,result\n" + "P,Q,2,1,H\n" * 8 + "P,Q,0,0,D\n" * 3
+    assert tally(read(text)) == {WON: 8, TIED: 3}
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        (",P,BYE,Q\nP,-,1,1\nBYE,0,-,0\nQ,4,1,-\n", {}),
+        (",P,Q,Bye\nP,-,1,1\nQ,4,-,1\n", {}),
+        ("P,BYE,Q\n0,1,1\n0,0,0\n4,1,0\n", {"layout": "matrix"}),
+    ],
+)
+def test_a_bye_in_a_matrix_is_no_subject(text, options):
+    data = read(text, **options)
+    assert tally(data) == {WON: 1, LOST: 4}
+    assert "bye" in repr(data.reading).lower()
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("first,second,third,fourth\nP,BYE,Q,Bye\n", {}),
+        ("race,driver,position\n1,P,1\n1,Q,2\n1,BYE,3\n", {}),
+        ("order\nP > Q > (bye)\n", {}),
+        ("P,Q,BYE\n1,2,3\n", {"layout": "ranks"}),
+    ],
+)
+def test_a_bye_takes_no_place(text, options):
+    data = read(text, **options)
+    assert (orders(data), "bye" in repr(data.reading)) == ([(["P"], {"Q"}, 1)], True)
+    assert read(text, byes="keep", similar_names="keep", **options).n > 2
+
+
+def log(header, first, second):
+    games = enumerate(PAIRS * 2, 10)
+    rows = (f"{first.format(k)},{a},{b},W\n{second.format(k)},{b},{a},L\n" for k, (a, b) in games)
+    return f"{header},result\n{''.join(rows)}"
+
+
+@pytest.mark.parametrize("sides", ["team,opponent", "player1,player2"])
+@pytest.mark.parametrize("extra", [0, 1])
+@pytest.mark.parametrize(
+    ("column", "first", "second"),
+    [
+        ("timestamp", "2024-03-{} 10:00:01", "2024-03-{} 10:00:07"),
+        ("timestamp", "17{}000001", "17{}000007"),
+        ("game_id", "{}0", "{}1"),
+        ("id", "{}0", "{}1"),
+    ],
+)
+def test_each_side_may_have_its_own_clock_and_ids(column, first, second, sides, extra):
+    text = log(f"{column},{sides}", first, second) + f"{first.format(30)},P,Q,L\n" * extra
+    ways = totals(text, "mirrors another row")
+    assert ways == {"--mirrored merge": 12 + extra, "--mirrored keep": 24 + extra}
+
+
+def test_times_on_different_days_are_different_games():
+    text = log("timestamp,team,opponent", "2024-03-{} 10:00", "2024-09-{} 10:00")
+    assert read(text).graph.total == 24
+
+
+def test_home_and_away_on_one_date_may_be_one_game():
+    text = log("date,home,away", "2024-03-{}", "2024-03-{}")
+    assert totals(text, "mirrors another row")["--mirrored merge"] == 12
+
+
+@pytest.mark.parametrize("kind", [pl.Float64, pl.Float32])
+def test_a_large_whole_float_is_the_same_id_as_the_integer(kind):
+    large = 10**17 if kind == pl.Float64 else 2**60
+    frame = pl.DataFrame({"winner": pl.Series([large, 7]).cast(kind), "loser": [7, large]})
+    assert read_comparisons(frame).subjects == (str(large), "7")
+
+
+@pytest.mark.parametrize("rounded", ["1e+17", "1E+17", "100000000000000000.0"])
+def test_an_id_that_a_float_may_have_rounded_is_asked_about(rounded):
+    ways = offers(f"winner,loser\n{rounded},7\n7,100000000000000003\n", "look alike")
+    assert [data.n for data in ways.values()] == [2, 3]
+
+
+def test_winners_given_by_numeric_id_must_agree():
+    rows = [(a, b, 2, 1, a) for a, b in itertools.combinations(range(1, 5), 2)] + [(3, 4, 2, 1, 4)]
+    text = "".join(",".join(map(str, row)) + "\n" for row in rows)
+    ways = offers("a,b,score_a,score_b,champ\n" + text, "Line 8 .* under 'champ'")
+    assert [data.outcome[-1] for data in ways.values()] == [-1, 1]
+    named = "".join(f"T{line[0]},T{line[2]},{line}\n" for line in text.splitlines())
+    ways = offers("home,away,home_id,away_id,hg,ag,champ\n" + named, "Line 8 .* under 'champ'")
+    assert ways["--a home_id --b away_id --outcome champ"].outcome[-1] == -1
+    assert read("a,b,score_a,score_b,round\n1,2,0,1,1\n1,2,3,1,2\n").graph.total == 2
+
+
+def test_the_rule_of_a_markdown_table_is_no_game():
+    assert tally(read("| winner | loser |\n|:---|---:|\n| P | Q |\n")) == {WON: 1}
+
+
+def test_a_workbook_that_unpacks_beyond_memory_is_refused(monkeypatch):
+    content = io.BytesIO(workbook("Games", "winner,loser\nP,Q"))
+    with zipfile.ZipFile(content, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/worksheets/sheet2.xml", b" " * 2**26)
+    monkeypatch.setattr(memory, "available_memory", lambda: 2**27)
+    with pytest.raises(InputError, match="GB of memory"):
+        read(content.getvalue(), name="games.xlsx")
