@@ -197,3 +197,17 @@ def test_a_workbook_that_unpacks_beyond_memory_is_refused(monkeypatch):
     monkeypatch.setattr(memory, "available_memory", lambda: 2**27)
     with pytest.raises(InputError, match="GB of memory"):
         read(content.getvalue(), name="games.xlsx")
+
+
+def test_a_last_full_stop_makes_no_new_subject():
+    assert [data.n for data in offers("winner,loser\nP,Jr\nJr.,P\n", "alike").values()] == [2, 3]
+
+
+def test_a_missing_race_is_no_race():
+    with pytest.raises(InputError, match=r"Line 2 .* 'NaN' under 'race'"):
+        read("race,driver,position\nNaN,P,1\n1,Q,2\n1,R,3\n")
+
+
+def test_a_byte_that_is_not_utf_8_is_found_far_down():
+    with pytest.raises(InputError, match=r"Line 300002 .* not UTF-8"):
+        read(("winner,loser\n" + "É,Q\n" * 300_000).encode() + b"\xe9,Q\n")

@@ -68,7 +68,8 @@ def _by_row(table: Table, ids: list[int], item: int, places: list[int]) -> Ranki
     positions = table.counts(places[0], _POSITIONS)
     table.leave_out(np.isnan(positions), "no position")
     for column in (*ids, item):
-        table.refuse(table.cells(column).where("".__eq__), column, ", which cannot be blank.")
+        is_blank = table.cells(column).where(("", "NaN", "n/a", "N/A", "#N/A").__contains__)
+        table.refuse(is_blank, column, ", which cannot be blank.")
     rankings, rows = _told_apart(table, ids, positions), np.flatnonzero(table.live)
     entries = pl.DataFrame({"row": rows, "ranking": rankings[rows], "position": positions[rows]})
     entries = _placed(table, entries.with_columns(item=table.cells(item).codes[rows]))
@@ -160,7 +161,8 @@ def _rankings(table: Table, layout: str, names: list[str], entries: pl.DataFrame
         table.notes.append(f"A bye takes no place. Byes left out: {is_bye.sum():,}.")
     entries = entries.with_columns(item=one_spelling(table, items, ~is_bye).codes).filter(~is_bye)
     entries = entries.sort("ranking", "position", maintain_order=True)
-    for again in entries.filter(~pl.struct("ranking", "item").is_first_distinct())[:1].to_dicts():
+    pairs = entries["ranking"].cast(pl.Int64) * len(names) + entries["item"]
+    for again in entries.filter(~pairs.is_first_distinct())[:1].to_dicts():
         where, name = table.at(again["row"]), names[again["item"]][:80]
         raise InputError(f"{where} lists {name!r} a second time in one ranking.")
     entries = _kept(table, _without_ties(table, names, entries), "no two items in order")

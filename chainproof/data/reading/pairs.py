@@ -14,13 +14,7 @@ from chainproof.data.reading.games import MEETINGS, MIRROR_ANSWERS, read_counts,
 from chainproof.data.reading.options import Question, either
 from chainproof.data.reading.results import ResultColumn, Results, is_chess
 from chainproof.data.reading.subjects import Sides
-from chainproof.data.reading.table import (
-    BLANKS,
-    Table,
-    is_flat,
-    row_hashes,
-    tidy,
-)
+from chainproof.data.reading.table import BLANKS, Table, is_flat, row_hashes, tidy
 from chainproof.errors import InputError
 from chainproof.runtime.arrays import Mask
 

@@ -43,7 +43,7 @@ class File(NamedTuple):
     def read(self, size: int = -1) -> bytes:
         if isinstance(self.content, bytes):
             return self.content if size < 0 else self.content[:size]
-        require_memory(3 * self.content.stat().st_size * (size < 0), f"Reading {self.name}")
+        require_memory(2 * self.content.stat().st_size * (size < 0), f"Reading {self.name}")
         with self.content.open("rb") as stream:
             return stream.read(size)
 
@@ -111,15 +111,19 @@ def _as_utf8(file: File, encoding: str | None) -> bytes:
     """A file's text, with no byte-order mark. Files that were joined have one at each joint."""
     data, line, mark = file.read(), 1, codecs.BOM_UTF8
     try:
-        if encoding or not data.isascii():
+        if encoding:
             require_memory(8 * len(data), f"Reading {file.name}")
-            text = data.decode(encoding or "UTF-8")
-            data = text.encode(errors="replace") if encoding else data
+            data = data.decode(encoding).encode(errors="replace")
+        # Checked a part at a time, since text takes up to four bytes for each character.
+        for part in re.finditer(rb"(?s).{1,999999}[^\n]*", b"" if data.isascii() else data):
+            line += part[0].decode().count("\n")
+        if data.startswith(mark):
             data = data.removeprefix(mark).replace(b"\n" + mark, b"\n")
         if b"\0" not in data[:100]:
             return data
+        line = 1
     except UnicodeDecodeError as error:
-        line += data.count(b"\n", 0, error.start)
+        line += error.object.count(b"\n", 0, error.start)
     except (LookupError, ValueError):
         raise InputError(f"Unknown encoding {str(encoding)[:80]!r}.") from None
     advice = "Name its encoding, such as --encoding cp1252 or --encoding utf-16."

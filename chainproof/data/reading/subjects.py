@@ -19,7 +19,7 @@ def looks(names: Sequence[str] | pl.Series) -> pl.Series:
     text = pl.Series(names, dtype=pl.String).str.normalize("NFKC").str.to_lowercase()
     is_rounded = text.str.contains(r"^([1-9]\d{15,}(\.0+)?|\d(\.\d+)?e\+\d\d)$")
     text = text.cast(float, strict=False).cast(str).zip_with(is_rounded, text)
-    text = text.str.replace_all(r"[\s\p{Cc}\p{Cf}]|^(\d+)\.0+$", "${1}")
+    text = text.str.replace_all(r"[\s\p{Cc}\p{Cf}]|^(\d+)\.0+$|\.$", "${1}")
     return text.str.replace_many(list("‘’“”–—ßς"), [*"''\"\"--", "ss", "σ"])
 
 
@@ -111,8 +111,11 @@ class Sides:
     def are_named_in(self, column: int, pair: Sequence[int]) -> bool:
         """Whether nearly all that a column says, in its first rows, is said by one of `pair`."""
         rows = np.flatnonzero(self.table.live[:100_000])[:1000]
-        texts, a, b = (looks(tidy(self.table.load(each)[rows])) for each in (column, *pair))
+        cells = looks(tidy(pl.concat(self.table.load(c)[rows].cast(str) for c in (column, *pair))))
+        texts, a, b = (cells.slice(at * len(rows), len(rows)) for at in range(3))
         is_name = ((texts == a) | (texts == b)) & (texts != "")
+        if not is_name.any():
+            return False
         # Small numbers match a few ids by chance.
         if (2 / max(len(self.names), 2)) ** int(is_name.sum()) > usual.CHANCE:
             is_name &= texts.str.contains(r"\p{L}|\d{3}")

@@ -159,10 +159,8 @@ class Table:
     def coded(self, column: int, words: Mapping[str, float]) -> Floats:
         """A column of a few numbers or `words`. NaN stands where a cell is neither."""
         cells = self.cells(column)
-        meanings = zip(cells.values, self.parse_numbers(column, cells.values), strict=True)
-        return cells.translated(
-            {text: words.get(text.casefold(), value) for text, value in meanings}
-        )
+        parsed = zip(cells.values, self.parse_numbers(column, cells.values), strict=True)
+        return cells.translated({text: words.get(text.casefold(), n) for text, n in parsed})
 
     def parse_numbers(self, column: int, cells: pl.Series | list[str]) -> Floats:
         """Read some cells of a column. NaN stands where a cell is not a number."""
@@ -190,9 +188,7 @@ class Table:
         doubts = marked if self.separator == ";" else marked.filter(marked.str.contains(","))
         if certain.is_empty() and not doubts.is_empty():
             ways = either("decimal", comma="a comma is the decimal mark", point="a point is")
-            self.refuse(
-                self.matches(column, "[.,，．]"), column, ": a decimal, or thousands.", ways
-            )
+            self.refuse(self.matches(column, "[.,，]"), column, ": a decimal, or thousands.", ways)
         return "point"
 
     def text(self, column: int, row: int) -> str:
