@@ -226,8 +226,8 @@ def _leave_out_fixtures(table: Table, scores: Results, others: list[Results]) ->
         rows = np.flatnonzero(is_nil)[is_new.to_numpy()]
         table.leave_out(table.mask(rows[own.str.contains(sign).to_numpy()]), "no result")
         # Every game that was played has an attendance, or one of a few marks such as FT.
-        is_unlike = own.str.to_lowercase().is_in(_NOTHING) | bool(len(played) <= min(3, n / 3))
-        is_odd |= table.mask(rows[is_unlike.to_numpy() & (n >= 3)])
+        is_lacking = own.str.to_lowercase().is_in(_NOTHING).to_numpy()
+        is_odd |= table.mask(rows[is_lacking | (len(played) <= np.clip(n // 10, 1, 3))]) & (n >= 3)
     for other in others:
         # A column that says how the game ended shows that it was played.
         is_odd &= np.isnan(other.values) | (other.values == other.not_won) | other.is_vague
