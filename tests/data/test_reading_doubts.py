@@ -211,3 +211,16 @@ def test_a_missing_race_is_no_race():
 def test_a_byte_that_is_not_utf_8_is_found_far_down():
     with pytest.raises(InputError, match=r"Line 300002 .* not UTF-8"):
         read(("winner,loser\n" + "É,Q\n" * 300_000).encode() + b"\xe9,Q\n")
+
+
+def test_won_and_lost_under_any_heading_must_agree():
+    text = "team,opponent,gf,ga,verdict\nP,Q,2,0,W\nP,Q,0,1,L\nP,Q,3,1,{}\n"
+    assert tally(read(text.format("W"))) == {WON: 2, LOST: 1}
+    ways = offers(text.format("L"), "Line 4 .* 'L' under 'verdict'")
+    assert tally(ways["--outcome verdict"]) == {WON: 1, LOST: 2}
+
+
+def test_a_races_winner_must_be_in_first_place():
+    text = "race,driver,position,winner\n1,P,1,{0}\n1,Q,2,{0}\n"
+    assert read(text.format("P")).n == 2
+    assert [*offers(text.format("Q"), "Line 3 .* disagree")] == ["--ignore winner"]

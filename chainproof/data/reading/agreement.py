@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
 from chainproof.data.reading import vocabulary as usual
 from chainproof.data.reading.options import Answers, Options, Question
@@ -60,7 +61,7 @@ def agreed(sides: Sides, found: list[Readings]) -> tuple[list[Results], Floats]:
 
 
 def require_no_dissent(sides: Sides, chosen: list[Results], won: Floats) -> None:
-    """A column of any name looks like a result if it names winners, or calls a win a draw."""
+    """A column of any name looks like a result if it names winners, or says won, lost or drawn."""
     table, options = sides.table, sides.table.options
     is_total = chosen[0].kind == "counts" and chosen[0].is_vague
     if is_total or options.given("outcome", "score_a", "wins"):
@@ -82,6 +83,9 @@ def require_no_dissent(sides: Sides, chosen: list[Results], won: Floats) -> None
             first, second = (table.headers[side] for side in pair)
             ends = {"a": first, "b": second} if pair in aliases else {}
             answers[f"the result is in {name!r}"] = ends | {"outcome": name}
+        elif not options.winner and _says_won_or_lost(table, column):
+            is_other = table.coded(column, usual.OWN_WORDS[0]) == -won
+            answers[f"the result is in {name!r}"] = {"outcome": name}
         elif hides_ties and not table.load(column).dtype.is_numeric():
             is_other = table.matches(column, usual.A_DRAW)
             answers[f"{name!r} decides what is a tie"] = {"tie_count": (name,)}
@@ -89,6 +93,12 @@ def require_no_dissent(sides: Sides, chosen: list[Results], won: Floats) -> None
             continue
         answers["it is about something else"] = {"ignore": (name,)}
         table.refuse(is_other & (abs(won) > 0), column, ", which disagrees with who won.", answers)
+
+
+def _says_won_or_lost(table: Table, column: int) -> bool:
+    head = table.load(column).head(1000).cast(pl.String).drop_nulls().unique()
+    words = {text.strip().casefold() for text in head} - usual.NO_RESULT - usual.TIE_WORDS
+    return {usual.OWN_WORDS[0].get(word) for word in words} == {1, -1}
 
 
 def outcomes(sides: Sides, chosen: list[Results], won: Floats) -> Results:

@@ -70,6 +70,10 @@ def _by_row(table: Table, ids: list[int], item: int, places: list[int]) -> Ranki
     for column in (*ids, item):
         is_blank = table.cells(column).where(("", "NaN", "n/a", "N/A", "#N/A").__contains__)
         table.refuse(is_blank, column, ", which cannot be blank.")
+    for column in table.find(usual.WINNERS):
+        is_named = np.equal(*table.cells(item, column).codes)
+        answers: Answers = {"the positions are right": {"ignore": (table.headers[column],)}}
+        table.refuse(is_named & (positions > 1), [column, *places], ". They disagree.", answers)
     rankings, rows = _told_apart(table, ids, positions), np.flatnonzero(table.live)
     entries = pl.DataFrame({"row": rows, "ranking": rankings[rows], "position": positions[rows]})
     entries = _placed(table, entries.with_columns(item=table.cells(item).codes[rows]))
