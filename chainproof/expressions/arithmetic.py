@@ -23,6 +23,7 @@ MAX_PARTS = 20_000
 
 _FAST_GROWING = (sp.factorial, sp.gamma, sp.loggamma, sp.binomial, sp.besseli)
 _COMPARING = (sp.Min, sp.Max, sp.Lt, sp.Le, sp.Gt, sp.Ge, sp.Eq, sp.Ne)
+_NOT_REAL = "a part of it is undefined or not real"
 
 
 def build(function: Callable[..., sp.Expr], *arguments: sp.Basic) -> sp.Expr:
@@ -32,12 +33,12 @@ def build(function: Callable[..., sp.Expr], *arguments: sp.Basic) -> sp.Expr:
     if function in _COMPARING:
         for first, second in itertools.combinations(arguments, 2):
             _require_known_sign(first - second)
-    if function is sp.Pow:
-        result = _power(*arguments)
-    elif function is sp.exp:
-        result = _exponential(*arguments)
-    else:
-        result = function(*arguments)
+    try:
+        result = {sp.Pow: _power, sp.exp: _exponential}.get(function, function)(*arguments)
+    except InputError:
+        raise
+    except (ArithmeticError, TypeError, ValueError, NotImplementedError):
+        raise InputError(_NOT_REAL) from None
     _require_small(result)
     if isinstance(result, sp.Expr):
         _require_known_sign(result)
@@ -110,7 +111,7 @@ def _require_small(expression: sp.Basic) -> None:
         if part.is_Pow and part.exp.is_Rational and abs(part.exp) > MAX_EXPONENT:
             raise InputError(f"an exponent is larger than {MAX_EXPONENT}")
         if part in (sp.nan, sp.zoo, sp.I):
-            raise InputError("a part of it is undefined or not real")
+            raise InputError(_NOT_REAL)
 
 
 def _require_known_sign(expression: sp.Expr) -> None:
@@ -123,15 +124,23 @@ def _require_known_sign(expression: sp.Expr) -> None:
             _require_real(constant)
 
 
-@functools.lru_cache(maxsize=1024)
-def _require_real(constant: sp.Expr) -> None:
+def shown_sign(constant: sp.Expr) -> int | None:
+    """The sign of a number, or None if ball arithmetic does not show it."""
+    return {sp.oo: 1, -sp.oo: -1}.get(constant) or ball_sign(_ball(constant))
+
+
+def _ball(constant: sp.Expr) -> arb | None:
     try:
         term = in_primitives(term_of(constant), for_values=True)
     except UnsupportedError:
-        raise InputError("a part of it is undefined or not real") from None
-    value, _ = sharpened(lambda: enclose([term], {})[0], lambda ball: ball_sign(ball) is not None)
-    if value is None:
-        raise InputError("a part of it is undefined or not real")
+        return None
+    return sharpened(lambda: enclose([term], {})[0], lambda ball: ball_sign(ball) is not None)[0]
+
+
+@functools.lru_cache(maxsize=1024)
+def _require_real(constant: sp.Expr) -> None:
+    if (value := _ball(constant)) is None:
+        raise InputError(_NOT_REAL)
     if (sign := ball_sign(value)) and not arb(10) ** -MAX_DIGITS < abs(value) < arb(
         10
     ) ** MAX_DIGITS:

@@ -65,8 +65,8 @@ _RELATIONS = {
 }
 _NAMED_RELATIONS = {"Eq": sp.Eq, "Ne": sp.Ne}
 
-# Python's parser reserves this common name of a parameter.
-_LAMBDA = "λ"
+# Python's parser reserves `lambda`, a common name of a parameter. It is shown a word as long.
+_LAMBDA = "lambd_"
 
 
 def parse_formula(text: str, symbols: Iterable[sp.Symbol] | Mapping[str, sp.Expr] = ()) -> sp.Expr:
@@ -77,7 +77,9 @@ def parse_formula(text: str, symbols: Iterable[sp.Symbol] | Mapping[str, sp.Expr
     """
     names = dict(symbols) if isinstance(symbols, Mapping) else {str(s): s for s in symbols}
     if "lambda" in names:
-        names[_LAMBDA] = names.pop("lambda")
+        names.setdefault("λ", names["lambda"])
+    elif "λ" in names:
+        names["lambda"] = names["λ"]
     try:
         source, tree = _syntax_tree(text)
         return _Reader(source, CONSTANTS | names).value(tree)
@@ -97,10 +99,12 @@ def _syntax_tree(text: str) -> tuple[bytes, ast.expr]:
         raise InputError("it is empty")
     if stray := re.search(r"[^\w\s.,()+\-*/^<>=!&|]", text):
         raise InputError(f"the character {stray[0]!r} is not allowed")
-    source = re.sub(r"\blambda\b", _LAMBDA, " ".join(text.split())).replace("^", "**")
+    source = " ".join(text.split()).replace("^", "**")
     try:
         with warnings.catch_warnings(action="ignore"):
-            return source.encode(), ast.parse(source, mode="eval").body
+            return source.encode(), ast.parse(
+                re.sub(r"\blambda\b", _LAMBDA, source), mode="eval"
+            ).body
     except SyntaxError as error:
         if "too many nested" not in error.msg:
             raise InputError(f"{error.msg.split('.')[0]}. Write products with *") from None
@@ -128,10 +132,12 @@ class _Reader:
         match node:
             case ast.Constant(value=int() | float() as number) if not isinstance(number, bool):
                 return _exact_number(self.text(node))
-            case ast.Name(id=name):
-                if name not in self.names:
-                    raise unknown_name("symbol", name, self.names)
-                return self.names[name]
+            case ast.Name():
+                # As typed first, since Python's parser merges letters that look alike.
+                for name in (self.text(node), node.id):
+                    if name in self.names:
+                        return self.names[name]
+                raise unknown_name("symbol", self.text(node), self.names)
             case ast.UnaryOp(op=ast.USub()):
                 return -inner(node.operand)
             case ast.UnaryOp(op=ast.UAdd()):
@@ -202,8 +208,8 @@ class _Reader:
 
     def sum(self, arguments: list[ast.expr]) -> sp.Expr:
         match arguments:
-            case [body, ast.Tuple(elts=[ast.Name(id=name), first, last])]:
-                index = sp.Symbol(name, integer=True)
+            case [body, ast.Tuple(elts=[ast.Name() as letter, first, last])]:
+                index = sp.Symbol(name := self.text(letter), integer=True)
             case _:
                 raise InputError("write a sum as Sum(term, (k, first, last))")
         if name in self.names:

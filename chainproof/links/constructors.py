@@ -102,7 +102,14 @@ def from_exponential_family(
     symbols = [x, *(p.symbol for p in declared)]
     tilted = as_formula(weight, symbols) * sp.exp(as_formula(statistic, symbols) * y)
     support = _outcome_set(outcomes)
-    return _link(name, support, tilted / _total(tilted, support), declared)
+    if tilted == 0 or (total := _total(tilted, support)) == 0:
+        raise InputError("The weights add up to 0, so they cannot be normalised.")
+    link = _link(name, support, tilted / total, declared)
+    if support.kind in ("interval", "real"):
+        from chainproof.links.integrals import require_unit_mass
+
+        require_unit_mass(link)
+    return link
 
 
 def ordinal_scale(levels: int) -> Outcomes:

@@ -11,7 +11,7 @@ import sympy as sp
 from numpy.typing import ArrayLike
 
 from chainproof.errors import InputError, unknown_name
-from chainproof.expressions.arithmetic import substitute
+from chainproof.expressions.arithmetic import shown_sign, substitute
 from chainproof.expressions.formula import as_formula
 from chainproof.runtime.arrays import Mask
 
@@ -231,7 +231,11 @@ def _still_free(
 def _keep_positive(gap: sp.Expr, free: dict[sp.Symbol, Parameter]) -> bool:
     """Narrow the ranges in `free` so that gap > 0. False if nothing is left of them."""
     if gap.is_number:
-        return bool(gap > 0)
+        if (sign := shown_sign(gap)) is None:
+            raise InputError(
+                f"Cannot tell whether {str(gap)[:60]} is above 0, as a parameter's range requires."
+            )
+        return sign > 0
     last = next(symbol for symbol in reversed(free) if gap.has(symbol))
     slope = gap.diff(last)
     if not (gap.is_polynomial(last) and slope.is_number and slope != 0):

@@ -228,3 +228,53 @@ def test_any_file_gives_a_link_or_a_refusal(tmp_path_factory, entries, ending):
         assert as_link(path).formulas
     except InputError as error:
         assert str(path) in str(error)
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        # Sympy's integral is 12.43, and the true one 5.18.
+        "weight = 1/(2 + cos(x)); outcomes = { interval = 4 }; statistic = sign(x)",
+        # Sympy's has no real value for y > 0.
+        "weight = 1; outcomes = { interval = 1 }; statistic = x^2",
+        "weight = 0; outcomes = [-1, 1]",
+    ],
+)
+def test_a_wrong_normaliser_is_refused(spec):
+    with pytest.raises(InputError, match="normalise"):
+        as_link(spec)
+
+
+def test_a_right_normaliser_is_kept_though_it_fails_at_one_value_of_a_parameter():
+    link = as_link("weight = 1; outcomes = { interval = 1 }; statistic = a*x; a : a=2")
+    assert float(link.density(0).subs(y, 1)) == pytest.approx(1 / np.sinh(2))
+
+
+def test_a_value_next_to_the_end_of_its_range_is_placed_exactly():
+    assert not as_link("rao-kupper:theta=2-erf(30)").parameters
+    with pytest.raises(InputError, match="must be above 1"):
+        as_link("rao-kupper:theta=erf(30)")
+    for value in ("log(6)-log(2)-log(3)", "Sum(k,(k,1,oo))"):
+        with pytest.raises(InputError, match="Cannot tell"):
+            as_link(f"davidson:theta={value}")
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        "density = Piecewise((y, x > 0)); outcomes = [-1, 1]",
+        "cdf = Max(y, sqrt(a*y^2 + a)); a : a=-1",
+        "cdf = Piecewise((y, sqrt(a*y^2 + a) > 1), (0, True)); a : a=-1",
+    ],
+)
+def test_a_value_that_leaves_a_formula_undefined_is_refused(spec):
+    with pytest.raises(InputError, match="undefined or not real"):
+        as_link(spec)
+
+
+@pytest.mark.parametrize(
+    "names", [("\u03d5", "\u03c6"), ("lambda", "\u03bb"), ("\u212f", "\u00b5")]
+)
+def test_parameters_that_look_alike_stay_apart(names):
+    link = as_link("cdf = {0}*y + {1}; {0}; {1} : {0}=2, {1}=3".format(*names))
+    assert link.density(1) == 2 * y + 3

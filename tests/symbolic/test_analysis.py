@@ -194,3 +194,16 @@ def test_constants_are_tight_across_a_removable_singularity_of_high_order():
 def test_a_kink_keeps_its_slope_when_M_is_0():
     found = constants(as_link("cdf=1/2 + sign(y)*(1 - exp(-Abs(y)))/2"), M=0)
     assert found.C2.lower <= 1 <= found.C2.upper
+
+
+def test_M_is_used_or_refused_but_never_replaced():
+    assert 1 - sp.erf(30) == analyze_link("bradley-terry", M="1 - erf(30)").M
+    for reach in ("Sum(1/k^2, (k, 1, oo))", "log(6) - log(2) - log(3)", "erf(30) - 1"):
+        with pytest.raises(InputError, match="M is a number"):
+            analyze_link("bradley-terry", M=reach)
+
+
+def test_a_formula_stands_where_no_plain_value_of_a_parameter_can_be_typed():
+    found = analyze_link("cdf = logistic(2^a*y); a > 2000")
+    (a,) = found.link.parameters
+    assert sp.simplify(found.constants["C3"].closed_form - 4**a.symbol / 4) == 0

@@ -128,3 +128,9 @@ def test_a_reason_shows_even_a_tiny_excess_of_mass():
 def test_a_misspelt_check_gets_a_suggestion():
     with pytest.raises(InputError, match="log-concave"):
         check(as_link("davidson"), "logconcave")
+
+
+def test_no_witness_is_an_end_that_its_parameters_leave_out():
+    link = as_link("density = (c^2 + 1 - x^2)*exp(x*y - y^2); outcomes = { interval = 1 }; c")
+    assert check(link.with_parameters({"c": 0}), "strictly-log-concave").status is Status.PROVED
+    assert check(link, "strictly-log-concave", 1).status is not Status.REFUTED

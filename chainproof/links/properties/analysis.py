@@ -173,13 +173,13 @@ def analyze_link(
 def _sequences(
     p: float | str | sp.Expr | None, M: float | str | sp.Expr
 ) -> tuple[sp.Expr | None, sp.Expr, sp.Expr]:
-    """p_n, M_n, and the M at which to give the constants: the limit of M_n if positive, else 1."""
+    """p_n, M_n, and the M at which to give the constants: the limit of M_n if finite, else 1."""
     M_n = exact_range(M) if isinstance(M, int | float) else as_formula(M, [rates.n])
     if p is None and not M_n.is_number:
         raise InputError("M is a formula in n, so give p as well.")
     p_n = None if p is None else as_formula(p, [rates.n])
     reach = M_n if p_n is None else rates.require_sequences(p_n, M_n)
-    return p_n, M_n, exact_range(reach) if reach.is_finite else sp.S.One
+    return p_n, M_n, sp.S.One if reach is sp.oo else exact_range(reach)
 
 
 def _constant(link: Link, name: str, M: sp.Expr, share: Callable[[], float]) -> Constant:
@@ -190,9 +190,13 @@ def _constant(link: Link, name: str, M: sp.Expr, share: Callable[[], float]) -> 
     names, where = parameter_ranges(link)
     if (point := next(completions(where, frozenset(names), {}), None)) is None:
         return Constant(None, formula, False)
-    instance = link.with_parameters(
-        {v.value.text: expression_of(value) for v, value in point.items()}
-    )
+    try:
+        instance = link.with_parameters(
+            {v.value.text: expression_of(at) for v, at in point.items()}
+        )
+    except InputError:
+        # These values may exceed the limits on a formula, which the link itself does not.
+        return Constant(None, formula, False)
     enclosure = constants(instance, M, share())[name]
     confirmed = False
     if formula is not None:

@@ -13,7 +13,6 @@ from chainproof.links.properties.model import Has, MayLack
 from chainproof.links.properties.refuting import flaws
 from chainproof.links.properties.setting import SECONDS, Setting, derived, setting_of
 from chainproof.prover.checker import answers
-from chainproof.prover.checker.claims import substituted
 from chainproof.prover.checker.domain import domain
 from chainproof.prover.relations import require_seconds, undecided
 from chainproof.prover.search.goals import CounterexampleError, apply, find, guessing
@@ -100,7 +99,7 @@ def _refutations(
     for point in points:
         with guessing():
             for flaw in itertools.islice(
-                flaws(substituted(setting.model, point), name, hint), _MOST_FLAWS
+                flaws(setting.model.with_parameters(point), name, hint), _MOST_FLAWS
             ):
                 with guessing():
                     proof = apply(

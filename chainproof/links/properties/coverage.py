@@ -8,11 +8,11 @@ import sympy as sp
 
 from chainproof.links.link import Link
 from chainproof.links.properties.model import Has
-from chainproof.links.properties.setting import ranges_of, setting_of
+from chainproof.links.properties.setting import SECONDS, attempted, ranges_of, setting_of
 from chainproof.prover.checker.answers import Enclosure
 from chainproof.prover.checker.proofs import check
 from chainproof.prover.relations import prove
-from chainproof.prover.search.goals import find, guessing
+from chainproof.prover.search.goals import find
 from chainproof.verdicts import Status, Verdict
 
 Known = tuple[Enclosure | None, sp.Expr | None]
@@ -78,10 +78,11 @@ def coverage_of(
 
 
 def is_analytic(link: Link) -> bool:
-    with guessing():
+    def derive() -> bool:
         claim = Has(*setting_of(link)[1:], "analytic")
         return bool(check(claim, find(claim)))
-    return False
+
+    return bool(attempted(link, "analytic", derive, SECONDS, on_disk=False))
 
 
 def _remark(printed: bool | None) -> str:
@@ -100,7 +101,7 @@ def _truth(verdict: Verdict) -> bool | None:
 
 def _is_finite(enclosure: Enclosure | None, formula: sp.Expr | None) -> bool | None:
     if formula is not None:
-        return not formula.has(sp.oo)
+        return formula is not sp.oo
     if enclosure is None or enclosure.lower < enclosure.upper == math.inf:
         return None
     return enclosure.upper < math.inf

@@ -11,6 +11,7 @@ import sympy as sp
 from flint import arb
 
 from chainproof.errors import InputError
+from chainproof.expressions.arithmetic import shown_sign
 from chainproof.expressions.balls import float_bounds, precision
 from chainproof.expressions.primitives import absolute
 from chainproof.expressions.terms import (
@@ -133,7 +134,7 @@ def exact_range(M: float | sp.Expr) -> sp.Expr:
     if isinstance(M, sp.Expr) and M.has(sp.Float):
         M = M.xreplace({part: exact_number(part) for part in M.atoms(sp.Float)})
     exact = sp.oo if isinstance(M, float) and math.isnan(M) else exact_number(M)
-    if not (exact.is_number and exact.is_real and 0 <= exact <= LARGEST_M):
+    if not (exact.is_number and {shown_sign(exact), shown_sign(LARGEST_M - exact)} <= {0, 1}):
         raise InputError(f"M is a number from 0 to {LARGEST_M:,}, not {shown(sp.S(M))}.")
     return exact
 

@@ -36,7 +36,6 @@ from chainproof.prover.checker.claims import (
     Holds,
     Regular,
     Sign,
-    substituted,
 )
 from chainproof.prover.checker.expansions import approach
 from chainproof.prover.checker.logic_rules import Values, witnessed
@@ -47,7 +46,7 @@ from chainproof.prover.checker.proofs import require, rule
 def for_parameters(claim: MayLack, values: Values) -> Iterator[Claim]:
     require_numbers(claim, *(value for _, value in values))
     yield from witnessed(claim.where, claim.parameters, claim.conditions, values)
-    yield Lacks(claim.where, substituted(claim.model, dict(values)), claim.name)
+    yield Lacks(claim.where, claim.model.with_parameters(dict(values)), claim.name)
 
 
 @rule

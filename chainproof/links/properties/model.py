@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from chainproof.expressions.calculus import derivative
@@ -12,6 +12,7 @@ from chainproof.expressions.terms import (
     NOUGHT,
     ZERO,
     Condition,
+    Point,
     Term,
     add,
     is_whole,
@@ -22,7 +23,7 @@ from chainproof.expressions.terms import (
 from chainproof.expressions.translation import end_of, primitive_term, term_of
 from chainproof.links.link import Link, x, y
 from chainproof.prover.checker.algebra import algebra
-from chainproof.prover.checker.claims import Claim, Holds, Regular, Total
+from chainproof.prover.checker.claims import Claim, Holds, Regular, Total, substituted
 from chainproof.prover.checker.domain import Domain, between, domain
 from chainproof.prover.checker.limits import filled
 from chainproof.prover.checker.proofs import require
@@ -82,6 +83,18 @@ class Model:
     def mass(self, place: Term, sign: int = 0) -> Term:
         return self.over_outcomes([self.at(outcome, place) for outcome in self.outcomes], sign)
 
+    def with_parameters(self, values: Point) -> "Model":
+        model = substituted(self, values)
+        closed = self.closed and _ends_occur(domain(), model.densities[0], self.reach)
+        return replace(model, closed=closed)
+
+
+def _ends_occur(where: Domain, density: Term, reach: Term) -> bool:
+    """The ends of an interval never occur if f is 0 at both for every y."""
+    return reach is not INFINITY and not all(
+        algebra(where).is_zero(substitute(density, {_REAL_X: end})) for end in (-reach, reach)
+    )
+
 
 def log_derivative(density: Term, order: int) -> Term:
     return derivative(log(density), Y, order)
@@ -116,10 +129,7 @@ def model_of(link: Link, gaps: tuple[tuple[int, Term], ...] = ()) -> Model:
     reach = INFINITY if outcomes.half_width is None else term_of(outcomes.half_width)
     blank = Model(outcomes.kind, (), (), reach)
     densities = [substitute(primitive_term(f), {_REAL_X: blank.x}) for f in link.formulas]
-    # The ends of an interval never occur if f is 0 at both for every y.
-    closed = reach is not INFINITY and not all(
-        algebra(where).is_zero(substitute(densities[0], {blank.x: end})) for end in (-reach, reach)
-    )
+    closed = _ends_occur(where, densities[0], reach)
     within = where.given(*between(blank.x, -reach, reach, closed))
     for index, place in gaps:
         densities[index] = filled(within, densities[index], Y, place, within)

@@ -195,8 +195,8 @@ def _is_negative_in_the_end(sequence: sp.Expr) -> bool | None:
 
 
 def _is_below(first: sp.Expr | int, second: sp.Expr | int) -> bool:
-    if sp.S(first).is_infinite or sp.S(second).is_infinite:
-        return bool(first < second)
+    if not {first, second}.isdisjoint((sp.oo, -sp.oo)):
+        return first != second and (first is -sp.oo or second is sp.oo)
     return prove(sp.Lt(first, second, evaluate=False)).status is Status.PROVED
 
 
