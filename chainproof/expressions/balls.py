@@ -144,11 +144,12 @@ class Run:
 
     def arguments(self, terms: Sequence[Term]) -> list[arb | arb_series] | None:
         """Their values, as plain balls if one that varies has no series."""
-        values, flat = [], False
+        values, flat, known, moving = [], False, self.values, self.moving
         for term in terms:
-            if (value := self.values[term]) is None:
+            if (value := known[term]) is None:
                 return None
-            flat = flat or (type(value) is arb and not self.moving.isdisjoint(term.free))
+            if moving and type(value) is arb and not moving.isdisjoint(term.free):
+                flat = True
             values.append(value)
         return [constant_of(value) for value in values] if flat else values
 
@@ -203,6 +204,8 @@ def constant_of(value: arb | arb_series) -> arb:
 
 
 def raised(base: arb | arb_series, exponent: int) -> Value:
+    if type(base) is arb and abs(exponent) < 2**32 and base.rel_accuracy_bits() > 20:
+        return _if_finite(base**exponent)
     value = constant_of(base)
     if exponent < 0:
         if value.contains(0):
@@ -242,8 +245,8 @@ def _called(name: str, arguments: list[arb | arb_series]) -> Value:
 
 
 def _if_finite(value: arb | arb_series) -> Value:
-    parts = [value] if type(value) is arb else value.coeffs()
-    return value if all(part.is_finite() for part in parts) else None
+    is_finite = value.is_finite() if type(value) is arb else all(map(arb.is_finite, value.coeffs()))
+    return value if is_finite else None
 
 
 def taylor_model(

@@ -114,6 +114,8 @@ class Condition(NamedTuple):
 
 
 _terms: "weakref.WeakValueDictionary[Hashable, Term]" = weakref.WeakValueDictionary()
+# The same few terms are built again and again.
+_shared = functools.lru_cache(maxsize=2**15)
 
 
 def node_of(op: str, args: tuple[Term, ...] = (), value: Any = None) -> Term:
@@ -123,8 +125,8 @@ def node_of(op: str, args: tuple[Term, ...] = (), value: Any = None) -> Term:
         return known
     term = Term()
     term.op, term.args, term.value = op, args, value
-    term.kinds = frozenset([value if op == "call" else op]).union(*[a.kinds for a in args])
-    term.free = frozenset([term] if op == "variable" else ()).union(*[a.free for a in args])
+    term.kinds = _union(frozenset([value if op == "call" else op]), *[a.kinds for a in args])
+    term.free = frozenset([term]) if op == "variable" else _union(*[a.free for a in args])
     if op in BINDERS:
         term.free = (args[0].free - {value}) | args[1].free | args[2].free
     label = value.text if op in ("variable", "entry") else value if op == "call" else op
@@ -135,8 +137,21 @@ def node_of(op: str, args: tuple[Term, ...] = (), value: Any = None) -> Term:
     return _terms.setdefault(key, term)
 
 
+@_shared
+def _union(*sets: frozenset[Any]) -> frozenset[Any]:
+    return frozenset().union(*sets)
+
+
 def number(value: int | fmpq, denominator: int = 1) -> Term:
-    return node_of("number", (), fmpq(value) / denominator)
+    if type(value) is int and denominator == 1:
+        return _fraction(value, 1)
+    fraction = value if type(value) is fmpq and denominator == 1 else fmpq(value) / denominator
+    return _fraction(int(fraction.p), int(fraction.q))
+
+
+@_shared
+def _fraction(top: int, bottom: int) -> Term:
+    return node_of("number", (), fmpq(top, bottom))
 
 
 def float_term(value: float) -> Term:
@@ -165,6 +180,7 @@ NOUGHT, ONE, MINUS_ONE = number(0), number(1), number(-1)
 INFINITY, UNDEFINED, UNKNOWN = infinity(1), node_of("undefined"), node_of("unknown")
 
 
+@_shared
 def add(*terms: Term) -> Term:
     constant = sum([t.value for t in terms if t.op == "number"], fmpq(0))
     rest = [t for t in terms if t.op != "number"]
@@ -173,6 +189,7 @@ def add(*terms: Term) -> Term:
     return rest[0] if len(rest) == 1 else node_of("add", tuple(rest))
 
 
+@_shared
 def multiply(*terms: Term) -> Term:
     constant, rest = fmpq(1), []
     for term in terms:
@@ -186,6 +203,7 @@ def multiply(*terms: Term) -> Term:
     return rest[0] if len(rest) == 1 else node_of("multiply", tuple(rest))
 
 
+@_shared
 def power(base: Term, exponent: int) -> Term:
     if exponent in (0, 1):
         return base if exponent else ONE + NOUGHT * base

@@ -24,6 +24,8 @@ class _Spent(BaseException):
 
 
 _end: contextvars.ContextVar[float] = contextvars.ContextVar("end", default=math.inf)
+# An end, and a time on the wall clock before which it cannot be reached.
+_safe = contextvars.ContextVar("safe", default=(math.inf, math.inf))
 
 
 @contextlib.contextmanager
@@ -49,8 +51,13 @@ def seconds_left() -> float:
 
 
 def check_budget() -> None:
-    if seconds_left() < 0:
-        raise _Spent
+    # Reading processor time is a system call, and it runs no faster than the wall clock.
+    end, until = _safe.get()
+    if end != _end.get() or time.perf_counter() >= until:
+        now, left = time.perf_counter(), seconds_left()
+        if left < 0:
+            raise _Spent
+        _safe.set((_end.get(), now + left))
 
 
 @contextlib.contextmanager

@@ -24,6 +24,7 @@ from chainproof.prover.checker.answers import Enclosure
 from chainproof.prover.relations import require_seconds
 from chainproof.prover.search.points import completions, value_at
 from chainproof.runtime.display import FORMAT_VERSION, Block, Heading, Result, Table
+from chainproof.runtime.memory import collecting_seldom
 from chainproof.runtime.progress import notices, progress
 from chainproof.verdicts import Verdict
 
@@ -139,6 +140,7 @@ def _row(item: tuple[str, Verdict]) -> tuple[str, str, str]:
     return name, verdict.status.value, verdict.reason
 
 
+@collecting_seldom()
 def analyze_link(
     link: str | Path | Link,
     M: float | str | sp.Expr = 1,

@@ -45,6 +45,7 @@ from chainproof.expressions.terms import (
     rewritten,
     sign_of,
     substitute,
+    tape,
     times,
     total,
 )
@@ -76,8 +77,13 @@ class Algebra:
         return Field(map(self.unfolded, terms), self.unfolded)
 
     def _quotient(self, term: Term) -> tuple[Field, Quotient]:
-        field = self.field([term])
-        return field, field.quotient(self.unfolded(term))
+        return _as_quotient(*self._form(term))
+
+    def _form(self, term: Term) -> tuple[Term, "Algebra"]:
+        """Only the base of a root is unfolded further, so the rest is alike on every domain."""
+        form = self.unfolded(term)
+        has_roots = any(is_call(node, "root") and node.free for node in tape(form))
+        return form, self if has_roots else algebra(domain())
 
     def is_zero(self, term: Term) -> bool:
         try:
@@ -95,9 +101,8 @@ class Algebra:
         return field.term(value.top) / field.term(value.bottom)
 
     def _factors(self, term: Term) -> tuple[fmpq, Powers]:
-        field, value = self.quotient(term)
-        scale, parts = field.factors(value)
-        return scale, [(field.term(part), power) for part, power in parts]
+        _, scale, parts = _as_factors(*self._form(term))
+        return scale, [(factor, power) for factor, _, power in parts]
 
     def factored(self, term: Term) -> Term:
         scale, powers = self.factors(term)
@@ -110,14 +115,12 @@ class Algebra:
             if len(found) > 1 and term.op == "multiply":
                 found &= times(*map(self.signs, term.args))
             if len(found) > 1:
-                field, value = self.quotient(term)
-                scale, parts = field.factors(value)
-                each = (power_signs(self._of_factor(field, part), n) for part, n in parts)
+                field, scale, parts = _as_factors(*self._form(term))
+                each = (power_signs(self._of_factor(field, f, part), n) for f, part, n in parts)
                 found &= times(*each, Signs({sign_of(scale)}))
         return found & _number_signs(term) if len(found) > 1 and not term.free else found
 
-    def _of_factor(self, field: Field, polynomial: fmpq_mpoly) -> Signs:
-        term = field.term(polynomial)
+    def _of_factor(self, field: Field, term: Term, polynomial: fmpq_mpoly) -> Signs:
         found = self.where.signs(term) & self._given.get(term, ANY_SIGN)
         if len(found) > 1 and not term.free:
             return _number_signs(term)
@@ -328,6 +331,21 @@ class Algebra:
 
 
 algebra = functools.lru_cache(maxsize=512)(Algebra)
+
+
+@functools.lru_cache(maxsize=2**13)
+def _as_quotient(form: Term, exact: Algebra) -> tuple[Field, Quotient]:
+    field = Field([form], exact.unfolded)
+    return field, field.quotient(form)
+
+
+@functools.lru_cache(maxsize=2**12)
+def _as_factors(
+    form: Term, exact: Algebra
+) -> tuple[Field, fmpq, list[tuple[Term, fmpq_mpoly, int]]]:
+    field, value = _as_quotient(form, exact)
+    scale, parts = field.factors(value)
+    return field, scale, [(field.term(part), part, power) for part, power in parts]
 
 
 def _product(powers: Powers) -> Term:

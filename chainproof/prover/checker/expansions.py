@@ -52,6 +52,7 @@ FAR = variable("T", owner="limit")
 _Z = variable("z", owner="limit")
 Summand = tuple[Monomial, Term]
 Bound = tuple[Monomial, arb]
+_scale = functools.lru_cache(maxsize=256)(Scale)
 
 
 class Expansion(NamedTuple):
@@ -80,7 +81,7 @@ class Expander:
         if FAR in where.free or start < 1 or length < 1:
             raise OutOfReachError
         self._algebra, self._length = algebra(where), length
-        self.scale = Scale(self._algebra, start)
+        self.scale = _scale(self._algebra, start)
         self.from_start = True
         self.expand = functools.cache(self._expand)
         self._resolved = functools.cache(self._resolve)

@@ -31,6 +31,8 @@ T = TypeVar("T")
 Effort = tuple[int, bool]
 EFFORTS = ((1, False), (2, False), (2, True), (4, False), (5, True), (10, False), (10, True))
 VERY_FAR = 2**80
+# Once `from_start` is false it stays so, which is no loss where no one asks for it.
+_shared = functools.lru_cache(maxsize=128)(Expander)
 
 
 def read(
@@ -43,7 +45,7 @@ def read(
     """Expand a term in `FAR` to more and more summands, until `reader` has enough."""
     for length, cancel in efforts:
         with precision(128), contextlib.suppress(OutOfReachError):
-            expander = Expander(where, start, length)
+            expander = (_shared if start == VERY_FAR else Expander)(where, start, length)
             return reader(expander, expander.expand(expander.cancelled(term) if cancel else term))
     raise OutOfReachError
 
@@ -69,6 +71,7 @@ def final_sign(where: Domain, term: Term) -> int:
     return read(where, term, Expander.sign)
 
 
+@functools.lru_cache(maxsize=4096)
 def is_bounded(where: Domain, term: Term) -> bool:
     """It is false only where the term is seen to grow."""
 

@@ -7,9 +7,9 @@ import random
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 
-from flint import arb, fmpq
+from flint import arb, ctx, fmpq
 
-from chainproof.expressions.balls import ball_sign, enclose, is_sharp, precision, sharpened
+from chainproof.expressions.balls import Run, ball_sign, enclose, is_sharp, precision, sharpened
 from chainproof.expressions.primitives import erf_by_tail, root
 from chainproof.expressions.terms import (
     TOTALS,
@@ -38,24 +38,30 @@ FAR_STEPS = [
 ]
 # In bits, that aimed for in a sum or an integral.
 ACCURACY = 50
+_MOST_KEPT = 20_000
 Places = dict[Term, Term]
 
 
 def value_at(
     term: Term, point: Point, most_bits: int = 384, accuracy: int = ACCURACY
 ) -> arb | None:
+    places = frozenset((variable, point[variable]) for variable in term.free)
+
     def compute() -> arb | None:
-        balls = {}
-        for variable in term.free:
-            place = point[variable]
-            balls[variable] = arb(place.value) if place.op == "number" else enclose([place], {})[0]
-        return (
-            None
-            if any(b is None for b in balls.values())
-            else enclose([term], balls, Analyst(accuracy))[0]
-        )
+        if (run := _run_at(places, ctx.prec, accuracy)) is None:
+            return None
+        if len(run.values) > _MOST_KEPT:
+            _run_at.cache_clear()
+        return (run.values if term in run.values else run.all_of([term]))[term]
 
     return sharpened(compute, is_sharp, most_bits if term.kinds.isdisjoint(TOTALS) else 128)[0]
+
+
+@functools.lru_cache(maxsize=512)
+def _run_at(places: frozenset[tuple[Term, Term]], bits: int, accuracy: int) -> Run | None:
+    """Terms that are tried at one point share most of their parts."""
+    balls = {variable: enclose([place], {})[0] for variable, place in places}
+    return None if any(ball is None for ball in balls.values()) else Run(balls, Analyst(accuracy))
 
 
 def sign_at(term: Term, point: Point, most_bits: int = 384) -> int | None:
