@@ -33,8 +33,9 @@ def build(function: Callable[..., sp.Expr], *arguments: sp.Basic) -> sp.Expr:
     if function in _COMPARING:
         for first, second in itertools.combinations(arguments, 2):
             _require_known_sign(first - second)
+    guarded: dict[object, Callable[..., sp.Expr]] = {sp.Pow: _power, sp.exp: _exponential}
     try:
-        result = {sp.Pow: _power, sp.exp: _exponential}.get(function, function)(*arguments)
+        result = guarded.get(function, function)(*arguments)
     except InputError:
         raise
     except (ArithmeticError, TypeError, ValueError, NotImplementedError):

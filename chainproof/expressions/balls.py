@@ -190,10 +190,15 @@ class Run:
         if (values := self.arguments(parts)) is None:
             return None
         known, result = dict(zip(plan.symbols, values, strict=True)), plan.error
+        run, nodes = Run(known), tape(plan.body)
+        run.all_of([node for node in nodes if plan.dummy not in node.free])
+        varying = [node for node in nodes if plan.dummy in node.free and node is not plan.dummy]
         for place, weight in plan.nodes:
-            run = Run({**known, plan.dummy: place})
-            value = run.all_of([plan.body])[plan.body]
-            if value is None or (run.moving and type(value) is arb):
+            check_budget()
+            known[plan.dummy] = place
+            for part in varying:
+                run.compute(part)
+            if (value := known[plan.body]) is None or (run.moving and type(value) is arb):
                 return None
             result = value * weight + result
         return result

@@ -11,8 +11,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from flint import acb, arb, arb_series, ctx, fmpq
+from flint import arb, arb_series, fmpq
 
+from chainproof.expressions import ball_rules
+from chainproof.expressions.ball_rules import NAN
 from chainproof.expressions.terms import (
     NONNEGATIVE,
     NONZERO,
@@ -34,7 +36,6 @@ from chainproof.expressions.terms import (
     variable,
 )
 
-NAN = arb("nan")
 PI = call("pi")
 # In a tail, this stands for some number in [-1, 1], another one at each use.
 BOUNDED = variable("O(1)", owner="tail")
@@ -128,44 +129,6 @@ def _special(name: str) -> Callable[..., Any]:
     return evaluate
 
 
-def _composed(outer: list[arb], inner: arb_series) -> arb_series:
-    """Put a series into a function, given the function's Taylor coefficients at its value."""
-    shifted = arb_series([0, *inner.coeffs()[1:]], prec=inner.prec)
-    finite = all(coefficient.is_finite() for coefficient in outer)
-    return arb_series(outer, prec=inner.prec)(shifted) if finite else arb_series([NAN])
-
-
-def _root_ball(z: arb, degree: arb) -> arb:
-    if z > 0:
-        return z.root(int(degree.unique_fmpz()))
-    return NAN if z < 0 else _root_ball(z.upper(), degree).union(0) if z.upper() > 0 else arb(0)
-
-
-def _asin_ball(z: arb) -> arb:
-    return z.lower().max(-1).asin().union(z.upper().min(1).asin())
-
-
-def _erfcx_ball(z: arb) -> arb:
-    """It falls, so its ends bound it; computed whole, a wide ball would cancel."""
-    if z.rel_accuracy_bits() < ctx.prec // 2:
-        return _erfcx_ball(z.lower()).union(_erfcx_ball(z.upper()))
-    if z > 1000:
-        return (z * z).hypgeom_u(0.5, 0.5) / arb.pi().sqrt()
-    return z.erfc() * (z * z).exp()
-
-
-def _erfcx_taylor(z: arb_series) -> arb_series:
-    """Every derivative is monotone, so the ends of a ball bound it tightly."""
-    if not abs(z[0]) < 2**200:
-        return arb_series([NAN])
-    ends = []
-    with ctx.extraprec(2 * z.prec * int(abs(z[0]).upper().ceil().unique_fmpz()).bit_length()):
-        for end in (z[0].lower(), z[0].upper()):
-            line = arb_series([end, 1], prec=z.prec)
-            ends.append((line * line).exp() * line.erfc())
-    return _composed([ends[0][k].union(ends[1][k]) for k in range(z.prec)], z)
-
-
 def _erfcx_tail(z: Term, side: int, length: int) -> Term:
     """The error of this series is less than the first term left out (DLMF 7.12.1)."""
     if side < 0:
@@ -194,35 +157,10 @@ def _stirling(z: Term, side: int, length: int, order: Term | None = None) -> Ter
     return add(main, *terms[:-1], BOUNDED * terms[-1])
 
 
-def _polygamma_ball(z: arb, order: arb) -> arb:
-    return NAN if not z > 0 else z.digamma() if order.is_zero() else acb(z).polygamma(order).real
-
-
-def _polygamma_taylor(z: arb_series, order: arb) -> arb_series:
-    outer = [_polygamma_ball(z[0], order + k) / math.factorial(k) for k in range(z.prec)]
-    return _composed(outer, z)
-
-
 def _bessel_domain(z: Term, order: Term) -> list[Condition]:
     """The order is whole, or z > 0."""
     gap = z if order.op == "number" else cases(order - call("floor", order), z, 1, z)
     return [] if is_whole(order) else _above_zero(gap)
-
-
-def _bessel_ball(z: arb, order: arb) -> arb:
-    """Where it rises its ends bound it. Far out, Arb would take seconds over a wide ball."""
-    if z > 100 and order.is_exact() and (order >= 0 or order.is_integer()):
-        return z.lower().bessel_i(order).union(z.upper().bessel_i(order))
-    return z.bessel_i(order)
-
-
-def _bessel_taylor(z: arb_series, order: arb) -> arb_series:
-    """Each derivative averages the two neighbouring orders."""
-    row, outer = [_bessel_ball(z[0], order + shift) for shift in range(1 - z.prec, z.prec)], []
-    for degree in range(z.prec):
-        outer.append(row[len(row) // 2] / math.factorial(degree))
-        row = [(low + high) / 2 for low, high in zip(row, row[2:], strict=False)]
-    return _composed(outer, z)
 
 
 def bessel_of_large_order(z: Term, order: Term) -> Term:
@@ -234,15 +172,6 @@ def bessel_of_large_order(z: Term, order: Term) -> Term:
 def _sech(z: Any) -> Any:
     decay = np.exp(-np.abs(z))
     return 2 * decay / (1 + decay * decay)
-
-
-def _sech_taylor(z: arb_series) -> arb_series:
-    decay = (-z if z[0].mid() > 0 else z).exp()
-    return 2 * decay / (1 + decay * decay)
-
-
-def _floor_taylor(z: arb_series) -> arb_series:
-    return arb_series([NAN if z[0].contains_integer() else z[0].floor()], prec=z.prec)
 
 
 def _constant(ball: Callable[[], arb], value: float) -> Primitive:
@@ -285,7 +214,7 @@ PRIMITIVES: dict[str, Primitive] = {
         reaches_range=True,
         slope=1,
         exact={0: NOUGHT, 1: ONE},
-        ball=_root_ball,
+        ball=ball_rules.root_ball,
         taylor=lambda z, q: z.sqrt() if q == 2 and z[0] > 0 else (z.log() / q).exp(),
     ),
     "sin": Primitive(
@@ -329,7 +258,7 @@ PRIMITIVES: dict[str, Primitive] = {
         slope=1,
         parity=-1,
         exact={0: NOUGHT, fmpq(1, 2): PI / 6, 1: PI / 2},
-        ball=_asin_ball,
+        ball=ball_rules.asin_ball,
         taylor=lambda z: z.asin() if abs(z[0]) < 1 else arb_series([NAN]),
         edge=lambda z: 2 * call("atan", z / (1 + root(1 - z**2))),
     ),
@@ -349,7 +278,7 @@ PRIMITIVES: dict[str, Primitive] = {
         range=(-1, 1),
         slope=1,
         ball=arb.tanh,
-        taylor=lambda z: (_sech_taylor(z) ** 2 * z.derivative()).integral() + z[0].tanh(),
+        taylor=lambda z: (ball_rules.sech_taylor(z) ** 2 * z.derivative()).integral() + z[0].tanh(),
         formula=lambda z: 1 - 2 / (exp(2 * z) + 1),
     ),
     "sech": Primitive(
@@ -358,7 +287,7 @@ PRIMITIVES: dict[str, Primitive] = {
         partials=lambda z: (-call("sech", z) * call("tanh", z),),
         range=(0, 2),
         ball=lambda z: z.abs_lower().sech().union(z.abs_upper().sech()),
-        taylor=_sech_taylor,
+        taylor=ball_rules.sech_taylor,
         formula=lambda z: 2 / (exp(z) + exp(-z)),
     ),
     "erf": Primitive(
@@ -382,8 +311,8 @@ PRIMITIVES: dict[str, Primitive] = {
         range=(0, math.inf),
         slope=-1,
         exact={0: ONE},
-        ball=_erfcx_ball,
-        taylor=_erfcx_taylor,
+        ball=ball_rules.erfcx_ball,
+        taylor=ball_rules.erfcx_taylor,
         tail=_erfcx_tail,
     ),
     "loggamma": Primitive(
@@ -403,8 +332,8 @@ PRIMITIVES: dict[str, Primitive] = {
         roundings=32,
         partials=lambda z, order: (call("polygamma", z, order + 1), UNKNOWN),
         domain=_above_zero,
-        ball=_polygamma_ball,
-        taylor=_polygamma_taylor,
+        ball=ball_rules.polygamma_ball,
+        taylor=ball_rules.polygamma_taylor,
         tail=_stirling,
     ),
     "bessel": Primitive(
@@ -413,15 +342,15 @@ PRIMITIVES: dict[str, Primitive] = {
         partials=lambda z, v: ((call("bessel", z, v - 1) + call("bessel", z, v + 1)) / 2, UNKNOWN),
         domain=_bessel_domain,
         positive=lambda z, order: [Condition(z, POSITIVE), Condition(order + 1, POSITIVE)],
-        ball=_bessel_ball,
-        taylor=_bessel_taylor,
+        ball=ball_rules.bessel_ball,
+        taylor=ball_rules.bessel_taylor,
     ),
     "floor": Primitive(
         floats=np.floor,
         partials=lambda z: (NOUGHT,),
         smooth=lambda z: [Condition(z - call("floor", z), POSITIVE)],
         ball=arb.floor,
-        taylor=_floor_taylor,
+        taylor=ball_rules.floor_taylor,
         tail=lambda z, side, length: z + (BOUNDED - 1) / 2,
     ),
 }

@@ -145,7 +145,7 @@ def _union(*sets: frozenset[Any]) -> frozenset[Any]:
 def number(value: int | fmpq, denominator: int = 1) -> Term:
     if type(value) is int and denominator == 1:
         return _fraction(value, 1)
-    fraction = value if type(value) is fmpq and denominator == 1 else fmpq(value) / denominator
+    fraction = fmpq(value) if denominator == 1 else fmpq(value) / denominator
     return _fraction(int(fraction.p), int(fraction.q))
 
 

@@ -17,8 +17,9 @@ from typing import NamedTuple
 import sympy as sp
 from flint import arb
 
+from chainproof.expressions.ball_rules import NAN
 from chainproof.expressions.balls import enclose, precision
-from chainproof.expressions.primitives import NAN, in_primitives
+from chainproof.expressions.primitives import in_primitives
 from chainproof.expressions.translation import UnsupportedError, term_of, verbatim
 from chainproof.links.link import Link, x, y
 

@@ -13,12 +13,13 @@ from chainproof.errors import InputError
 from chainproof.expressions.balls import float_bounds
 from chainproof.expressions.formula import as_formula
 from chainproof.expressions.printing import expression_of
-from chainproof.expressions.translation import primitive_term, term_of
+from chainproof.expressions.translation import primitive_term
 from chainproof.links import Link, as_link
 from chainproof.links.properties import closed_forms, rates
 from chainproof.links.properties.checks import CHECKS, check
 from chainproof.links.properties.coverage import Coverage, coverage_of
 from chainproof.links.properties.enclosures import NAMES, constants, exact_range
+from chainproof.links.properties.guessed_forms import RANGE
 from chainproof.links.properties.model import parameter_ranges
 from chainproof.prover.checker.answers import Enclosure
 from chainproof.prover.relations import require_seconds
@@ -202,7 +203,7 @@ def _constant(link: Link, name: str, M: sp.Expr, share: Callable[[], float]) -> 
     enclosure = constants(instance, M, share())[name]
     confirmed = False
     if formula is not None:
-        point[term_of(closed_forms.M)] = primitive_term(M)
+        point[RANGE] = primitive_term(M)
         ends = (
             (math.inf,) * 2
             if formula is sp.oo

@@ -20,11 +20,18 @@ from chainproof.expressions.translation import primitive_term, term_of
 from chainproof.links.link import Link
 from chainproof.links.properties import constant_rules as rules
 from chainproof.links.properties.checks import check
-from chainproof.links.properties.closed_forms import M, closed_form
+from chainproof.links.properties.closed_forms import closed_form
 from chainproof.links.properties.coverage import Coverage, is_analytic
 from chainproof.links.properties.enclosures import constants
 from chainproof.links.properties.model import HasOrder, Model, Y
-from chainproof.links.properties.setting import SECONDS, derived, noise_slope, ranges_of, setting_of
+from chainproof.links.properties.setting import (
+    SECONDS,
+    M,
+    derived,
+    noise_slope,
+    ranges_of,
+    setting_of,
+)
 from chainproof.prover.asymptotics import leading_parts, leading_term, limit
 from chainproof.prover.checker import limits, proofs
 from chainproof.prover.checker.claims import substituted

@@ -23,6 +23,7 @@ from chainproof.runtime.deadline import TimeLimitError, budget
 
 T = TypeVar("T")
 SECONDS = 10.0
+M = sp.Symbol("M", positive=True)
 
 
 class Setting(NamedTuple):

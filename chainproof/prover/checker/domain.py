@@ -68,7 +68,7 @@ class Domain:
     """Build one with `domain`, so that equal domains share what is worked out about them."""
 
     def __init__(self, conditions: tuple[Condition, ...]) -> None:
-        self.conditions = conditions
+        self.conditions, self._hash = conditions, hash(conditions)
         self.free = frozenset[Term]().union(*(term.free for term, _ in conditions))
         self._signs = {term: signs for term, signs in conditions if _is_known(term)}
         self._spans: dict[Term, Span] = {}
@@ -84,7 +84,7 @@ class Domain:
         return self is other or (isinstance(other, Domain) and self.conditions == other.conditions)
 
     def __hash__(self) -> int:
-        return hash(self.conditions)
+        return self._hash
 
     def _narrow(self, variable: Term, bound: Bound) -> None:
         end, is_open = bound.end.value, False

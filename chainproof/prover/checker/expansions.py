@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from flint import arb, arb_series, fmpq
 
+from chainproof.expressions.ball_rules import NAN
 from chainproof.expressions.balls import Run, Value, constant_of
 from chainproof.expressions.calculus import derivative
 from chainproof.expressions.primitives import (
     BOUNDED,
-    NAN,
     PRIMITIVES,
     bessel_of_large_order,
     erf_by_tail,

@@ -8,7 +8,8 @@ import functools
 
 from flint import arb
 
-from chainproof.expressions.primitives import NAN, exp, log
+from chainproof.expressions.ball_rules import NAN
+from chainproof.expressions.primitives import exp, log
 from chainproof.expressions.terms import NOUGHT, ONE, OutOfReachError, Term, call, multiply
 from chainproof.prover.checker.algebra import Algebra
 

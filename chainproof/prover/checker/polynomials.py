@@ -210,6 +210,8 @@ def by_power(polynomial: fmpq_mpoly, index: int) -> dict[int, fmpq_mpoly]:
 
 
 def _times(first: fmpq_mpoly, second: fmpq_mpoly) -> fmpq_mpoly:
+    if first.is_one() or second.is_one():
+        return second if first.is_one() else first
     check_budget()
     degree = first.total_degree() + second.total_degree()
     if len(first) * len(second) > _MOST_PRODUCTS or degree > _MOST_DEGREE:
@@ -231,10 +233,12 @@ def _lowest_terms(top: fmpq_mpoly, bottom: fmpq_mpoly) -> Quotient:
     if len(top) * len(bottom) > 10 * _MOST_PRODUCTS:
         raise OutOfReachError
     common = top.gcd(bottom)
-    return Quotient(top / common, bottom / common)
+    return Quotient(top, bottom) if common.is_one() else Quotient(top / common, bottom / common)
 
 
 def _sum(first: Quotient, second: Quotient) -> Quotient:
+    if first.bottom == second.bottom:
+        return _lowest_terms(first.top + second.top, first.bottom)
     left, right = _lowest_terms(first.bottom, second.bottom)
     top = _times(first.top, right) + _times(second.top, left)
     return _lowest_terms(top, _times(first.bottom, right))
