@@ -10,6 +10,7 @@ from chainproof.cli.options import Confidence, Json, LinkOption, Plot, Seed, sho
 from chainproof.cli.reading import FILE_HELP, with_reading_options
 from chainproof.errors import InputError
 from chainproof.runtime.display import Bundle, Result
+from chainproof.runtime.memory import start_within_ulimit
 
 if TYPE_CHECKING:
     from chainproof.mle import Fit, Prediction
@@ -82,6 +83,7 @@ def command(
 
     Example: chainproof fit example:baseball --at-home a --test home=0
     """
+    start_within_ulimit()
     from chainproof import mle, read_comparisons
     from chainproof.mle.standings import require_export_path
 

@@ -7,6 +7,7 @@ import typer
 from chainproof.cli.options import Json, Plot, Seed, whole_number
 from chainproof.cli.reading import FILE_HELP, show_with_reading, with_reading_options
 from chainproof.errors import InputError
+from chainproof.runtime.memory import start_within_ulimit
 
 if TYPE_CHECKING:
     from chainproof.graphs import GraphAnalysis, GraphSweep
@@ -57,6 +58,7 @@ def command(
 
     Example: chainproof graph --n 2000 --p 0.05 --plot graph.png
     """
+    start_within_ulimit()
     from chainproof import data, graphs, report
 
     if plot is not None:

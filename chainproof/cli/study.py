@@ -9,6 +9,7 @@ import typer
 
 from chainproof.cli.options import Json, Plot, show
 from chainproof.errors import InputError
+from chainproof.runtime.memory import start_within_ulimit
 
 if TYPE_CHECKING:
     from chainproof.studies.measurements import Measurement
@@ -47,6 +48,7 @@ def command(
 
     Example: chainproof study sparse.toml --out sparse --plot sparse.png
     """
+    start_within_ulimit()
     from chainproof import report
     from chainproof.studies import Study, run_study
 

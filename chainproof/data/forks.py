@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from chainproof.errors import ChainproofError
+from chainproof.runtime.memory import start_within_ulimit
 
 _was_running = False
 _is_lost = False
@@ -18,6 +19,7 @@ def polars_is_lost() -> bool:
 
 
 def require_polars() -> None:
+    start_within_ulimit()
     if _is_lost:
         raise ChainproofError(
             "Tables need Polars, which hangs in a process forked after it was used. Start the "

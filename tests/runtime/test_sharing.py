@@ -50,6 +50,21 @@ def test_the_memory_guard_reads_ulimit():
     assert 5e7 < int(subprocess.check_output([sys.executable, "-c", program])) <= 1e8
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems do not enforce it")
+@pytest.mark.parametrize(
+    ("limit", "status", "text"), [(12 * 10**8, 0, "0.3466"), (5 * 10**8, 2, "Raise the limit")]
+)
+def test_a_small_fit_under_ulimit_works_or_says_why(tmp_path, limit, status, text):
+    (tmp_path / "games.csv").write_text("winner,loser\nA,B\nA,B\nB,A\n")
+    program = (
+        f"import resource; resource.setrlimit(resource.RLIMIT_AS, ({limit}, -1))\n"
+        "from chainproof.cli.app import main; main()"
+    )
+    command = [sys.executable, "-c", program, "fit", tmp_path / "games.csv"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=240, check=False)
+    assert (done.returncode, text in done.stdout + done.stderr) == (status, True)
+
+
 LAYOUTS = {
     "0::/job/step": {
         "job/step/memory.max": "max",
