@@ -4,15 +4,18 @@ It covers the function's code and all that the code refers to. The user's own fu
 count by their definitions, a library's by their names, and any other object by its state.
 """
 
+import contextlib
 import copyreg
 import dis
 import functools
+import importlib.util
 import inspect
 import random
 import sys
 from collections import ChainMap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, MappingView
 from enum import Enum
+from itertools import accumulate
 from numbers import Number
 from pathlib import Path
 from types import (
@@ -29,25 +32,49 @@ import numpy as np
 
 from chainproof.errors import InputError
 from chainproof.runtime.files import digest
+from chainproof.runtime.progress import notices
 from chainproof.studies.measurements import MEASUREMENTS, Measurement
 
 # By id: each object's digest, and the object itself, which keeps the id from being used again.
 Seen = ChainMap[int, tuple[str, object]]
 
-# Their state moves with every draw, and decides nothing but noise.
+# Their state does not count, because each replicate seeds them.
 _GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
-_NAMING = ("LOAD_ATTR", "LOAD_METHOD", "LOAD_CONST")
+_NAMING = ("LOAD_ATTR", "LOAD_METHOD", "LOAD_CONST", "IMPORT_FROM")
 _LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 
 
 def fingerprint(measurement: Measurement) -> str:
+    return _survey(measurement)[0]
+
+
+def generators_held(measurements: Iterable[Measurement]) -> list[Any]:
+    reached = (value for measurement in measurements for value in _survey(measurement)[1])
+    return [value for value in reached if type(value) in _GENERATORS]
+
+
+def modules_imported(measurements: Iterable[Measurement]) -> dict[str, ModuleType]:
+    """The user's own modules that they import as they run."""
+    found: dict[str, ModuleType | None] = {}
+    for measurement in measurements:
+        for value in _survey(measurement)[1]:
+            if isinstance(value, FunctionType) and not is_library(value.__globals__, ""):
+                found |= _imported_by(value)
+    for name in (name for name, module in found.items() if module is None):
+        notices.warning("Cannot import %s yet, so a change to it will go unnoticed.", name)
+    return {name: module for name, module in found.items() if module}
+
+
+def _survey(measurement: Measurement) -> tuple[str, list[object]]:
+    """Its fingerprint, and the objects that went into that."""
     for name, built_in in MEASUREMENTS.items():
         if measurement is built_in:
-            return name
+            return name, []
     inner = measurement.func if isinstance(measurement, functools.partial) else measurement
     home = getattr(inner, "__module__", "")
+    seen: Seen = ChainMap()
     try:
-        return _digest(measurement, ChainMap(), home)[:16]
+        return _digest(measurement, seen, home)[:16], [value for _, value in seen.values()]
     except RecursionError:
         raise InputError(
             "A measurement refers to an object that is nested too deeply to tell whether it has "
@@ -70,7 +97,7 @@ def _digest(value: object, seen: Seen, home: str) -> str:
 
 
 def _parts(value: Any, home: str) -> tuple[object, ...]:
-    if type(value) in (tuple, list):
+    if type(value) in (tuple, list) or isinstance(value, MappingView):
         return tuple(value)
     if type(value) in (dict, MappingProxyType):
         return *value, *value.values()
@@ -122,6 +149,7 @@ def _referred_to(function: FunctionType, home: str) -> list[object]:
     found = [function.__globals__.get(name) for name in loaded]
     _, defaults, named_defaults, closure = _definition(function)
     found += [*(defaults or ()), *(named_defaults or {}).values(), *closure]
+    found += _imported_by(function).values()
     # Any text may name an attribute, by way of `getattr`.
     texts = [step.argval for step in steps if step.opname in _NAMING] + found
     attributes = [text for text in texts if isinstance(text, str)]
@@ -132,6 +160,40 @@ def _referred_to(function: FunctionType, home: str) -> list[object]:
             opened.add(value)
             found += [vars(value).get(name) for name in attributes]
     return found
+
+
+def _imported_by(function: FunctionType) -> dict[str, ModuleType | None]:
+    """Import now the user's modules that its body will. None for one that cannot be imported."""
+    names, values = function.__globals__, [None, None]
+    wanted: list[tuple[Any, Any, Any]] = []
+    for step in _instructions(function.__code__):
+        if step.opname == "IMPORT_NAME":
+            wanted.append((step.argval, values[-1], values[-2]))
+        elif step.opname.startswith("LOAD_"):
+            if step.opname == "LOAD_CONST" and str(values[-1]) in ("import_module", "__import__"):
+                wanted.append((str(step.argval), (), 0))
+            values.append(step.argval)
+    found = {}
+    for name, members, level in wanted:
+        whole = "." * level + name
+        with contextlib.suppress(Exception, SystemExit):
+            whole = importlib.util.resolve_name(whole, names.get("__package__"))
+            if _is_installed(whole.partition(".")[0]):
+                continue
+            __import__(whole, fromlist=members)
+        for path in accumulate(whole.split("."), "{}.{}".format):
+            found[path] = sys.modules.get(path)
+        inner = (f"{whole}.{member}" for member in members or ())
+        found |= {path: sys.modules[path] for path in inner if path in sys.modules}
+    return found
+
+
+def _is_installed(name: str) -> bool:
+    """Found without importing it."""
+    if name in sys.modules:
+        return is_library(vars(sys.modules[name]), "")
+    spec = importlib.util.find_spec(name)
+    return is_library({"__name__": name, "__file__": spec and spec.origin}, "")
 
 
 def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
@@ -184,8 +246,11 @@ def is_library(namespace: dict[str, Any], home: str) -> bool:
     name, file = str(namespace.get("__name__")), Path(namespace.get("__file__") or "")
     if name in ("__main__", home):
         return False
-    is_installed = not _LIBRARY_FOLDERS.isdisjoint(file.parts)
-    return is_installed or name.partition(".")[0] in {*sys.stdlib_module_names, "chainproof"}
+    package = name.partition(".")[0]
+    # The name is not enough: the user may have a statistics.py.
+    is_pythons = file.suffix != ".py" or file.is_relative_to(Path(inspect.__file__).parent)
+    is_standard = package in sys.stdlib_module_names and is_pythons
+    return is_standard or package == "chainproof" or not _LIBRARY_FOLDERS.isdisjoint(file.parts)
 
 
 def _public_name(value: Any) -> str:

@@ -13,7 +13,7 @@ from chainproof.runtime.progress import progress
 from chainproof.runtime.threads import core_count
 from chainproof.studies.design import Cell, Study
 from chainproof.studies.executors import run_locally, run_on_cluster, workers_that_fit
-from chainproof.studies.fingerprints import fingerprint
+from chainproof.studies.fingerprints import fingerprint, modules_imported
 from chainproof.studies.migration import first_release_fingerprint
 from chainproof.studies.results import CellResult, StudyResult
 from chainproof.studies.store import open_store
@@ -35,7 +35,8 @@ def run_study(
         if scheduler is not None:
             raise InputError("A scheduler brings its own workers: give one or the other.")
     processes = 0 if scheduler else workers_that_fit(study.cells, workers or core_count())
-    procedure = Procedure(study.measurements, study.tolerance, study.allow_local)
+    modules = modules_imported(study.measurements.values())
+    procedure = Procedure(study.measurements, study.tolerance, study.allow_local, modules)
     _rehearse(procedure, study.cells)
     # In this order, the cells of an unfinished study have equally many replicates.
     tasks = [

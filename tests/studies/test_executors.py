@@ -5,6 +5,7 @@ import importlib
 import json
 import os
 import pickle
+import random
 import signal
 import subprocess
 import sys
@@ -13,6 +14,7 @@ import time
 import types
 from importlib import metadata
 
+import numpy as np
 import psutil
 import pytest
 
@@ -175,6 +177,27 @@ def test_workers_get_the_users_module_as_it_stands(tmp_path, monkeypatch, caplog
     assert "workers will import their own copies" in caplog.text
     del sys.modules["edited"]
     assert pickle.loads(parcel)(None) == 3 + 9
+
+
+def test_workers_repeat_no_draws_and_import_no_stale_module(tmp_path, monkeypatch):
+    (tmp_path / "imported_late.py").write_text(OWN_MODULE)
+    monkeypatch.syspath_prepend(tmp_path)
+    importlib.import_module("imported_late").SCALE = 3
+    rng, normal, uniform = np.random.default_rng(0), np.random.normal, random.random
+
+    def late(replicate):
+        from imported_late import measure
+
+        return measure(replicate)
+
+    measures = {"late": late, "a": lambda r: rng.random(), "b": lambda r: normal() + uniform()}
+    study = cp.Study(**BASE, measure=measures)
+    alone, shared = (cp.run_study(study, tmp_path / str(k), workers=k) for k in (1, 2))
+    assert alone.to_json() == shared.to_json()
+    cell = shared.cells[0]
+    assert set(cell.values("late")) == {3 + 9}
+    assert len({*cell.values("a"), *cell.values("b")}) == 24
+    assert rng.random() == np.random.default_rng(0).random()
 
 
 def test_a_dask_worker_with_another_release_is_refused(tmp_path, monkeypatch):

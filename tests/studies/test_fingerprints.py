@@ -71,6 +71,7 @@ CHANGES = {
     "distribution": ("helper = scipy.stats.norm(?).cdf", 1, 2),
     "link": ("link = cp.as_link('normal:sigma=?')\nhelper = lambda x: link.numerics", 1, 2),
     "function attribute": ("def helper(x): return helper.cut\nhelper.cut = ?", 1, 2),
+    "view": ("cuts = {'a': ?}.values()\nhelper = lambda x: sum(cuts)", 1, 2),
     "long array": ("a = np.zeros(5000)\na[2500] = ?\nhelper = lambda x: a.sum()", 1, 2),
     "beside a lock and a generator": (
         "rng, lock = np.random.default_rng(), threading.Lock()\n"
@@ -134,6 +135,36 @@ def test_the_users_other_modules_are_followed(tmp_path, monkeypatch, helper):
         monkeypatch.setitem(sys.modules, "mine", module)
         prints.add(fingerprint(measurement(f"import mine\nhelper = {helper}", 0)))
     assert len(prints) == 2
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "import late.inner; return late.inner.f()",
+        "import late.inner as m; return m.f()",
+        "from late import inner; return inner.f()",
+        "from late.inner import f; return f()",
+        "import late; return late.relative()",
+        "import importlib; return importlib.import_module('late.inner').f()",
+        "import sched; return sched.f()",
+    ],
+)
+def test_a_module_imported_in_the_body_is_followed(tmp_path, monkeypatch, body):
+    prints = []
+    for attempt, value in enumerate((1, 1, 2)):
+        (package := tmp_path / str(attempt) / "late").mkdir(parents=True)
+        (package / "__init__.py").write_text("def relative():\n from .inner import f; return f()")
+        for file in (package / "inner.py", package.with_name("sched.py")):
+            file.write_text(f"def f(): return {value}")
+        with monkeypatch.context() as patch:
+            patch.syspath_prepend(package.parent)
+            for name in ("late", "late.inner", "sched"):
+                patch.setitem(sys.modules, name, None)
+                del sys.modules[name]
+            measure = measurement(f"def helper(x): {body}", 0)
+            prints.append(fingerprint(measure))
+            assert (measure(None), fingerprint(measure)) == (value, prints[-1])
+    assert prints[0] == prints[1] != prints[2]
 
 
 @pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="the folder holds 3.11's bytecode")
