@@ -24,6 +24,8 @@ from chainproof.runtime.progress import progress
 
 # A training set may have no MLE, so each gets a penalty worth this share of one comparison.
 _FOLD_PENALTY = 0.1
+# A plain test at 5% stands where it would reject no more than this share of true claims.
+_LARGEST_SIZE, _CRITICAL = 0.08, 3.8415
 
 
 @dataclass(frozen=True)
@@ -157,11 +159,13 @@ class RatioTest(Result):
     """Twice the loss in log-likelihood from fixing `values`, against a chi-squared law.
 
     Covariates are tested by the F law of regression where the size of the noise is estimated.
+    `is_adjusted` says that `p_value` allows for how the estimated scores inflate the statistic.
     """
 
     values: dict[str, float]
     statistic: float
     p_value: float
+    is_adjusted: bool = False
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self) | {"degrees_of_freedom": len(self.values)}
@@ -173,11 +177,13 @@ class RatioTest(Result):
             f"{len(self.values)} degree{'s' * (len(self.values) > 1)} of freedom, "
             f"p = {self.p_value:.3g}."
         )
+        if self.is_adjusted:
+            yield "Estimating so many scores inflates the statistic, and p allows for that."
 
 
 def likelihood_ratio_test(fit: Fit, values: Mapping[str, float]) -> RatioTest:
     """Test that some estimated parameters have the given values; a covariate's must be 0."""
-    from scipy.special import chdtrc, fdtrc
+    from scipy.special import chdtrc, chndtr, fdtrc
 
     for name in values.keys() - fit.parameters.keys():
         raise unknown_name("estimated parameter", name, fit.parameters)
@@ -193,8 +199,28 @@ def likelihood_ratio_test(fit: Fit, values: Mapping[str, float]) -> RatioTest:
     data = dataclasses.replace(fit.data, covariates=kept)
     restricted = fitting.fit(data, link, allow_local=fit.is_local)
     statistic = max(0.0, 2 * (fit.log_likelihood - restricted.log_likelihood))
-    p_value = chdtrc(len(values), statistic)
     if (freedom := fit.degrees_of_freedom) < np.inf and values.keys() <= covariates.keys():
         ratio = np.expm1(statistic / fit.observations) * freedom / len(values)
-        p_value = fdtrc(len(values), freedom, ratio)
-    return RatioTest(dict(values), statistic, float(p_value))
+        return RatioTest(dict(values), statistic, float(fdtrc(len(values), freedom, ratio)))
+    plain = float(chdtrc(len(values), statistic))
+    shrinkage, shift = _distortion(fit, values)
+    if 1 - chndtr(shrinkage * _CRITICAL, 1, shift) <= _LARGEST_SIZE:
+        return RatioTest(dict(values), statistic, plain)
+    from scipy.stats import ncx2
+
+    p_value = ncx2.sf(shrinkage * statistic, len(values), shift) if shrinkage else 1.0
+    return RatioTest(dict(values), statistic, float(p_value), is_adjusted=True)
+
+
+def _distortion(fit: Fit, tested: Mapping[str, float]) -> tuple[float, float]:
+    """c and λ, such that c times the statistic is near a chi-squared with non-centrality λ."""
+    own = tested.keys() & {parameter.name for parameter in fit.family.parameters}
+    others = fit.unknowns - (len(tested) - len(own))
+    shrinkage = max(1 - others / fit.observations, 0)
+    if not fit.family.outcomes.values:
+        # The MLE of log sigma is low by k / 2N, and has variance 1 / 2N.
+        return (shrinkage, others**2 / (2 * fit.observations)) if own else (1, 0)
+    if not (own and fit.has_covariance):
+        return shrinkage, 0
+    biases = dict(zip(fit.parameters, fit.bias[len(fit.solved) :], strict=True))
+    return shrinkage, np.nansum([(biases[name] / fit.parameter_errors[name]) ** 2 for name in own])

@@ -44,6 +44,7 @@ class Prediction(Result):
     covariates: dict[str, float]
     by_ground: dict[str, Chances]
     is_elo: bool
+    decimals: int = 4
 
     def to_dict(self) -> dict[str, Any]:
         def named(chances: Chances) -> dict[str, float]:
@@ -60,7 +61,7 @@ class Prediction(Result):
         }
 
     def blocks(self) -> Iterable[Block]:
-        unit, digits = ("Elo points", 2) if self.is_elo else ("scores", 4)
+        unit, digits = ("Elo points" if self.is_elo else "scores"), self.decimals - 2 * self.is_elo
         gap, error, lower, upper = (cell_text(getattr(self.gap, k), digits) for k in _ON_THE_SCALE)
         doubt = "" if math.isnan(self.gap.se) else f", with standard error {error}"
         yield f"{self.a} against {self.b}: the gap in {unit} is {gap}{doubt}. " + (
@@ -116,7 +117,8 @@ def predict(
     by_ground = {ground: chances_at(z) for ground, z in _GROUNDS.items() if "home" in known}
     unit = ELO_POINTS if elo else 1
     shown = replace(gap, **{key: unit * getattr(gap, key) for key in _ON_THE_SCALE})
-    return Prediction(a, b, shown, chances_at(values.get("home", 0.0)), values, by_ground, elo)
+    chances = chances_at(values.get("home", 0.0))
+    return Prediction(a, b, shown, chances, values, by_ground, elo, fit.decimals)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

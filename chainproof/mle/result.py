@@ -24,7 +24,7 @@ from chainproof.runtime.display import FORMAT_VERSION, Block, Result, Table
 Columns = dict[str, NDArray[Any]]
 
 ROWS_SHOWN = 500
-# Scores closer than this are equal as far as the solver can tell.
+# Scores closer than this, in a fit's `unit`, are equal as far as the solver can tell.
 _EQUAL = 1e-7
 # A sandwich with fewer degrees of freedom may raise a standard error, but not lower it.
 _FEW_DEGREES = 5
@@ -216,11 +216,14 @@ class Fit(Result):
         anchor = None
         if self.reference is not None:
             anchor = int(np.searchsorted(self.solved, self.position(self.reference)))
-        variances, freedom = map(self.on_subjects, covariance.score_spread(anchor))
-        if self.unbounded:
-            # Information that drains away with the parameter is 0 in the limit.
-            variances[variances * self.solver_view()[0].likelihood.least_count > 1e6] = np.inf
-        return Spread(variances, freedom)
+        return self.in_the_limit(Spread(*map(self.on_subjects, covariance.score_spread(anchor))))
+
+    def in_the_limit(self, spread: Spread, size: float = 1) -> Spread:
+        """Information that drains away with an unbounded parameter is 0. `size` is a weight's."""
+        if not self.unbounded:
+            return spread
+        is_drained = spread.variances * self.solver_view()[0].likelihood.least_count > 1e6 * size**2
+        return Spread(np.where(is_drained, np.inf, spread.variances), spread.freedom)
 
     @functools.cached_property
     def standard_errors(self) -> Floats:
@@ -246,12 +249,24 @@ class Fit(Result):
         return errors | dict.fromkeys(self.unbounded, np.nan)
 
     @functools.cached_property
+    def unit(self) -> float:
+        """1, or for margins that are all below 0.1, the least power of ten above them."""
+        if self.family.outcomes.values or not isinstance(self.data, Comparisons):
+            return 1.0
+        largest = float(np.abs(self.data.outcome).max(initial=0))
+        return 10.0 ** math.ceil(math.log10(largest)) if 0 < largest < 1 else 1.0
+
+    @property
+    def decimals(self) -> int:
+        return 4 - round(math.log10(self.unit))
+
+    @functools.cached_property
     def ranks(self) -> Floats:
         """1 for the best in each group. Equal scores share a rank; no score, no rank."""
         order = np.lexsort((-self.scores, self.groups))
         place = np.arange(self.data.n)
         new_group = np.diff(self.groups[order], prepend=0) != 0
-        new_score = new_group | (np.diff(self.scores[order], prepend=0) < -_EQUAL)
+        new_score = new_group | (np.diff(self.scores[order], prepend=0) < -_EQUAL * self.unit)
         ranks = np.empty(self.data.n)
         ranks[order] = (
             1 + np.maximum.accumulate(place * new_score) - np.maximum.accumulate(place * new_group)
@@ -354,7 +369,7 @@ class Fit(Result):
             ]
             yield Table(("parameter", "estimate", "se"), rows)
 
-    def table_blocks(self, columns: Columns, decimals: int = 4) -> Iterable[Block]:
+    def table_blocks(self, columns: Columns, decimals: int) -> Iterable[Block]:
         leading = ["group"] * (not self.existence.exists) + ["rank", "name"]
         headers = leading + [key for key in columns if key not in ("group", "rank")]
         rows = [[record[key] for key in headers] for record in self.records(columns, ROWS_SHOWN)]
@@ -364,7 +379,7 @@ class Fit(Result):
 
     def blocks(self) -> Iterable[Block]:
         yield from self.summary_blocks()
-        yield from self.table_blocks(self.columns(self.standard_errors))
+        yield from self.table_blocks(self.columns(self.standard_errors), self.decimals)
 
 
 def position_of(subject: Hashable, subjects: tuple[Hashable, ...]) -> int:

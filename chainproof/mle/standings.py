@@ -62,7 +62,7 @@ class Leaderboard(Result):
         # With a band, the pointwise interval would not fit in 80 columns as well.
         hidden = ("lower", "upper") if "band_lower" in self.columns else ()
         shown = {key: column for key, column in self.columns.items() if key not in hidden}
-        yield from self.fit.table_blocks(shown, decimals=1 if self.is_elo else 4)
+        yield from self.fit.table_blocks(shown, self.fit.decimals - 3 * self.is_elo)
         yield from self.notes
 
     def to_frame(self) -> "pl.DataFrame":

@@ -96,7 +96,8 @@ def of_scores(fit: Fit) -> Uncertainty:
 
 def of_combination(fit: Fit, weights: Floats, estimate: float) -> tuple[float, Uncertainty]:
     """With its standard error. `weights` covers the `solved` subjects and then the parameters."""
-    line, spread = weights[None], functools.cache(lambda c: c.spread(weights[:, None]))
+    line, size = weights[None], np.abs(weights).max()
+    spread = functools.cache(lambda c: fit.in_the_limit(c.spread(line.T), size))
     found = _assess(fit, np.array([estimate]), spread, lambda move: line @ move)
     if not fit.has_covariance:
         found = dataclasses.replace(found, withheld={_ON_CORNER: np.array([True])})

@@ -82,3 +82,18 @@ def test_a_tiny_chance_keeps_its_digits(gap, sigma):
     found = mle.predict(cp.fit(data, "normal"), 0, 1).probabilities
     expected = {1: stats.norm.cdf(gap), -1: stats.norm.sf(gap)}
     assert found == pytest.approx(expected, rel=1e-5, abs=0)
+
+
+@pytest.mark.parametrize("zeros", [4, 8])
+def test_small_margins_keep_their_digits_and_ranks(zeros):
+    margins = np.array([3, 5, 1, 3]) / 10 ** (zeros + 1)
+    fit = cp.fit(cp.Comparisons.from_arrays(list("AABB"), list("BBCC"), margins), "normal")
+    assert fit.ranks.tolist() == [1, 2, 3]
+    assert f"0.{'0' * zeros}3333" in str(mle.leaderboard(fit))
+    assert f"0.{'0' * zeros}4000" in str(mle.predict(fit, "A", "B"))
+
+
+def test_a_gap_has_no_finite_error_where_the_home_side_always_wins():
+    data = cp.Comparisons.from_arrays(list("ABACBC"), list("BACACB"), [1] * 6, home=[1] * 6)
+    gap = mle.predict(cp.fit(data), "A", "B").gap
+    assert (gap.se, gap.lower, gap.upper) == (np.inf, -np.inf, np.inf)

@@ -205,3 +205,22 @@ def test_an_error_keeps_the_noise_of_a_vote_that_the_fit_absorbs():
 def test_a_subject_that_few_judges_saw_is_covered(seen_by):
     boards = (mle.leaderboard(cp.fit(panel(seed, seen_by))).columns for seed in range(150))
     assert np.mean([found["lower"][8] <= 0 <= found["upper"][8] for found in boards]) >= 0.92
+
+
+@pytest.mark.parametrize("claim", [{"sigma": 1}, {"home": 0}, {"theta": 1}])
+def test_a_true_claim_is_not_rejected_for_the_number_of_scores(claim):
+    rng, tests = np.random.default_rng(0), []
+    for _ in range(100):
+        a, b = rounds(rng, 60, 6).T
+        link, outcome = {
+            "sigma": ("normal", rng.normal(size=180)),
+            "home": (BT, rng.choice([-1, 1], 180)),
+            "theta": ("davidson", rng.choice([-1, 0, 1], 180)),
+        }[next(iter(claim))]
+        fit = cp.fit(cp.Comparisons.from_arrays(a, b, outcome, home=np.ones(180)), link)
+        tests.append(mle.likelihood_ratio_test(fit, claim))
+    assert all(test.is_adjusted for test in tests)
+    assert sum(test.p_value < 0.05 for test in tests) <= 8
+    if "home" in claim:
+        kept = 1 - (fit.unknowns - 1) / fit.observations
+        assert tests[-1].p_value == pytest.approx(stats.chi2.sf(kept * tests[-1].statistic, 1))
