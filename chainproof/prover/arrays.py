@@ -86,9 +86,9 @@ def decided(
     claim = Follows(domain(), statement.facts, _finite(truth_of(goal).holds))
     with guessing():
         absurd = claim.showing(logic.FALSE)
-        check(absurd, Derivation(absurd).by_logic())
+        check(absurd, Derivation(absurd).by_logic(with_all=True))
         return Verdict(Status.VACUOUS, "Nothing meets the ranges and the premises.")
-    if not steps and (verdict := _refuted(statement, _FIRST_SIZES)) is not None:
+    if (verdict := _refuted(statement, _FIRST_SIZES)) is not None:
         return verdict
     start, reason = Derivation(claim), "Neither a proof nor a counterexample was found."
     with (
@@ -103,9 +103,8 @@ def decided(
         proof = start.ending(find(start.claim))
         under = " under the premises" * bool(premises)
         return answers.proved(f"It holds{under} that {_in_words(goal)}.", (claim, proof))
-    sizes = range(_LATER_SIZES.stop) if steps else _LATER_SIZES
     with contextlib.suppress(TimeLimitError), budget(0.9 * seconds_left()):
-        if (verdict := _refuted(statement, sizes)) is not None:
+        if (verdict := _refuted(statement, _LATER_SIZES)) is not None:
             return verdict
     return Verdict(Status.UNDECIDED, reason + _ENDLESS * any(map(_is_endless, statement.strict)))
 

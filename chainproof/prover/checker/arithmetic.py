@@ -6,7 +6,7 @@ import itertools
 import re
 import threading
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, Literal
 
 from flint import fmpq, fmpq_mpoly
 
@@ -32,6 +32,8 @@ from chainproof.runtime.deadline import check_budget, seconds_left
 _MOST_ATOMS, _MOST_MONOMIALS = 24, 1200
 # z3's own measure of work, which is the same on every machine. The clock is only a backstop.
 WORK, _SECONDS_A_MILLION = 300_000, 4
+# The quick one is linear arithmetic with a few rules for products, and soon gives up.
+Method = Literal["quick", "polynomial", "general"]
 _z3_lock = threading.Lock()
 
 
@@ -41,12 +43,12 @@ def solve(where: Domain, extra: Sequence[Condition], work: int = WORK) -> dict[T
     Those values are only a hint, since z3 knows little of the atoms.
     """
     script, atoms = _script(where, tuple(extra))
-    return ask(script, atoms, work, polynomial=" Int)" not in script)
+    return ask(script, atoms, work, "general" if " Int)" in script else "polynomial")
 
 
-def ask(script: str, atoms: list[Term], work: int, polynomial: bool) -> dict[Term, Any] | None:
+def ask(script: str, atoms: list[Term], work: int, method: Method) -> dict[Term, Any] | None:
     """Put a script to z3. Its constants a0, a1 and so on stand for the atoms, if any are given."""
-    model = _answer(script, work, polynomial, bool(atoms))
+    model = _answer(script, work, method, bool(atoms))
     check_budget()
     if isinstance(model, str):
         raise OutOfReachError
@@ -55,12 +57,15 @@ def ask(script: str, atoms: list[Term], work: int, polynomial: bool) -> dict[Ter
 
 @functools.lru_cache(maxsize=1024)
 def _answer(
-    script: str, work: int, polynomial: bool, has_atoms: bool
+    script: str, work: int, method: Method, has_atoms: bool
 ) -> dict[str, Any] | str | None:
     import z3
 
     with _z3_lock:
-        solver = z3.Tactic("qfnra-nlsat").solver() if polynomial else z3.Solver()
+        solver = z3.Tactic("qfnra-nlsat").solver() if method == "polynomial" else z3.Solver()
+        if method == "quick":
+            solver = z3.SimpleSolver()
+            solver.set("arith.solver", 2)
         seconds = min(_SECONDS_A_MILLION * work / 1e6, max(seconds_left(), 0) + 0.01)
         solver.set(rlimit=work, timeout=int(1000 * seconds) + 1)
         solver.from_string(script)

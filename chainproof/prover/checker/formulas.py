@@ -21,25 +21,31 @@ from chainproof.expressions.terms import (
     is_whole,
     node_of,
 )
-from chainproof.prover.checker.arithmetic import ask, fraction_text, sign_text
+from chainproof.prover.checker.arithmetic import Method, ask, fraction_text, sign_text
 from chainproof.prover.checker.domain import domain
 from chainproof.runtime.deadline import check_budget
 
-# What z3 is told: that equal arguments give equal unknowns; also that whole numbers are whole; or
-# neither, which leaves polynomials that it can decide.
-Theory = Literal["functions", "whole numbers", "polynomials"]
+# z3 is told that equal arguments give equal unknowns, but not for "polynomials", which it can then
+# decide. Only for "whole numbers" is it told which unknowns are whole.
+Theory = Literal["products", "polynomials", "functions", "whole numbers"]
+_METHODS: dict[Theory, Method] = {
+    "products": "quick",
+    "polynomials": "polynomial",
+    "functions": "general",
+    "whole numbers": "general",
+}
 _MOST_DEGREE, _MOST_COMPARED = 64, 8
 
 
 def is_impossible(formulas: Sequence[Term], theory: Theory, work: int) -> bool:
     """Raises `OutOfReachError` if z3 cannot tell whether they can all hold."""
-    return ask(_Script(formulas, theory).text, [], work, theory == "polynomials") is None
+    return ask(_Script(formulas, theory).text, [], work, _METHODS[theory]) is None
 
 
 def model_of(formulas: Sequence[Term], theory: Theory, work: int) -> dict[Term, Any] | None:
     """z3's values of the unknowns, which are only a hint."""
     script = _Script(formulas, theory)
-    return ask(script.text, script.unknowns, work, theory == "polynomials")
+    return ask(script.text, script.unknowns, work, _METHODS[theory])
 
 
 class _Script:

@@ -86,6 +86,12 @@ def with_step(claim: Follows, step: Term, name: str = "") -> Iterator[Claim]:
 
 
 @rule
+def keeping(claim: Follows, facts: tuple[Term, ...]) -> Iterator[Claim]:
+    require(set(facts) <= set(claim.facts))
+    yield Follows(claim.where, facts, claim.goal)
+
+
+@rule
 def each_part(claim: Follows) -> Iterator[Claim]:
     yield from map(claim.showing, logic.conjuncts(claim.goal))
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from chainproof.expressions import logic
-from chainproof.expressions.terms import BINDERS, OutOfReachError, Term, fresh
+from chainproof.expressions.terms import BINDERS, OutOfReachError, Term, fresh, tape
 from chainproof.prover.checker import sum_rules as rules
 from chainproof.prover.checker.arithmetic import WORK
 from chainproof.prover.checker.claims import Follows
@@ -15,12 +15,15 @@ from chainproof.prover.checker.formulas import is_impossible
 from chainproof.prover.checker.proofs import RejectedError, Step, premises_of
 from chainproof.prover.search.goals import DEPTH, find, guessing
 from chainproof.prover.search.indices import Uses, binders_in, indices_for
+from chainproof.prover.search.summands import sums_in
 from chainproof.runtime.deadline import TimeLimitError, budget
 
 # Lesser depths: at the last, a search only adds up terms.
 WITHOUT_INDUCTION, PLAINLY = DEPTH - 1, DEPTH - 2
 _ROUNDS, _ROUNDS_OF_NEW_INDICES, _MOST_INSTANCES = 4, 2, 300
 _SECONDS_IN_NUMBERS = 4.0
+# With more parts than this, z3's complete methods only waste their time.
+_SMALL = 300
 
 
 @dataclass(frozen=True)
@@ -83,11 +86,20 @@ class Derivation:
     def _formulas(self) -> tuple[Term, ...]:
         return (*self.claim.facts, logic.negation(self.claim.goal))
 
-    def by_logic(self, work: int = WORK) -> Step:
-        if self.claim.goal in self.claim.facts:
-            return self.ending(Step(rules.by_logic.__name__, ("functions", work)))
-        full = self.with_instances()
-        return full.ending(_decided(full.claim, work))
+    def by_logic(self, with_all: bool = False) -> Step:
+        """z3 is much quicker without facts that it does not need, so it is first given few."""
+        facts, goal = self.claim.facts, self.claim.goal
+        if goal in facts:
+            return self.ending(Step(rules.by_logic.__name__, ("products", WORK)))
+        if not any(node.op in ("entry", "every") for node in tape(goal)):
+            numbers = self.then(rules.keeping, tuple(f for f in facts if "every" not in f.kinds))
+            with guessing():
+                return numbers.ending(_decided(numbers.claim))
+        for kept in dict.fromkeys([_bearing_on(goal, facts), *[facts] * with_all]):
+            full = self.then(rules.keeping, kept).with_instances()
+            with guessing():
+                return full.ending(_decided(full.claim))
+        raise OutOfReachError
 
     def in_numbers(self) -> Step:
         full = self.with_instances()
@@ -95,22 +107,30 @@ class Derivation:
             with guessing(), contextlib.suppress(TimeLimitError), budget(_SECONDS_IN_NUMBERS):
                 held, rest = premises_of(full.claim, rules.in_numbers.__name__, (kept,))
                 assert isinstance(held, Follows)
-                proofs = _decided(held, WORK), find(rest)
+                proofs = _decided(held), find(rest)
                 return full.ending(Step(rules.in_numbers.__name__, (kept,), proofs))
         raise OutOfReachError
 
 
-def _decided(claim: Follows, work: int) -> Step:
+def _bearing_on(goal: Term, facts: tuple[Term, ...]) -> tuple[Term, ...]:
+    """Without the facts about sums that are not linked to those of the goal."""
+    if "sum" not in goal.kinds:
+        return tuple(fact for fact in facts if "sum" not in fact.kinds)
+    linked, own = set(sums_in(goal)), {fact: sums_in(fact) for fact in facts}
+    for _ in range(_ROUNDS):
+        linked.update(*[sums for sums in own.values() if not linked.isdisjoint(sums)])
+    return tuple(fact for fact, sums in own.items() if linked.issuperset(sums))
+
+
+def _decided(claim: Follows) -> Step:
     formulas = (*claim.facts, logic.negation(claim.goal))
-    for theory in ("functions", "polynomials"):
-        try:
-            is_false = is_impossible(formulas, theory, work)
-        except OutOfReachError:
-            continue
-        if not is_false:
+    is_small = len(tape(*formulas)) <= _SMALL
+    for theory in ("products", *["polynomials", "functions"] * is_small):
+        with guessing():
+            if is_impossible(formulas, theory, WORK):
+                return Step(rules.by_logic.__name__, (theory, WORK))
             break
-        return Step(rules.by_logic.__name__, (theory, work))
-    raise RejectedError
+    raise OutOfReachError
 
 
 def _tests_that_bear_on(claim: Follows) -> Iterator[tuple[Term, ...]]:
@@ -123,7 +143,7 @@ def _tests_that_bear_on(claim: Follows) -> Iterator[tuple[Term, ...]]:
         for test in (t for t in tests if t not in holds and tests[t] <= unknowns):
             holds[test] = False
             with guessing():
-                _decided(claim.showing(rules.as_condition(test)), WORK)
+                _decided(claim.showing(rules.as_condition(test)))
                 holds[test] = True
         signs = (
             logic.has_sign(node, node.value.signs)

@@ -49,7 +49,7 @@ def _follows(claim: Follows, depth: int) -> Step:
     if goal.op == "every" and goal not in claim.facts:
         return apply(claim, rules.for_any, start.new_index(), depth=depth)
     with guessing():
-        return start.by_logic()
+        return start.by_logic(with_all=depth > PLAINLY)
     if goal.op == "all":
         return apply(claim, rules.each_part, depth=depth, last=find)
     if goal.op == "not" and goal.args[0].op == "all":
@@ -63,21 +63,22 @@ def _follows(claim: Follows, depth: int) -> Step:
     if depth > PLAINLY and (apart := _without_single_indices(start)) is not None:
         with guessing():
             return apart[0].knowing(apart[1], depth=depth).by_logic()
+    stated = _at_least_zero(goal) if goal.op == "test" else None
+    with guessing():
+        return _first_that_closes(_summed(start, *stated) if stated else ())
     # At the least depth, the sums without an index of the search's own were signed before.
     signed = _with_signs(start, [n for n in sums_in(goal) if depth > PLAINLY or _has_index(n)])
-    stated = _at_least_zero(goal) if goal.op == "test" else None
-    plain = itertools.chain(
-        [signed] * (signed is not start), _summed(signed, *stated) if stated else ()
-    )
-    with guessing():
-        return _first_that_closes(plain)
+    if signed is not start:
+        with guessing():
+            again = _summed(signed, *stated) if stated else ()
+            return _first_that_closes(itertools.chain([signed], again))
     if goal.op == "test" and (_has_functions(goal) or (depth > PLAINLY and not sums_in(goal))):
         with guessing():
             return signed.in_numbers()
     if depth == PLAINLY:
         raise OutOfReachError
     with guessing():
-        return _first_that_closes(_subtler(signed, stated, start))
+        return _first_that_closes(_subtler(signed, stated, start), with_all=True)
     if depth < DEPTH:
         raise OutOfReachError
     return induction.on_length(start)
@@ -110,10 +111,10 @@ def _has_index(node: Term) -> bool:
     return any(type(variable.value.owner) is object for variable in node.free)
 
 
-def _first_that_closes(attempts: Iterable[Derivation]) -> Step:
+def _first_that_closes(attempts: Iterable[Derivation], with_all: bool = False) -> Step:
     for attempt in attempts:
         with guessing():
-            return attempt.by_logic()
+            return attempt.by_logic(with_all)
     raise OutOfReachError
 
 
@@ -122,12 +123,12 @@ def _subtler(
 ) -> Iterator[Derivation]:
     if stated:
         gap, signs = stated
+        yield from _exchanged(start, start.claim.goal)
         for less in itertools.islice(_less_premises(given, gap), _MOST_MULTIPLES):
             yield from _summed(start, less, signs if signs == ZERO else NONNEGATIVE)
             if not sums_in(less) and _has_functions(less):
                 with guessing():
                     yield start.knowing(has_sign(less, signs))
-        yield from _exchanged(start, start.claim.goal)
         yield from _symmetrised(start, gap, signs)
     else:
         yield from _by_contradiction(start)
@@ -170,7 +171,8 @@ def _with_signs(start: Derivation, sums: Iterable[Term]) -> Derivation:
                 known = start.knowing(rules.every_term(node, signs))
                 start = _added_up(known, Combination({node: side}, NOUGHT), NONNEGATIVE)
                 with guessing():
-                    start = _added_up(start, Combination({node: side}, NOUGHT), POSITIVE)
+                    if "test" not in node.kinds:
+                        start = _added_up(start, Combination({node: side}, NOUGHT), POSITIVE)
                 break
     return start
 
