@@ -43,8 +43,8 @@ from chainproof.prover.witnesses import exactly, named, roughly, spoken
 from chainproof.runtime.deadline import TimeLimitError, budget, seconds_left
 from chainproof.verdicts import Status, Verdict
 
-# Counterexamples of the first sizes are sought before a proof, and the others after.
-_FIRST_SIZES, _LATER_SIZES = range(4), range(4, 9)
+# Counterexamples of the first sizes are sought briefly before a proof, and all others after.
+_FIRST_SIZES, _ALL_SIZES, _TRIES_AT_RANDOM = range(4), range(9), 12
 _SHARE_FOR_A_PROOF = 0.7
 _ENDLESS = (
     " A premise was taken for endlessly many values of its index. If fewer are meant, give their "
@@ -88,7 +88,7 @@ def decided(
         absurd = claim.showing(logic.FALSE)
         check(absurd, Derivation(absurd).by_logic(with_all=True))
         return Verdict(Status.VACUOUS, "Nothing meets the ranges and the premises.")
-    if (verdict := _refuted(statement, _FIRST_SIZES)) is not None:
+    if (verdict := _refuted(statement, _FIRST_SIZES, 0)) is not None:
         return verdict
     start, reason = Derivation(claim), "Neither a proof nor a counterexample was found."
     with (
@@ -103,8 +103,8 @@ def decided(
         proof = start.ending(find(start.claim))
         under = " under the premises" * bool(premises)
         return answers.proved(f"It holds{under} that {_in_words(goal)}.", (claim, proof))
-    with contextlib.suppress(TimeLimitError), budget(0.9 * seconds_left()):
-        if (verdict := _refuted(statement, _LATER_SIZES)) is not None:
+    with guessing(), contextlib.suppress(TimeLimitError), budget(0.9 * seconds_left()):
+        if (verdict := _refuted(statement, _ALL_SIZES, _TRIES_AT_RANDOM)) is not None:
             return verdict
     return Verdict(Status.UNDECIDED, reason + _ENDLESS * any(map(_is_endless, statement.strict)))
 
@@ -122,10 +122,10 @@ def _is_endless(fact: Term) -> bool:
     return "infinity" in fact.kinds
 
 
-def _refuted(statement: Statement, sizes: range) -> Verdict | None:
+def _refuted(statement: Statement, sizes: range, tries: int) -> Verdict | None:
     goal, facts, strict = statement
     claim = Example(domain(), conjunction(_finite(truth_of(goal).fails), *facts, *strict))
-    if (found := example_of(claim, sizes)) is None or not _is_allowed(found):
+    if (found := example_of(claim, sizes, tries)) is None or not _is_allowed(found):
         return None
     witness: dict[str, Any] = {**named(dict(found.point)), **_described(found.needed)}
     place = spoken(witness)

@@ -56,9 +56,7 @@ def ask(script: str, atoms: list[Term], work: int, method: Method) -> dict[Term,
 
 
 @functools.lru_cache(maxsize=1024)
-def _answer(
-    script: str, work: int, method: Method, has_atoms: bool
-) -> dict[str, Any] | str | None:
+def _answer(script: str, work: int, method: Method, has_atoms: bool) -> dict[str, Any] | str | None:
     import z3
 
     with _z3_lock:

@@ -20,6 +20,7 @@ from chainproof.expressions.terms import (
     is_call,
     is_whole,
     node_of,
+    tape,
 )
 from chainproof.prover.checker.arithmetic import Method, ask, fraction_text, sign_text
 from chainproof.prover.checker.domain import domain
@@ -34,7 +35,7 @@ _METHODS: dict[Theory, Method] = {
     "functions": "general",
     "whole numbers": "general",
 }
-_MOST_DEGREE, _MOST_COMPARED = 64, 8
+_MOST_DEGREE = 64
 
 
 def is_impossible(formulas: Sequence[Term], theory: Theory, work: int) -> bool:
@@ -54,6 +55,7 @@ class _Script:
         self.lines: list[str] = []
         self.unknowns: list[Term] = []
         self._calls: list[Term] = []
+        self._last = set(tape(formulas[-1]))
         self._names: dict[Hashable, str] = {}
         for formula in formulas:
             self.say(formula)
@@ -125,14 +127,17 @@ class _Script:
     def _orderings(self, node: Term) -> Iterator[Term]:
         """A function that rises keeps the order of its arguments."""
         if node.op == "call" and node.value != "root" and (slope := PRIMITIVES[node.value].slope):
-            alike = [other for other in self._calls if other.value == node.value]
+            alike = [
+                other
+                for other in self._calls
+                if (other.value, other.args[1:]) == (node.value, node.args[1:])
+            ]
             self._calls.append(node)
-            for other in (o for o in alike[-_MOST_COMPARED:] if o.args[1:] == node.args[1:]):
+            # Comparing all pairs would swamp z3, so one of each pair is in the last formula.
+            for other in (o for o in alike if o in self._last or node in self._last):
                 both = logic.conjunction(logic.defined(node), logic.defined(other))
-                gaps = node.args[0] - other.args[0], slope * (node - other)
-                for signs in (POSITIVE, ZERO, NEGATIVE):
-                    same = logic.implication(*(logic.has_sign(gap, signs) for gap in gaps))
-                    yield logic.implication(both, same)
+                same = _same_signs(node.args[0] - other.args[0], slope * (node - other))
+                yield logic.implication(both, logic.conjunction(*same))
 
     def _unknown(self, term: Term) -> str:
         """A constant, which is the value of an unknown function at the term's arguments."""
@@ -154,6 +159,11 @@ class _Script:
                 self.lines.append(f"(declare-fun {new} ({' Real' * len(arguments)}) {_sort(term)})")
             self.lines.append(f"(assert (= {name} ({self._names[function]} {values})))")
         return name
+
+
+def _same_signs(first: Term, second: Term) -> Iterator[Term]:
+    for signs in (POSITIVE, ZERO, NEGATIVE):
+        yield logic.implication(logic.has_sign(first, signs), logic.has_sign(second, signs))
 
 
 def _sort(term: Term) -> str:
@@ -204,6 +214,9 @@ def _facts_of_call(node: Term) -> Iterator[Term]:
     for end, side, is_open in ((low, 1, open_low), (high, -1, open_high)):
         if end is not None:
             yield logic.has_sign(side * (node - end), POSITIVE if is_open else NONNEGATIVE)
+    if (record := PRIMITIVES[node.value]).slope and len(node.args) == 1:
+        for place, value in record.exact.items():
+            yield from _same_signs(node.args[0] - place, record.slope * (node - value))
     if is_call(node, "root"):
         yield logic.has_sign(node ** int(node.args[1].value) - node.args[0], ZERO)
     if is_call(node, "floor"):

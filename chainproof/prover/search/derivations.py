@@ -1,6 +1,7 @@
 """A proof that gathers facts one by one, and ends in logic or in the prover for numbers."""
 
 import contextlib
+import functools
 import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from chainproof.prover.checker import sum_rules as rules
 from chainproof.prover.checker.arithmetic import WORK
 from chainproof.prover.checker.claims import Follows
 from chainproof.prover.checker.formulas import is_impossible
-from chainproof.prover.checker.proofs import RejectedError, Step, premises_of
+from chainproof.prover.checker.proofs import Step, premises_of
 from chainproof.prover.search.goals import DEPTH, find, guessing
 from chainproof.prover.search.indices import Uses, binders_in, indices_for
 from chainproof.prover.search.summands import sums_in
@@ -83,6 +84,12 @@ class Derivation:
                 break
         return self
 
+    def _at_the_goal(self) -> "Derivation":
+        """With what is known of every index said only of those in the goal."""
+        indices = Uses([self.claim.goal]).in_goal
+        pairs = ((f, index) for f in self.claim.facts if f.op == "every" for index in indices)
+        return self.then(rules.at_indices, tuple(pairs))
+
     def _formulas(self) -> tuple[Term, ...]:
         return (*self.claim.facts, logic.negation(self.claim.goal))
 
@@ -95,21 +102,40 @@ class Derivation:
             numbers = self.then(rules.keeping, tuple(f for f in facts if "every" not in f.kinds))
             with guessing():
                 return numbers.ending(_decided(numbers.claim))
-        for kept in dict.fromkeys([_bearing_on(goal, facts), *[facts] * with_all]):
+        linked = _bearing_on(goal, facts)
+        if with_all and "sum" not in goal.kinds:
+            with guessing():
+                near = self.then(rules.keeping, linked)._at_the_goal()
+                return near.ending(_decided(near.claim))
+        alike = tuple(fact for fact in linked if _letters(fact) <= _letters(goal))
+        for kept in dict.fromkeys([*[alike] * with_all, linked, *[facts] * with_all]):
             full = self.then(rules.keeping, kept).with_instances()
             with guessing():
                 return full.ending(_decided(full.claim))
         raise OutOfReachError
 
     def in_numbers(self) -> Step:
-        full = self.with_instances()
-        for kept in _tests_that_bear_on(full.claim):
-            with guessing(), contextlib.suppress(TimeLimitError), budget(_SECONDS_IN_NUMBERS):
-                held, rest = premises_of(full.claim, rules.in_numbers.__name__, (kept,))
-                assert isinstance(held, Follows)
-                proofs = _decided(held), find(rest)
-                return full.ending(Step(rules.in_numbers.__name__, (kept,), proofs))
+        """First from the facts that are plain tests, and then from instances of the others."""
+        plain = (f for f in self.claim.facts if all(c.op == "test" for c in logic.conjuncts(f)))
+        tried: set[tuple[Term, ...]] = set()
+        for start in (self.then(rules.keeping, tuple(plain)), self.with_instances()):
+            for kept in (kept for kept in _tests_that_bear_on(start.claim) if kept not in tried):
+                tried.add(kept)
+                with guessing(), contextlib.suppress(TimeLimitError), budget(_SECONDS_IN_NUMBERS):
+                    held, rest = premises_of(start.claim, rules.in_numbers.__name__, (kept,))
+                    assert isinstance(held, Follows)
+                    proof = find(rest)
+                    return start.ending(
+                        Step(rules.in_numbers.__name__, (kept,), (_decided(held), proof))
+                    )
         raise OutOfReachError
+
+
+@functools.lru_cache(maxsize=2**14)
+def _letters(term: Term) -> frozenset[Any]:
+    """Its arrays and its real variables."""
+    is_letter = term.op == "entry" or (term.op == "variable" and not term.value.whole)
+    return frozenset([term.value] * is_letter).union(*map(_letters, term.args))
 
 
 def _bearing_on(goal: Term, facts: tuple[Term, ...]) -> tuple[Term, ...]:
@@ -129,7 +155,8 @@ def _decided(claim: Follows) -> Step:
         with guessing():
             if is_impossible(formulas, theory, WORK):
                 return Step(rules.by_logic.__name__, (theory, WORK))
-            break
+            if theory != "polynomials" or "entry" not in claim.goal.kinds:
+                break
     raise OutOfReachError
 
 
@@ -137,13 +164,15 @@ def _tests_that_bear_on(claim: Follows) -> Iterator[tuple[Term, ...]]:
     """Tests that follow from the facts: those on the goal's own unknowns, then on ever more."""
     unknowns = _unknowns(claim.goal)
     tests = {test: _unknowns(test) for fact in claim.facts for test in asserted(fact)}
+    tests = {t: own for t, own in tests.items() if unknowns.issuperset(sums_in(t))}
     holds: dict[Term, bool] = {}
     last = None
     for _ in range(3):
         for test in (t for t in tests if t not in holds and tests[t] <= unknowns):
             holds[test] = False
             with guessing():
-                _decided(claim.showing(rules.as_condition(test)))
+                if (needed := rules.as_condition(test)) not in claim.facts:
+                    _decided(claim.showing(needed))
                 holds[test] = True
         signs = (
             logic.has_sign(node, node.value.signs)

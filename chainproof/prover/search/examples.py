@@ -27,7 +27,6 @@ from chainproof.prover.search.derivations import PLAINLY
 from chainproof.prover.search.goals import apply, guessing
 from chainproof.runtime.deadline import check_budget
 
-_TRIES_AT_RANDOM = 12
 # What is said of endlessly many indices is tried on those in use, and on so many on each side.
 _BEYOND = 3
 _VALUES = [fmpq(p, q) for p in range(-4, 9) for q in (1, 2, 4, 10)]
@@ -41,15 +40,18 @@ class Found(NamedTuple):
     proof: Step
 
 
-def example_of(claim: Example, sizes: range) -> Found | None:
-    """The first that is found, as the largest end of a range goes through `sizes`."""
+def example_of(claim: Example, sizes: range, tries: int) -> Found | None:
+    """The first that is found, as the largest end of a range goes through `sizes`.
+
+    For each size, z3's values are tried, and then so many `tries` at random.
+    """
     ends = in_order(_in_ends(claim.formula) & claim.formula.free)
     for size in sizes if ends else range(sizes.start == 0):
         for values in itertools.product(range(size + 1), repeat=len(ends)):
             if max(values, default=size) == size:
                 lengths = dict(zip(ends, map(number, values), strict=True))
                 with guessing():
-                    return _with_lengths(claim, lengths)
+                    return _with_lengths(claim, lengths, tries)
     return None
 
 
@@ -58,12 +60,12 @@ def _in_ends(term: Term) -> frozenset[Term]:
     return frozenset[Term]().union(*own, *map(_in_ends, term.args))
 
 
-def _with_lengths(claim: Example, lengths: dict[Term, Term]) -> Found:
+def _with_lengths(claim: Example, lengths: dict[Term, Term], tries: int) -> Found:
     bounded = rules.written_out(claim.formula, lengths, ())
     indices = [i for node in tape(bounded) if node.op == "entry" for i in node.args]
     used = [int(i.value.floor()) for i in indices if i.op == "number"] or [1, 2]
     formula = rules.written_out(_on_a_window(bounded, min(used), max(used)), {}, ())
-    for model in _models(formula):
+    for model in _models(formula, tries):
         values = {node: number(value) for node, (value, _) in model.items()}
         point = {
             v: lengths.get(v) or values.get(v, number(0)) for v in in_order(claim.formula.free)
@@ -96,7 +98,7 @@ def _on_a_window(term: Term, first: int, last: int) -> Term:
     return logic.conjunction(*parts)
 
 
-def _models(formula: Term) -> Iterator[dict[Term, tuple[fmpq, object]]]:
+def _models(formula: Term, tries: int) -> Iterator[dict[Term, tuple[fmpq, object]]]:
     """z3's, and then others with values at random, since z3 knows little of exp and log."""
     nodes = tape(formula)
     unknowns = [node for node in nodes if node.op in ("variable", "entry")]
@@ -115,7 +117,7 @@ def _models(formula: Term) -> Iterator[dict[Term, tuple[fmpq, object]]]:
         return
     yield model
     rng = random.Random(0)
-    for _ in range(_TRIES_AT_RANDOM):
+    for _ in range(tries):
         wishes = [formula]
         for unknown in rng.sample(unknowns, min(len(unknowns), 8)):
             check_budget()

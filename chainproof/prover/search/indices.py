@@ -11,12 +11,18 @@ from chainproof.expressions.terms import (
     ONE,
     POSITIVE,
     Term,
+    in_order,
     is_whole,
     summands,
     tape,
 )
 from chainproof.prover.checker.domain import as_line
 from chainproof.prover.checker.sum_rules import every_term
+
+
+def is_an_index(variable: Term) -> bool:
+    """Whether the search brought it in, and not the statement."""
+    return variable.value.whole and type(variable.value.owner) is object
 
 
 class Uses(dict[Hashable, dict[Term, None]]):
@@ -27,6 +33,9 @@ class Uses(dict[Hashable, dict[Term, None]]):
 
     def __init__(self, formulas: Sequence[Term]) -> None:
         self.has_goal_on_arrays = "entry" in formulas[-1].kinds
+        indices = (index for _, index in _places(formulas[-1]) if index.free <= formulas[-1].free)
+        own = (v for v in in_order(formulas[-1].free) if is_an_index(v))
+        self.in_goal = dict.fromkeys([*filter(is_whole, indices), *own])
         self.facts = set(formulas)
         self.entries = {node for f in formulas for node in tape(f) if node.op in ("entry", "sum")}
         for formula in formulas:
@@ -47,6 +56,8 @@ def indices_for(node: Term, uses: Uses, with_shifts: bool) -> list[Term]:
         slope, shift = as_line(pattern, node.value) or (0, NOUGHT)
         if slope == 1 and shift.op == "number" and (with_shifts or shift is NOUGHT):
             found |= dict.fromkeys(logic.shifted(i, -int(shift.value)) for i in uses.get(place, ()))
+    if node.op == "every" and "entry" not in node.kinds and uses.in_goal:
+        return list(uses.in_goal)
     if found or node.op == "sum" or ("entry" in node.kinds and uses.has_goal_on_arrays):
         return [index for index in found if node in uses.facts or _bears_on(node, index, uses)]
     return [next((end for end in node.args[:0:-1] if end.op != "infinity"), ONE)]
@@ -65,7 +76,8 @@ def binders_in(formulas: Iterable[Term], facts: Sequence[Term]) -> list[tuple[Te
     return [
         (node, may_fail)
         for node, may_fail in dict.fromkeys(found)
-        if node.op == "every" or every_term(node, NONNEGATIVE) in (logic.TRUE, *facts)
+        if not (may_fail and node in facts)
+        and (node.op == "every" or every_term(node, NONNEGATIVE) in (logic.TRUE, *facts))
     ]
 
 

@@ -25,6 +25,7 @@ from chainproof.expressions.terms import (
 from chainproof.expressions.translation import primitive_term
 from chainproof.prover.checker import sum_rules as rules
 from chainproof.prover.checker.algebra import algebra
+from chainproof.prover.checker.claims import Follows
 from chainproof.prover.checker.domain import Domain, between, domain
 from chainproof.prover.checker.proofs import Step
 from chainproof.prover.search.derivations import WITHOUT_INDUCTION, Derivation
@@ -56,6 +57,19 @@ def aligned(start: Derivation, depth: int) -> Derivation | None:
 def _is_few(term: Term) -> bool:
     count = tidied(term)
     return count.op == "number" and 0 < count.value <= _MOST_TAKEN_APART
+
+
+def has_a_recurrence(claim: Follows) -> bool:
+    """Whether a fact about every index ties two entries of a sequence that the goal starts on."""
+    bodies = [fact.args[0] for fact in claim.facts if fact.op == "every"]
+    starts = {node for node in tape(*claim.facts) if node.op == "entry" and len(node.args) == 1}
+    if (first := claim.goal.args[1]).op == "infinity":
+        return False
+    return any(
+        sum(other.op == "entry" and other.value == node.value for other in tape(body)) > 1
+        for node in starts.intersection(tape(logic.body_at(claim.goal, first)))
+        for body in bodies
+    )
 
 
 def on_length(start: Derivation) -> Step:

@@ -27,8 +27,9 @@ from chainproof.prover.checker.claims import Follows
 from chainproof.prover.checker.domain import as_line
 from chainproof.prover.checker.proofs import Step
 from chainproof.prover.search import induction
-from chainproof.prover.search.derivations import PLAINLY, Derivation, asserted
+from chainproof.prover.search.derivations import PLAINLY, WITHOUT_INDUCTION, Derivation, asserted
 from chainproof.prover.search.goals import DEPTH, apply, find, guessing, strategy
+from chainproof.prover.search.indices import is_an_index
 from chainproof.prover.search.summands import (
     Combination,
     as_combination,
@@ -47,7 +48,13 @@ _MOST_MULTIPLES, _MOST_MOMENTS = 24, 10
 def _follows(claim: Follows, depth: int) -> Step:
     goal, start = claim.goal, Derivation(claim)
     if goal.op == "every" and goal not in claim.facts:
-        return apply(claim, rules.for_any, start.new_index(), depth=depth)
+        index = start.new_index()
+        if depth == DEPTH and induction.has_a_recurrence(claim):
+            with guessing():
+                return start.then(rules.for_any, index).by_logic(with_all=True)
+            with guessing():
+                return apply(claim, rules.by_induction, index, depth=WITHOUT_INDUCTION)
+        return apply(claim, rules.for_any, index, depth=depth)
     with guessing():
         return start.by_logic(with_all=depth > PLAINLY)
     if goal.op == "all":
@@ -60,19 +67,22 @@ def _follows(claim: Follows, depth: int) -> Step:
     with guessing():
         if (aligned := induction.aligned(start, depth)) is not None:
             return aligned.by_logic()
-    if depth > PLAINLY and (apart := _without_single_indices(start)) is not None:
-        with guessing():
-            return apart[0].knowing(apart[1], depth=depth).by_logic()
     stated = _at_least_zero(goal) if goal.op == "test" else None
     with guessing():
         return _first_that_closes(_summed(start, *stated) if stated else ())
+    if depth > PLAINLY and (apart := _without_single_indices(start)) is not None:
+        with guessing():
+            return apart[0].knowing(apart[1], depth=depth).by_logic()
     # At the least depth, the sums without an index of the search's own were signed before.
-    signed = _with_signs(start, [n for n in sums_in(goal) if depth > PLAINLY or _has_index(n)])
+    signed = _with_signs(
+        start, [n for n in sums_in(goal) if depth > PLAINLY or any(map(is_an_index, n.free))]
+    )
     if signed is not start:
         with guessing():
             again = _summed(signed, *stated) if stated else ()
             return _first_that_closes(itertools.chain([signed], again))
-    if goal.op == "test" and (_has_functions(goal) or (depth > PLAINLY and not sums_in(goal))):
+    is_of_numbers = _has_functions(goal) or (depth > PLAINLY and not sums_in(goal))
+    if goal.op == "test" and is_of_numbers and not _rests_on_a_sum(claim):
         with guessing():
             return signed.in_numbers()
     if depth == PLAINLY:
@@ -96,19 +106,24 @@ def _without_single_indices(start: Derivation) -> tuple[Derivation, Term] | None
                 others, one = (total(b, index, *ends) for b in (elsewhere, body - elsewhere))
                 with guessing():
                     both = Combination({node: -ONE, others: ONE, one: ONE}, NOUGHT)
-                    start = _added_up(start, both, ZERO).then(
-                        rules.at_one_index, one, -slope * rest
-                    )
-                    values[node] = others + logic.body_at(one, -slope * rest)
+                    start = start if one is node else _added_up(start, both, ZERO)
+                    start = start.then(rules.at_one_index, one, -slope * rest)
+                    value = logic.body_at(one, -slope * rest)
+                    values[node] = value if one is node else others + value
     return (start, replaced(start.claim.goal, values)) if values else None
+
+
+def _rests_on_a_sum(claim: Follows) -> bool:
+    """Whether the goal has no sum, and a variable of which only facts with sums speak."""
+    with_sums, without = (
+        frozenset[Term]().union(*(f.free for f in claim.facts if ("sum" in f.kinds) == has))
+        for has in (True, False)
+    )
+    return "sum" not in claim.goal.kinds and bool(claim.goal.free & with_sums - without)
 
 
 def _has_functions(term: Term) -> bool:
     return any(node.op == "call" for node in tape(term))
-
-
-def _has_index(node: Term) -> bool:
-    return any(type(variable.value.owner) is object for variable in node.free)
 
 
 def _first_that_closes(attempts: Iterable[Derivation], with_all: bool = False) -> Step:
