@@ -25,3 +25,7 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
     options = list(by_folded.values())
     listed = ", ".join(options[:15]) + (", ..." if len(options) > 15 else "")
     return InputError(f"Unknown {kind} {name[:80]!r}. The choices are: {listed or 'none'}.")
+
+
+class ClaimError(InputError, TypeError):
+    """A check is written wrongly, whatever the truth of its claim."""

@@ -3,7 +3,9 @@ from .chances import confidence_interval as confidence_interval
 from .chances import monte_carlo as monte_carlo
 from .chances import union_bound as union_bound
 from .combining import all_of as all_of
+from .combining import beside as beside
 from .combining import for_large_n as for_large_n
+from .combining import in_prose as in_prose
 from .context import Context as Context
 from .context import Undecidable as Undecidable
 from .context import Vacuous as Vacuous
@@ -16,6 +18,7 @@ from .findings import Series as Series
 from .findings import Slack as Slack
 from .findings import Threshold as Threshold
 from .instances import on_instances as on_instances
+from .matrices import in_matrix_order as in_matrix_order
 from .paper import Paper as Paper
 from .paper import as_paper as as_paper
 from .proving import at_point as at_point
@@ -23,10 +26,13 @@ from .proving import big_o as big_o
 from .proving import implies as implies
 from .proving import same_order as same_order
 from .proving import tends_to as tends_to
+from .rates import grows_at_most as grows_at_most
 from .results import ClaimResult as ClaimResult
 from .runner import verify as verify
 from .statements import Claim as Claim
 from .statements import claim as claim
 from .statements import definition as definition
+from .textbook import FACTS as FACTS
+from .textbook import Textbook as Textbook
 from .thresholds import least_n as least_n
 from .verification import Verification as Verification

@@ -1,12 +1,14 @@
 """Check statements about probabilities, by exact tails or by counting."""
 
+import math
 from collections.abc import Iterable
 from fractions import Fraction
+from numbers import Real
 
 from flint import arb, fmpq
 from scipy.stats import beta
 
-from chainproof.errors import InputError
+from chainproof.errors import ClaimError
 from chainproof.prover.points import digits
 from chainproof.verdicts import Status, Verdict
 
@@ -38,30 +40,62 @@ def union_bound(
 
 
 def monte_carlo(
-    successes: int, trials: int, *, level: float, at_least: float = 0, at_most: float = 1
+    successes: int,
+    trials: int,
+    *,
+    level: float,
+    at_least: float = 0,
+    at_most: float = 1,
+    support_level: float | None = None,
 ) -> Verdict:
-    """Test that a chance lies in a range. A true statement is refuted with chance below `level`."""
+    """Test that a chance lies in a range, by an exact confidence interval at `level`.
+
+    It is `supported` if the interval lies within the range, and `refuted` if it lies outside.
+    Each is wrong with chance below `level`. In between it is `undecided`. A `support_level` gives
+    support an interval of its own, where the draws are too few for the run's small level.
+
+    >>> monte_carlo(7, 10, level=0.001, at_least=0.95).status.value
+    'undecided'
+    >>> monte_carlo(500, 500, level=0.001, at_least=0.95).status.value
+    'supported'
+    """
+    for each in (level, support_level or level):
+        require_level(each)
     if not 0 <= successes <= trials:
-        raise InputError(f"{successes} successes in {trials} trials are impossible.")
+        raise ClaimError(f"{successes} successes in {trials} trials are impossible.")
     low, high = confidence_interval(successes, trials, level)
+    is_refuted = high < at_least or low > at_most
+    if support_level and not is_refuted:
+        level = support_level
+        low, high = confidence_interval(successes, trials, level)
     evidence = {
         "successes": int(successes),
         "trials": int(trials),
         "confidence_interval": [low, high],
         "level": level,
     }
-    seen = f"{successes:,} of {trials:,} draws put the chance in [{low:.3g}, {high:.3g}]"
-    claimed = f"the claimed range [{at_least:.6g}, {at_most:.6g}]"
-    if high < at_least or low > at_most:
+    seen = f"{successes:,} of {trials:,} draws put the chance in [{low:.4g}, {high:.4g}]"
+    claimed = f"the claimed range [{at_least:.12g}, {at_most:.12g}]"
+    if is_refuted:
         reason = f"{seen}, outside {claimed}."
         return Verdict(Status.REFUTED, reason, evidence=evidence, witness=evidence)
-    if (
-        confidence_interval(0, trials, level)[1] >= at_least
-        and confidence_interval(trials, trials, level)[0] <= at_most
-    ):
-        reason = f"No result of {trials:,} draws could have contradicted {claimed}."
-        return Verdict(Status.VACUOUS, reason, evidence=evidence)
-    return Verdict(Status.SUPPORTED, f"{seen}, which meets {claimed}.", evidence=evidence)
+    if at_least <= 0 and at_most >= 1:
+        return Verdict(Status.VACUOUS, f"Every chance lies in {claimed}.", evidence=evidence)
+    if at_least <= low and high <= at_most:
+        return Verdict(Status.SUPPORTED, f"{seen}, within {claimed}.", evidence=evidence)
+    reach = ""
+    # With no exception among the draws, only their number stands in the way.
+    gap = 1 - at_least if successes == trials and at_most >= 1 else at_most * (not successes)
+    if trials and 0 < gap < 1 and (at_least <= 0 or successes):
+        needed = math.ceil(math.log(level / 2) / math.log1p(-gap))
+        reach = f" They reach no further; that would take {needed:,} draws with no exception."
+    reason = f"{seen}, which neither lies within {claimed} nor misses it.{reach}"
+    return Verdict(Status.UNDECIDED, reason, evidence=evidence)
+
+
+def require_level(level: float) -> None:
+    if not (isinstance(level, Real) and 0 < level < 1):
+        raise ClaimError(f"The level is a chance between 0 and 1, such as run.level, not {level}.")
 
 
 def confidence_interval(successes: int, trials: int, level: float) -> tuple[float, float]:

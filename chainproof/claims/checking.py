@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import functools
 import sys
+import sysconfig
 import traceback
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
@@ -17,7 +18,7 @@ from chainproof.claims.context import DEFAULT_SIZE, RUN_LEVEL, Context, Undecida
 from chainproof.claims.findings import Finding, Plot, Series, Slack
 from chainproof.claims.paper import Paper
 from chainproof.claims.statements import Claim
-from chainproof.errors import ChainproofError, InputError
+from chainproof.errors import ChainproofError, ClaimError, InputError
 from chainproof.links import Link, as_link
 from chainproof.runtime.deadline import TimeLimitError, time_limit
 from chainproof.runtime.display import plain
@@ -64,6 +65,7 @@ class Outcome:
     link: str | None
     finding: Finding
     error: str | None = None
+    assumes: tuple[str, ...] = ()
 
     @property
     def verdict(self) -> str:
@@ -89,7 +91,9 @@ class Checker:
         try:
             # A check's own printing must not end up in the JSON.
             with contextlib.redirect_stdout(sys.stderr), time_limit(self.settings.seconds):
-                return Outcome(task.link, _as_plain_data(claim(self._context(claim, task.link))))
+                run = self._context(claim, task.link)
+                finding = _as_plain_data(claim(run))
+                return Outcome(task.link, finding, assumes=tuple(sorted(run.textbook.used)))
         except TimeLimitError:
             return _undecided(task, f"The check ran out of its {self.settings.seconds:g} seconds.")
         except Undecidable as obstacle:
@@ -97,12 +101,13 @@ class Checker:
         except Vacuous as unmet:
             return Outcome(task.link, Finding(Verdict(Status.VACUOUS, str(unmet))))
         except (Exception, SystemExit) as error:
-            if task.link and isinstance(error, ChainproofError):
+            if (
+                task.link
+                and isinstance(error, ChainproofError)
+                and not isinstance(error, ClaimError)
+            ):
                 return _undecided(task, f"It cannot be checked for this link. {error}")
-            place = traceback.extract_tb(error.__traceback__)[-1]
-            message = (
-                f"{type(error).__name__}: {error} ({Path(place.filename).name}:{place.lineno})"
-            )
+            message = _described(error)
             return dataclasses.replace(
                 _undecided(task, f"The check raised {message}"), error=message
             )
@@ -135,6 +140,20 @@ class Checker:
             given_level=RUN_LEVEL / shares if claim.method == "monte-carlo" else None,
             memory=self._memory,
         )
+
+
+def _described(error: BaseException) -> str:
+    """With the last line of the claim's own code that led to it."""
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [frame for frame in frames if not _is_library(Path(frame.filename))]
+    place = (own or frames)[-1]
+    kind = "an error" if isinstance(error, ChainproofError) else type(error).__name__
+    return f"{kind}: {error} ({Path(place.filename).name}:{place.lineno})"
+
+
+def _is_library(file: Path) -> bool:
+    homes = (Path(__file__).parents[1], *map(Path, map(sysconfig.get_path, ("stdlib", "purelib"))))
+    return any(map(file.is_relative_to, homes))
 
 
 def _name(link: str | Link) -> str:

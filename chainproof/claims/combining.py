@@ -3,15 +3,18 @@
 import dataclasses
 from collections.abc import Mapping
 
+from chainproof.errors import ClaimError
 from chainproof.verdicts import Status, Verdict, worst
 
 
 def all_of(parts: Mapping[str, Verdict], because: str = "") -> Verdict:
     """The worst of several verdicts, each of which becomes a step under its name.
 
-    `because` is the sentence that leads from the parts to the statement. It is the reason given
-    where they all hold.
+    The statement must be that all the parts hold. `because` is the reason given where they do.
+    For an argument that leads from parts to a statement, use `prove` with `steps`, or `in_prose`.
     """
+    if not parts or not all(isinstance(part, Verdict) for part in parts.values()):
+        raise ClaimError("Give the parts as a dictionary from their names to their verdicts.")
     deciding = worst(parts.values())
     name = next(name for name, verdict in parts.items() if verdict is deciding)
     holds = deciding.status in (Status.PROVED, Status.SUPPORTED)
@@ -22,6 +25,33 @@ def all_of(parts: Mapping[str, Verdict], because: str = "") -> Verdict:
         {name: part.evidence for name, part in parts.items() if part.evidence},
         deciding.witness,
     )
+
+
+def in_prose(pieces: Mapping[str, Verdict], joins: str) -> Verdict:
+    """The verdict on an argument whose pieces are checked, and joined by the words `joins`.
+
+    It is `undecided` unless it is `vacuous`: sound pieces do not prove the whole, and a false
+    piece does not refute it.
+    """
+    verdict = all_of(pieces)
+    if verdict.status is Status.VACUOUS:
+        return verdict
+    found = {Status.PROVED: "Every piece is proved.", Status.SUPPORTED: "No piece fails."}
+    reason = f"{found.get(verdict.status, verdict.reason)} What joins them is not checked: {joins}"
+    return Verdict(Status.UNDECIDED, reason, verdict.steps, verdict.evidence)
+
+
+def beside(proof: Verdict, trial: Verdict) -> Verdict:
+    """A proof, with the same statement's trial on instances, which shows how much slack it has."""
+    if trial.status is Status.REFUTED and proof.status is Status.PROVED:
+        raise ClaimError(f"The statement is proved, yet its trial fails. {trial.reason}")
+    evidence = {**proof.evidence, **trial.evidence, "on instances": trial.status.value}
+    is_told = proof.status is Status.UNDECIDED and trial.status in (
+        Status.SUPPORTED,
+        Status.REFUTED,
+    )
+    reason = f"{proof.reason} On instances: {trial.reason}"
+    return dataclasses.replace(trial if is_told else proof, reason=reason, evidence=evidence)
 
 
 def for_large_n(verdict: Verdict) -> Verdict:

@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
+from chainproof.claims.textbook import Textbook
+from chainproof.errors import ClaimError
+
 if TYPE_CHECKING:
     from chainproof.data import Trial
     from chainproof.links import Link
@@ -33,20 +36,21 @@ class Context:
     links: "tuple[Link, ...]" = ()
     given_link: "Link | None" = None
     given_level: float | None = None
+    textbook: Textbook = field(default_factory=Textbook, repr=False)
     memory: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
     @property
     def link(self) -> "Link":
         """The link under test, whose parameters may be free."""
         if self.given_link is None:
-            raise TypeError(f"{self.claim_id} uses run.link, so it needs per_link=True.")
+            raise ClaimError(f"{self.claim_id} uses run.link, so it needs per_link=True.")
         return self.given_link
 
     @property
     def level(self) -> float:
         """This check's share of the chance of a false refutation. Split it among its tests."""
         if self.given_level is None:
-            raise TypeError(f"{self.claim_id} uses run.level, so it needs method='monte-carlo'.")
+            raise ClaimError(f"{self.claim_id} uses run.level, so it needs method='monte-carlo'.")
         return self.given_level
 
     @functools.cached_property
@@ -69,6 +73,12 @@ class Context:
         if key not in self.memory:
             self.memory[key] = compute(*arguments)
         return self.memory[key]
+
+    def proof(self, derive: Callable[..., T], *arguments: Hashable) -> T:
+        """As `shared`, for `derive(textbook, *arguments)`. The facts that it uses are cited."""
+        found, used = self.shared(_with_a_textbook, derive, *arguments)
+        self.textbook.cite(*used)
+        return found
 
     def fitted_trials(
         self,
@@ -99,6 +109,11 @@ class Undecidable(Exception):
 
 class Vacuous(Exception):
     """Raise this anywhere in a check whose premise is not met, with the reason."""
+
+
+def _with_a_textbook(derive: Callable[..., T], *arguments: Hashable) -> tuple[T, set[str]]:
+    textbook = Textbook()
+    return derive(textbook, *arguments), textbook.used
 
 
 def _fitted_trial(link: "Link", n: int, p: float, M: float, seed: int) -> "tuple[Trial, Fit]":

@@ -11,6 +11,7 @@ import sympy as sp
 from flint import arb
 from numpy.typing import ArrayLike, NDArray
 
+from chainproof.errors import ClaimError
 from chainproof.prover.points import truth_at
 from chainproof.runtime.arrays import Floats, Mask
 from chainproof.verdicts import Status, Verdict
@@ -57,11 +58,13 @@ def on_instances(
     arithmetic confirms it with each float widened by rounding and by its absolute `error`.
     """
     if not getattr(relation, "is_Relational", False):
-        raise TypeError(f"Expected a relation between sympy symbols, not {relation!r}.")
+        raise ClaimError(f"Expected a relation between sympy symbols, not {relation!r}.")
+    parts = (relation, given, informative)
+    needed = {p for p in parts if isinstance(p, str)} | set(error or ())
+    needed |= {s.name for p in parts if isinstance(p, sp.Basic) for s in p.free_symbols}
     tally = _Tally()
     for batch in [batches] if isinstance(batches, Mapping) else batches:
-        arrays = np.broadcast_arrays(*map(np.atleast_1d, batch.values()))
-        columns = {name: array.ravel() for name, array in zip(batch, arrays, strict=True)}
+        columns = _columns(batch, needed)
         met = _flags(given, columns)
         columns = {name: column[met] for name, column in columns.items()}
         margins = _evaluate(_margin(relation), columns)
@@ -76,6 +79,24 @@ def on_instances(
             if _certainly_fails(relation, given, case | balls):
                 return _refutation(relation, case, len(suspects), tally.cases)
     return _conclusion(tally)
+
+
+def _columns(batch: Mapping[str, ArrayLike], needed: set[str]) -> Columns:
+    if not isinstance(batch, Mapping):
+        raise ClaimError(f"A batch of cases is a dictionary of arrays, not {type(batch).__name__}.")
+    arrays = {str(name): np.atleast_1d(values) for name, values in batch.items()}
+    if missing := sorted(needed - arrays.keys()):
+        raise ClaimError(
+            f"The cases give no value for {', '.join(missing)}. They give {', '.join(arrays)}."
+        )
+    if texts := sorted(name for name in needed if arrays[name].dtype.kind in "US"):
+        raise ClaimError(f"The cases give text for {', '.join(texts)}, where numbers are needed.")
+    try:
+        alike = np.broadcast_arrays(*arrays.values())
+    except ValueError:
+        shapes = ", ".join(f"{name} has shape {array.shape}" for name, array in arrays.items())
+        raise ClaimError(f"The arrays of a batch do not fit together: {shapes}.") from None
+    return {name: array.ravel() for name, array in zip(arrays, alike, strict=True)}
 
 
 def _radii(columns: Columns, error: Mapping[str, float]) -> Columns:

@@ -7,6 +7,7 @@ from typing import Any
 from chainproof.claims.checking import Outcome
 from chainproof.claims.findings import Finding, Threshold
 from chainproof.claims.statements import Claim
+from chainproof.claims.textbook import FACTS
 from chainproof.claims.wording import as_text
 from chainproof.runtime.display import Block, Heading, Result, Table, Verbatim, cell_text
 from chainproof.verdicts import Status
@@ -24,6 +25,8 @@ class ClaimResult(Result):
     depends_on: tuple[str, ...]
     rests_on_refuted: tuple[str, ...]
     replay: str | None
+    # The textbook facts that it or any of its premises uses.
+    assumes: tuple[str, ...] = ()
 
     @property
     def id(self) -> str:
@@ -75,6 +78,7 @@ class ClaimResult(Result):
             "checked_by": self.checked_by,
             "depends_on": list(self.depends_on),
             "rests_on_refuted": list(self.rests_on_refuted),
+            "assumes": list(self.assumes),
             "links": {each.link: _outcome_dict(each) for each in self.outcomes if each.link},
             "replay": self.replay,
         }
@@ -94,6 +98,8 @@ class ClaimResult(Result):
                 (each.link, each.verdict, each.finding.verdict.reason) for each in self.outcomes
             ]
             yield Table(("link", "verdict", "reason"), rows)
+        if self.assumes:
+            yield Table(("it assumes", ""), [(name, as_text(FACTS[name])) for name in self.assumes])
         if self.rests_on_refuted:
             yield f"\nIt rests on the refuted {', '.join(self.rests_on_refuted)}."
         if self.replay:

@@ -1,6 +1,7 @@
 """Check a paper's claims."""
 
 import contextlib
+import dataclasses
 import math
 import shlex
 from collections.abc import Iterable
@@ -13,16 +14,18 @@ from chainproof.claims.context import DEFAULT_SIZE
 from chainproof.claims.paper import Paper, PaperSource, as_paper
 from chainproof.claims.results import ClaimResult
 from chainproof.claims.statements import Claim
-from chainproof.claims.verification import Verification
+from chainproof.claims.verification import GAP, Verification
 from chainproof.claims.workers import carry_out
 from chainproof.formal import require_coq
 from chainproof.links import Link
 from chainproof.runtime.memory import require_memory
 from chainproof.runtime.progress import progress
+from chainproof.verdicts import Status, Verdict
 
 _SIMULATING = ("instances", "monte-carlo")
 # A run keeps a few fitted trials for each link, each with np = (log n)^3.
 _BYTES_A_COMPARISON = 150
+_MOST_NAMED = 3
 
 
 def verify(
@@ -39,9 +42,9 @@ def verify(
 
     `claims` is a Python file, the name of an installed paper, a module or a list of claims; by
     default it is Han, Xu and Chen's paper. `links` replace those that claims about links are
-    checked for, and `n` is the size of simulations. Premises are checked too, to fill in
-    `rests_on_refuted`, but only the claims asked for are returned. `formal` has Coq check the
-    formal proof, and raises `InputError` if Coq is not installed.
+    checked for, and `n` is the size of simulations. Premises are checked too, since a claim is
+    `proved` only if they are, but only the claims asked for are returned. `formal` has Coq check
+    the formal proof, and raises `InputError` if Coq is not installed.
     """
     links = [links] if isinstance(links, str | Path | Link) else links
     named = tuple(str(link) if isinstance(link, Path) else link for link in links)
@@ -55,7 +58,7 @@ def verify(
     needed = set(premises).union(*premises.values())
     if any(paper[id].method in _SIMULATING for id in needed):
         require_memory(_BYTES_A_COMPARISON * n / 2 * math.log(n) ** 3, f"Simulating n = {n:,}")
-    outcomes = _outcomes(Checker(paper, settings), needed)
+    outcomes = _on_proved_premises(paper, _outcomes(Checker(paper, settings), needed))
     refuted = [id for id, found in outcomes.items() if any(o.verdict == "refuted" for o in found)]
     results = tuple(
         ClaimResult(
@@ -63,6 +66,16 @@ def verify(
             outcomes[claim.id],
             depends_on=tuple(paper.graph.predecessors(claim.id)),
             rests_on_refuted=tuple(id for id in refuted if id in premises[claim.id]),
+            assumes=tuple(
+                sorted(
+                    {
+                        a
+                        for id in (claim.id, *premises[claim.id])
+                        for o in outcomes[id]
+                        for a in o.assumes
+                    }
+                )
+            ),
             replay=_replay_command(claim, paper, settings),
         )
         for claim in chosen
@@ -79,6 +92,44 @@ def _outcomes(checker: Checker, needed: set[str]) -> dict[str, tuple[Outcome, ..
     with contextlib.closing(carry_out(checker, queue)) as finished:
         done: dict[Task, Outcome] = dict(iter(progress(finished, "Checking claims", len(queue))))
     return {id: tuple(done[task] for task in own) for id, own in tasks.items()}
+
+
+def _on_proved_premises(
+    paper: Paper, found: dict[str, tuple[Outcome, ...]]
+) -> dict[str, tuple[Outcome, ...]]:
+    """A claim is proved only if its premises are. One named `ID-follows` claims only the step."""
+    settled = dict(found)
+    for id in nx.topological_sort(paper.graph.subgraph(found)):
+        if not id.casefold().endswith(GAP):
+            earlier = nx.ancestors(paper.graph, id)
+            nearest_first = dict.fromkeys([*paper.graph.predecessors(id), *found])
+            premises = {other: settled[other] for other in nearest_first if other in earlier}
+            settled[id] = tuple(_given(premises, outcome, found[id]) for outcome in found[id])
+    return settled
+
+
+def _given(
+    premises: dict[str, tuple[Outcome, ...]], outcome: Outcome, siblings: tuple[Outcome, ...]
+) -> Outcome:
+    # What a premise says of another link bears on this claim's outcome for that link.
+    others = {sibling.link for sibling in siblings} - {outcome.link}
+    unproved = [
+        id
+        for id, found in premises.items()
+        if any(o.verdict != Status.PROVED and o.link not in others for o in found)
+    ]
+    verdict = outcome.finding.verdict
+    if verdict.status is not Status.PROVED or not unproved:
+        return outcome
+    direct = ", ".join(unproved[:_MOST_NAMED]) + f" and {len(unproved) - _MOST_NAMED} more" * (
+        len(unproved) > _MOST_NAMED
+    )
+    reason = f"Its own step is proved, but not all that it rests on: {direct}. {verdict.reason}"
+    evidence = {**verdict.evidence, "unproved_premises": unproved}
+    lowered = Verdict(Status.UNDECIDED, reason, verdict.steps, evidence)
+    return dataclasses.replace(
+        outcome, finding=dataclasses.replace(outcome.finding, verdict=lowered)
+    )
 
 
 def _replay_command(claim: Claim, paper: Paper, settings: Settings) -> str | None:

@@ -10,7 +10,7 @@ from typing import Literal, get_args
 
 from chainproof.claims.context import Context
 from chainproof.claims.findings import Finding
-from chainproof.errors import InputError, unknown_name
+from chainproof.errors import ClaimError, InputError, unknown_name
 from chainproof.verdicts import Verdict
 
 Method = Literal[
@@ -68,7 +68,9 @@ class Claim:
         if isinstance(answer, Verdict):
             return Finding(answer)
         if not isinstance(answer, Finding):
-            raise TypeError(f"A check returns a Verdict or a Finding, not {type(answer).__name__}.")
+            raise ClaimError(
+                f"A check returns a Verdict or a Finding, not {type(answer).__name__}."
+            )
         return answer
 
 

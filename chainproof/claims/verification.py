@@ -16,7 +16,7 @@ from chainproof.claims.wording import as_text
 from chainproof.errors import InputError
 from chainproof.runtime.display import FORMAT_VERSION, Block, Heading, Result, Table
 
-_GAP, _REPAIR = "-follows", "-repaired"
+GAP, _REPAIR = "-follows", "-repaired"
 _FINDING_HEADINGS = {
     "error": "Checks that raised an error",
     "refuted": "False as printed",
@@ -66,7 +66,7 @@ class Verification(Result):
     def repair_of(self, result: ClaimResult) -> ClaimResult | None:
         """The result for `ID-repaired`, given that for `ID` or `ID-follows`."""
         names = (result.id, *result.claim.aliases)
-        wanted = {name.removesuffix(_GAP) + _REPAIR for name in names}
+        wanted = {name.removesuffix(GAP) + _REPAIR for name in names}
         return next((r for r in self.claims if wanted & {r.id, *r.claim.aliases}), None)
 
     def changes_from(self, baseline: Mapping[str, Expectation]) -> list[str]:
@@ -151,4 +151,4 @@ class Verification(Result):
 
 
 def _kind_of_finding(result: ClaimResult) -> str | None:
-    return "gap" if result.verdict == "refuted" and result.id.endswith(_GAP) else result.verdict
+    return "gap" if result.verdict == "refuted" and result.id.endswith(GAP) else result.verdict

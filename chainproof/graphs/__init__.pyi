@@ -1,5 +1,6 @@
 from .adjacency import Adjacency as Adjacency
 from .adjacency import as_adjacency as as_adjacency
+from .adjacency import laplacian as laplacian
 from .analysis import GraphAnalysis as GraphAnalysis
 from .analysis import analyze_graph as analyze_graph
 from .binomial import log_binomial_at_least as log_binomial_at_least

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self, TypeAlias
+from typing import TYPE_CHECKING, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,9 @@ from chainproof.runtime.arrays import Floats, Indices, Offsets
 from chainproof.runtime.compiled import kernel
 from chainproof.runtime.memory import require_memory
 from chainproof.runtime.threads import in_parallel, row_slices
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,10 +107,10 @@ class Adjacency:
         return f"<Adjacency: {self.n:,} subjects, {self.edges:,} distinct pairs>"
 
 
-AnyGraph: TypeAlias = "Adjacency | GraphLike"
+AdjacencyLike: TypeAlias = "Adjacency | GraphLike"
 
 
-def as_adjacency(graph: AnyGraph, weights: Floats | None = None) -> Adjacency:
+def as_adjacency(graph: AdjacencyLike, weights: Floats | None = None) -> Adjacency:
     """Merge a graph's rows. `weights`, one for each row, stands in for their counts.
 
     Every function of a graph starts here, so build this once to ask several questions.
@@ -128,6 +131,23 @@ def as_adjacency(graph: AnyGraph, weights: Floats | None = None) -> Adjacency:
     arcs = np.empty(2 * len(pairs.low), np.int32), np.ones(2 * len(pairs.low))
     starts = _both_directions(graph.n, pairs.low, pairs.high, totals, *arcs)
     return Adjacency(graph.subjects, starts, *arcs)
+
+
+def laplacian(graph: AdjacencyLike) -> "sparse.csr_array":
+    """The degrees on the diagonal, less the adjacency matrix. Both count repeated comparisons.
+
+    >>> laplacian([(0, 1), (1, 2)]).toarray().tolist()
+    [[1.0, -1.0, 0.0], [-1.0, 2.0, -1.0], [0.0, -1.0, 1.0]]
+    """
+    adjacency = as_adjacency(graph)
+    return laplacian_of(adjacency.n, *adjacency.pairs)
+
+
+def laplacian_of(n: int, a: Indices, b: Indices, weights: Floats) -> "sparse.csr_array":
+    from scipy import sparse
+
+    one_way = sparse.csr_array((weights, (a, b)), shape=(n, n))
+    return sparse.csr_array(sparse.csgraph.laplacian(one_way + one_way.T))
 
 
 @kernel

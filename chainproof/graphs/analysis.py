@@ -11,7 +11,7 @@ import numpy as np
 
 from chainproof.data import Comparisons, Rankings
 from chainproof.errors import InputError, unknown_name
-from chainproof.graphs.adjacency import Adjacency, AnyGraph, as_adjacency
+from chainproof.graphs.adjacency import Adjacency, AdjacencyLike, as_adjacency
 from chainproof.graphs.connectivity import win_components
 from chainproof.graphs.degrees import DegreeDistribution, degree_distribution, whole_if_possible
 from chainproof.graphs.eccentricity import Diameter, diameter
@@ -250,7 +250,7 @@ class GraphAnalysis(Result):
 
 
 def analyze_graph(
-    graph: AnyGraph,
+    graph: AdjacencyLike,
     p: float | None = None,
     T: int | None = None,
     *,

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from chainproof.errors import InputError
-from chainproof.graphs.adjacency import AnyGraph, as_adjacency
+from chainproof.graphs.adjacency import AdjacencyLike, as_adjacency
 from chainproof.graphs.binomial import log_binomial_at_least, log_binomial_at_most
 from chainproof.runtime.arrays import Floats, Offsets
 
@@ -97,7 +97,7 @@ class DegreeDistribution:
 
 
 def degree_distribution(
-    graph: AnyGraph, p: float | None = None, T: int | None = None
+    graph: AdjacencyLike, p: float | None = None, T: int | None = None
 ) -> DegreeDistribution:
     """Count the degrees. By default T is the most that a pair met, and p fits the mean degree."""
     adjacency = as_adjacency(graph)

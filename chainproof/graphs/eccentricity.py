@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from chainproof.graphs.adjacency import Adjacency, AnyGraph, as_adjacency
+from chainproof.graphs.adjacency import Adjacency, AdjacencyLike, as_adjacency
 from chainproof.graphs.neighbourhoods import UNREACHED, distances
 from chainproof.runtime.arrays import Indices, Offsets
 from chainproof.runtime.compiled import kernel
@@ -48,7 +48,7 @@ class Diameter:
         return f"{self.value:,}"
 
 
-def diameter(graph: AnyGraph, budget: float = 5e9) -> Diameter:
+def diameter(graph: AdjacencyLike, budget: float = 5e9) -> Diameter:
     """The longest shortest path, in edges. `budget` limits the work, in visits of an edge."""
     adjacency = as_adjacency(graph)
     if (distances(adjacency, [0]) == UNREACHED).any():

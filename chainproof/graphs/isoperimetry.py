@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from chainproof.errors import InputError
-from chainproof.graphs.adjacency import Adjacency, AnyGraph, as_adjacency, sums_by
+from chainproof.graphs.adjacency import Adjacency, AdjacencyLike, as_adjacency, sums_by
 from chainproof.graphs.neighbourhoods import UNREACHED, as_mask, cut_weight, distances
 from chainproof.graphs.spectrum import ExtremeEigenvalues, extreme_eigenvalues
 from chainproof.runtime.arrays import Floats, Mask, Offsets
@@ -48,14 +48,14 @@ class Bottleneck:
 
 
 def expansion(
-    graph: AnyGraph, members: ArrayLike, spectrum: ExtremeEigenvalues | None = None
+    graph: AdjacencyLike, members: ArrayLike, spectrum: ExtremeEigenvalues | None = None
 ) -> Expansion:
     """Measure one set. Pass the normalised `spectrum` to save computing it again."""
     return neighbourhood_growth(graph, members, spectrum)[0]
 
 
 def neighbourhood_growth(
-    graph: AnyGraph, members: ArrayLike, spectrum: ExtremeEigenvalues | None = None
+    graph: AdjacencyLike, members: ArrayLike, spectrum: ExtremeEigenvalues | None = None
 ) -> list[Expansion]:
     """Measure N(U, r) for r = 0, 1, ... until it stops growing."""
     adjacency = as_adjacency(graph)
@@ -80,7 +80,7 @@ def neighbourhood_growth(
     return [Expansion(*row) for row in rows]
 
 
-def bottleneck(graph: AnyGraph, spectrum: ExtremeEigenvalues | None = None) -> Bottleneck:
+def bottleneck(graph: AdjacencyLike, spectrum: ExtremeEigenvalues | None = None) -> Bottleneck:
     """The best cut along λ_2's eigenvector, or the smallest component if there are several."""
     adjacency = as_adjacency(graph)
     degrees = adjacency.degrees

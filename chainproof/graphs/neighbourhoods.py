@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from chainproof.errors import InputError
-from chainproof.graphs.adjacency import AnyGraph, as_adjacency
+from chainproof.graphs.adjacency import AdjacencyLike, as_adjacency
 from chainproof.runtime.arrays import Indices, Mask, Offsets
 from chainproof.runtime.compiled import kernel
 
@@ -23,7 +23,7 @@ def as_mask(n: int, members: ArrayLike) -> Mask:
     return mask
 
 
-def distances(graph: AnyGraph, members: ArrayLike, radius: int | None = None) -> Indices:
+def distances(graph: AdjacencyLike, members: ArrayLike, radius: int | None = None) -> Indices:
     """Each vertex's distance from the set: -1 if there is no path, or none within `radius`."""
     adjacency = as_adjacency(graph)
     if radius is not None and radius < 0:
@@ -33,23 +33,23 @@ def distances(graph: AnyGraph, members: ArrayLike, radius: int | None = None) ->
     return _breadth_first(adjacency.starts, adjacency.neighbours, sources, radius)
 
 
-def neighbourhood(graph: AnyGraph, members: ArrayLike, radius: int = 1) -> Mask:
+def neighbourhood(graph: AdjacencyLike, members: ArrayLike, radius: int = 1) -> Mask:
     """N(U, r): the vertices within `radius` steps of the set, itself included."""
     return distances(graph, members, radius) != UNREACHED
 
 
-def boundary(graph: AnyGraph, members: ArrayLike) -> Mask:
+def boundary(graph: AdjacencyLike, members: ArrayLike) -> Mask:
     """δU: the vertices outside the set that have a neighbour in it."""
     return distances(graph, members, 1) == 1
 
 
-def volume(graph: AnyGraph, members: ArrayLike) -> float:
+def volume(graph: AdjacencyLike, members: ArrayLike) -> float:
     """vol(U): the sum of the set's degrees."""
     adjacency = as_adjacency(graph)
     return float(adjacency.degrees[as_mask(adjacency.n, members)].sum())
 
 
-def cut_weight(graph: AnyGraph, members: ArrayLike) -> float:
+def cut_weight(graph: AdjacencyLike, members: ArrayLike) -> float:
     """The number of comparisons between the set and the rest."""
     adjacency = as_adjacency(graph)
     inside = as_mask(adjacency.n, members)

@@ -14,7 +14,7 @@ from itertools import islice
 import numpy as np
 
 from chainproof.errors import InputError
-from chainproof.graphs.adjacency import Adjacency, AnyGraph, as_adjacency, sums_by
+from chainproof.graphs.adjacency import Adjacency, AdjacencyLike, as_adjacency, sums_by
 from chainproof.graphs.elimination import inverse_root
 from chainproof.graphs.laplacian_solver import LaplacianSolver
 from chainproof.graphs.neighbourhoods import as_mask
@@ -57,7 +57,7 @@ class Resistances:
     suggestions: tuple[Suggestion, ...]
 
 
-def effective_resistance(graph: AnyGraph, i: int, j: int) -> float:
+def effective_resistance(graph: AdjacencyLike, i: int, j: int) -> float:
     """The resistance between two vertex numbers, on a graph of any size."""
     adjacency = as_adjacency(graph)
     current = as_mask(adjacency.n, [i]).astype(float) - as_mask(adjacency.n, [j])
@@ -67,7 +67,7 @@ def effective_resistance(graph: AnyGraph, i: int, j: int) -> float:
     return float(potential[i] - potential[j])
 
 
-def resistance_matrix(graph: AnyGraph) -> Floats:
+def resistance_matrix(graph: AdjacencyLike) -> Floats:
     """The resistance between every two vertices: infinite where no path joins them."""
     adjacency = as_adjacency(graph)
     points = _embedding(adjacency)
@@ -80,7 +80,7 @@ def resistance_matrix(graph: AnyGraph) -> Floats:
     return np.where(adjacency.component[:, None] == adjacency.component, matrix, np.inf)
 
 
-def resistances(graph: AnyGraph, add: int = 5) -> Resistances:
+def resistances(graph: AdjacencyLike, add: int = 5) -> Resistances:
     """Summarise the resistances, and choose `add` new comparisons, each the best at its turn.
 
     For a disconnected graph, the suggestions only join its components, largest first.

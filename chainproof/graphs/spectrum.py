@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from chainproof.graphs import lanczos
-from chainproof.graphs.adjacency import Adjacency, AnyGraph, as_adjacency
+from chainproof.graphs.adjacency import Adjacency, AdjacencyLike, as_adjacency
 from chainproof.graphs.laplacian_solver import LaplacianSolver
 from chainproof.graphs.neighbourhoods import distances
 from chainproof.runtime.arrays import Floats, dot
@@ -116,7 +116,7 @@ class _Laplacian:
         return Eigenvalue(value, float(np.sqrt(dot(miss, miss)) + rounding), certain, vector)
 
 
-def extreme_eigenvalues(graph: AnyGraph, normalised: bool = True) -> ExtremeEigenvalues:
+def extreme_eigenvalues(graph: AdjacencyLike, normalised: bool = True) -> ExtremeEigenvalues:
     """λ_2 and λ_n of a Laplacian. λ_2 is exactly 0 for a disconnected graph."""
     adjacency = as_adjacency(graph)
     laplacian = _Laplacian(adjacency, normalised)
@@ -128,7 +128,7 @@ def extreme_eigenvalues(graph: AnyGraph, normalised: bool = True) -> ExtremeEige
     return ExtremeEigenvalues(known[lanczos.LOWEST], known[lanczos.HIGHEST])
 
 
-def eigenvalues(graph: AnyGraph, normalised: bool = True) -> Floats:
+def eigenvalues(graph: AdjacencyLike, normalised: bool = True) -> Floats:
     """The whole spectrum in increasing order, by dense algebra."""
     adjacency = as_adjacency(graph)
     require_memory(32 * adjacency.n**2, f"The whole spectrum of {adjacency.n:,} subjects")
@@ -137,7 +137,7 @@ def eigenvalues(graph: AnyGraph, normalised: bool = True) -> Floats:
     return values
 
 
-def spectral_density(graph: AnyGraph, bins: int = 30) -> SpectralDensity:
+def spectral_density(graph: AdjacencyLike, bins: int = 30) -> SpectralDensity:
     """The normalised Laplacian's spectrum: counted where small, and estimated where large."""
     adjacency = as_adjacency(graph)
     if adjacency.n <= WHOLE_SPECTRUM_UP_TO:

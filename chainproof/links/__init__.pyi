@@ -5,6 +5,7 @@ from .constructors import from_density as from_density
 from .constructors import from_exponential_family as from_exponential_family
 from .constructors import from_noise as from_noise
 from .constructors import parse_formula as parse_formula
+from .expectations import score_moment as score_moment
 from .link import Link as Link
 from .link import Outcomes as Outcomes
 from .link import Parameter as Parameter

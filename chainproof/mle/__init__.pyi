@@ -1,9 +1,11 @@
 from .fitting import fit as fit
-from .fitting import gradient as gradient
 from .groups import Existence as Existence
 from .groups import existence as existence
 from .intervals import Contrast as Contrast
 from .intervals import contrast as contrast
+from .matrices import fisher_information as fisher_information
+from .matrices import gradient as gradient
+from .matrices import hessian as hessian
 from .model_choice import LinkComparison as LinkComparison
 from .model_choice import RatioTest as RatioTest
 from .model_choice import compare_links as compare_links

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from chainproof.data.comparisons import Comparisons
 from chainproof.data.rankings import Rankings
@@ -32,7 +31,6 @@ from chainproof.mle.premises import (
     require_nothing_lost,
 )
 from chainproof.mle.result import Fit, position_of
-from chainproof.runtime.arrays import Floats
 
 _DEFAULT_STEPS = {"auto": 300, "mm": 100_000}
 # A step that must shrink a millionfold has met a corner, about which Newton's method would hop.
@@ -113,17 +111,6 @@ def refit(
         start = Solution(point * (not earlier.unbounded), math.inf, 0, np.zeros(len(point)))
         solution = _finish(objective, start, tolerance, steps)
     return Fit(data, earlier.family, groups, objective, solution, None, earlier.is_local, False, ())
-
-
-def gradient(data: Comparisons, link: LinkSpec, scores: ArrayLike) -> Floats:
-    """The derivative of the log-likelihood in each score, for a link with no free parameter."""
-    likelihood = PairLikelihood(data, link_for(data, link))
-    point = np.ascontiguousarray(scores, dtype=float)
-    if likelihood.shared_names:
-        raise InputError(f"The gradient needs a value for {', '.join(likelihood.shared_names)}.")
-    if point.shape != (data.n,) or not np.isfinite(point).all():
-        raise InputError(f"The gradient needs {data.n:,} finite scores, one for each subject.")
-    return likelihood.gradient(point)
 
 
 def _check_settings(

@@ -7,7 +7,7 @@ from flint import arb
 
 from chainproof import Link
 from chainproof.claims import Threshold, least_n
-from chainproof_checks.chain_instances import enclosure, link_constants
+from chainproof_checks.chain_instances import link_constants
 from chainproof_checks.chain_notation import Z_CONSTANT, last_threshold, threshold
 
 # np as a function of n. The first is the densest, where every condition is met soonest.
@@ -78,8 +78,3 @@ def dense_enough(link: Link) -> Condition:
     _, C3, C4 = map(arb, link_constants(link))
     words = r"$100 \kappa r \varepsilon \le 1$"
     return Condition(words, lambda size: 1 - 100 * C3 / C4 * size.r * size.eps)
-
-
-def estimate_exists(link: Link) -> Condition:
-    upset = 1 - arb(enclosure(link, "C1").upper)
-    return Condition(r"$10 \varepsilon^2 \le 1 - C_1$", lambda size: upset - 10 * size.eps**2)

@@ -15,6 +15,12 @@ def restated(verdict: Verdict, reason: str) -> Verdict:
     return dataclasses.replace(verdict, reason=reason, steps=verdict.steps or (verdict.reason,))
 
 
+def for_all(verdict: Verdict, what: str = "graph and link") -> Verdict:
+    """Say a proof's reach in place of its formula, which the steps spell out."""
+    is_proved = verdict.status is Status.PROVED
+    return restated(verdict, f"It is proved for every {what}.") if is_proved else verdict
+
+
 def explained(verdict: Verdict, failure: Callable[[Witness], str]) -> Verdict:
     """Word a refutation in the paper's terms, from its witness. Any other verdict is kept."""
     if verdict.status is not Status.REFUTED:

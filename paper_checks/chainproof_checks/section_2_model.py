@@ -80,7 +80,7 @@ def likert_scale(run: Context, *, middle: int = 3) -> Verdict:
     return exhaust(relabelled, ({"answer": k} for k in range(1, 6)), "answers", complete=True)
 
 
-@claim("rem-2", "Remark 2", method="symbolic", depends_on=["def-1"])
+@claim("rem-2", "Remark 2", method="symbolic")
 def symmetric_cdf(
     run: Context, *, mirror: Callable[[sp.Expr], sp.Expr] = lambda F: 1 - F
 ) -> Verdict:
@@ -108,25 +108,23 @@ def symmetric_cdf(
 
 @claim("sec-2.2-conn", "Section 2.2, connectivity", method="asymptotic")
 def too_sparse_to_connect(run: Context, *, share: sp.Expr = 1 / (1 + MARGIN)) -> Verdict:
-    r"""If $p < (1 - \epsilon) \log n / n$ and $T = 1$, Chebyshev's inequality shows that the graph
-    is disconnected with probability tending to 1.
+    r"""If $p < (1 - \epsilon) \log n / n$ and $T = 1$, the graph is disconnected with probability
+    tending to 1.
 
-    That inequality, and the mean and variance of the number of isolated subjects, are taken as
-    known; the estimates from there on are proved. They cover $T$ draws of each pair, with $Tp$ in
-    place of $p$. So for $T > 1$ the best possible bound is $\log n / (Tn)$, a constant factor below
-    the printed one.
+    The chance that no subject is isolated is bounded from the mean and the variance of their
+    number. This covers $T$ draws of each pair, with $Tp$ in place of $p$. So for $T > 1$ the best
+    possible bound is $\log n / (Tn)$, a constant factor below the printed one.
     """
-    n, T, E, r, t = sp.symbols("n T E r t", positive=True)
+    n, T, E, r, chance = sp.symbols("n T E r chance", positive=True)
     p = share * sp.log(n) / (T * n)
     # E is the mean number of isolated subjects, and r = (1 - p)^-T.
-    variance = E + E**2 * r * (n - 1) / n - E**2
-    log_E_at_least = sp.log(n) - T * n * p / (1 - p)
+    known = run.textbook.chebyshev(chance, E, variance=E + E**2 * r * (n - 1) / n - E**2)
+    log_miss = sp.log(1 - p)
     parts = {
-        "Chebyshev: none is isolated with chance at most 1/E + r - 1": implies(
-            [], variance / E**2 <= 1 / E + r - 1
+        "None is isolated with chance at most 1/E + r - 1": prove(
+            chance <= 1 / E + r - 1, given=[known]
         ),
-        "r tends to 1": tends_to(p, 0, n),
-        "log(1 - p) >= -p/(1 - p), with t = p/(1 - p)": prove(sp.log(1 + t) <= t, {t: (0, sp.oo)}),
-        "So E tends to infinity": tends_to(sp.factor(log_E_at_least), sp.oo, n),
+        "log r tends to 0": tends_to(-T * log_miss, 0, n),
+        "log E tends to infinity": tends_to(sp.log(n) + T * (n - 1) * log_miss, sp.oo, n),
     }
-    return all_of(parts, "Some subject is isolated with probability tending to 1.")
+    return all_of(parts, "The chance that no subject is isolated has a bound that tends to 0.")

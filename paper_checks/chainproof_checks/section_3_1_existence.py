@@ -1,7 +1,9 @@
 """Section 3.1: existence and uniqueness"""
 
+import functools
 import itertools
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import sympy as sp
@@ -11,6 +13,7 @@ from chainproof import Comparisons, Link, Verdict, as_link, fit
 from chainproof.claims import (
     Context,
     Finding,
+    Undecidable,
     all_of,
     at_point,
     claim,
@@ -82,17 +85,30 @@ def wins_across_every_split(run: Context, *, either_way: bool = False) -> Verdic
     require_values(link)
 
     def has_maximiser(results: Results) -> bool | None:
-        if not _every_split_is_crossed(results, either_way):
-            return None
+        return is_solved(alike[results]) if _every_split_is_crossed(results, either_way) else None
+
+    @functools.cache
+    def is_solved(results: Results) -> bool:
         data = _comparisons(results)
         found = fit(data, link)
         return found.exists and bool(np.abs(gradient(data, link, found.scores)).max() < 1e-5)
 
-    tables = list(_all_results(link))
-    cases = ({"results": results} for results in tables)
+    alike = _up_to_names(_all_results(link))
+    cases = ({"results": results} for results in alike)
     verdict = exhaust(has_maximiser, cases, "data sets of four subjects", complete=False)
-    with_mle = sum(existence(_comparisons(results), link).exists for results in tables)
+    shapes = Counter(alike.values())
+    with_mle = sum(n for shape, n in shapes.items() if existence(_comparisons(shape), link).exists)
     return with_evidence(verdict, {"with_an_mle": with_mle})
+
+
+def _up_to_names(tables: Iterable[Results]) -> dict[Results, Results]:
+    """For each data set, the first that differs from it only in the subjects' numbers."""
+    alike: dict[Results, Results] = {}
+    for results in tables:
+        for new in itertools.permutations(range(SUBJECTS)) if results not in alike else ():
+            rows = ((new[a], new[b], x) for a, b, x in results)
+            alike[tuple(sorted((a, b, x) if a < b else (b, a, -x) for a, b, x in rows))] = results
+    return alike
 
 
 def _all_results(link: Link) -> Iterator[Results]:
@@ -123,7 +139,7 @@ def _comparisons(results: Results) -> Comparisons:
 
 
 @claim("def-C1", "The constant C1", method="symbolic", depends_on=["asm-3"], per_link=True)
-def largest_chance_of_a_win(run: Context, *, ties_count: bool = False) -> Verdict:
+def largest_chance_of_a_win(run: Context) -> Verdict:
     r"""$C^{(1)}$, the largest chance that one subject defeats another, is the mass of
     $f(\cdot; M)$ on $[0, \infty)$.
 
@@ -133,7 +149,7 @@ def largest_chance_of_a_win(run: Context, *, ties_count: bool = False) -> Verdic
     link = run.link
     rises = require(link, *DENSITY, MONOTONE_REPAIRED)
     ties_have_mass = link.outcomes.kind in ("finite", "integers") and link.outcomes.allows(0)
-    if ties_count or not ties_have_mass:
+    if not ties_have_mass:
         return all_of(rises, "The chance is that mass, and it is largest at y = M.")
     values = link.typical_values()
     point = {y: 1} | {parameter.symbol: values[parameter.name] for parameter in link.parameters}
@@ -147,20 +163,33 @@ def largest_chance_of_a_win(run: Context, *, ties_count: bool = False) -> Verdic
     )
 
 
-@claim(
-    "def-C1-repaired",
-    "The constant C1",
-    method="symbolic",
-    depends_on=["asm-3-repaired"],
-    per_link=True,
-)
+@claim("def-C1-repaired", "The constant C1", method="symbolic", depends_on=["asm-2"], per_link=True)
 def largest_chance_of_no_loss(run: Context, *, ties_count: bool = True) -> Verdict:
     r"""The mass of $f(\cdot; M)$ on $[0, \infty)$ is the largest chance that one subject does not
-    lose to another.
+    lose to another, when their scores differ by at most $M$.
 
     This is the quantity that bounds the chance that Condition 1 fails.
     """
-    return largest_chance_of_a_win(run, ties_count=ties_count).verdict
+    link, C1 = run.link, constant(run.link, "C1")
+    require(link, *DENSITY)
+    if link.outcomes.kind == "finite":
+        counted = (x for x in link.outcomes.values if x > 0 or (ties_count and x == 0))
+        at_least_as_good = sp.Add(*map(link.density, counted))
+        at_worse = at_least_as_good.subs(y, -y)
+    elif link.outcomes.kind == "integers":
+        raise Undecidable("The chance of not losing has no closed form here for y < 0.")
+    else:
+        # With no ties, symmetry gives the chance at -y from that at y.
+        at_least_as_good = C1.subs(M, y)
+        at_worse = 1 - at_least_as_good
+    ranges = {y: (0, M)} | {p.symbol: sp.Interval.open(p.above, p.below) for p in link.parameters}
+    at_the_end = sp.Eq(at_least_as_good.subs(y, M), C1, evaluate=False)
+    parts = {
+        "For 0 <= y <= M": prove(at_least_as_good <= C1, ranges),
+        "For -M <= y <= 0": prove(at_worse <= C1, ranges),
+        "At y = M": prove(at_the_end, ranges),
+    }
+    return all_of(parts, f"The chance is at most {C1}, and is that at y = M.")
 
 
 @claim("eq-3.2", "Condition (3.2)", method="ball-arithmetic", depends_on=["def-C1-repaired"])
@@ -188,6 +217,7 @@ def unique_existence(run: Context, *, margin: int = 6) -> Finding:
     least $q = p (1 - C^{(1)})$, and by (3.2) $q \ge 6 \log n / n$ from some $n$ on. A union bound
     over the splits then makes Condition 1 fail with chance at most $4/n^2$, which is summable.
     """
+    run.textbook.cite("union-bound", "borel-cantelli")
     n, s, q, ratio = sp.symbols("n s q ratio", positive=True)
     log_term = s * sp.log(n) - margin * sp.log(n) / n * s * n / 2
     size = arb(EXACT_SIZE)
@@ -219,7 +249,11 @@ def unique_existence(run: Context, *, margin: int = 6) -> Finding:
 
 @claim("rem-3", "Remark 3", method="asymptotic", depends_on=["asm-3-repaired"], per_link=True)
 def discrepancy_rises_to_one(run: Context, *, limit: sp.Expr = sp.S.One) -> Verdict:
-    r"""$C^{(1)}$ increases with $M$, and tends to 1."""
+    r"""For this link, $C^{(1)}$ increases with $M$, and tends to 1.
+
+    The increase is the repaired Assumption 3. The limit is taken from the link's own $C^{(1)}$,
+    since that assumption does not give it: for $0.7 N(y, 1) + 0.3 N(-y, 1)$ it is 0.7.
+    """
     rises = require(run.link, *DENSITY, MONOTONE_REPAIRED)
     C1 = constant(run.link, "C1")
     return all_of(rises | {"The limit": tends_to(C1, limit, M)}, f"C1 = {C1} rises to {limit}.")

@@ -97,12 +97,19 @@ def repaired_rate(run: Context, *, rate: sp.Expr = REPAIRED_RATE) -> Verdict:
 
 @claim("cor-1", "Corollary 1", method="asymptotic", aliases=["eq-3.5"], depends_on=["thm-3.2"])
 def bounded_range(run: Context, *, degree: sp.Expr = L**3) -> Verdict:
+    r"""If $M$ and the constants are bounded and $np \gtrsim (\log n)^3$, then the largest error is
+    almost surely at most of order $1 / \log \log n$."""
+    return bounded_range_follows(run, degree=degree).verdict
+
+
+@claim("cor-1-follows", "Corollary 1", method="asymptotic", depends_on=["thm-3.2"])
+def bounded_range_follows(run: Context, *, degree: sp.Expr = L**3) -> Verdict:
     r"""If $M$ and the constants are bounded and $np \gtrsim (\log n)^3$, then (3.2) and (3.3) hold,
     and the rate of Theorem 3.2 is at most of order $1 / \log \log n$.
 
-    What is checked is the step from the theorem. The rate of its proof is exactly of this order,
-    which suggests that it is the one meant in (3.3); the printed one is smaller. So the corollary
-    also follows from the repaired theorem.
+    The rate of the theorem's proof is exactly of this order, which suggests that it is the one
+    meant in (3.3); the printed one is smaller. So the corollary also follows from the repaired
+    theorem.
     """
     c = sp.Symbol("c", positive=True)
     sparsest = c * degree
@@ -168,7 +175,7 @@ def compact_outcomes(run: Context, *, premise: str = STRICT) -> Verdict:
     return on_examples(all_of(parts, "C2 and C3 are finite, and C4 is positive."))
 
 
-@claim("rem-6", "Remark 6", method="asymptotic", depends_on=["cor-1", "sec-2.2-conn"])
+@claim("rem-6", "Remark 6", method="asymptotic", depends_on=["sec-2.2-conn"])
 def nearly_optimal_sparsity(run: Context, *, needed: sp.Expr = L**3) -> Verdict:
     r"""The degree that Corollary 1 needs exceeds $\log n$, that of connectivity, by no more than
     a power of $\log n$."""

@@ -4,11 +4,10 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-import sympy as sp
 
 from chainproof import Verdict
 from chainproof.chaining import paper_schedule
-from chainproof.claims import Claim, Context, Finding, Plot, Series, Slack, all_of, claim, implies
+from chainproof.claims import Claim, Context, Finding, Plot, Series, Slack, claim, implies, in_prose
 from chainproof_checks.chain_instances import (
     Instance,
     instances,
@@ -26,26 +25,23 @@ from chainproof_checks.chain_notation import (
 from chainproof_checks.chain_thresholds import (
     chain_in_window,
     dense_enough,
-    estimate_exists,
     from_which_n,
 )
 from chainproof_checks.reasons import (
     from_steps,
     verdicts_on,
 )
-from chainproof_checks.section_7_5_lemma_3 import (
-    printed_union_bound,
-)
+from chainproof_checks.section_7_4_likelihood_score import several_meetings
 from chainproof_checks.section_7_7_lemma_5 import sets_grow_follows
 from chainproof_checks.section_7_9_conclusion import (
+    CHAIN,
     bound_has_the_rate,
     spread_bounds_error,
     spread_is_small,
-    spread_is_small_repaired,
 )
 
-_PRINTED_STEPS = (bound_has_the_rate, printed_union_bound, sets_grow_follows)
-_REPAIRED_STEPS = (spread_is_small_repaired, spread_bounds_error)
+_PRINTED_STEPS = (bound_has_the_rate, sets_grow_follows)
+_REPAIRED_STEPS = (*CHAIN, spread_bounds_error, several_meetings)
 
 
 @claim(
@@ -120,7 +116,7 @@ def _bound_plot(draw: Instance) -> Plot:
 def printed_proof(run: Context, *, steps: Sequence[Claim] = _PRINTED_STEPS) -> Verdict:
     r"""Section 7 proves Theorem 3.2 with the rate printed in (3.3).
 
-    Its bound is larger than that rate by $\sqrt r$, and Lemmas 3 and 5 have gaps. This does not
+    Its bound is larger than that rate by $\sqrt r$, and Lemma 5 has a gap. This does not
     make the theorem false, and the root sign in (3.3) may be an error of transcription.
     """
     return from_steps(run, steps)
@@ -129,38 +125,25 @@ def printed_proof(run: Context, *, steps: Sequence[Claim] = _PRINTED_STEPS) -> V
 @claim(
     "thm-3.2-repaired",
     "Theorem 3.2",
-    method="instances",
-    depends_on=["eq-3.2", *(step.id for step in _REPAIRED_STEPS)],
+    method="symbolic",
+    depends_on=["eq-7.2-repaired", *(step.id for step in _REPAIRED_STEPS)],
     links=BOUNDED_LINKS,
 )
 def repaired_theorem(run: Context, *, steps: Sequence[Claim] = _REPAIRED_STEPS) -> Finding:
-    r"""Let $\Delta = r \varepsilon C_2 C_3 / C_4^2$ and $\kappa = C_3 / C_4$. If
-    $100 \kappa r \varepsilon \le 1$, $d_K \le 1$ and $10 \varepsilon^2 \le 1 - C_1$, then with
-    probability $1 - 6n^{-3}$ the estimate exists and $\|\hat u - u\|_\infty \le 1920 \Delta$.
-    Under (3.2) and $\Delta \to 0$, this holds almost surely for all large $n$.
+    r"""Let $\Delta = r \varepsilon C_2 C_3 / C_4^2$ and $\kappa = C_3 / C_4$. If $np > 1$,
+    $100 \kappa r \varepsilon \le 1$ and $d_K \le 1$, then with probability $1 - 6n^{-3}$ the
+    estimate exists and $\|\hat u - u\|_\infty \le 1920 \Delta$. If $\Delta \to 0$, this holds
+    almost surely for all large $n$.
 
-    As in Section 7, a pair is compared at most once. The inequalities of Chernoff and Hoeffding
-    and the Borel-Cantelli lemma are taken as known. The estimates in Lemmas 2 and 4 are checked on
-    simulated data, and all the arithmetic is proved.
+    For $T$ meetings of a pair, read $1 - (1 - p)^T$ for $p$, and $T C_2$ and $T C_3$ for $C_2$ and
+    $C_3$. For finitely many outcomes Coq checks the whole bound, as thm-3.2-formal.
     """
     require_bounded_score(run.link)
-    because = "Every step of the repaired argument is proved, or held on every draw."
-    verdict = all_of(verdicts_on(run, steps) | _conditions_follow(), because)
-    window = chain_in_window(run.link)
-    conditions = from_which_n(dense_enough(run.link), window, estimate_exists(run.link))
-    return Finding(verdict, bites_from_n=window.earliest(), holds_from_n=conditions)
-
-
-def _conditions_follow() -> dict[str, Verdict]:
-    """The first and third side conditions hold for large n. The second is eq-7.5-repaired."""
-    C1, log_C1 = sp.symbols("C1 abs_log_C1", positive=True)
+    run.textbook.cite("borel-cantelli")
     # C2 / C4 grows with M, so a rate that tends to 0 falls below it.
-    rate_is_small = [100 * REPAIRED_RATE <= C2 / C4]
-    # The bound on |log C1| is (7.11) at x = 1 - 1 / C1.
-    upsets_suffice = [2 * C1 >= 1, log_C1 <= (1 - C1) / C1, 20 * eps**2 <= log_C1]
-    return {
-        "A small rate gives 100 kappa r eps <= 1": implies(
-            rate_is_small, 100 * C3 / C4 * r * eps <= 1
-        ),
-        "(3.2) gives 10 eps^2 <= 1 - C1": implies(upsets_suffice, 10 * eps**2 <= 1 - C1),
-    }
+    dense = implies([100 * REPAIRED_RATE <= C2 / C4], 100 * C3 / C4 * r * eps <= 1)
+    pieces = verdicts_on(run, steps) | {"A small rate gives 100 kappa r eps <= 1": dense}
+    joins = "that the estimate exists on the three events, and that each lemma feeds the next."
+    window = chain_in_window(run.link)
+    conditions = from_which_n(dense_enough(run.link), window)
+    return Finding(in_prose(pieces, joins), bites_from_n=window.earliest(), holds_from_n=conditions)

@@ -1,5 +1,6 @@
 """Section 3.3: unbounded outcomes and Theorem 3.3"""
 
+import itertools
 from collections.abc import Iterator
 
 import numpy as np
@@ -14,6 +15,7 @@ from chainproof.claims import (
     at_point,
     claim,
     for_large_n,
+    in_prose,
     on_instances,
 )
 from chainproof.links import x, y
@@ -25,6 +27,7 @@ from chainproof_checks.link_facts import (
     MONOTONE_REPAIRED,
     REPAIRED_PREMISES,
     STRICT,
+    assume,
     checked,
     infinite,
     require,
@@ -32,6 +35,7 @@ from chainproof_checks.link_facts import (
 )
 from chainproof_checks.reasons import (
     joined,
+    on_examples,
 )
 from chainproof_checks.section_7_9_conclusion import spread_within_bound
 
@@ -60,10 +64,9 @@ def curvature_is_a_variance(run: Context, *, factor: int = -1) -> Verdict:
     r"""In an exponential family $f = h(x) e^{y T(x) - A(y)}$, $g_2 = -\mathrm{Var}\,T$ at every
     $x$. If that variance is positive and continuous, then $C^{(3)} < \infty$ and $C^{(4)} > 0$.
 
-    The identity is proved for unknown $h$ and $T$. Two facts of analysis are taken as known: the
-    normaliser may be differentiated under the integral, and a continuous function attains its
-    bounds on $|y| \le M + 1$. The lemma does not make the family valid.
+    The identity is proved for unknown $h$ and $T$. The lemma does not make the family valid.
     """
+    run.textbook.cite("leibniz", "extreme-value")
     _, g, _, variance = _exponential_family()
     parts = {
         "g_2 = -Var T": _same(g.diff(y), factor * variance),
@@ -76,6 +79,7 @@ def curvature_is_a_variance(run: Context, *, factor: int = -1) -> Verdict:
 def score_is_a_deviation(run: Context, *, unbounded: str = "normal:sigma=1") -> Verdict:
     r"""In an exponential family $C^{(2)} = \sup |T(x) - E\,T|$, which is infinite for the Normal
     model."""
+    run.textbook.cite("leibniz")
     T, g, mean, _ = _exponential_family()
     parts = {
         "g = T - E T": _same(g, T - mean),
@@ -125,8 +129,8 @@ def sub_gaussian_consistency(run: Context, *, multiple: sp.Expr | int = 5) -> Ve
     $C^{(2)}$.
 
     The proof uses $C^{(2)}$ once, in Hoeffding's bound (7.24) on the score. A centred $Z$ with
-    $E e^{Z^2} \le 2$ has $E e^{tZ} \le e^{t^2}$, just as one bounded by $\sqrt{2}$ has. That is
-    proved here, and the resulting bound is checked on simulated data.
+    $E e^{Z^2} \le 2$ has $E e^{tZ} \le e^{t^2}$, just as one bounded by $\sqrt{2}$ has. The
+    inequalities behind that are proved, and the bound on the score is tried on simulated data.
     """
     require(run.link, *REPAIRED_PREMISES, "condition-2")
     require_values(run.link)
@@ -139,7 +143,7 @@ def sub_gaussian_consistency(run: Context, *, multiple: sp.Expr | int = 5) -> Ve
         "For |t| >= 1: tz <= (t^2 + z^2)/2": prove(t * z <= (t**2 + z**2) / 2, {}),
         "The bound on the score": for_large_n(on_instances(bounded, _scores_at_the_truth(run))),
     }
-    return all_of(parts, "Hoeffding's step goes through with sqrt(2) C5 for C2.")
+    return in_prose(parts, "that the rest of the repaired proof goes through unchanged.")
 
 
 def _scores_at_the_truth(run: Context) -> Iterator[dict[str, ArrayLike]]:
@@ -174,8 +178,17 @@ def exponential_families_are_covered(run: Context, *, third: str = MONOTONE) -> 
     links=EXPONENTIAL_FAMILIES,
 )
 def covered_once_repaired(run: Context, *, third: str = MONOTONE_REPAIRED) -> Verdict:
-    """With the repaired Assumption 3, the link meets the premises of Theorem 3.3.
+    r"""With the repaired Assumption 3, Theorem 3.3 covers the sub-gaussian exponential families
+    of Lemma 1 in which $T(x)$ rises with $x$.
 
-    This is proved for each sub-gaussian exponential family tried, and not for all of them at once.
+    That excludes such links as $N(-y, 1)$, where the better subject loses. It is tried on
+    examples, and not proved for all families at once.
     """
-    return exponential_families_are_covered(run, third=third).verdict
+    link, larger = run.link, sp.Symbol("larger", real=True)
+    if values := link.outcomes.values:
+        rises = sp.And(*(link.g(a) < link.g(b) for a, b in itertools.pairwise(values)))
+    else:
+        rises = sp.Implies(x < larger, link.g(x) < link.g(larger))
+    require(link, "lemma-1")
+    assume({"that T rises": prove(rises)})
+    return on_examples(exponential_families_are_covered(run, third=third).verdict)

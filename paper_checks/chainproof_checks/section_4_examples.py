@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import sympy as sp
 
 from chainproof import Status, Verdict, as_link
-from chainproof.claims import Context, Undecidable, all_of, big_o, claim, implies
+from chainproof.claims import Claim, Context, Undecidable, all_of, big_o, claim, implies
 from chainproof.links import y
 from chainproof.symbolic import M, prove, rate_factor
 from chainproof_checks.chain_notation import eps, order_of, r, spoken
@@ -23,7 +23,7 @@ from chainproof_checks.reasons import (
 
 LOGIT, PROBIT = "bradley-terry", "thurstone-mosteller"
 LOGIT_FACTOR, PROBIT_FACTOR, DAVIDSON_FACTOR = sp.exp(2 * M), M * sp.exp(M**2), sp.exp(M)
-DERIVED_PROBIT_FACTOR = sp.exp(M**2 + 2 * M) / M
+DERIVED_PROBIT_FACTOR, NARROW_PROBIT_FACTOR = sp.exp(M**2 + 2 * M) / M, sp.exp(M**2) / M
 # Each with its thresholds or weights left free.
 LEVELS = (4, 5, 7)
 ORDINAL_LOGITS = [
@@ -71,19 +71,30 @@ def binary_links_are_covered(run: Context, *, models: Sequence[str] = (LOGIT, PR
     return covered(*models)
 
 
-@claim(
-    "cor-2",
-    "Corollary 2",
-    method="asymptotic",
-    aliases=["eq-4.2"],
-    depends_on=["thm-3.2", "eq-4.1"],
-)
-def bradley_terry_rate(run: Context, *, factor: sp.Expr = LOGIT_FACTOR) -> Verdict:
-    r"""For Bradley-Terry, Theorem 3.2 gives its rate with the factor $e^{2M}$.
+def _corollary(
+    number: int, equation: str, spec: str, model: str, printed: sp.Expr, words: str, note: str = ""
+) -> tuple[Claim, Claim]:
+    """The corollary, which is proved only if Theorem 3.2 is, and its step from that theorem."""
 
-    What is checked is the step from the theorem. The rate itself shares the fault of (3.3).
-    """
-    return _theorem_gives(LOGIT, factor)
+    def check(run: Context, *, factor: sp.Expr = printed) -> Verdict:
+        return _theorem_gives(spec, factor)
+
+    title = f"Corollary {number}"
+    check.__doc__ = (
+        f"For {model}, the MLE is consistent at the rate of (3.3) with the factor {words}."
+    )
+    whole = claim(
+        f"cor-{number}", title, method="asymptotic", aliases=[equation], depends_on=["thm-3.2"]
+    )(check)
+    check.__doc__ = f"For {model}, Theorem 3.2 gives its rate with the factor {words}.\n\n{note}"
+    return whole, claim(f"{whole.id}-follows", title, method="asymptotic", depends_on=["thm-3.2"])(
+        check
+    )
+
+
+bradley_terry_rate, bradley_terry_rate_follows = _corollary(
+    2, "eq-4.2", LOGIT, "Bradley-Terry", LOGIT_FACTOR, "$e^{2M}$"
+)
 
 
 @claim(
@@ -116,28 +127,45 @@ def probit_rate_follows(run: Context, *, factor: sp.Expr = PROBIT_FACTOR) -> Ver
     return _theorem_gives(PROBIT, factor)
 
 
-@claim(
-    "cor-3-repaired", "Corollary 3", method="asymptotic", depends_on=["thm-3.2-repaired", "eq-4.1"]
-)
+@claim("cor-3-repaired", "Corollary 3", method="asymptotic", depends_on=["thm-3.2-repaired"])
 def probit_rate_repaired(run: Context, *, factor: sp.Expr = DERIVED_PROBIT_FACTOR) -> Verdict:
-    r"""For Thurstone-Mosteller and $M \ge 1$, the repaired Theorem 3.2 gives the factor
-    $e^{M^2 + 2M} / M$. With the curvature bounded on $|y| \le M + 1/M$ instead, it gives
-    $e^{M^2} / M$.
+    r"""For Thurstone-Mosteller and $M \ge 1$, the MLE is consistent at the rate of the repaired
+    Theorem 3.2 with the factor $e^{M^2 + 2M} / M$."""
+    return _theorem_gives(PROBIT, factor)
 
-    The narrower window needs $d_K \le 1/M$, which the corollary's hypothesis ensures, because
-    $M$ times this factor is below the printed one. So it recovers the printed factor.
+
+@claim(
+    "cor-3-repaired-follows", "Corollary 3", method="asymptotic", depends_on=["thm-3.2-repaired"]
+)
+def probit_rate_repaired_follows(
+    run: Context, *, factor: sp.Expr = DERIVED_PROBIT_FACTOR
+) -> Verdict:
+    r"""For Thurstone-Mosteller and $M \ge 1$, the repaired Theorem 3.2 gives the factor
+    $e^{M^2 + 2M} / M$."""
+    return _theorem_gives(PROBIT, factor)
+
+
+@claim(
+    "cor-3-window",
+    "Corollary 3, on a narrower window",
+    method="asymptotic",
+    depends_on=["def-C234"],
+)
+def probit_factor_when_narrow(run: Context, *, narrow: sp.Expr = NARROW_PROBIT_FACTOR) -> Verdict:
+    r"""With the curvature bounded on $|y| \le M + 1/M$, Thurstone-Mosteller's
+    $C^{(2)} C^{(3)} / (C^{(4)})^2$ is $O(e^{M^2} / M)$, and $M$ times that is within the printed
+    factor.
+
+    This suggests how Corollary 3 can be kept as printed: by a theorem for that window, which would
+    need $d_K \le 1/M$. No claim here states that theorem.
     """
-    narrow = sp.exp(M**2) / M
     # The closed forms of C3 and C4 are for the window M + 1.
     C3, C4 = (constant(PROBIT, name).subs(M, M + 1 / M - 1) for name in ("C3", "C4"))
     parts = {
-        "On |y| <= M + 1": _theorem_gives(PROBIT, factor),
-        "On |y| <= M + 1/M": big_o(constant(PROBIT, "C2") * C3 / C4**2, narrow, M),
-        "M d_K tends to 0": big_o(M * narrow, PROBIT_FACTOR, M),
+        "The factor": big_o(constant(PROBIT, "C2") * C3 / C4**2, narrow, M),
+        "M times it": big_o(M * narrow, PROBIT_FACTOR, M),
     }
-    return all_of(
-        parts, f"The factor is O({spoken(factor)}), or O({spoken(narrow)}) on the narrower window."
-    )
+    return all_of(parts, f"On that window the factor is O({spoken(narrow)}).")
 
 
 @claim(
@@ -202,24 +230,18 @@ def three_levels(run: Context, *, scale: int = 1) -> Verdict:
     return all_of(parts, "The densities are identical, for every value of the parameter.")
 
 
-@claim("cor-4", "Corollary 4", method="asymptotic", aliases=["eq-4.4"], depends_on=["thm-3.2"])
-def rao_kupper_rate(run: Context, *, factor: sp.Expr = LOGIT_FACTOR) -> Verdict:
-    r"""For Rao-Kupper with any fixed $\theta > 1$, Theorem 3.2 gives its rate with the factor
-    $e^{2M}$.
-
-    What is checked is the step from the theorem.
-    """
-    return _theorem_gives("rao-kupper", factor)
-
-
-@claim("cor-5", "Corollary 5", method="asymptotic", aliases=["eq-4.5"], depends_on=["thm-3.2"])
-def davidson_rate(run: Context, *, factor: sp.Expr = DAVIDSON_FACTOR) -> Verdict:
-    r"""For Davidson with any fixed $\theta > 0$, Theorem 3.2 gives its rate with the factor $e^M$.
-
-    What is checked is the step from the theorem. For a large $\theta$ this order sets in late,
-    since the curvature is then least at $y = 0$.
-    """
-    return _theorem_gives("davidson", factor)
+rao_kupper_rate, rao_kupper_rate_follows = _corollary(
+    4, "eq-4.4", "rao-kupper", r"Rao-Kupper with any fixed $\theta > 1$", LOGIT_FACTOR, "$e^{2M}$"
+)
+davidson_rate, davidson_rate_follows = _corollary(
+    5,
+    "eq-4.5",
+    "davidson",
+    r"Davidson with any fixed $\theta > 0$",
+    DAVIDSON_FACTOR,
+    "$e^M$",
+    r"For a large $\theta$ this order sets in late, since the curvature is then least at $y = 0$.",
+)
 
 
 @claim("rem-8", "Remark 8", method="symbolic", depends_on=["asm-3", "def-2"])

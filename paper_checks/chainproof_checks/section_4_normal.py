@@ -1,26 +1,21 @@
 """Section 4.3: the Normal model"""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable
 
 import numpy as np
 import sympy as sp
-from numpy.typing import ArrayLike
 
-from chainproof import Status, Verdict
+from chainproof import Status, Verdict, fit, simulate
 from chainproof.claims import (
     Context,
-    Vacuous,
     all_of,
     claim,
-    for_large_n,
-    implies,
-    on_instances,
+    grows_at_most,
     same_order,
     tends_to,
 )
 from chainproof.symbolic import M, prove
-from chainproof_checks.chain_instances import LARGEST_SIMULATION
 from chainproof_checks.chain_notation import L, along, eps, n, r, spoken
 from chainproof_checks.link_facts import (
     MONOTONE,
@@ -30,29 +25,31 @@ from chainproof_checks.link_facts import (
     covered,
 )
 from chainproof_checks.reasons import (
+    explained,
     joined,
 )
 
 NORMAL, UNIT_NORMAL = "normal", "normal:sigma=1"
-PRINTED_HYPOTHESIS = M * sp.exp(M) * r
+PRINTED_HYPOTHESIS, PRINTED_RATE = M * sp.exp(M) * r, eps * sp.sqrt(r)
 
 
 @claim("eq-4.6", "Condition (4.6)", method="asymptotic")
 def hypothesis_can_hold(run: Context, *, quantity: sp.Expr = PRINTED_HYPOTHESIS) -> Verdict:
-    r"""Corollary 6 assumes that $M e^M \log n / \log np$ tends to 0.
+    r"""Corollary 6's hypothesis that $M e^M \log n / \log np$ tends to 0 can hold while $M \ge 1$,
+    as it is in Section 5.
 
-    It is checked whether any graph allows that while $M$ stays away from 0, as it does in
-    Section 5. The fraction may be a misreading of $\log n / np$.
+    The fraction may be a misreading of $\log n / np$.
     """
     simulated = tends_to(along(n / 2, quantity.subs(M, 1)), 0, L)
     if simulated.status is Status.PROVED:
         return all_of({"At M = 1 and p = 1/2": simulated}, "It holds at M = 1 and p = 1/2.")
-    least = quantity.subs(r, 1)
-    rises, exceeds = prove(sp.Ge(quantity.diff(r), 0, evaluate=False)), prove(least >= M, {})
-    assume({"that it grows with r": rises, "that it is at least M at r = 1": exceeds})
-    raise Vacuous(
-        f"As np <= n, the quantity is at least {least}, so it tends to 0 only if M does. "
-        "Its log n/log np is probably a misprint for log n/np."
+    assume({"that it is at least M": prove(quantity >= M, given=[r >= 1])})
+    return explained(
+        simulated,
+        lambda _: (
+            "As np <= n, the quantity is at least M, so it tends to 0 only if M does. "
+            "Its log n/log np is probably a misprint for log n/np."
+        ),
     )
 
 
@@ -70,17 +67,20 @@ def existence_condition(run: Context, *, power: int = 2) -> Verdict:
 
 
 @claim(
-    "cor-6", "Corollary 6", method="instances", aliases=["eq-4.7"], depends_on=["thm-3.3", "eq-4.6"]
+    "cor-6",
+    "Corollary 6",
+    method="monte-carlo",
+    aliases=["eq-4.7"],
+    depends_on=["thm-3.3", "eq-4.6"],
 )
-def normal_rate(run: Context, *, multiple: float = 4) -> Verdict:
+def normal_rate(run: Context, *, rate: sp.Expr = PRINTED_RATE) -> Verdict:
     r"""For the Normal model under (4.6), the largest error is
     $O\big(\sqrt{\frac{\log n}{np} \frac{\log n}{\log np}}\big)$, whatever $M$ is.
 
-    Although its derivation fails, the conclusion holds on simulated data with $M = 1 / (\log n)^2$,
-    which meets (4.6). The constant is taken as $4\sigma$.
+    Although its derivation fails, the rate is tried on simulated data with $np = (\log n)^2$ and
+    $M = 1 / (\log n)^2$, which meet (4.6) and (4.7).
     """
-    size = min(run.n, LARGEST_SIMULATION)
-    return _errors_within(run, multiple * eps * sp.sqrt(r), math.log(size) ** -2)
+    return _errors_grow_at_most(run, rate, lambda size: math.log(size) ** -2)
 
 
 @claim("cor-6-follows", "Corollary 6", method="symbolic", depends_on=["asm-3", "cond-2"])
@@ -102,35 +102,33 @@ def normal_rate_follows(run: Context, *, third: str = MONOTONE) -> Verdict:
 @claim(
     "cor-6-repaired",
     "Corollary 6",
-    method="instances",
+    method="monte-carlo",
     depends_on=["asm-3-repaired", "thm-3.3-repaired"],
 )
-def normal_rate_repaired(run: Context, *, multiple: float = 4) -> Verdict:
+def normal_rate_repaired(run: Context, *, rate: sp.Expr = eps) -> Verdict:
     r"""With the repaired Assumption 3, Theorem 3.3 applies to the Normal model. (4.6) can be
-    dropped: for any $M$, the largest error is at most $4\sigma \sqrt{\log n / np}$ with high
-    probability.
+    dropped: for any $M$, the largest error is $O(\sqrt{\log n / np})$.
 
     An error is normal, with variance $\sigma^2$ times an effective resistance, which is about
-    $2 / np$ whatever the scores are. The bound is checked at $M = 20$.
+    $2 / np$ whatever the scores are. The rate is tried at $M = 20$ and $np = (\log n)^2$.
     """
+    trial = _errors_grow_at_most(run, rate, lambda _: 20)
     parts = {
         "Theorem 3.3 applies": normal_rate_follows(run, third=MONOTONE_REPAIRED).verdict,
-        "The bound is within the printed rate": implies([r >= 1], eps**2 <= eps**2 * r),
-        "The bound": _errors_within(run, multiple * eps, 20),
+        "The rate": trial,
     }
-    return all_of(parts, "The theorem applies, and every error is within the bound.")
+    return all_of(parts, f"The theorem's premises are proved. {trial.reason}")
 
 
-def _errors_within(run: Context, bound: sp.Expr, score_range: float) -> Verdict:
-    size = min(run.n, LARGEST_SIMULATION)
+def _errors_grow_at_most(
+    run: Context, rate: sp.Expr, score_range: Callable[[int], float]
+) -> Verdict:
+    def largest_error(size: int, rng: np.random.Generator) -> float:
+        density, seed = math.log(size) ** 2 / size, int(rng.integers(2**62))
+        trial = simulate(UNIT_NORMAL, n=size, p=density, M=score_range(size), seed=seed)
+        errors = fit(trial.comparisons, UNIT_NORMAL).scores - trial.scores
+        return float(np.abs(errors - errors[0]).max())
 
-    def cases() -> Iterator[dict[str, ArrayLike]]:
-        for trial, fit in run.fitted_trials(run.pick(2, 6), UNIT_NORMAL, n=size, M=score_range):
-            errors, degree = fit.scores - trial.scores, 2 * len(trial.comparisons.a) / size
-            yield {
-                "error": np.abs(errors[1:] - errors[0]),
-                "eps": math.sqrt(math.log(size) / degree),
-                "r": math.log(size) / math.log(degree),
-            }
-
-    return for_large_n(on_instances(sp.Symbol("error", real=True) <= bound, cases()))
+    in_n = along(L**2, rate).subs(L, sp.log(n))
+    sizes = run.pick((50, 400, 3200), (50, 200, 800, 3200, 12_800))
+    return grows_at_most(largest_error, in_n, sizes, rng=run.rng, level=run.level)

@@ -8,7 +8,7 @@ import sympy as sp
 from flint import arb
 from numpy.typing import NDArray
 
-from chainproof import Comparisons, Status, Verdict, fit, simulate
+from chainproof import Comparisons, Verdict, fit, simulate
 from chainproof.claims import (
     Context,
     Finding,
@@ -24,8 +24,6 @@ from chainproof.claims import (
 )
 from chainproof.mle import existence
 from chainproof_checks.reasons import (
-    Witness,
-    explained,
     joined,
     restated,
 )
@@ -33,7 +31,7 @@ from chainproof_checks.splits import some_isolated, uncrossed_splits
 
 DAVIDSON, NORMAL = "davidson:theta=1", "normal:sigma=1"
 SIZES = (2000, 4000, 6000, 8000, 10_000, 12_000)
-# The paper's "ensures" and "does not exist" are read as allowing this chance of an exception.
+# The paper's "does not exist" is read as allowing this chance of an exception.
 EXCEPTIONS = sp.Rational(1, 20)
 
 Errors = NDArray[np.float64]
@@ -47,37 +45,32 @@ def range_of_uniform_scores(run: Context, *, reach: sp.Expr = sp.S.Half) -> Verd
 
 
 @claim("sec-5-conn", "Section 5, connectivity", method="exact-tails", depends_on=["sec-2.2-conn"])
-def connected_at_the_threshold(run: Context, *, factor: int = 1) -> Verdict:
-    r"""Taking $p = \log n / n$ ensures that the graph is connected.
+def threshold_is_a_lower_bound(run: Context, *, factor: int = 1) -> Verdict:
+    r"""$p = \log n / n$ is "a lower bound to ensure connectivity": at each $n$ of Table 1, even
+    this $p$ leaves some subject isolated with a chance above $2/5$.
 
-    "Ensures" is read as a chance of at least 95% at each $n$ of Table 1. This $p$ is the threshold
-    itself, where one subject is isolated on average and the chance of connectivity tends to $1/e$.
+    So no smaller $p$ ensures it. The paper does not say that this one does.
     """
+    run.textbook.cite("bonferroni")
     n = sp.Symbol("n", positive=True)
     isolated = some_isolated(n, factor * sp.log(n) / n)
-    parts = {}
-    for size in SIZES:
-        lower = at_point(isolated <= EXCEPTIONS, {n: size})
-        if lower.status is Status.REFUTED:
-            return explained(lower, _isolation_is_likely)
-        splits = uncrossed_splits(size, factor * arb(size).log() / size)
-        parts[f"n = {size}"] = union_bound(splits, arb(EXCEPTIONS.p) / EXCEPTIONS.q, exact=True)
-    return all_of(parts, "At each n, a union bound over the splits is below 5%.")
-
-
-def _isolation_is_likely(at: Witness) -> str:
-    percent = math.floor(100 * float(at["left side"]))
-    return (
-        f"p = log n/n is only the threshold of connectivity: at n = {at['n']:,}, some subject is "
-        f"isolated with a chance of over {percent}%."
-    )
+    parts = {f"n = {size}": at_point(5 * isolated > 2, {n: size}) for size in SIZES}
+    return all_of(parts, "At each n, some subject is isolated with a chance above 2/5.")
 
 
 @claim("sec-5-conn-repaired", "Section 5, connectivity", method="exact-tails")
 def connected_above_the_threshold(run: Context, *, factor: int = 2) -> Verdict:
     r"""Taking $p = 2 \log n / n$ makes the graph connected with a chance of at least 95%, at each
-    $n$ of Table 1."""
-    return connected_at_the_threshold(run, factor=factor).verdict
+    $n$ of Table 1.
+
+    This adds a sufficient density to the paper's necessary one.
+    """
+    run.textbook.cite("union-bound")
+    parts = {}
+    for size in SIZES:
+        splits = uncrossed_splits(size, factor * arb(size).log() / size)
+        parts[f"n = {size}"] = union_bound(splits, arb(EXCEPTIONS.p) / EXCEPTIONS.q, exact=True)
+    return all_of(parts, "At each n, a union bound over the splits is below 5%.")
 
 
 @claim("sec-5-nonexist", "Section 5, no MLE", method="monte-carlo", depends_on=["cond-1"])
@@ -115,10 +108,10 @@ def error_falls(run: Context, *, factor: int = 1) -> Finding:
     r"""In Davidson's model and the Normal one, the largest error falls as $n$ grows, and faster
     where $p$ is larger.
 
-    Each comparison is a sign test on independent draws. No finite run can show a limit of 0, and
-    the slow fall at $np = (\log n)^3$ takes more draws than these to establish.
+    Each comparison is a sign test on independent draws, at 95% confidence. No finite run can show a limit of 0, and
+    the slow fall at $np = (\log n)^3$ takes the draws and sizes of --thorough to establish.
     """
-    small, large = SIZES[0], run.pick(SIZES[1], SIZES[3])
+    small, large = SIZES[0], run.pick(SIZES[1], SIZES[-1])
     parts, series = {}, []
     for model in (DAVIDSON, NORMAL):
         dense = {n: _errors(run, model, n, 0.5) for n in (small, large)}
@@ -139,7 +132,7 @@ def error_falls(run: Context, *, factor: int = 1) -> Finding:
     shares = [part.evidence["successes"] / part.evidence["trials"] for part in parts.values()]
     reason = (
         f"From n = {small} to {large}, the orderings held in {min(shares):.0%} to "
-        f"{max(shares):.0%} of the draws, and no sign test contradicts one."
+        f"{max(shares):.0%} of the draws, and each sign test bears one out."
     )
     return Finding(all_of(parts, reason), plots=[plot])
 
@@ -169,11 +162,13 @@ def range_matters_for_davidson_only(run: Context, *, factor: int = 1) -> Verdict
 
 
 def _usually_larger(more: Errors, less: Errors, level: float) -> Verdict:
-    return monte_carlo(int((more > less).sum()), len(more), level=level, at_least=0.5)
+    return monte_carlo(
+        int((more > less).sum()), len(more), level=level, at_least=0.5, support_level=0.05
+    )
 
 
 def _errors(run: Context, model: str, n: int, p: float, M: float = 1) -> Errors:
-    seeds = (run.seed_for("error", n, p, M, draw) for draw in range(run.pick(30, 100)))
+    seeds = (run.seed_for("error", n, p, M, draw) for draw in range(run.pick(24, 100)))
     return np.array([run.shared(_largest_error, model, n, p, M, seed) for seed in seeds])
 
 

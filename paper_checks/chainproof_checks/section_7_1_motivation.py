@@ -18,16 +18,16 @@ from chainproof.claims import (
     definition,
     exhaust,
     for_large_n,
+    implies,
     on_instances,
     small_graphs,
 )
 from chainproof.data import random_graph
 from chainproof.graphs import diameter
-from chainproof_checks.chain_notation import n, order_of, r
+from chainproof_checks.chain_notation import D, L, eps, n, r
 from chainproof_checks.reasons import (
     explained,
 )
-from chainproof_checks.splits import some_isolated
 
 c, log_chance, diam = sp.symbols("c log_chance diam", real=True)
 
@@ -37,7 +37,7 @@ def connected(run: Context, *, decay: sp.Expr = c - 1) -> Verdict:
     r"""If $p \ge c \log n / n$ with $c > 1$, then $G(n, p)$ is connected for large $n$.
 
     Read in probability, this is checked through a sum over all cuts, which stays below
-    $2 n^{1-c}$. The paper says "almost surely", which needs more.
+    $2 n^{1-c}$. The paper's "almost surely" is read so, as is usual for random graphs.
     """
     grid = list(itertools.product((10**3, 10**4, 10**5), (1.2, 1.5, 2, 3)))
     sizes, factors = zip(*grid, strict=True)
@@ -52,23 +52,16 @@ def _log_cut_bound(n: int, c: float) -> float:
     return float(logsumexp(log_sets + s * (n - s) * math.log1p(-c * math.log(n) / n)))
 
 
-@claim("sec-7-conn-follows", "Connectivity", method="asymptotic", depends_on=["sec-7-conn"])
-def connected_almost_surely(run: Context, *, factor: sp.Expr = 3 * sp.S.Half) -> Verdict:
-    r"""For every $c > 1$ the chances of being disconnected have a finite sum, so that the
-    Borel-Cantelli lemma gives connectivity for all large $n$, almost surely.
+@claim("sec-7-conn-follows", "Connectivity", method="symbolic", depends_on=["sec-7-conn"])
+def dense_enough_to_connect(run: Context, *, factor: int = 4) -> Verdict:
+    r"""Where the proof uses connectivity, $p \ge c \log n / n$ with $c > 2$, since (3.3) makes
+    $\varepsilon \sqrt r \le 1/2$ for large $n$.
 
-    At $c = 3/2$ the chance of an isolated vertex is far above $1/n$, so independent graphs are
-    disconnected infinitely often. This does no harm, as (3.3) makes $np / \log n$ grow.
+    The paper cites connectivity as known, and does not derive it. With $1 < c \le 2$ it holds
+    with probability tending to 1, and "almost surely" would depend on how the graphs of different
+    sizes are related. That does not arise here.
     """
-    isolated = some_isolated(n, factor * sp.log(n) / n)
-    return explained(
-        big_o(isolated, 1 / n, n),
-        lambda _: (
-            f"For c = {factor} a vertex is isolated with a chance of order "
-            f"{order_of(isolated, n)}, whose sum over n diverges. So independent graphs are "
-            "disconnected infinitely often. The theorem is not affected."
-        ),
-    )
+    return implies([r >= 1, 4 * eps**2 * r <= 1, sp.Eq(eps**2 * D, L)], factor * L <= D)
 
 
 @claim("sec-7-conn-repaired", "Connectivity", method="asymptotic", depends_on=["sec-7-conn"])
@@ -76,6 +69,7 @@ def connected_above_two(run: Context, *, above: int = 2) -> Verdict:
     r"""If $p \ge c \log n / n$ with $c > 2$, then almost surely $G(n, p)$ is connected for all
     large $n$, however the graphs of different sizes are related.
     """
+    run.textbook.cite("union-bound", "borel-cantelli")
     gap = sp.Symbol("gap", positive=True)
     summable = n ** (-1 - gap)
     return all_of(

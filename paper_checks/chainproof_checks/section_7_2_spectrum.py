@@ -13,7 +13,6 @@ from chainproof.claims import (
     Finding,
     Plot,
     Series,
-    all_of,
     claim,
     for_large_n,
     implies,
@@ -24,6 +23,7 @@ from chainproof.claims import (
 )
 from chainproof.data import random_graph
 from chainproof.graphs import eigenvalues, noise_scale
+from chainproof_checks.chain_growth import MOST
 from chainproof_checks.chain_notation import (
     Z_CONSTANT,
     D,
@@ -37,11 +37,14 @@ from chainproof_checks.chain_notation import (
     under_printed_rate,
     z,
 )
+from chainproof_checks.rare_events import least_reach
 from chainproof_checks.reasons import (
     with_evidence,
 )
 
-inside, outside, shell, rho, deviation = sp.symbols("inside outside shell rho deviation", real=True)
+inside, outside, shell, rho, deviation, reached = sp.symbols(
+    "inside outside shell rho deviation reached", real=True
+)
 
 
 @claim("eq-7.7", "Equation (7.7)", method="exhaustion")
@@ -147,11 +150,8 @@ def neighbourhood_growth_below(run: Context, *, growth: sp.Expr = n * p / (3 * L
     r"""On the event of the repaired Lemma 3, every set $S$ of at most $\log n / p$ vertices has
     $|N(S, 1)| / |S| \ge np / (3 \log n)$.
     """
-    small_set = (1 - z) * 2 * s * p / 5 * n
-    return all_of(
-        {
-            "Up to ceil(1/p)": implies([20 * z <= 1, L >= 1], small_set / s >= growth),
-            "Beyond": implies([s <= L / p], 3 * n / 5 / s >= growth),
-        },
-        "Given Lemma 3, the bound is proved for small sets and for large ones.",
+    known = sp.Implies((s - 1) * p < 1, reached > least_reach(z, s, n)) & sp.Implies(
+        s * p >= 1, reached > MOST * n
     )
+    given = [known, s >= 1, s * p <= L, 20 * z <= 1, L >= 1, p <= 1]
+    return implies(given, reached >= growth * s)

@@ -7,9 +7,11 @@ import sympy as sp
 
 from chainproof import Status, Verdict
 from chainproof.chaining import Errors, neighbour_shares, overlap_bound
-from chainproof.claims import Context, Finding, Plot, Series, claim
+from chainproof.claims import Context, Finding, Plot, Series, all_of, beside, claim
+from chainproof.symbolic import prove
+from chainproof_checks.any_graph import PRINTED, overlap
 from chainproof_checks.chain_instances import Cases, Floats, Instance, instances, on_fits
-from chainproof_checks.chain_notation import C2, C3, C4, d, eps, h, n_i
+from chainproof_checks.chain_notation import C2, C3, C4, d, eps, h, n, n_i
 from chainproof_checks.chain_thresholds import (
     chain_in_window,
     first_step_in_window,
@@ -27,23 +29,32 @@ _THRESHOLDS = 13
 @claim(
     "lem-2",
     "Lemma 2",
-    method="instances",
+    method="symbolic",
     aliases=["eq-7.6"],
-    depends_on=["eq-7.5", "eq-7.15", "eq-7.22", "eq-7.24", "eq-7.25", "eq-7.30-combine"],
+    depends_on=["eq-7.15", "eq-7.22", "eq-7.24", "eq-7.25"],
     per_link=True,
 )
-def local_overlap(run: Context, *, noise: sp.Expr = score / n_i) -> Finding:
-    r"""Let $d_K \to 0$ and $h = d_{k+1} - d_k$. With probability $1 - 4n^{-3}$, each $i \in B_k$
+def local_overlap(run: Context, *, events: int = 4) -> Finding:
+    r"""Let $h = d_{k+1} - d_k$, and let $n$ be so large that $d_K \le 1$ and $z \le 1/20$. On the
+    events (7.15) and (7.24), which hold together with probability $1 - 4n^{-3}$, each $i \in B_k$
     has a share of at least $(C_4 h - 6 C_2 \varepsilon) / (C_3 d_k + C_4 h)$ of its neighbourhood
     in $B_{k+1}$, where $\varepsilon = \sqrt{\log n / np}$.
 
-    With Lemma 5's thresholds $B_1$ is everyone, and nothing is tested. So the inequality behind the
-    lemma is checked on thresholds inside the observed spread, for $B$ and for $C$, with each
-    subject's own $|\partial_i l(u)| / n_i$ in place of $6 C_2 \varepsilon$. In that form it must
-    hold on every draw. A case counts if its bound is positive and its share is below 1.
+    This is proved for every graph and every log-concave link, wherever the estimate exists. With
+    Lemma 5's thresholds $B_1$ is everyone at any size that can be simulated. So the slack is
+    measured on thresholds inside the observed spread, for $B$ and for $C$, with each subject's own
+    $|\partial_i l(u)| / n_i$ in place of $6 C_2 \varepsilon$. A case counts if its bound is
+    positive and its share is below 1.
     """
     draws = instances(run)
-    verdict = overlap_inside_spread(run, noise)
+    chance = sp.Symbol("chance", real=True)
+    either = run.textbook.union_bound(chance, [1 / n**4, 3 / n**3])
+    parts = {
+        "On the events": run.proof(overlap, *PRINTED),
+        "Their chance": prove(chance <= events / n**3, given=[either, n >= 1]),
+    }
+    proof = all_of(parts, "It is proved for every graph and link.")
+    verdict = beside(proof, overlap_inside_spread(run))
     window = chain_in_window(run.link)
     return Finding(
         _with_literal_check(verdict, draws),

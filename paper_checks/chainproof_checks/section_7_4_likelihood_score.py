@@ -1,29 +1,26 @@
 """Section 7: the score, on which the proof of Lemma 2 rests."""
 
-from collections.abc import Callable
-
 import numpy as np
 import sympy as sp
-from scipy.integrate import quad_vec
 
-from chainproof import Link, Verdict
+from chainproof import Verdict
 from chainproof.claims import (
     Context,
     Finding,
-    all_of,
+    beside,
     claim,
     for_large_n,
-    implies,
     on_instances,
 )
-from chainproof.links import y
+from chainproof.links import score_moment
 from chainproof.symbolic import prove
+from chainproof_checks.any_graph import G
 from chainproof_checks.chain_instances import (
     Cases,
-    Floats,
     Instance,
     M,
     instances,
+    link_constants,
     on_fits,
     require_bounded_score,
 )
@@ -31,42 +28,67 @@ from chainproof_checks.chain_notation import (
     BOUNDED_LINKS,
     C2,
     C3,
-    D,
-    L,
+    C4,
     n,
     n_i,
     p,
-    z,
 )
 from chainproof_checks.chain_thresholds import from_which_n, z_at_most
 from chainproof_checks.link_facts import (
     DENSITY,
     STRICT,
     require,
-    require_values,
 )
+from chainproof_checks.rare_events import scores_fail
+from chainproof_checks.reasons import for_all
 from chainproof_checks.section_7_3_lemma_2 import (
     score,
 )
 
-residual, mean, mass = sp.symbols("residual mean mass", real=True)
+T = sp.Symbol("T", integer=True, positive=True)
+residual, mean = sp.symbols("residual mean", real=True)
 
 
-@claim("eq-7.22", "Equation (7.22)", method="instances", depends_on=["eq-3.1"], per_link=True)
-def score_vanishes(run: Context, *, at_estimate: bool = True) -> Verdict:
+@claim(
+    "eq-7.22", "Equation (7.22)", method="symbolic", depends_on=["asm-2", "eq-3.1"], per_link=True
+)
+def score_vanishes(run: Context, *, first_free: int = 2) -> Verdict:
     r"""At the estimate, $\sum_j g(X_{ij}; \hat u_i - \hat u_j) = 0$ for every subject $i$.
 
-    The paper excepts $i = 1$, but the sums add up to 0, so it holds there too. The sums are
-    recomputed from the link's formula, and may differ from 0 by $10^{-6} C_3 n_i$ for the solver.
+    The paper excepts $i = 1$, whose score is fixed. By Assumption 2 the sums add up to 0 on any
+    graph, so it holds there too. On fits, the sums are recomputed from the link's formula, and may
+    differ from 0 by $10^{-6} C_3 n_i$ for the solver.
     """
+    run.textbook.cite("fermat")
 
     def cases(draw: Instance) -> Cases:
         data = draw.trial.comparisons
-        g = draw.derivative(1, draw.fit.scores if at_estimate else draw.trial.scores)
+        g = draw.derivative(1, draw.fit.scores)
         sums = np.bincount(data.a, g, draw.n) - np.bincount(data.b, g, draw.n)
         return [{"i": np.arange(draw.n), "residual": sums, "n_i": draw.graph.degrees}]
 
-    return on_fits(instances(run), abs(residual) <= C3 * n_i / 10**6, cases)
+    trial = on_fits(instances(run), abs(residual) <= C3 * n_i / 10**6, cases)
+    return beside(run.shared(_every_sum_vanishes, first_free), trial)
+
+
+def _every_sum_vanishes(first_free: int) -> Verdict:
+    g = sp.IndexedBase("g", real=True)
+
+    def at(i: sp.Expr) -> sp.Expr:
+        return G.sum(lambda j: g[i, j], over=G.neighbours(i))
+
+    given = [
+        G.every(lambda i, j: sp.Eq(g[i, j], -g[j, i])),
+        G.every(lambda i: sp.Implies(i >= first_free, sp.Eq(at(i), 0))),
+    ]
+    only_first = G.sum(lambda i: sp.KroneckerDelta(i, 1) * at(i))
+    steps = {
+        "the sums add up to 0": sp.Eq(G.sum(at), 0),
+        "only the first can differ from 0": sp.Eq(G.sum(at), only_first),
+        "it is their total": sp.Eq(only_first, at(1)),
+    }
+    verdict = prove(G.every(lambda i: sp.Eq(at(i), 0)), given=given, steps=steps)
+    return for_all(verdict)
 
 
 @claim(
@@ -75,62 +97,64 @@ def score_vanishes(run: Context, *, at_estimate: bool = True) -> Verdict:
 def score_is_centred(run: Context, *, shift: int = 0) -> Verdict:
     r"""At the true scores, each term $g(X_{ij}; u_i - u_j)$ has mean zero.
 
-    The terms are bounded by $C_2$ by its definition. With finitely many outcomes the mean is
-    simplified exactly. Otherwise it is summed or integrated numerically, for $|y| \le 1$.
+    For any link, $f g = \partial_y f$, and the total mass has derivative 0. It may be
+    differentiated term by term, since a sub-gaussian $g$ with a bounded $g_2$ gives an integrable
+    bound. The mean is also computed, for $|y| \le 1$.
     """
     link = run.link
     require(link, *DENSITY, STRICT)
-    if link.outcomes.kind == "finite":
-        terms = (link.density(x) * link.g(x).subs(y, y + shift) for x in link.outcomes.values)
-        centred = prove(sp.Eq(sp.Add(*terms), 0, evaluate=False))
-        return all_of(
-            {"The mean of g": centred}, "The sum of f g over the outcomes is 0 at every y."
-        )
-    require_values(link)
+    run.textbook.cite("leibniz")
+    outcome, count = sp.symbols("x outcomes", integer=True, positive=True)
+    f, slope = sp.IndexedBase("f", positive=True), sp.IndexedBase("df", real=True)
+    g, span = sp.IndexedBase("g", real=True), (outcome, 1, count)
+    given = [
+        sp.Eq(g[outcome], slope[outcome] / f[outcome] + shift),
+        sp.Eq(sp.Sum(slope[outcome], span), 0),
+    ]
+    proof = for_all(prove(sp.Eq(sp.Sum(f[outcome] * g[outcome], span), 0), given=given), "link")
+    if link.outcomes.kind != "finite":
+        require(link, "condition-2")
+        link_constants(link)
+    if link.parameters:
+        return proof
     differences = np.linspace(-M, M, 9)
-
-    def integrands(x: float) -> Floats:
-        (log_f,) = link.numerics.evaluate(x, differences, [()])
-        (g,) = link.numerics.evaluate(x, differences + shift, [("y",)])
-        return np.nan_to_num([np.exp(log_f), np.exp(log_f) * g])
-
-    masses, means = _over_outcomes(link, integrands)
-    cases = {"y": differences, "mass": masses, "mean": means}
-    # A total mass of 1 shows that the rule has found the whole density.
-    return on_instances(sp.Eq(mean, 0), cases, given=abs(mass - 1) < 1e-9, error={"mean": 1e-5})
-
-
-def _over_outcomes(link: Link, integrand: Callable[[float], Floats]) -> Floats:
-    if link.outcomes.kind == "integers":
-        return np.sum([integrand(x) for x in range(-200, 201)], axis=0)
-    end = float(link.outcomes.half_width or np.inf)
-    return quad_vec(integrand, -end, end, epsabs=1e-11, epsrel=1e-11, limit=200)[0]
+    cases = {"y": differences, "mean": score_moment(link, differences, 1)}
+    return beside(proof, on_instances(sp.Eq(mean, 0), cases, error={"mean": 1e-7}))
 
 
 @claim(
     "eq-7.24",
     "Equation (7.24)",
-    method="instances",
+    method="symbolic",
     depends_on=["eq-7.15", "eq-7.22", "eq-7.23"],
     links=BOUNDED_LINKS,
 )
 def score_is_small(run: Context, *, constant: sp.Expr | int = 5) -> Finding:
-    r"""With probability $1 - 3n^{-3}$, every component of $\nabla l(u) - \nabla l(\hat u)$ is at
-    most $5 C_2 \sqrt{np \log n}$ in size.
+    r"""If $z \le 1/20$, then with probability $1 - 3n^{-3}$ every component of
+    $\nabla l(u) - \nabla l(\hat u)$ is at most $5 C_2 \sqrt{np \log n}$ in size.
 
-    Hoeffding's inequality bounds the chance of a sum beyond $t$ by $2 \exp(-t^2 / 2 n_i C_2^2)$.
-    The constant 4 would do.
+    Given the graph, a component is a sum of $n_i$ independent, centred terms. The constant 4 would
+    do.
     """
     require_bounded_score(run.link)
-    exponent = (constant * C2) ** 2 * D * L / (2 * n_i * C2**2)
     bound = constant * C2 * sp.sqrt(n * p * sp.log(n))
     observed = on_fits(instances(run), score <= bound, lambda draw: [{"score": draw.score}])
-    parts = {
-        "One subject fails with chance 2/n^4": implies(
-            [z <= 1, n_i <= (1 + z) * D], exponent >= 4 * L
-        ),
-        "With (7.15), the chances add up": implies([n >= 1], n * 2 / n**4 + 1 / n**4 <= 3 / n**3),
-        "On simulated data": for_large_n(observed),
-    }
-    because = "Hoeffding's exponent is proved large enough, and the bound held on every draw."
-    return Finding(all_of(parts, because), holds_from_n=from_which_n(z_at_most(1)))
+    proof = for_all(run.proof(scores_fail, constant), "link with a bounded score")
+    return Finding(beside(proof, for_large_n(observed)), holds_from_n=from_which_n(z_at_most(20)))
+
+
+@claim("sec-7-any-T", "Any fixed number of meetings", method="symbolic", depends_on=["def-C234"])
+def several_meetings(run: Context, *, factor: sp.Expr = T) -> Verdict:
+    r"""Take the 1 to $T$ meetings of a pair as one outcome. Its score is at most $T C_2$ in size,
+    and its curvature lies between $C_4$ and $T C_3$.
+
+    So the proof for $T = 1$ covers any fixed $T$, with $T C_2$ and $T C_3$ for $C_2$ and $C_3$,
+    and with $1 - (1 - p)^T$, the chance that a pair meets, for $p$.
+    """
+    t, meetings = sp.symbols("t meetings", integer=True, positive=True)
+    g, curvature = sp.IndexedBase("g", real=True), sp.IndexedBase("curvature", real=True)
+    pair_g, pair_curvature = (sp.Sum(each[t], (t, 1, meetings)) for each in (g, curvature))
+    given = [meetings <= T, abs(g[t]) <= C2, curvature[t] >= C4, curvature[t] <= C3]
+    steps = [abs(pair_g) <= meetings * C2, pair_curvature <= meetings * C3]
+    bounds = (abs(pair_g) <= factor * C2) & (pair_curvature >= C4) & (pair_curvature <= factor * C3)
+    return for_all(prove(bounds, given=given, steps=steps), "link")

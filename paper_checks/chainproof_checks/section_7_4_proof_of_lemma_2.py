@@ -1,6 +1,6 @@
 """Section 7: the proof of Lemma 2."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 import sympy as sp
@@ -8,13 +8,15 @@ import sympy as sp
 from chainproof import Verdict
 from chainproof.chaining import overlap_bound
 from chainproof.claims import (
-    Claim,
     Context,
     all_of,
+    beside,
     claim,
     implies,
 )
 from chainproof.links import y
+from chainproof_checks import any_graph
+from chainproof_checks.any_graph import DEGREE, EXCESS, HIGHER, INSIDE, PULL, SCORE_BOUND
 from chainproof_checks.chain_instances import (
     Cases,
     Instance,
@@ -39,7 +41,7 @@ from chainproof_checks.chain_notation import (
 from chainproof_checks.reasons import (
     Witness,
     explained,
-    verdicts_on,
+    for_all,
 )
 from chainproof_checks.section_7_3_lemma_2 import (
     overlap_inside_spread,
@@ -51,43 +53,42 @@ from chainproof_checks.section_7_3_lemma_2 import (
 # Of a subject's neighbours, `higher` have larger errors, by `excess` in all. `pull` is the sum of
 # g(u) - g(û) over the others, the left side of (7.27).
 higher, excess, pull, depth = sp.symbols("higher excess pull depth", nonnegative=True)
-# 5 C2 sqrt(np log n), the bound of (7.24).
-SCORE_BOUND = 5 * C2 * eps * D
+_SHARE_IS_LOW = q * DEGREE > INSIDE
 
 
-@claim("eq-7.25", "Equation (7.25)", method="instances", depends_on=["eq-7.24"], per_link=True)
+@claim("eq-7.25", "Equation (7.25)", method="symbolic", depends_on=["eq-7.24"], per_link=True)
 def open_share_suffices(run: Context, *, itself: int = 1) -> Verdict:
-    r"""For $i \in B_k$, the share of $B_{k+1}$ in $N(\{i\}, 1)$ is at least its share among the
-    neighbours of $i$, which is at least $q_k$.
+    r"""On the events (7.15) and (7.24), for $i \in B_k$, the share of $B_{k+1}$ in $N(\{i\}, 1)$ is
+    at least its share among the neighbours of $i$, which is at least $q_k$.
     """
-    closed_share = (share * n_i + itself) / (n_i + 1)
-    return all_of(
-        {
-            "i is itself in B_(k+1)": implies([share <= 1], closed_share >= share),
-            "The neighbours' share meets (7.6)": overlap_inside_spread(run),
-        },
-        "The first inequality is proved, and the second held on every draw.",
-    )
+    trial = overlap_inside_spread(run)
+    parts = {
+        "The first inequality": run.shared(any_graph.closed_share, itself),
+        "The second": run.proof(any_graph.overlap, *any_graph.PRINTED),
+    }
+    return beside(for_all(all_of(parts)), trial)
 
 
-@claim("eq-7.26", "Equation (7.26)", method="instances", depends_on=["eq-7.25"], per_link=True)
-def few_higher_neighbours(run: Context, *, counted: sp.Expr = higher) -> Verdict:
+@claim("eq-7.26", "Equation (7.26)", method="symbolic", per_link=True)
+def few_higher_neighbours(run: Context, *, fewer_than: sp.Expr = q) -> Verdict:
     r"""If $i \in B_k$ has a share below $q_k$ in $B_{k+1}$, then fewer than $q_k n_i$ of its
     neighbours have a larger error than it has.
 
-    It is checked in the sharpest case, where $q_k$ falls to the share observed.
+    On fits it is tried in the sharpest case, where $q_k$ falls to the share observed.
     """
     informative = (higher > 0) & (share < 1)
-    return on_fits(
-        instances(run), counted <= share * n_i, _steps_with_sums(run), informative=informative
+    trial = on_fits(
+        instances(run), higher <= share * n_i, _steps_with_sums(run), informative=informative
     )
+    goal = sp.Implies(_SHARE_IS_LOW, fewer_than * DEGREE > HIGHER)
+    return beside(for_all(run.shared(any_graph.about_a_member, goal, "(7.26)")), trial)
 
 
 @claim(
     "eq-7.27",
     "Equation (7.27)",
-    method="instances",
-    depends_on=["eq-7.24", "eq-7.28"],
+    method="symbolic",
+    depends_on=["eq-7.22", "eq-7.28"],
     per_link=True,
 )
 def split_score(run: Context, *, curvature: sp.Expr = C3) -> Verdict:
@@ -102,8 +103,10 @@ def split_score(run: Context, *, curvature: sp.Expr = C3) -> Verdict:
         own = {"i": np.arange(draw.n), "score": draw.score, "depth": draw.errors.depth}
         return [own | run.shared(_neighbour_sums, draw)]
 
-    relation = pull <= score + curvature * excess
-    return on_fits(instances(run), relation, cases, given=depth <= 1, informative=pull > score)
+    relation = pull <= score + C3 * excess
+    trial = on_fits(instances(run), relation, cases, given=depth <= 1, informative=pull > score)
+    proof = run.proof(any_graph.from_the_score, score + curvature * EXCESS >= PULL)
+    return beside(for_all(proof), trial)
 
 
 @claim("eq-7.28", "Equation (7.28)", method="symbolic")
@@ -141,21 +144,25 @@ def upper_estimate(run: Context, *, sign: type[sp.Rel] = sp.Ge) -> Verdict:
     method="symbolic",
     depends_on=["eq-7.26", "eq-7.27"],
 )
-def upper_estimate_repaired(run: Context, *, most_higher: sp.Expr = q * n_i) -> Verdict:
-    r"""By (7.26), the left side of (7.27) is at most $5 C_2 \sqrt{np \log n} + C_3 d_k q_k n_i$."""
-    premises = [pull <= SCORE_BOUND + C3 * excess, excess <= d * higher, higher < most_higher]
-    return implies(premises, pull <= SCORE_BOUND + C3 * d * q * n_i)
+def upper_estimate_repaired(run: Context, *, curvature: sp.Expr = C3) -> Verdict:
+    r"""If $i \in B_k$ has a share below $q_k$ in $B_{k+1}$, then on the event (7.24) the left side
+    of (7.27) is at most $5 C_2 \sqrt{np \log n} + C_3 d_k q_k n_i$."""
+    given = _SHARE_IS_LOW & (score <= SCORE_BOUND)
+    goal = sp.Implies(given, SCORE_BOUND + curvature * d * q * DEGREE >= PULL)
+    return for_all(run.proof(any_graph.from_the_score, goal, ("(7.26)", "(7.27)", "(7.29)")))
 
 
-@claim("eq-7.30", "Equation (7.30)", method="instances", depends_on=["def-2"], per_link=True)
+@claim("eq-7.30", "Equation (7.30)", method="symbolic", depends_on=["def-2"], per_link=True)
 def lower_estimate(run: Context, *, curvature: sp.Expr = C4) -> Verdict:
     r"""If $i \in B_k$ has a share below $q_k$ in $B_{k+1}$, and $h = d_{k+1} - d_k \le 1$, then the
     left side of (7.27) exceeds $C_4 h (1 - q_k) n_i$.
 
     The last step rests on the failure of (7.25), where the paper cites (7.26).
     """
-    relation = pull >= curvature * h * (1 - share) * n_i
-    return on_fits(instances(run), relation, _steps_with_sums(run), informative=share < 1)
+    relation = pull >= C4 * h * (1 - share) * n_i
+    trial = on_fits(instances(run), relation, _steps_with_sums(run), informative=share < 1)
+    goal = sp.Implies(_SHARE_IS_LOW, curvature * h * (1 - q) * DEGREE < PULL)
+    return beside(for_all(run.proof(any_graph.from_the_score, goal, ("(7.30)",))), trial)
 
 
 def _steps_with_sums(run: Context) -> Callable[[Instance], Cases]:
@@ -230,24 +237,22 @@ def combined_repaired(run: Context, *, largest_z: sp.Expr = sp.S.One / 6) -> Ver
     )
 
 
-_STEPS = (
-    few_higher_neighbours,
-    split_score,
-    points_in_window,
-    upper_estimate_repaired,
-    lower_estimate,
-    combined_repaired,
-)
-
-
 @claim(
     "lem-2-repaired",
     "Lemma 2",
-    method="instances",
+    method="symbolic",
     depends_on=["eq-7.26", "eq-7.27", "eq-7.30-combine-repaired"],
     per_link=True,
 )
-def local_overlap_repaired(run: Context, *, steps: Sequence[Claim] = _STEPS) -> Verdict:
+def local_overlap_repaired(
+    run: Context,
+    *,
+    most: sp.Expr = C3,
+    least: sp.Expr = C4,
+    noise: sp.Expr = 6 * C2 * eps,
+    largest_z: sp.Expr = sp.S.One / 6,
+    window: sp.Expr | int = 1,
+) -> Verdict:
     r"""Let the estimate exist, let (7.15) and (7.24) hold with $z \le 1/6$, and let $d \ge 0$ and
     $h > 0$ be at most 1. Then each $i \in B(d)$ has a share of at least
     $(C_4 h - 6 C_2 \varepsilon) / (C_3 d + C_4 h)$ of its neighbours in $B(d + h)$.
@@ -255,6 +260,6 @@ def local_overlap_repaired(run: Context, *, steps: Sequence[Claim] = _STEPS) -> 
     Lemma 4 needs the case $k = 0$, and the neighbours without $i$ itself. The printed proof gives
     both. One event serves all thresholds, and the sets $C$ as well.
     """
-    because = "The algebra is proved, and each estimate held on every draw."
-    conclusion = overlap_inside_spread(run)
-    return all_of(verdicts_on(run, steps) | {"The conclusion": conclusion}, because)
+    trial = overlap_inside_spread(run)
+    proof = run.proof(any_graph.overlap, most, least, noise, largest_z, window)
+    return beside(for_all(proof), trial)

@@ -8,10 +8,14 @@ import sympy as sp
 
 from chainproof import Verdict
 from chainproof.chaining import neighbour_shares
-from chainproof.claims import Context, Finding, Slack, all_of, claim, exhaust, implies
+from chainproof.claims import Context, Finding, Slack, all_of, beside, claim, exhaust
+from chainproof.symbolic import prove
+from chainproof_checks import any_graph
+from chainproof_checks.chain_growth import MOST
 from chainproof_checks.chain_instances import Cases, Instance, instances, on_fits
-from chainproof_checks.chain_notation import Z_CONSTANT, n, p, q, s, z
+from chainproof_checks.chain_notation import Z_CONSTANT, D, K, n, p, q, s, z
 from chainproof_checks.chain_thresholds import chain_in_window, from_which_n, z_at_most
+from chainproof_checks.reasons import for_all
 from chainproof_checks.section_7_5_lemma_3 import printed_reach, reached, top_sets
 
 # `size` is |B_(k+1)|, and `volume` the sum of the degrees in a set S within B_k.
@@ -39,34 +43,43 @@ def union_of_parts(run: Context, *, kept: Callable[[bool, bool], bool] = bool.__
 @claim(
     "eq-7.14",
     "Equation (7.14)",
-    method="instances",
-    depends_on=["eq-7.13", "eq-7.25"],
+    method="symbolic",
+    depends_on=["eq-7.13"],
     per_link=True,
 )
-def counting(run: Context, *, lost: sp.Expr = (1 - q) * volume) -> Verdict:
+def counting(run: Context, *, lost: sp.Expr = 1 - q) -> Verdict:
     r"""If each $i \in B_k$ has a share $q_k$ of its neighbours in $B_{k+1}$, then
     $|B_{k+1}| \ge |N(B_k, 1)| - \sum_{i \in B_k} n_i (1 - q_k)$.
 
     This needs the share of (7.25). Lemma 2 as stated would give $n_i + 1$ in place of $n_i$.
     """
-    return _size_is_at_least(run, reached - lost)
+    trial = _size_is_at_least(run, reached - (1 - q) * volume)
+    return beside(for_all(run.shared(any_graph.counting, lost)), trial)
 
 
 @claim(
     "lem-4",
     "Lemma 4",
-    method="instances",
+    method="symbolic",
     depends_on=["lem-2", "lem-3", "eq-7.14", "eq-7.15"],
     per_link=True,
 )
-def one_step(run: Context, *, loss: sp.Expr = LOSS) -> Finding:
-    r"""With probability $1 - 6n^{-2}$, at each $k < K$, $|B_{k+1}|$ exceeds Lemma 3's bound for
-    $s = |B_k|$ less $(1 - q_k)(1 + z) s np$.
+def one_step(run: Context, *, loss: sp.Expr = LOSS, events: int = 6) -> Finding:
+    r"""For large $n$, on the events of Lemmas 2 and 3 and (7.15), which hold at every $k < K$ with
+    probability $1 - 6n^{-2}$, $|B_{k+1}|$ exceeds Lemma 3's bound for $s = |B_k|$ less
+    $(1 - q_k)(1 + z) s np$.
 
-    With the paper's constants $B_1$ is everyone. So it is checked on thresholds inside the observed
-    spread, with the best $q$ and $z$ for which Lemmas 2 and 3 and (7.15) hold on the draw. A case
-    counts if the bound is above $|B_k|$ and $q < 1$.
+    This is proved for every graph. With the paper's constants $B_1$ is everyone at any size that
+    can be simulated. So the slack is measured on thresholds inside the observed spread, with the
+    best $q$ and $z$ for which those events hold on the draw. A case counts if the bound is above
+    $|B_k|$ and $q < 1$.
     """
+    chance, known = sp.symbols("chance known", real=True)
+    any_fails = run.textbook.union_bound(chance, [K * 4 / n**3, K / n**3, 1 / n**4])
+    parts = {
+        "On the events": run.shared(any_graph.one_step, (known, known - _in_graph_words(loss))),
+        "Their chance": prove(chance <= events / n**2, given=[any_fails, n >= K]),
+    }
     bound, first = printed_reach(), instances(run)[0]
     allowed = Z_CONSTANT * first.eps
     slack = [
@@ -74,7 +87,7 @@ def one_step(run: Context, *, loss: sp.Expr = LOSS) -> Finding:
         Slack("Lemma 3: the neighbourhoods' shortfall $z$", allowed, _shortfall(first).max()),
     ]
     return Finding(
-        _size_is_at_least(run, bound - loss, given=reached > bound),
+        beside(for_all(all_of(parts)), _size_is_at_least(run, bound - LOSS, given=reached > bound)),
         bites_from_n=chain_in_window(run.link).earliest(),
         holds_from_n=from_which_n(z_at_most(20)),
         slack=[row for row in slack if row.observed > 0],
@@ -84,25 +97,27 @@ def one_step(run: Context, *, loss: sp.Expr = LOSS) -> Finding:
 @claim(
     "lem-4-repaired",
     "Lemma 4",
-    method="instances",
+    method="symbolic",
     depends_on=["lem-2-repaired", "lem-3-repaired", "eq-7.13", "eq-7.15-repaired"],
     per_link=True,
 )
-def one_step_from_a_subset(run: Context, *, growth: sp.Expr = GROWTH) -> Verdict:
+def one_step_from_a_subset(
+    run: Context, *, growth: sp.Expr = GROWTH, large: sp.Expr = MOST * n - LOSS
+) -> Verdict:
     r"""On the events of the repaired Lemmas 2 and 3, any $s \le \lceil 1/p \rceil$ members of $B_k$
     show that $|B_{k+1}| > (q_k - 2z - (s - 1)p) s np$. If $s \ge 1/p$, they show that
     $|B_{k+1}| > 3n/5 - (1 - q_k)(1 + z) s np$.
 
     Lemma 5 applies the lemma to subsets of $B_k$, which the printed statement does not cover.
     """
-    neighbours = (1 - z) * (1 - (s - 1) * p) * s * n * p
-    parts = {
-        "Counting, (7.14)": counting(run).verdict,
-        "The loss": implies([q <= 1, volume <= s * (1 + z) * n * p], (1 - q) * volume <= LOSS),
-        "Lemma 3 less the loss": implies([s >= 1], neighbours - LOSS >= growth),
-        "The conclusion": _size_is_at_least(run, growth),
-    }
-    return all_of(parts, "The algebra is proved, and the count held on every draw.")
+    trial = _size_is_at_least(run, GROWTH)
+    bounds = ((1 - z) * (1 - (s - 1) * p) * s * n * p, growth), (MOST * n, large)
+    proof = run.shared(any_graph.one_step, *(tuple(map(_in_graph_words, pair)) for pair in bounds))
+    return beside(for_all(proof), trial)
+
+
+def _in_graph_words(bound: sp.Expr) -> sp.Expr:
+    return bound.subs(n, D / p).subs(s, any_graph.S_SIZE)
 
 
 def _size_is_at_least(run: Context, bound: sp.Expr, given: sp.Basic | bool = True) -> Verdict:

@@ -15,22 +15,20 @@ from chainproof.claims import (
     claim,
     for_large_n,
 )
+from chainproof_checks.chain_growth import EARLY, LAST, NEXT_TO_LAST, sizes_grow
 from chainproof_checks.chain_instances import Cases, Instance, instances, on_fits
 from chainproof_checks.chain_notation import K, k, n, p
 from chainproof_checks.chain_thresholds import chain_in_window, dense_enough, from_which_n
 from chainproof_checks.reasons import (
+    for_all,
     from_steps,
     restated,
     with_evidence,
 )
 from chainproof_checks.section_7_6_lemma_4 import size
 from chainproof_checks.section_7_8_proof_of_lemma_5 import (
-    early_sets_are_small,
-    early_shares,
-    induction_step_repaired,
+    PRINTED_LAST_Q,
     last_share,
-    last_share_repaired,
-    one_more_expansion,
     reach_by_nesting,
     step_has_room,
 )
@@ -98,8 +96,8 @@ def next_to_last_set(run: Context, *, scale: float = 1) -> Finding:
 def last_set(run: Context, *, scale: float = 1) -> Finding:
     r"""$|B_K| > n/2$.
 
-    With the paper's thresholds this set is everyone at any size that can be simulated. Its printed
-    proof has two gaps, and both can be closed.
+    With the paper's thresholds this set is everyone at any size that can be simulated. It rests
+    on (7.17), whose printed proof has a gap.
     """
     return _literally(run, size > n / 2, sp.Eq(k, K), scale)
 
@@ -140,37 +138,10 @@ def _growth_plot(draw: Instance) -> Plot:
     return Plot(title, "threshold $d$", "subjects", curves, log_x=True, log_y=True)
 
 
-@claim(
-    "eq-7.18-follows",
-    "Equation (7.18)",
-    method="symbolic",
-    depends_on=["eq-7.17-follows", "lem-5-qK"],
-)
-def last_set_follows(
-    run: Context, *, steps: Sequence[Claim] = (last_share, reach_by_nesting)
-) -> Verdict:
-    r"""The printed argument gives $|B_K| > n/2$.
-
-    It inherits the gap in (7.17) and the misplaced index of the last share.
-    """
-    return from_steps(run, steps)
-
-
-@claim(
-    "eq-7.18-repaired",
-    "Equation (7.18)",
-    method="symbolic",
-    depends_on=["eq-7.17-repaired", "lem-5-qK-repaired"],
-)
-def last_set_repaired(
-    run: Context, *, steps: Sequence[Claim] = (one_more_expansion, last_share_repaired)
-) -> Verdict:
-    r"""Where the bounds of the repaired Lemma 4 hold, $100 \kappa r \varepsilon \le 1$ and (7.16)
-    give $|B_K| > n/2$.
-
-    The last step starts from $\lceil 1/p \rceil$ members of $B_{K-1}$, with the share $39/40$.
-    """
-    return from_steps(run, steps, "Given Lemma 4, the last two steps are proved.")
+@claim("eq-7.18-follows", "Equation (7.18)", method="symbolic", depends_on=["eq-7.17", "lem-5-qK"])
+def last_set_follows(run: Context, *, share: sp.Expr = PRINTED_LAST_Q) -> Verdict:
+    r"""The printed argument leads from (7.17) to $|B_K| > n/2$."""
+    return last_share(run, share=share).verdict
 
 
 @claim(
@@ -184,40 +155,66 @@ def sets_grow_follows(
 ) -> Verdict:
     """The printed proof yields Lemma 5.
 
-    Each of its three parts has a gap, and each gap can be closed.
+    It shares the gap in (7.17), and the probable misprint in (3.3). It has no fault of its own.
     """
     return from_steps(run, steps)
 
 
-_INDUCTION = (early_shares, early_sets_are_small, induction_step_repaired)
-_REPAIRED_STEPS = (*_INDUCTION, one_more_expansion, last_share_repaired)
+_INDUCTION = ["lem-4-repaired", "lem-5-q", "eq-7.19", "eq-7.20-repaired"]
+
+
+def _by_induction(run: Context, conclusion: sp.Basic) -> Verdict:
+    """One derivation gives all three conclusions, and is shared by the claims that state them."""
+    whole = EARLY & NEXT_TO_LAST & LAST
+    proof = run.shared(sizes_grow, whole if conclusion in whole.args else conclusion)
+    return for_all(proof, "sequence of sizes that meets the repaired Lemma 4")
+
+
+@claim("eq-7.16-repaired", "Equation (7.16)", method="symbolic", depends_on=_INDUCTION)
+def early_growth_repaired(run: Context, *, conclusion: sp.Basic = EARLY) -> Verdict:
+    r"""Where the bounds of the repaired Lemma 4 hold, $100 \kappa r \varepsilon \le 1$ gives
+    $|B_k| \ge (np)^{k/2}$ for $k \le K - 2$.
+    """
+    return _by_induction(run, conclusion)
+
+
+@claim("eq-7.17-repaired", "Equation (7.17)", method="symbolic", depends_on=["eq-7.16-repaired"])
+def one_more_expansion(run: Context, *, conclusion: sp.Basic = NEXT_TO_LAST) -> Verdict:
+    r"""Under the same conditions as (7.16), $B_{K-2}$ has at least $t = 1 / (p \sqrt{np})$ members,
+    and one more step from $\lceil t \rceil$ of them gives $|B_{K-1}| \ge 1/p$.
+
+    For $K = 2$, $t$ is below 1, and the step starts from $\alpha$ alone.
+    """
+    return _by_induction(run, conclusion)
+
+
+@claim(
+    "eq-7.18-repaired",
+    "Equation (7.18)",
+    method="symbolic",
+    depends_on=["eq-7.17-repaired", "lem-5-qK-repaired"],
+)
+def last_set_repaired(run: Context, *, conclusion: sp.Basic = LAST) -> Verdict:
+    r"""Under the same conditions as (7.16), $|B_K| > n/2$.
+
+    The last step starts from $\lceil 1/p \rceil$ members of $B_{K-1}$, with the share $39/40$.
+    """
+    return _by_induction(run, conclusion)
 
 
 @claim(
     "lem-5-repaired",
     "Lemma 5",
     method="symbolic",
-    depends_on=["eq-7.16-repaired", "eq-7.17-repaired", "eq-7.18-repaired", "lem-4-repaired"],
+    depends_on=["eq-7.16-repaired", "eq-7.17-repaired", "eq-7.18-repaired"],
 )
-def sets_grow_repaired(run: Context, *, steps: Sequence[Claim] = _REPAIRED_STEPS) -> Verdict:
+def sets_grow_repaired(
+    run: Context, *, conclusion: sp.Basic = EARLY & NEXT_TO_LAST & LAST
+) -> Verdict:
     r"""Keep the paper's $K$ and $d_k$, and let $100 \kappa r \varepsilon \le 1$ and $d_K \le 1$,
     where $\kappa = C_3 / C_4$. Wherever the bounds of the repaired Lemma 4 hold, so do (7.16),
     (7.17) and (7.18), for every $p \le 1$.
 
-    This is a statement of arithmetic. That those bounds hold, and with what probability, is the
-    matter of the repaired Lemmas 2 to 4.
+    That those bounds hold, and with what probability, is the matter of the repaired Lemmas 2 to 4.
     """
-    return from_steps(run, steps, "Given Lemma 4, every step of the induction is proved.")
-
-
-@claim(
-    "eq-7.16-repaired",
-    "Equation (7.16)",
-    method="symbolic",
-    depends_on=[step.id for step in _INDUCTION],
-)
-def early_growth_repaired(run: Context, *, steps: Sequence[Claim] = _INDUCTION) -> Verdict:
-    r"""Where the bounds of the repaired Lemma 4 hold, $100 \kappa r \varepsilon \le 1$ gives
-    $|B_k| \ge (np)^{k/2}$ for $k \le K - 2$.
-    """
-    return from_steps(run, steps, "Given Lemma 4, the step from k to k + 1 is proved.")
+    return _by_induction(run, conclusion)

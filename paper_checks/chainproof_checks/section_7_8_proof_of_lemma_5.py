@@ -7,6 +7,8 @@ import sympy as sp
 from chainproof import Verdict
 from chainproof.chaining import overlap_bound
 from chainproof.claims import Context, all_of, big_o, claim, implies, tends_to
+from chainproof.symbolic import prove
+from chainproof_checks.chain_growth import LAST_Q, MOST
 from chainproof_checks.chain_notation import (
     BETWEEN_THE_RATES,
     C2,
@@ -37,15 +39,15 @@ from chainproof_checks.chain_notation import (
 )
 from chainproof_checks.reasons import (
     explained,
+    for_all,
     joined,
     with_evidence,
 )
-from chainproof_checks.section_7_5_lemma_3 import MOST
 from chainproof_checks.section_7_6_lemma_4 import GROWTH, LOSS
 
 root_D, log_D = sp.symbols("sqrt_D log_D", positive=True)
 _Z = Z_CONSTANT * eps
-_LAST_Q = sp.Rational(39, 40)
+PRINTED_LAST_Q = sp.Rational(19, 20)
 _SIZES = (2000, 12_000, 10**6, 10**9)
 _SCHEDULE = (kappa >= 1, K >= 2, 2 * r >= K)
 
@@ -76,33 +78,30 @@ def early_shares(run: Context, *, share: sp.Expr = PRINTED_Q) -> Verdict:
 
 
 @claim("lem-5-qK", "Lemma 5's last share", method="symbolic", depends_on=["eq-7.6", "lem-4"])
-def last_share(run: Context, *, share: sp.Expr = PRINTED_Q) -> Verdict:
-    r"""With the shares as printed, which put $19/20$ at $k = K$, Lemma 4 takes a set $B_{K-1}$ of
-    size $1/p$ to $|B_K| > n/2$.
+def last_share(run: Context, *, share: sp.Expr = PRINTED_LAST_Q) -> Verdict:
+    r"""(7.6) allows the share $19/20$ at the last step. With it and $z \le 1/20$, Lemma 4 takes a
+    set $B_{K-1}$ of size $1/p$ to $|B_K| > n/2$.
 
-    The index is off by one. The last step uses $q_{K-1}$, and $q_K$ would need a $d_{K+1}$. The
-    check takes the kindest case, $z = 0$, so the failure does not depend on $n$.
+    The lemma lists this share at $k = K$, where $k = K - 1$ is meant, but its proof says to use it
+    for this step.
     """
-    loss = LOSS.subs({q: share, z: 0, s: 1 / p})
-    return explained(
-        implies([kappa >= 1, r >= 1], sp.Gt(MOST - loss / n, sp.S.Half, evaluate=False)),
-        lambda _: (
-            "The share 19/20 is put at k = K, but the last step uses that of K - 1, probably a "
-            "slip of the index. With the printed one, Lemma 4 gives at best |B_K| > "
-            f"{float((MOST - loss / n).subs({kappa: 1, r: 1})):g} n."
-        ),
-    )
+    loss = LOSS.subs({q: share, s: 1 / p})
+    parts = {
+        "(7.6) allows it": implies(_SCHEDULE, share <= _LAST_SHARE),
+        "Lemma 4 passes n/2": implies([20 * z <= 1], MOST * n - loss > n / 2),
+    }
+    return all_of(parts, "(7.6) allows this share, and with it Lemma 4's bound is above n/2.")
 
 
 @claim(
     "lem-5-qK-repaired", "Lemma 5's last share", method="symbolic", depends_on=["lem-4-repaired"]
 )
-def last_share_repaired(run: Context, *, share: sp.Expr = _LAST_Q) -> Verdict:
+def last_share_repaired(run: Context, *, share: sp.Expr = LAST_Q) -> Verdict:
     r"""The share $q_{K-1} = 39/40$ satisfies (7.6). With it and $z \le 1/20$, the repaired
     Lemma 4's bound for $\lceil 1/p \rceil$ members of $B_{K-1}$ is above $n/2$.
 
-    Moving $19/20$ to $k = K - 1$ is not quite enough: for $p$ just below 1, rounding $1/p$ up
-    doubles the loss.
+    The paper takes $1/p$ to be whole. Without that, $19/20$ is not quite enough: for $p$ just
+    below 1, rounding $1/p$ up doubles the loss.
     """
     rounded_up = [p <= 1, s < 1 / p + 1, 20 * z <= 1]
     return all_of(
@@ -183,18 +182,11 @@ def induction_step_repaired(run: Context, *, factor: sp.Expr = root_D) -> Verdic
     t = sp.Symbol("t", positive=True)
     room = (q - 2 * z) * root_D >= 2
     growth = GROWTH.subs(n, root_D**2 / p)
-    return all_of(
-        {
-            # eps sqrt(np) = sqrt(log n).
-            "q is well above z": implies(
-                [*DENSE_ENOUGH, eps * root_D >= 1], room.subs({q: PRINTED_Q, z: _Z})
-            ),
-            "Lemma 4 at s = ceil(t)": implies(
-                [room, t <= s, s - 1 <= t, t * p * root_D <= 1], growth >= t * factor
-            ),
-        },
-        "Given Lemma 4, the step multiplies the size by sqrt(np).",
-    )
+    # eps sqrt(np) = sqrt(log n).
+    setting = [*DENSE_ENOUGH, eps * root_D >= 1, sp.Eq(q, PRINTED_Q), sp.Eq(z, _Z)]
+    given = [*setting, t <= s, s - 1 <= t, t * p * root_D <= 1]
+    verdict = prove(growth >= t * factor, given=given, steps={"q is well above z": room})
+    return for_all(verdict, "such t")
 
 
 @claim("eq-7.17-follows", "Equation (7.17)", method="asymptotic", depends_on=["eq-7.16"])
@@ -223,20 +215,3 @@ def _known_and_needed(n: int) -> dict[str, float]:
     degree = math.log(n) ** 3
     K = math.floor(2 * math.log(n, degree))
     return {"n": n, "K": K, "(np)^((K-2)/2)": degree ** (K / 2 - 1), "1/p": n / degree}
-
-
-@claim("eq-7.17-repaired", "Equation (7.17)", method="symbolic", depends_on=["eq-7.20-repaired"])
-def one_more_expansion(run: Context, *, start: sp.Expr = K - 2) -> Verdict:
-    r"""By (7.16), $B_{K-2}$ has more than $t = 1 / (p \sqrt{np})$ members, so one more step of the
-    repaired induction gives $|B_{K-1}| \ge 1/p$.
-
-    For $K = 2$, $t$ is below 1, and the step starts from $\alpha$ alone.
-    """
-    log_t = (r - 1) * log_D - log_D / 2
-    return all_of(
-        {
-            "In logarithms, (7.16) reaches t": implies([2 * r - 1 < K], start * log_D / 2 > log_t),
-            "The step from t": induction_step_repaired(run).verdict,
-        },
-        "Given (7.16) and Lemma 4, one more step reaches 1/p.",
-    )

@@ -1,9 +1,12 @@
 """Section 7: from the sets to the theorem."""
 
+from collections.abc import Sequence
+
 import sympy as sp
 
 from chainproof import Status, Verdict
 from chainproof.claims import (
+    Claim,
     Context,
     Finding,
     all_of,
@@ -11,8 +14,11 @@ from chainproof.claims import (
     claim,
     for_large_n,
     implies,
+    in_prose,
     tends_to,
 )
+from chainproof.symbolic import prove
+from chainproof_checks.any_graph import G, e
 from chainproof_checks.chain_instances import (
     Cases,
     Instance,
@@ -35,14 +41,11 @@ from chainproof_checks.chain_notation import (
     last_threshold,
     n,
     order_of,
-    p,
     r,
-    s,
     under_printed_rate,
 )
 from chainproof_checks.chain_thresholds import chain_in_window, from_which_n
-from chainproof_checks.link_facts import REPAIRED_PREMISES, require
-from chainproof_checks.reasons import restated, verdicts_on, with_evidence
+from chainproof_checks.reasons import for_all, restated, verdicts_on, with_evidence
 from chainproof_checks.section_7_4_likelihood_score import score_is_small
 from chainproof_checks.section_7_4_proof_of_lemma_2 import local_overlap_repaired
 from chainproof_checks.section_7_5_lemma_3 import all_sets_expand, degrees_with_constant
@@ -72,22 +75,16 @@ def spread_bounds_error(run: Context, *, first_error: sp.Expr = sp.S.Zero) -> Ve
 
 
 @claim("eq-7.21", "Equation (7.21)", method="symbolic")
-def chains_meet(run: Context, *, more_than: sp.Expr = n / 2) -> Verdict:
+def chains_meet(run: Context, *, more_than: sp.Expr = G.n / 2) -> Verdict:
     r"""If $B_K$ and $C_K$ each have more than $n/2$ members, they meet, and the spread of the
     errors is at most $2 d_K$.
 
     The printed equation omits the bars of $|B_K|$ and $|C_K|$.
     """
-    B, C, both = sp.symbols("B C both", nonnegative=True)
-    sizes = [more_than < B, more_than < C, B + C - both <= n]
-    through_both = [top - error <= d_K, bottom - error >= -d_K]
-    return all_of(
-        {
-            "They meet": implies(sizes, both > 0),
-            "Through a common member": implies(through_both, top - bottom <= 2 * d_K),
-        },
-        "The sets share a member, whose error is within d_K of both ends.",
-    )
+    B, C = G.where(lambda j: top - e[j] <= d_K), G.where(lambda j: bottom - e[j] >= -d_K)
+    meet = {"the sets meet": G.some(lambda j: B.has(j) & C.has(j))}
+    given = [B.size > more_than, C.size > more_than]
+    return for_all(prove(top - bottom <= 2 * d_K, given=given, steps=meet), "vector of errors")
 
 
 @claim(
@@ -184,7 +181,7 @@ def bound_has_the_rate(run: Context, *, rate: sp.Expr = PRINTED_RATE) -> Verdict
     )
 
 
-_REPAIRED_STEPS = (
+CHAIN = (
     degrees_with_constant,
     score_is_small,
     local_overlap_repaired,
@@ -199,36 +196,23 @@ _REPAIRED_STEPS = (
 @claim(
     "eq-7.2-repaired",
     "Equation (7.2)",
-    method="instances",
-    depends_on=["cond-1", "asm-3-repaired", *(step.id for step in _REPAIRED_STEPS)],
+    method="symbolic",
+    depends_on=[step.id for step in CHAIN],
     links=BOUNDED_LINKS,
 )
-def spread_is_small_repaired(run: Context, *, constant: int = 6) -> Verdict:
-    r"""Let $100 \kappa r \varepsilon \le 1$, $d_K \le 1$ and $10 \varepsilon^2 \le 1 - C_1$. With
-    probability $1 - 6n^{-3}$, the estimate exists and the spread of the errors is at most
+def spread_is_small_repaired(run: Context, *, steps: Sequence[Claim] = CHAIN) -> Verdict:
+    r"""Let $np > 1$, $100 \kappa r \varepsilon \le 1$ and $d_K \le 1$. With probability
+    $1 - 6n^{-3}$, the estimate exists and the spread of the errors is at most
     $2 d_K \le 1920 \Delta$, where $\Delta = r \varepsilon C_2 C_3 / C_4^2$.
 
-    The events of (7.15), (7.24) and Lemma 3 serve every $k$ and both chains. Condition 1 fails if
-    some $s$ subjects never beat, or never lose to, the rest, and each pair across that cut prevents
-    this with chance at least $p (1 - C_1)$. Lemmas 2 and 4 are checked on simulated data only.
+    The events of (7.15), (7.24) and Lemma 3 serve every $k$ and both chains. The estimate exists
+    on them, so that (3.2) is not needed.
     """
     require_bounded_score(run.link)
-    require(run.link, *REPAIRED_PREMISES)
-    because = f"The chances add up to at most {constant}/n^3, and no step of the chain fails."
-    return all_of(_chances_add_up(constant) | verdicts_on(run, _REPAIRED_STEPS), because)
-
-
-def _chances_add_up(constant: int) -> dict[str, Verdict]:
-    upset = sp.Symbol("upset", positive=True)
-    exponent, log_n, ratio = p * upset * s * (n - s), eps**2 * n * p, 1 / n**4
-    failures = {"estimate": 1 / n**3, "(7.15)": 1 / n**4, "(7.24)": 3 / n**3, "Lemma 3": 1 / n**3}
-    return {
-        "One cut fails with chance n^(-5s)": implies(
-            [2 * s <= n, 10 * eps**2 <= upset], exponent >= 5 * s * log_n
-        ),
-        "Sum over cuts": implies([n >= 3], 2 * ratio / (1 - ratio) <= failures["estimate"]),
-        f"Sum over {', '.join(failures)}": implies(
-            [n >= 1], sum(failures.values()) <= constant / n**3
-        ),
-        "That is within the printed 12/n^2": implies([n >= 1], constant / n**3 <= 12 / n**2),
+    chance = sp.Symbol("chance", real=True)
+    any_fails = run.textbook.union_bound(chance, [1 / n**4, 3 / n**3, 1 / n**3])
+    pieces = verdicts_on(run, steps) | {
+        "The chances": implies([any_fails, n >= 1], chance <= 6 / n**3)
     }
+    joins = "that the estimate exists on the three events, and that each lemma feeds the next."
+    return in_prose(pieces, joins)

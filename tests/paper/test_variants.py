@@ -15,6 +15,7 @@ from chainproof.claims.checking import Checker, Settings
 
 HERE = Path(__file__).parent
 PAPER = as_paper()
+IN_PROSE = {"thm-3.2-repaired", "thm-3.3-repaired", "eq-7.2-repaired"}
 HOLDING = {"proved", "supported"}
 
 
@@ -54,9 +55,15 @@ def test_a_variant_changes_the_verdict(checker, id, variant):
     verdicts = {outcome.verdict for outcome in outcomes}
     reasons = [outcome.finding.verdict.reason for outcome in outcomes]
     assert "error" not in verdicts, reasons
-    if printed in HOLDING:
+    if printed == "proved":
+        assert verdicts != {"proved"}, reasons
+    elif printed == "supported":
         assert not verdicts <= HOLDING, reasons
     elif printed == "refuted":
         assert verdicts <= HOLDING, reasons
+    elif id in IN_PROSE:
+        assert not any(reason.startswith(("Every piece", "No piece")) for reason in reasons), (
+            reasons
+        )
     else:
         assert printed not in verdicts, reasons

@@ -12,7 +12,7 @@ from chainproof.expressions.terms import BINDERS, OutOfReachError, Term, fresh, 
 from chainproof.prover.checker import sum_rules as rules
 from chainproof.prover.checker.arithmetic import WORK
 from chainproof.prover.checker.claims import Follows
-from chainproof.prover.checker.formulas import is_impossible
+from chainproof.prover.checker.formulas import Theory, is_impossible
 from chainproof.prover.checker.proofs import Step, premises_of
 from chainproof.prover.search.goals import DEPTH, find, guessing
 from chainproof.prover.search.indices import Uses, binders_in, indices_for
@@ -151,7 +151,8 @@ def _bearing_on(goal: Term, facts: tuple[Term, ...]) -> tuple[Term, ...]:
 def _decided(claim: Follows) -> Step:
     formulas = (*claim.facts, logic.negation(claim.goal))
     is_small = len(tape(*formulas)) <= _SMALL
-    for theory in ("products", *["polynomials", "functions"] * is_small):
+    theories: tuple[Theory, ...] = ("products", "polynomials", "functions")
+    for theory in theories if is_small else theories[:1]:
         with guessing():
             if is_impossible(formulas, theory, WORK):
                 return Step(rules.by_logic.__name__, (theory, WORK))
