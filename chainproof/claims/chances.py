@@ -65,6 +65,10 @@ def monte_carlo(
         raise ClaimError(f"{successes} successes in {trials} trials are impossible.")
     low, high = confidence_interval(successes, trials, level)
     is_refuted = high < at_least or low > at_most
+    could_not_fail = (
+        confidence_interval(0, trials, level)[1] >= at_least
+        and confidence_interval(trials, trials, level)[0] <= at_most
+    )
     if support_level and not is_refuted:
         level = support_level
         low, high = confidence_interval(successes, trials, level)
@@ -79,10 +83,11 @@ def monte_carlo(
     if is_refuted:
         reason = f"{seen}, outside {claimed}."
         return Verdict(Status.REFUTED, reason, evidence=evidence, witness=evidence)
-    if at_least <= 0 and at_most >= 1:
-        return Verdict(Status.VACUOUS, f"Every chance lies in {claimed}.", evidence=evidence)
-    if at_least <= low and high <= at_most:
+    if at_least <= low and high <= at_most and (at_least > 0 or at_most < 1):
         return Verdict(Status.SUPPORTED, f"{seen}, within {claimed}.", evidence=evidence)
+    if could_not_fail:
+        reason = f"No result of {trials:,} draws could have contradicted {claimed}."
+        return Verdict(Status.VACUOUS, reason, evidence=evidence)
     reach = ""
     # With no exception among the draws, only their number stands in the way.
     gap = 1 - at_least if successes == trials and at_most >= 1 else at_most * (not successes)

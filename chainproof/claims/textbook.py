@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import sympy as sp
 
-from chainproof.errors import unknown_name
+from chainproof.errors import ClaimError, unknown_name
 
 FACTS: Mapping[str, str] = {
     "union-bound": "The chance of any of several events is at most the sum of their chances.",
@@ -45,7 +45,7 @@ class Textbook:
     def cite(self, *names: str) -> None:
         """For a fact that is no formula, or that a method such as `union_bound` applies."""
         for name in set(names) - FACTS.keys():
-            raise unknown_name("textbook fact", name, FACTS)
+            raise ClaimError(str(unknown_name("textbook fact", name, FACTS)))
         self.used.update(names)
 
     def union_bound(self, chance: sp.Expr, chances: Iterable[sp.Expr]) -> sp.Basic:

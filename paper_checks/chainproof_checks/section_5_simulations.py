@@ -108,8 +108,9 @@ def error_falls(run: Context, *, factor: int = 1) -> Finding:
     r"""In Davidson's model and the Normal one, the largest error falls as $n$ grows, and faster
     where $p$ is larger.
 
-    Each comparison is a sign test on independent draws, at 95% confidence. No finite run can show a limit of 0, and
-    the slow fall at $np = (\log n)^3$ takes the draws and sizes of --thorough to establish.
+    Each comparison is a sign test on independent draws, at 95% confidence. No finite run can show
+    a limit of 0, and the slow fall at $np = (\log n)^3$ takes more draws and sizes than a quick
+    run has.
     """
     small, large = SIZES[0], run.pick(SIZES[1], SIZES[-1])
     parts, series = {}, []

@@ -79,7 +79,7 @@ def test_a_violation_is_not_hidden_behind_larger_rounding_errors():
 
 
 def test_an_error_bound_for_a_missing_column_is_refused():
-    with pytest.raises(KeyError):
+    with pytest.raises(InputError, match="no value for"):
         claims.on_instances(a <= b, {"a": 1, "b": 2}, error={"c": 1e-6})
 
 

@@ -1,20 +1,21 @@
-import dataclasses
 import math
 from fractions import Fraction
 
 import mpmath
 import networkx as nx
 import pytest
+import sympy as sp
+from chainproof_checks.section_7_3_lemma_2 import overlap_inside_spread
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import chainproof as cp
-from chainproof.claims import as_paper
+from chainproof.claims import Context, as_paper
 from chainproof.claims.checking import Checker, Settings
 
 PAPER = as_paper()
 CAUCHY = "cdf=1/2 + atan(y)/pi"
-ON_DRAWS = ["lem-2", "lem-3", "lem-4", "lem-5", "thm-3.2", "thm-3.2-repaired", "eq-7.22"]
+ON_DRAWS = ["lem-2", "lem-3", "lem-4", "lem-5", "thm-3.2", "eq-7.22"]
 
 
 def outcome(id, link="bradley-terry", paper=PAPER, **settings):
@@ -24,7 +25,7 @@ def outcome(id, link="bradley-terry", paper=PAPER, **settings):
 
 def test_lemma_2_is_tested_where_it_could_fail_and_is_trivial_as_printed():
     verdict = outcome("lem-2").finding.verdict
-    assert verdict.status == "supported"
+    assert (verdict.status, verdict.evidence["on instances"]) == ("proved", "supported")
     assert verdict.evidence["informative"] > 10_000
     assert verdict.evidence["literal check"]["verdict"] == "vacuous"
     assert verdict.evidence["literal check"]["size of B_1"] == 2000
@@ -33,21 +34,14 @@ def test_lemma_2_is_tested_where_it_could_fail_and_is_trivial_as_printed():
 
 @pytest.mark.parametrize("link", ["bradley-terry", "davidson:theta=1", "normal:sigma=1"])
 @pytest.mark.parametrize("seed", [0, 1])
-def test_lemma_2_is_refuted_without_its_score_term(paper_of, link, seed):
-    verdict = outcome("lem-2", link, paper_of("lem-2", noise=0), seed=seed).finding.verdict
+def test_lemma_2_is_refuted_without_its_score_term(link, seed):
+    run = Context("lem-2", seed=seed, given_link=cp.as_link(link))
+    verdict = overlap_inside_spread(run, noise=sp.S.Zero)
     assert verdict.status == "refuted"
     case = verdict.witness
     rise = case["C4"] * case["h"]
     assert case["share"] < rise / (case["C3"] * case["d"] + rise)
     assert case["share"] >= (rise - case["score"] / case["n_i"]) / (case["C3"] * case["d"] + rise)
-
-
-@pytest.fixture
-def paper_of():
-    def build(id, **ingredients):
-        return as_paper([dataclasses.replace(PAPER[id].variant(**ingredients), depends_on=())])
-
-    return build
 
 
 @pytest.mark.parametrize("id", ["lem-2", "lem-4", "lem-5", "eq-7.23", "thm-3.2-repaired"])
@@ -64,7 +58,9 @@ def test_an_unbounded_score_makes_the_theorem_say_nothing(id):
 
 @pytest.mark.parametrize("n", [10, 40, 300])
 def test_a_small_n_refutes_nothing(n):
-    assert {outcome(id, n=n).verdict for id in ON_DRAWS} <= {"supported", "vacuous"}
+    checker = Checker(PAPER, Settings(links=("bradley-terry",), n=n))
+    verdicts = {checker.run(*checker.tasks(PAPER[id])).verdict for id in ON_DRAWS}
+    assert verdicts <= {"proved", "vacuous"}
 
 
 def test_the_slack_rows_multiply_to_the_whole_loss():
@@ -141,9 +137,7 @@ def test_the_mean_score_is_zero_for_every_value_of_a_free_parameter():
     assert outcome("eq-7.23", "davidson").verdict == "proved"
 
 
-def test_the_repaired_theorem_rests_on_nothing_refuted():
-    result = cp.verify(["thm-3.2-repaired"], links=["bradley-terry"])["thm-3.2-repaired"]
-    assert result.verdict == "supported"
-    assert result.rests_on_refuted == ()
+def test_the_repaired_theorem_rests_on_nothing_refuted(paper_run):
+    assert paper_run["thm-3.2-repaired"].rests_on_refuted == ()
     used = nx.ancestors(PAPER.graph, "thm-3.2-repaired")
     assert {f"lem-{number}-repaired" for number in range(2, 6)} <= used

@@ -1,0 +1,181 @@
+"""Each verdict means what the manual says, and a mistake in a claim gets a message."""
+
+import numpy as np
+import pytest
+import sympy as sp
+from scipy import sparse, stats
+
+import chainproof as cp
+from chainproof import Status, Verdict, claims
+from chainproof.symbolic import prove
+
+n, x = sp.symbols("n x", positive=True)
+SIZES = [100, 400, 1600, 6400]
+
+
+def stub(id, status, **options):
+    def check(run):
+        """A statement."""
+        found = status[run.link.name] if isinstance(status, dict) else status
+        return Verdict(Status(found), "Because.", witness={"x": 1})
+
+    return cp.claim(id, method="symbolic", **options)(check)
+
+
+@pytest.mark.parametrize("premise", ["supported", "vacuous", "undecided", "refuted"])
+def test_nothing_is_proved_above_an_unproved_premise(premise):
+    paper = [
+        stub("base", premise),
+        claims.definition("terms", "Terms", "Words.", depends_on=["base"]),
+        stub("lemma", "proved", depends_on=["terms"]),
+        stub("lemma-follows", "proved", depends_on=["base"]),
+        stub("theorem", "proved", depends_on=["lemma-follows"]),
+    ]
+    run = cp.verify(claims=paper)
+    assert [result.verdict for result in run] == [premise, None, "undecided", "proved", "undecided"]
+    assert "base" in cp.verify("theorem", claims=paper)["theorem"].reason
+
+
+def test_a_premise_counts_link_by_link():
+    names = [cp.as_link(spec).name for spec in ("bradley-terry", "normal:sigma=1")]
+    both = ["bradley-terry", "normal:sigma=1"]
+    paper = [
+        stub("base", dict(zip(names, ["proved", "refuted"], strict=True)), links=both),
+        stub("each", "proved", depends_on=["base"], links=both),
+        stub("one", "proved", depends_on=["base"], links=both[:1]),
+    ]
+    run = cp.verify(claims=paper)
+    assert [outcome.verdict for outcome in run["each"].outcomes] == ["proved", "undecided"]
+    assert run["one"].verdict == "undecided"
+
+
+def test_a_textbook_fact_shows_on_all_that_rests_on_it():
+    def tail(textbook):
+        return prove(x <= 1, given=[textbook.chernoff_below(x, n, n / 2)])
+
+    def check(run):
+        """A chance is at most 1."""
+        return run.proof(tail)
+
+    first, again = (cp.claim(id, method="symbolic")(check) for id in ("first", "again"))
+    run = cp.verify(claims=[first, again, stub("later", "proved", depends_on=["again"])])
+    assert [(c["verdict"], c["assumes"]) for c in run.to_dict()["claims"]] == [
+        ("proved", ["chernoff"])
+    ] * 3
+
+
+@pytest.mark.parametrize(("trials", "p"), [(10, 0.5), (200, 0.03), (1000, 0.9)])
+def test_the_textbook_tails_hold_for_exact_binomials(trials, p):
+    book, mean = claims.Textbook(), sp.Rational(str(p)) * trials
+    for count in np.linspace(0, trials, 11).astype(int).tolist():
+        below, above = stats.binom.cdf(count, trials, p), stats.binom.sf(count - 1, trials, p)
+        assert book.chernoff_below(sp.Float(below), mean, mean - count)
+        assert book.chernoff_above(sp.Float(above), mean, count - mean)
+        # A fair walk of so many steps.
+        far = 2 * stats.binom.sf(count - 1, trials, 0.5)
+        assert book.hoeffding(sp.Float(far), sp.S(trials), sp.S.One, sp.S(2 * count - trials))
+
+
+def test_prose_proves_nothing_and_refutes_nothing():
+    for status in ("proved", "supported", "refuted"):
+        piece = Verdict(Status(status), "Because.", witness={"x": 1})
+        assert claims.in_prose({"piece": piece}, "words.").status == "undecided"
+
+
+@pytest.mark.parametrize(
+    ("successes", "trials", "least", "verdict"),
+    [
+        (7, 10, 0.95, "undecided"),
+        (4, 30, 0.5, "refuted"),
+        (12, 30, 0.5, "undecided"),
+        (148, 148, 0.95, "undecided"),
+        (149, 149, 0.95, "supported"),
+    ],
+)
+def test_support_needs_evidence(successes, trials, least, verdict):
+    assert claims.monte_carlo(successes, trials, level=0.001, at_least=least).status == verdict
+
+
+def test_a_chance_too_near_1_says_how_far_the_draws_reach():
+    verdict = claims.monte_carlo(100, 100, level=0.001, at_least=0.95)
+    # 0.95^149 is the first power below 0.0005.
+    assert verdict.status == "undecided" and "0.9268" in verdict.reason and "149" in verdict.reason
+
+
+def largest_normal(size, rng):
+    return abs(rng.normal(size=size)).max()
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(
+    ("power", "verdict"),
+    [(0, "supported"), (sp.Rational(1, 4), "supported"), (sp.Rational(-1, 4), "refuted")],
+)
+def test_a_rate_that_is_wrong_by_a_fourth_root_is_seen(seed, power, verdict):
+    rate, rng = sp.sqrt(sp.log(n)) * n**power, np.random.default_rng(seed)
+    found = claims.grows_at_most(largest_normal, rate, SIZES, rng=rng, level=1e-4)
+    low, high = found.evidence["slope_interval"]
+    assert found.status == verdict
+    assert low - 0.03 < -power < high + 0.03
+
+
+def test_the_implied_constant_of_a_known_mean():
+    found = claims.grows_at_most(
+        lambda size, rng: rng.gamma(size, 3), n, SIZES, rng=np.random.default_rng(0), level=1e-3
+    )
+    assert found.evidence["constant"] == pytest.approx(3, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    "ratio",
+    [lambda size: 1 - 9 / size**0.5, lambda size: 3000 / size + (size / 1000) ** 0.5],
+    ids=["settles late", "falls and then grows"],
+)
+def test_a_ratio_that_changes_its_way_is_undecided(ratio):
+    rng, sizes = np.random.default_rng(0), [*SIZES, 25_600]
+    found = claims.grows_at_most(lambda size, _: ratio(size), sp.S.One, sizes, rng=rng, level=0.01)
+    assert found.status == "undecided"
+
+
+def test_the_order_of_matrices_and_its_best_factor():
+    # The Laplacian of a path on three vertices has the eigenvalues 0, 1 and 3.
+    path = np.array([[1.0, -1, 0], [-1, 2, -1], [0, -1, 1]])
+    centring = np.eye(3) - 1 / 3
+    holds = claims.in_matrix_order([(sparse.csr_array(path), centring / 2)])
+    assert holds.status == "supported"
+    assert holds.evidence["best_factor"] == pytest.approx(2)
+    assert claims.in_matrix_order([(path, centring)]).status == "supported"
+    fails = claims.in_matrix_order([(path, centring), (path, 1.000001 * centring)])
+    vector = np.array(fails.witness["vector"])
+    assert (
+        fails.witness["pair"] == 1
+        and vector @ path @ vector < 1.000001 * vector @ centring @ vector
+    )
+    assert claims.in_matrix_order([(0 * path, 0 * path)]).status == "vacuous"
+
+
+@pytest.mark.parametrize(
+    ("mistake", "words"),
+    [
+        (lambda run: claims.on_instances(x <= n, {"x": [1]}), "no value for n. They give x"),
+        (lambda run: claims.on_instances(x <= n, {"x": [1, 2], "n": [1, 2, 3]}), "do not fit"),
+        (lambda run: claims.on_instances(x <= n, [3]), "dictionary of arrays"),
+        (lambda run: claims.on_instances(x <= n, {"x": "a", "n": 1}), "text for x"),
+        (lambda run: claims.in_matrix_order([np.eye(2)]), "pairs of matrices"),
+        (lambda run: claims.in_matrix_order([(np.tri(2), np.eye(2))]), "not symmetric"),
+        (lambda run: claims.grows_at_most(max, n * x, SIZES, rng=run.rng, level=0.1), "one symbol"),
+        (lambda run: claims.grows_at_most(max, n, [5, 5, 9], rng=run.rng, level=0.1), "three"),
+        (lambda run: claims.monte_carlo(1, 2, level=run.level), "method='monte-carlo'"),
+        (lambda run: claims.all_of({"part": True}), "their verdicts"),
+        (lambda run: run.textbook.cite("chernof"), "chernoff"),
+        (lambda run: True, "returns a Verdict"),
+    ],
+)
+def test_a_mistake_in_a_claim_gets_a_message(mistake, words):
+    def check(run):
+        """A statement."""
+        return mistake(run)
+
+    paper = cp.claim("slip", method="instances", links=["bradley-terry"])(check)
+    error = cp.verify(claims=paper).errors["slip"]
+    assert words in error and "Error" not in error
