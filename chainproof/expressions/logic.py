@@ -149,14 +149,18 @@ def defined(term: Term) -> Term:
 
 @functools.lru_cache(maxsize=2**14)
 def is_finite_logic(term: Term) -> bool:
-    """Whether connectives join formulas, and each sum is over finitely many whole numbers."""
+    """Whether connectives join formulas, signs are signs, and each sum is finite."""
     parts = term.args
+    if term.op == "test" and not term.value <= ANY_SIGN:
+        return False
+    if term.op == "entry" and not Signs() < term.value.signs <= ANY_SIGN:
+        return False
     if term.op in BINDERS:
         body, low, high = parts
         ends = [low, high]
         if term.op == "every":
             ends = [low] * (low is not -INFINITY) + [high] * (high is not INFINITY)
-        if not (term.value.value.whole and all(map(is_whole, ends))):
+        if not all(map(is_whole, ends)):
             return False
         parts = (body, *ends)
     joined = {"all": parts, "not": parts, "every": parts[:1]}.get(term.op, ())

@@ -16,6 +16,7 @@ from flint import arb, arb_series, fmpq
 from chainproof.expressions import ball_rules
 from chainproof.expressions.ball_rules import NAN
 from chainproof.expressions.terms import (
+    BINDERS,
     NONNEGATIVE,
     NONZERO,
     NOUGHT,
@@ -475,7 +476,14 @@ def in_part_known(term: Term, name: str) -> Term:
 
 @functools.lru_cache(maxsize=2**14)
 def is_well_formed(term: Term) -> bool:
-    """Whether each call is of a primitive, with the arguments that its record expects."""
+    """Whether each call has the arguments that its record expects, and each binder its own index.
+
+    An index that a step could also name would capture what is put in for it.
+    """
+    if term.op in BINDERS:
+        _, whole, owner = term.value.value
+        if not (type(owner) is tuple and owner[0] == "depth" and whole == (term.op != "integral")):
+            return False
     if term.op == "call":
         count = {"pi": 0, "EulerGamma": 0, "root": 2, "polygamma": 2, "bessel": 2}.get(
             term.value, 1

@@ -3,6 +3,7 @@
 import pytest
 import sympy as sp
 from flint import fmpq
+from prover import test_sum_rules
 from sympy import Abs, Eq, Piecewise, Sum, atan, erf, exp, floor, log, oo, sign, sin, sqrt, tan
 from sympy import Rational as R
 
@@ -389,7 +390,9 @@ def test_premises_that_others_usually_imply_are_still_asked_for(rule, needs):
 
 def test_every_general_rule_is_tried_both_ways():
     general = {name for name, (_, rule) in RULES.items() if ".checker." in rule.__module__}
-    assert {row[1] for row in SOUND} == {row[1] for row in FORGED} == general
+    sound = [*SOUND, *test_sum_rules.SOUND]
+    forged = [*FORGED, *test_sum_rules.FORGED, *test_sum_rules.REFUSED]
+    assert {row[1] for row in sound} == {row[1] for row in forged} == general
 
 
 @pytest.mark.parametrize(

@@ -76,7 +76,9 @@ def _is_plain(choice: object, arrays: bool) -> bool:
     """Whether it is exact, and free of the variables that the checker keeps for itself."""
     if isinstance(choice, Term):
         owners = (variable.value.owner for variable in choice.free)
-        is_own = any(isinstance(owner, str) or type(owner) is tuple for owner in owners)
+        # `in_numbers` names each entry and each sum by a variable that it owns.
+        kept = (str, tuple, Term) if arrays else (str, tuple)
+        is_own = any(type(owner) in kept for owner in owners)
         stray = any(node.op == "infinity" for node in tape(choice)[:-1])
         in_language = is_finite_logic(choice) if arrays else choice.kinds.isdisjoint(LOGIC)
         return is_well_formed(choice) and in_language and not is_own and not stray
