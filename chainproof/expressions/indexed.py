@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
+from chainproof.errors import InputError
 from chainproof.expressions import logic
 from chainproof.expressions.logic import FALSE, TRUE, conjunction, disjunction, negation
 from chainproof.expressions.primitives import exp, in_primitives, log
@@ -19,6 +20,7 @@ from chainproof.expressions.terms import (
     Term,
     UnsupportedError,
     fresh,
+    multiply,
     substitute,
     total,
 )
@@ -29,6 +31,8 @@ class ForEvery(Boolean):
     """`ForEvery(statement, (j, low, high))`: it holds for each whole j in the range."""
 
     def __new__(cls, statement: Any, limits: Any) -> "ForEvery":
+        if not (isinstance(limits, tuple | list | sp.Tuple) and len(limits) == 3):
+            raise InputError(f"Write the range of ForEvery as (index, low, high), not {limits}.")
         return super().__new__(cls, sp.sympify(statement, strict=True), sp.Tuple(*limits))
 
     @property
@@ -45,13 +49,17 @@ class ForEvery(Boolean):
 
 
 class Indicator(sp.Expr):
-    """`Indicator(statement)` is 1 where it holds, and 0 where it fails."""
+    """`Indicator(statement)` is 1 where it holds, and 0 where it fails.
+
+    `Indicator(statement, term)` has the term in place of 1, which needs a value only there.
+    """
 
     is_real = True
     is_commutative = True
 
-    def __new__(cls, statement: Any) -> "Indicator":
-        return super().__new__(cls, sp.sympify(statement, strict=True))
+    def __new__(cls, statement: Any, term: Any = 1) -> "Indicator":
+        statement, term = (sp.sympify(part, strict=True) for part in (statement, term))
+        return super().__new__(cls, statement, *[term] * (term is not sp.S.One))
 
 
 class Truth(NamedTuple):
@@ -78,6 +86,7 @@ def truth_of(statement: sp.Basic) -> Truth:
         tests = (logic.has_sign(gap, each) for each in (signs, ANY_SIGN - signs))
         return Truth(*(conjunction(logic.defined(gap), test) for test in tests))
     if isinstance(statement, ForEvery):
+        _require_positive_indices(*statement.args)
         (holds, fails), limits = truth_of(statement.args[0]), statement.args[1]
         never_fails = _bound(logic.every, negation(fails), limits)
         ends = [logic.defined(_end(end)) for end in limits[1:]]
@@ -104,14 +113,18 @@ def truth_of(statement: sp.Basic) -> Truth:
 
 @functools.lru_cache(maxsize=2**12, typed=True)
 def value_of(node: sp.Basic) -> Term:
-    if isinstance(node, sp.Indexed):
+    if isinstance(node, sp.Indexed) and isinstance(node.base, sp.IndexedBase):
         base = node.base
         array = logic.Array(str(base.label), bool(base.is_integer), signs_of(base), base)
         return logic.entry(array, *map(value_of, node.indices))
     if isinstance(node, sp.Idx) and len(node.args) == 1:
         return value_of(node.label)
     if isinstance(node, Indicator):
-        return _choice(node.args[0], ONE, NOUGHT)
+        statement, *terms = node.args
+        term = multiply(*map(value_of, terms))
+        if logic.defined(term) is TRUE:
+            return _choice(statement, ONE, NOUGHT) * term
+        return _choice(statement, term, NOUGHT)
     if isinstance(node, sp.KroneckerDelta):
         return _choice(sp.Eq(*node.args[:2], evaluate=False), ONE, NOUGHT)
     if isinstance(node, sp.Piecewise):
@@ -120,12 +133,35 @@ def value_of(node: sp.Basic) -> Term:
             result = _choice(condition, value_of(value), result)
         return result
     if isinstance(node, sp.Sum):
+        _require_positive_indices(*node.args)
         return functools.reduce(
             functools.partial(_bound, total), node.limits, value_of(node.function)
         )
-    if isinstance(node, sp.Pow) and node.base.is_positive and not node.exp.is_Rational:
+    if isinstance(node, sp.Pow) and _is_positive(node.base) and not node.exp.is_Rational:
         return exp(value_of(node.exp) * log(value_of(node.base)))
     return term_of(node) if node.is_Atom else in_primitives(applied(node, value_of))
+
+
+def _is_positive(base: sp.Expr) -> bool:
+    """By its form and the assumptions on its letters."""
+    if base.is_Add or base.is_Mul or (base.is_Pow and base.exp.is_Rational):
+        return all(map(_is_positive, base.args[:1] if base.is_Pow else base.args))
+    return base.is_Atom and bool(base.is_positive)
+
+
+def _require_positive_indices(body: sp.Basic, *limits: sp.Tuple) -> None:
+    """A range need not respect what is assumed of its index."""
+    powers = (p for part in (body, *limits) for p in part.atoms(sp.Pow) if not p.exp.is_Rational)
+    bases = sp.Tuple(*(power.base for power in powers if _is_positive(power.base)))
+    for index, *ends in limits:
+        if (
+            index.is_positive
+            and bases.has(index)
+            and not (ends and ends[0].is_Integer and ends[0] > 0)
+        ):
+            raise UnsupportedError(
+                f"a power of the positive {index}, whose range may start below 1"
+            )
 
 
 def _choice(condition: sp.Basic, yes: Term, no: Term) -> Term:

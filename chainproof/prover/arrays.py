@@ -81,7 +81,7 @@ def _symbol(index: sp.Basic) -> sp.Basic:
 def decided(
     goal: sp.Basic, ranges: Ranges | None, premises: Sequence[sp.Basic], steps: Mapping[str, Any]
 ) -> Verdict:
-    indices = Indices([goal, *premises, *steps.values()], ranges)
+    indices = Indices([goal, *premises], list(steps.values()), ranges)
     statement = indices.statement(goal, premises)
     claim = Follows(domain(), statement.facts, _finite(truth_of(goal).holds))
     with guessing():
@@ -98,7 +98,7 @@ def decided(
     ):
         for name, step in steps.items():
             reason = f"No proof was found of {name}."
-            start = start.then(rules.with_step, indices.for_each(step), name, depth=DEPTH)
+            start = start.then(rules.with_step, indices.as_step(step), name, depth=DEPTH)
             reason = "Each step is proved, but no proof was found that they give the statement."
         proof = start.ending(find(start.claim))
         under = " under the premises" * bool(premises)
@@ -127,7 +127,7 @@ def _refuted(statement: Statement, sizes: range, tries: int) -> Verdict | None:
     claim = Example(domain(), conjunction(_finite(truth_of(goal).fails), *facts, *strict))
     if (found := example_of(claim, sizes, tries)) is None or not _is_allowed(found):
         return None
-    witness: dict[str, Any] = {**named(dict(found.point)), **_described(found.needed)}
+    witness = _described(found)
     place = spoken(witness)
     if goal.is_Relational:
         for name, side in zip(("left", "right"), goal.args, strict=True):
@@ -138,27 +138,37 @@ def _refuted(statement: Statement, sizes: range, tries: int) -> Verdict | None:
 
 
 def _is_allowed(found: Found) -> bool:
-    """Whether each value is of the kind that its symbol or its array was declared to be."""
-    bases = ((node.value.owner, value) for node, value in found.entries)
-    entries = ({term_of(sp.Symbol("entry", **b.assumptions0)): value} for b, value in bases)
-    return all(map(is_allowed, (dict(found.point), *entries)))
+    """Whether each value is of the kind that was declared, and each member of a set is a vertex."""
+    point = dict(found.point)
+    for node, value in found.entries:
+        base, exact = node.value.owner, sp.Rational(int(value.value.p), int(value.value.q))
+        if any(getattr(exact, f"is_{fact}") != holds for fact, holds in base.assumptions0.items()):
+            return False
+        if isinstance(base, Flags) and exact > 0 and node in found.needed:
+            last = rules.written_out(value_of(base.shape[0]), point, found.entries)
+            inside = (has_sign(gap, NONNEGATIVE) for i in node.args for gap in (i - 1, last - i))
+            if logic.FALSE in inside or not all(map(is_whole, node.args)):
+                return False
+    return is_allowed(point)
 
 
-def _described(entries: Mapping[Term, Term]) -> dict[str, Any]:
+def _described(found: Found) -> dict[str, Any]:
     """Graphs and sets by their members, and other arrays entry by entry."""
     tables: dict[Any, dict[tuple[Any, ...], Term]] = {}
-    for node, value in entries.items():
+    for node, value in found.needed.items():
         tables.setdefault(node.value.owner, {})[tuple(i.value for i in node.args)] = value
-    witness: dict[str, Any] = {}
-    for base, table in sorted(tables.items(), key=lambda pair: str(pair[0])):
+    witness: dict[str, Any] = named(dict(found.point))
+    taken = set(witness)
+    for base in sorted(tables, key=lambda base: (str(base).lstrip("_"), base.label.sort_key())):
+        name, table = str(base), dict(sorted(tables[base].items()))
+        rows: dict[str, Any] = {f"[{', '.join(map(str, at))}]": exactly(table[at]) for at in table}
         if isinstance(base, Flags):
-            witness |= base.described(
-                [[*map(int, at)] for at in sorted(table) if table[at].value > 0]
-            )
-        else:
-            witness |= {
-                f"{base}[{', '.join(map(str, at))}]": exactly(table[at]) for at in sorted(table)
-            }
+            name, members = base.described([[*map(int, at)] for at in table if table[at].value > 0])
+            rows = {"": members}
+        while name in taken:
+            name += "'"
+        taken.add(name)
+        witness |= {name + place: value for place, value in rows.items()}
     return witness
 
 
@@ -175,14 +185,20 @@ class Indices:
     """A premise holds for each value of a symbol over which something is summed.
 
     Another symbol that occurs only as an index in premises may be meant so too, or as fixed.
-    A proof takes it as fixed, and a witness must hold for each value.
+    So may an index that is free in the goal, where a premise without entries speaks of it.
+    A proof takes these as fixed, and a witness must hold for each value.
+    Steps have no part in what the statement means.
     """
 
-    def __init__(self, parts: Sequence[sp.Basic], ranges: Ranges | None) -> None:
+    def __init__(
+        self, stated: Sequence[sp.Basic], steps: Sequence[sp.Basic], ranges: Ranges | None
+    ) -> None:
+        parts = [*stated, *steps]
         arrays = sorted({base for part in parts for base in part.atoms(Flags)}, key=str)
         self._axioms = [axiom for base in arrays for axiom in base.axioms]
-        self._summed = frozenset(map(term_of, indices_of(*parts)))
-        used = (v for part in (*parts, *self._axioms) for f in truth_of(part) for v in f.free)
+        self._summed = frozenset(map(term_of, indices_of(*stated)))
+        self._in_steps = frozenset(map(term_of, indices_of(*steps))) - _free_in(*stated)
+        used = _free_in(*parts, *self._axioms)
         if isinstance(ranges, Mapping):
             ranges = {_symbol(symbol): span for symbol, span in ranges.items()}
         variables = setting_of([sp.Tuple(*{v.value.owner for v in used})], ranges).variables
@@ -192,23 +208,30 @@ class Indices:
 
     def statement(self, goal: sp.Basic, premises: Sequence[sp.Basic]) -> Statement:
         premises = [*premises, *self._axioms]
-        in_goal = frozenset[Term]().union(*(formula.free for formula in truth_of(goal)))
+        in_goal = _free_in(goal)
         fixed = [v for v in self._ranges if v in in_goal or v not in self._summed]
         for variable in fixed:
             fixed += [
                 v for t, _ in self._ranges[variable] for v in in_order(t.free) if v not in fixed
             ]
         numbers = (_as_formula(condition) for v in fixed for condition in self._ranges[v])
-        facts = logic.conjuncts(conjunction(*numbers, *map(self.for_each, premises)))
+        whole = [v for v in in_goal if v.value.whole]
+        known = (self.for_each(p, but=() if p.has(sp.Indexed) else whole) for p in premises)
+        facts = logic.conjuncts(conjunction(*numbers, *known))
         places = {i for p in premises for node in p.atoms(sp.Indexed) for i in node.indices}
         perhaps = {v for i in places for v in value_of(i).free if _may_be_an_index(v)} - in_goal
         perhaps -= {v for p in premises if not p.has(sp.Indexed) for v in truth_of(p).holds.free}
         strict = (self.for_each(premise, perhaps & self._ranges.keys()) for premise in premises)
         return Statement(goal, tuple(map(_finite, facts)), tuple(strict))
 
-    def for_each(self, statement: sp.Basic, also: Iterable[Term] = ()) -> Term:
+    def as_step(self, step: sp.Basic) -> Term:
+        return self.for_each(step, self._in_steps)
+
+    def for_each(
+        self, statement: sp.Basic, also: Iterable[Term] = (), but: Iterable[Term] = ()
+    ) -> Term:
         formula, done = truth_of(statement).holds, set[Term]()
-        while own := in_order(formula.free & self._summed.union(also)):
+        while own := in_order(formula.free & self._summed.union(also).difference(but)):
             # An index on which another's range depends must stand outside that one.
             outer = {v for u in own for term, _ in self._ranges[u] for v in term.free - {u}}
             if (inner := next((v for v in own if v not in outer | done), None)) is None:
@@ -216,6 +239,10 @@ class Indices:
             formula = _over_its_range(formula, inner, self._ranges[inner])
             done.add(inner)
         return _finite(formula)
+
+
+def _free_in(*statements: sp.Basic) -> frozenset[Term]:
+    return frozenset[Term]().union(*(f.free for part in statements for f in truth_of(part)))
 
 
 def _may_be_an_index(variable: Term) -> bool:
@@ -227,6 +254,13 @@ def _as_formula(condition: Condition) -> Term:
 
 
 def _over_its_range(formula: Term, variable: Term, conditions: Iterable[Condition]) -> Term:
+    stated = variable.value.owner.assumptions0
+    expressed = {fact: stated.get(fact) for fact in ("negative", "zero", "positive")}
+    expressed |= {fact: True for fact in ("even", "odd") if stated.get(fact)}
+    if not stated.items() <= sp.Dummy(integer=True, **expressed).assumptions0.items():
+        raise UnsupportedError(
+            f"the index {variable}, of which more is assumed than sign and parity"
+        )
     ends, others = {1: -INFINITY, -1: INFINITY}, []
     for term, signs in reversed(list(conditions)):
         slope, rest = as_line(term, variable) or (0, term)

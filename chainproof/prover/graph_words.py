@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import sympy as sp
@@ -25,9 +25,9 @@ class Flags(sp.IndexedBase):
     def axioms(self) -> list[sp.Basic]:
         return []
 
-    def described(self, places: list[list[int]]) -> dict[str, Any]:
-        """As a witness shows it, given where it is above 0."""
-        return {str(self.label): [i for (i,) in places]}
+    def described(self, places: list[list[int]]) -> tuple[str, list[Any]]:
+        """Its name and its members in a witness, given where it is above 0."""
+        return str(self.label), [i for (i,) in places]
 
 
 class Edges(Flags):
@@ -41,8 +41,8 @@ class Edges(Flags):
             graph.every(lambda i, j: sp.Eq(self[i, j], self[j, i], evaluate=False)),
         ]
 
-    def described(self, places: list[list[int]]) -> dict[str, Any]:
-        return {"edges": [[i, j] for i, j in places if i < j]}
+    def described(self, places: list[list[int]]) -> tuple[str, list[Any]]:
+        return "edges", [[i, j] for i, j in places if i < j]
 
 
 @dataclass(frozen=True)
@@ -84,6 +84,7 @@ class VertexSet:
 class AnyGraph:
     """An unknown simple graph on the vertices 1 to n, where n is at least 1.
 
+    Each call makes another graph, and two with the same n have the same vertices.
     A statement in its words is an ordinary argument of `prove`. A function of vertices, as in
     `lambda i, j: ...`, stands for each vertex or each ordered pair in turn.
 
@@ -97,9 +98,10 @@ class AnyGraph:
     """
 
     n: sp.Symbol = sp.Symbol("n", integer=True, positive=True)  # noqa: RUF009
+    _label: sp.Dummy = field(default_factory=lambda: sp.Dummy("A", real=True), repr=False)
 
     def adjacent(self, i: Any, j: Any) -> sp.Basic:
-        return Edges("A", shape=(self.n, self.n), real=True)[i, j] > 0
+        return Edges(self._label, shape=(self.n, self.n))[i, j] > 0
 
     def subset(self, name: str) -> VertexSet:
         """An unknown set of vertices."""
@@ -131,7 +133,7 @@ class AnyGraph:
 
     def sum_over_edges(self, term: OfVertices) -> sp.Expr:
         """Each edge counts once, with its lower end first."""
-        return self.sum(lambda i, j: Indicator(self.adjacent(i, j) & (i < j)) * term(i, j))
+        return self.sum(lambda i, j: Indicator(self.adjacent(i, j) & (i < j), term(i, j)))
 
     def count(self, statement: OfVertices) -> sp.Expr:
         vertices = _vertices(statement)
@@ -139,8 +141,10 @@ class AnyGraph:
 
     def sum(self, term: OfVertices, over: VertexSet | None = None) -> sp.Expr:
         vertices = _vertices(term)
-        flag = 1 if over is None else Indicator(sp.And(*map(over.has, vertices)))
-        return sp.Sum(flag * term(*vertices), *((v, 1, self.n) for v in vertices[::-1]))
+        body = term(*vertices)
+        if over is not None:
+            body = Indicator(sp.And(*map(over.has, vertices)), body)
+        return sp.Sum(body, *((v, 1, self.n) for v in vertices[::-1]))
 
     def every(self, statement: OfVertices, among: VertexSet | None = None) -> sp.Basic:
         vertices = _vertices(statement)

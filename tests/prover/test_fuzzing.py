@@ -1,6 +1,6 @@
 import pytest
 import sympy as sp
-from prover import fuzzing
+from prover import fuzzing, sum_fuzzing
 
 from chainproof.expressions.primitives import FUNCTIONS, in_primitives
 from chainproof.expressions.translation import term_of
@@ -17,3 +17,9 @@ def test_the_fuzzer_reaches_every_function_of_the_table():
     terms = [term_of(e) for e in (*built, sp.Pow(fuzzing.x, fuzzing.y))]
     reached = set().union(*(term.kinds | in_primitives(term).kinds for term in terms))
     assert FUNCTIONS.keys() <= reached | fuzzing.UNARY.keys()
+
+
+@pytest.mark.parametrize("first", range(0, 60, 20))
+def test_no_verdict_on_sums_is_contradicted_by_plain_evaluation(first):
+    statuses = {sum_fuzzing.judged(seed, seconds=0.4) for seed in range(first, first + 20)}
+    assert statuses >= {"proved", "refuted"}

@@ -5,6 +5,7 @@ import sympy as sp
 from sympy import Abs, Eq, IndexedBase, Max, Piecewise, Sum, exp, log, sqrt
 from sympy import Rational as R
 
+from chainproof.errors import InputError
 from chainproof.symbolic import AnyGraph, ForEvery, Indicator, prove
 
 x, y, q = sp.symbols("x y q", real=True)
@@ -36,6 +37,7 @@ TRUE = [
     case("weighted", total(e[j] * v[j]) <= x * total(v[j]), e[j] <= x, v[j] >= 0),
     case("linear", Eq(total(2 * e[j] + x * v[j] + 1), 2 * total(e[j]) + x * total(v[j]) + n)),
     case("one term", e[k] <= total(e[j]), e[j] >= 0, where={k: (1, n)}),
+    case("one term in range", e[j] <= total(e[j]), e[j] >= 0, j >= 1, j <= n),
     case("triangle", Abs(total(e[j])) <= total(Abs(e[j]))),
     case("mean square", total(e[j]) ** 2 <= n * total(e[j] ** 2)),
     case("cauchy", total(e[j] * v[j]) ** 2 <= total(e[j] ** 2) * total(v[j] ** 2)),
@@ -68,6 +70,7 @@ TRUE = [
     case("handshake", Eq(G.sum(lambda i: G.degree(i)), 2 * G.edges)),
     case("degree", G.every(lambda i: G.degree(i) <= G.n - 1)),
     case("cut", Eq(G.cut(S), G.cut(~S))),
+    case("only on a set", G.sum(lambda i: sqrt(e[i]), S) >= 0, G.every(lambda i: e[i] > 0, S)),
     case("cut in volume", G.cut(S) <= S.volume),
     case("union", Eq((S | B).size + (S & B).size, S.size + B.size)),
     case("subset", S.size <= B.size, S <= B),
@@ -98,6 +101,10 @@ FALSE = [
     case("gauss", Eq(total(j), n * (n - 1) / 2)),
     case("handshake", G.sum(lambda i: G.degree(i)) <= R(199, 100) * G.edges),
     case("cut", G.cut(S) <= S.size),
+    case("two graphs", Eq(G.edges, AnyGraph().edges)),
+    case("outside the set", G.every(lambda i: e[i] > 0), G.sum(lambda i: log(e[i]), over=S) <= 0),
+    case("off the edges", G.degree(1) > 0, G.sum_over_edges(lambda i, j: 1 / G.degree(i)) <= n),
+    case("summed in a step", e[k] + e[k + 1] >= 0, e[k] >= 0, steps=[Sum(e[k], (k, 1, n)) >= 0]),
     case("they meet", G.some(lambda i: S.has(i) & B.has(i)), 2 * S.size >= n, 2 * B.size >= n),
     case("neighbourhood", G.neighbourhood(S).size <= S.volume),
 ]
@@ -113,3 +120,29 @@ def test_a_true_statement_is_proved(goal, given, options):
 def test_a_false_statement_is_refuted(goal, given, options):
     verdict = prove(goal, given=given, **options)
     assert verdict.status == "refuted", verdict.reason
+
+
+PRIME, EVEN = sp.Symbol("j", prime=True), IndexedBase("a", even=True)
+OUT_OF_REACH = [
+    case("4 is no prime", Sum(e[PRIME], (PRIME, 4, 4)) >= 0, e[PRIME] >= 0),
+    case("0 is not positive", e[1] >= 5, Sum(n**t, (n, 0, 0)) >= e[1]),
+    case("1 is not even", sp.Ne(EVEN[1] + e[1], 1), Eq(e[1], 0)),
+    case("0 is no vertex", ~S.has(0)),
+    case("a listed array", sp.Indexed(sp.Array([1, 2]), k) >= e[1]),
+    case("sympy never ends", total(1 / (j * (j + 10**6))) <= 1),
+]
+
+
+@pytest.mark.parametrize(("goal", "given", "options"), OUT_OF_REACH)
+def test_what_has_no_proof_and_no_witness_is_undecided(goal, given, options):
+    assert prove(goal, given=given, seconds=0.5, **options).status == "undecided"
+
+
+def test_a_witness_keeps_apart_what_has_one_name():
+    witness = prove(G.subset("n").size + e[1] <= IndexedBase("e", positive=True)[1]).witness
+    assert {"n", "n'", "e[1]", "e'[1]"} <= witness.keys()
+
+
+def test_a_range_has_three_parts():
+    with pytest.raises(InputError, match="index, low, high"):
+        ForEvery(e[j] >= 0, (j, 1))

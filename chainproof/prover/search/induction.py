@@ -31,8 +31,9 @@ from chainproof.prover.checker.proofs import Step
 from chainproof.prover.search.derivations import WITHOUT_INDUCTION, Derivation
 from chainproof.prover.search.goals import apply, find, guessing
 from chainproof.prover.search.summands import replaced, sums_in, tidied
+from chainproof.runtime.deadline import TimeLimitError, seconds_left, time_limit
 
-_MOST_TAKEN_APART = 12
+_MOST_TAKEN_APART, _SYMPY_SECONDS = 12, 2.0
 
 
 def aligned(start: Derivation, depth: int) -> Derivation | None:
@@ -126,8 +127,9 @@ def _closed_form(node: Term, where: Domain) -> Term:
         raise OutOfReachError
     symbol = expression_of(index)
     try:
-        factor = gosper_term(expression_of(plain), symbol) if index in ratio.free else None
-    except (sp.PolynomialError, NotImplementedError):
+        with time_limit(max(min(_SYMPY_SECONDS, seconds_left()), 0)):
+            factor = gosper_term(expression_of(plain), symbol) if index in ratio.free else None
+    except (sp.PolynomialError, NotImplementedError, TimeLimitError):
         raise OutOfReachError from None
     if index not in ratio.free:
         primitive = plain / (ratio - 1)
