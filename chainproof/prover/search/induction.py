@@ -10,6 +10,7 @@ from chainproof.expressions import logic
 from chainproof.expressions.logic import has_sign, length
 from chainproof.expressions.printing import expression_of
 from chainproof.expressions.terms import (
+    NONNEGATIVE,
     NOUGHT,
     ZERO,
     Condition,
@@ -19,6 +20,7 @@ from chainproof.expressions.terms import (
     in_order,
     number,
     opened,
+    rebuilt,
     substitute,
     tape,
 )
@@ -75,12 +77,29 @@ def has_a_recurrence(claim: Follows) -> bool:
 
 def on_length(start: Derivation) -> Step:
     goal, where = start.claim.goal, _numbers_in(start)
+    shown, values = start, {}
     for node in sums_in(goal):
         with guessing():
             value = _closed_form(node, where)
-            shown = _by_induction(start, has_sign(node - value, ZERO), where)
-            return shown.knowing(replaced(goal, {node: value}), depth=WITHOUT_INDUCTION).by_logic()
+            shown, values[node] = _by_induction(shown, has_sign(node - value, ZERO), where), value
+            return shown.knowing(replaced(goal, values), depth=WITHOUT_INDUCTION).by_logic()
     return _by_induction(start, goal, where).by_logic()
+
+
+def in_two_parts(start: Derivation) -> Step:
+    """Cut a sum of the goal where another, with the same terms, ends."""
+    goal, index = start.claim.goal, fresh("m", whole=True)
+    for head, whole in itertools.permutations(sums_in(goal), 2):
+        body, low, cut = head.args
+        if whole.args[:2] == (body, low):
+            with guessing():
+                known = start.knowing(has_sign(whole.args[2] - cut, NONNEGATIVE))
+                parts = head + rebuilt(head, (body, logic.shifted(cut, 1), index))
+                alike = has_sign(rebuilt(head, (body, low, index)) - parts, ZERO)
+                known = _up_to(known, alike, index, cut, whole.args[2])
+                step = replaced(goal, {whole: substitute(parts, {index: whole.args[2]})})
+                return known.knowing(step, depth=WITHOUT_INDUCTION).by_logic()
+    raise OutOfReachError
 
 
 def _numbers_in(start: Derivation) -> Domain:
@@ -93,14 +112,18 @@ def _by_induction(start: Derivation, statement: Term, where: Domain) -> Derivati
     """With the statement as a fact."""
     for last, first in itertools.islice(_lengths(statement, start, where), 3):
         index = fresh("m", whole=True)
-        lemma = logic.every(substitute(statement, {last: index}), index, first, last)
         with guessing():
-            claim = start.claim.showing(lemma)
-            proof = apply(claim, rules.by_induction, index, depth=WITHOUT_INDUCTION, last=find)
-            used = Step(rules.with_step.__name__, (lemma,), (proof,))
-            known = Derivation(start.claim.given(lemma), (*start.steps, used))
-            return known.then(rules.at_indices, ((lemma, last),))
+            return _up_to(start, substitute(statement, {last: index}), index, first, last)
     raise OutOfReachError
+
+
+def _up_to(start: Derivation, statement: Term, index: Term, first: Term, last: Term) -> Derivation:
+    lemma = logic.every(statement, index, first, last)
+    claim = start.claim.showing(lemma)
+    proof = apply(claim, rules.by_induction, index, depth=WITHOUT_INDUCTION, last=find)
+    used = Step(rules.with_step.__name__, (lemma,), (proof,))
+    known = Derivation(start.claim.given(lemma), (*start.steps, used))
+    return known.then(rules.at_indices, ((lemma, last),))
 
 
 def _lengths(statement: Term, start: Derivation, where: Domain) -> Iterator[tuple[Term, Term]]:

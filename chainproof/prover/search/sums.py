@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterable, Iterator
 
 from chainproof.expressions import logic
+from chainproof.expressions.calculus import derivative
 from chainproof.expressions.logic import has_sign, implication, length, negation
 from chainproof.expressions.terms import (
     NONNEGATIVE,
@@ -19,6 +20,7 @@ from chainproof.expressions.terms import (
     fresh,
     is_whole,
     opened,
+    substitute,
     tape,
     total,
 )
@@ -67,6 +69,15 @@ def _follows(claim: Follows, depth: int) -> Step:
     with guessing():
         if (aligned := induction.aligned(start, depth)) is not None:
             return aligned.by_logic()
+    flags = [node for node in tape(goal)[:-1] if node.op == "test"]
+    if flags and goal.op == "test" and _has_functions(goal) and not sums_in(goal):
+        sides = (flags[0], ONE), (negation(flags[0]), NOUGHT)
+        each = (implication(side, replaced(goal, {flags[0]: value})) for side, value in sides)
+        with guessing():
+            return start.knowing(*each, depth=depth).by_logic()
+    if depth == DEPTH:
+        with guessing():
+            return induction.in_two_parts(start)
     stated = _at_least_zero(goal) if goal.op == "test" else None
     with guessing():
         return _first_that_closes(_summed(start, *stated) if stated else ())
@@ -138,6 +149,7 @@ def _subtler(
 ) -> Iterator[Derivation]:
     if stated:
         gap, signs = stated
+        yield from _with_tangents(start, gap, signs)
         yield from _exchanged(start, start.claim.goal)
         for less in itertools.islice(_less_premises(given, gap), _MOST_MULTIPLES):
             yield from _summed(start, less, signs if signs == ZERO else NONNEGATIVE)
@@ -149,6 +161,18 @@ def _subtler(
         yield from _by_contradiction(start)
     yield from _with_complements(start)
     yield from _with_moments(start)
+
+
+def _with_tangents(start: Derivation, gap: Term, signs: Signs) -> Iterator[Derivation]:
+    """Jensen's inequality: compare each term with the tangent to a function of its sum."""
+    marker = fresh("t")
+    for factors, rest in combinations_of(gap):
+        for node in sums_in(rest) if _has_functions(rest) else ():
+            with guessing():
+                slope = derivative(replaced(rest, {node: marker}), marker)
+                slope = substitute(slope, {marker: node})
+                tangent = factors | {node: factors.get(node, NOUGHT) + slope}
+                yield _added_up(start, Combination(tangent, rest - slope * node), signs)
 
 
 def _by_contradiction(start: Derivation) -> Iterator[Derivation]:
@@ -243,7 +267,12 @@ def _multiples(gap: Term, premise: Term) -> list[Term]:
             if marker in own and other.keys() - {ONE} == {marker}:
                 found.append(tidied(own[marker] / other[marker]))
     ranges = [{node.args[1:] for node in sums_in(term)} for term in (gap, premise)]
-    return found or [ONE, -ONE] * bool(ranges[0] & ranges[1])
+    if found or ranges[0].isdisjoint(ranges[1]):
+        return found
+    # Weights that add up to 1 can carry what stands outside the sums.
+    rest, mass = (tidied(replaced(t, dict.fromkeys(sums_in(t), NOUGHT))) for t in (gap, premise))
+    carries = bool(rest.free) and mass.op == "number" and mass is not NOUGHT
+    return [*[rest / mass] * carries, ONE, -ONE]
 
 
 def _as_double_sum(start: Derivation, node: Term) -> tuple[Derivation, Term]:
