@@ -181,6 +181,7 @@ REFUSED = [
     (follows(x > 0), "summing", ((ONE, E), (-ONE, total(e[j], m))), ZERO_, ZERO),
     (follows(x > 0), "summing", ((ONE, ALL),), -ONE, ZERO),
     (follows(x > 0), "exchanging", E),
+    (follows(x > 0), "exchanging", E**2),
     (follows(x > 0), "exchanging", total(Indicator(ForEvery(e[i, j] > 0, (i, 1, n))))),
     (follows(x > 0), "exchanging", Sum(e[i, j], (j, 1, i), (i, 1, n))),
     (follows(x > 0), "exchanging", Sum(e[i, j], (j, i, n), (i, 1, n))),
