@@ -42,16 +42,12 @@ def in_prose(pieces: Mapping[str, Verdict], joins: str) -> Verdict:
 
 
 def beside(proof: Verdict, trial: Verdict) -> Verdict:
-    """A proof, with the same statement's trial on instances, which shows how much slack it has."""
+    """The verdict of a proof, with a trial on instances that shows its slack, or refutes it."""
     if trial.status is Status.REFUTED and proof.status is Status.PROVED:
         raise ClaimError(f"The statement is proved, yet its trial fails. {trial.reason}")
     evidence = {**proof.evidence, **trial.evidence, "on instances": trial.status.value}
-    is_told = proof.status is Status.UNDECIDED and trial.status in (
-        Status.SUPPORTED,
-        Status.REFUTED,
-    )
     reason = f"{proof.reason} On instances: {trial.reason}"
-    return dataclasses.replace(trial if is_told else proof, reason=reason, evidence=evidence)
+    return dataclasses.replace(trial if trial.status is Status.REFUTED else proof, reason=reason, evidence=evidence)
 
 
 def for_large_n(verdict: Verdict) -> Verdict:

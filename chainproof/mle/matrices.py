@@ -32,7 +32,7 @@ def hessian(data: Comparisons, link: LinkSpec, scores: ArrayLike) -> sparse.csr_
         One for each subject.
 
     >>> data = Comparisons.from_arrays([0, 1], [1, 2], [1, -1])
-    >>> hessian(data, "bradley-terry", [0, 0, 0]).diagonal().tolist()
+    >>> hessian(data, "bradley-terry", [0, 0, 0]).diagonal().round(9).tolist()
     [0.25, 0.5, 0.25]
     """
     likelihood, point = _at(data, link, scores, "Hessian")

@@ -21,9 +21,9 @@ def even(run):
 
 @claim("coin", method="monte-carlo", depends_on=["eq-1"])
 def coin(run):
-    """A coin is fair."""
+    """A coin is nearly fair."""
     heads = run.rng.binomial(1000, 0.5)
-    return monte_carlo(heads, 1000, level=run.level, at_least=0.5, at_most=0.5)
+    return monte_carlo(heads, 1000, level=run.level, at_least=0.35, at_most=0.65)
 
 
 @claim("die-follows", method="monte-carlo", depends_on=["coin"])

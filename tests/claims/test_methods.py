@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from chainproof import Status, Verdict, claims
+from chainproof import InputError, Status, Verdict, claims
 
 a, b = sp.symbols("a b", real=True)
 n = sp.Symbol("n", positive=True)

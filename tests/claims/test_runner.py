@@ -33,7 +33,7 @@ def test_the_worst_link_is_shown_and_each_is_kept(small_paper):
     assert [each.verdict for each in result.outcomes] == ["proved"] * 2 + ["refuted"] * 3
 
 
-def test_a_refuted_premise_is_listed_however_far_back_and_changes_nothing(small_paper):
+def test_a_refuted_premise_is_listed_however_far_back(small_paper):
     (coin,) = cp.verify("coin", claims=small_paper)
     assert (coin.verdict, coin.depends_on) == ("supported", ("even",))
     assert cp.verify("die-follows", claims=small_paper).claims[0].rests_on_refuted == ("even",)
@@ -62,8 +62,8 @@ def test_the_shares_add_up_to_the_level():
     "check", [lambda run: 1 / 0, lambda run: True, raising(SystemExit(0)), lambda run: run.link]
 )
 def test_an_error_stays_in_its_claim(check):
-    run = cp.verify(claims=[make("bad", check), make("good", depends_on=["bad"])])
-    assert [result.verdict for result in run] == ["error", "proved"]
+    run = cp.verify(claims=[make("bad", check), make("good"), make("later", depends_on=["bad"])])
+    assert [result.verdict for result in run] == ["error", "proved", "undecided"]
     assert list(run.errors) == ["bad"]
 
 

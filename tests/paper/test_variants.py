@@ -12,6 +12,7 @@ import pytest
 
 from chainproof.claims import Paper, as_paper, read_baseline
 from chainproof.claims.checking import Checker, Settings
+from chainproof.symbolic import prove
 
 HERE = Path(__file__).parent
 PAPER = as_paper()
@@ -45,12 +46,14 @@ def test_every_claim_has_a_variant():
 
 
 @pytest.mark.parametrize(("id", "variant"), VARIANTS, ids=[variant.id for _, variant in VARIANTS])
-def test_a_variant_changes_the_verdict(checker, id, variant):
+def test_a_variant_changes_the_verdict(checker, id, variant, monkeypatch):
+    # The search for a proof of what is false would use all its time. The true forms need 5 s at most.
+    monkeypatch.setitem(prove.__kwdefaults__, "seconds", 8)
     printed = read_baseline(HERE / "baseline.json")[id].verdict
     outcomes = []
     for task in checker.tasks(variant):
         outcomes.append(checker.run(task))
-        if printed in HOLDING and outcomes[-1].verdict == "refuted":
+        if printed in HOLDING and outcomes[-1].verdict not in HOLDING:
             break
     verdicts = {outcome.verdict for outcome in outcomes}
     reasons = [outcome.finding.verdict.reason for outcome in outcomes]

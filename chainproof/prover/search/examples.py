@@ -10,6 +10,7 @@ from flint import fmpq
 from chainproof.expressions import logic
 from chainproof.expressions.terms import (
     BINDERS,
+    ONE,
     ZERO,
     OutOfReachError,
     Term,
@@ -46,12 +47,17 @@ def example_of(claim: Example, sizes: range, tries: int) -> Found | None:
     For each size, z3's values are tried, and then so many `tries` at random.
     """
     ends = in_order(_in_ends(claim.formula) & claim.formula.free)
+    entries = _every_entry(claim.formula)
+    places = [i for node in entries for i in node.args if i in claim.formula.free and i.value.whole]
+    places = [index for index in places if index not in ends]
     for size in sizes if ends else range(sizes.start == 0):
         for values in itertools.product(range(size + 1), repeat=len(ends)):
             if max(values, default=size) == size:
                 lengths = dict(zip(ends, map(number, values), strict=True))
-                with guessing():
-                    return _with_lengths(claim, lengths, tries)
+                # Where any index will do, as with the vertices of a graph, the first is easiest.
+                for indices in [dict.fromkeys(places, ONE)] * bool(places) + [{}]:
+                    with guessing():
+                        return _with_lengths(claim, indices | lengths, tries)
     return None
 
 
@@ -102,17 +108,17 @@ def _models(formula: Term, tries: int) -> Iterator[dict[Term, tuple[fmpq, object
     """z3's, and then others with values at random, since z3 knows little of exp and log."""
     nodes = tape(formula)
     unknowns = [node for node in nodes if node.op in ("variable", "entry")]
-    is_plain = all(i.op == "number" for node in unknowns for i in node.args) and not any(
-        node.value.whole for node in unknowns
-    )
-    theories: tuple[Theory, ...] = (
-        ("polynomials", "whole numbers") if is_plain else ("whole numbers",)
-    )
+    theories: tuple[Theory, ...] = ("polynomials", "whole numbers")
+    if any(node.value.whole for node in unknowns):
+        theories = theories[1:]
     model = None
     for theory in theories:
         with guessing():
             model = model_of([formula], theory, WORK)
-            break
+            if model is None or all(i.op == "number" for node in unknowns for i in node.args):
+                break
+            # This theory may give an array two values at one place.
+            yield model
     if model is None:
         return
     yield model
