@@ -1,0 +1,205 @@
+(* Identities between formulas.
+
+   A formula is brought to a fraction in atoms such as y, exp(y/2) and ln 2. What its exponentials
+   and logarithms equal, and that its denominators are never 0, is looked up in what is known. *)
+
+From Coq Require Import Reals List Lra Bool EnvRing.
+From Chainproof Require Import LinkFormulas LinkFractions LinkIntervals.
+Import ListNotations.
+Open Scope R_scope.
+Open Scope lazy_bool_scope.
+
+(* The values of y that a fact is about. *)
+Inductive span := Everywhere | UpTo (edge : Z).
+
+Definition within (s : span) (y : R) : Prop :=
+  match s with Everywhere => True | UpTo edge => y <= IZR edge end.
+
+Definition covers (s t : span) : bool :=
+  match s, t with
+  | Everywhere, _ => true
+  | UpTo a, UpTo b => Z.leb b a
+  | _, _ => false
+  end.
+
+Lemma covers_correct s t y : covers s t = true -> within t y -> within s y.
+Proof. destruct s, t; simpl; try easy. intros H%Z.leb_le%IZR_le. lra. Qed.
+
+Record knowledge := {
+  relations : list relation;
+  (* In each pair, the second is the exponential of the first. *)
+  exponentials : list (fraction * fraction);
+  positives : list (span * fraction);
+}.
+
+Notation "'do' a <- e ; rest" := (match e with Some a => rest | None => None end)
+  (at level 200, a pattern, e at level 100, right associativity).
+
+(* Takes apart every hypothesis which says that a computation succeeded. *)
+Ltac succeeded :=
+  repeat match goal with
+  | H : None = Some _ |- _ => discriminate H
+  | H : false = true |- _ => discriminate H
+  | H : Some _ = Some _ |- _ => injection H as H; subst
+  | H : match ?e with _ => _ end = _ |- _ => destruct e eqn:?
+  end.
+
+Section Known.
+Variable known : knowledge.
+Let equal := frac_eqb (relations known).
+
+Definition known_exp (r : fraction) : option fraction :=
+  do entry <- find (fun entry => equal r (fst entry)) (exponentials known); Some (snd entry).
+
+Definition known_ln (r : fraction) : option fraction :=
+  do entry <- find (fun entry => equal r (snd entry)) (exponentials known); Some (fst entry).
+
+Definition known_positive (s : span) (r : fraction) : bool :=
+  if find (fun entry => covers (fst entry) s &&& equal r (snd entry)) (positives known)
+  then true else false.
+
+Definition known_sign (s : span) (r : fraction) : option bool :=
+  if known_positive s r then Some true
+  else if known_positive s (frac_opp r) then Some false else None.
+
+(* The fraction for e or, if [inverted], for 1/e. *)
+Fixpoint normal (inverted : bool) (e : formula) : option fraction :=
+  let finish r :=
+    if inverted then do _ <- known_sign Everywhere r; Some (frac_inv r) else Some r in
+  match e with
+  | Number (Zpos _ as z) => Some (if inverted then frac_inv (whole (Pc z)) else whole (Pc z))
+  | Number z => finish (whole (Pc z))
+  | Pi => finish (atom 2)
+  | Y => finish (atom 1)
+  | Add a b => do r <- normal false a; do s <- normal false b; finish (frac_add r s)
+  | Mul a b => do r <- normal false a; do s <- normal false b; finish (frac_mul r s)
+  | Opp a => do r <- normal false a; finish (frac_opp r)
+  | Inv a => do r <- normal true a; finish r
+  | Pow a n => do r <- normal inverted a; Some (frac_pow r n)
+  | Exp a => do r <- normal false a; do s <- known_exp r; finish s
+  | Ln a => do r <- normal false a; do s <- known_ln r; finish s
+  end.
+
+Definition fraction_of := normal false.
+
+Definition same (a b : formula) : bool :=
+  match fraction_of a, fraction_of b with
+  | Some r, Some s => equal r s
+  | _, _ => false
+  end.
+
+Definition looked_up (s : span) (e : formula) : option bool := do r <- fraction_of e; known_sign s r.
+
+(* What it means for the knowledge to be true at y, where the atoms have these values. *)
+Variables (y : R) (atoms : positive -> R).
+
+Record true_at : Prop := {
+  first_atom : atoms 1%positive = y;
+  second_atom : atoms 2%positive = PI;
+  relations_true : relations_hold atoms (relations known);
+  exponentials_true : forall l p, In (l, p) (exponentials known) ->
+    exists v, represents atoms l v /\ represents atoms p (exp v);
+  positives_true : forall s r, In (s, r) (positives known) -> within s y ->
+    exists v, represents atoms r v /\ 0 < v;
+}.
+
+Hypothesis truth : true_at.
+
+Lemma equal_correct r s u v :
+  equal r s = true -> represents atoms r u -> represents atoms s v -> u = v.
+Proof. apply frac_eqb_correct, truth. Qed.
+
+Lemma known_exp_correct r s u :
+  known_exp r = Some s -> represents atoms r u -> represents atoms s (exp u).
+Proof.
+  unfold known_exp. destruct find as [[l p]|] eqn:E; intros [= <-] H.
+  apply find_some in E as [(v & A & B)%(exponentials_true truth) E].
+  now rewrite (equal_correct _ _ _ _ E H A).
+Qed.
+
+Lemma known_ln_correct r s u :
+  known_ln r = Some s -> represents atoms r u -> 0 < u /\ represents atoms s (ln u).
+Proof.
+  unfold known_ln. destruct find as [[l p]|] eqn:E; intros [= <-] H.
+  apply find_some in E as [(v & A & B)%(exponentials_true truth) E].
+  rewrite (equal_correct _ _ _ _ E H B), ln_exp. auto using exp_pos.
+Qed.
+
+Lemma known_positive_correct s r u :
+  known_positive s r = true -> within s y -> represents atoms r u -> 0 < u.
+Proof.
+  unfold known_positive. destruct find as [[t p]|] eqn:E; [intros _ Hy H | easy].
+  apply find_some in E as [listed [C E]%andb_prop].
+  destruct (positives_true truth _ _ listed (covers_correct _ _ _ C Hy)) as (v & A & B).
+  now rewrite (equal_correct _ _ _ _ E H A).
+Qed.
+
+Lemma known_sign_correct s r sign u :
+  known_sign s r = Some sign -> within s y -> represents atoms r u -> signed sign u.
+Proof.
+  unfold known_sign. intros E Hy H. succeeded; simpl.
+  - eauto using known_positive_correct.
+  - enough (0 < - u) by lra. eauto using known_positive_correct, represents_opp.
+Qed.
+
+Let stands_for (inverted : bool) r v :=
+  if inverted then v <> 0 /\ represents atoms r (/ v) else represents atoms r v.
+
+Lemma finish_correct (inverted : bool) r s v :
+  (if inverted then do _ <- known_sign Everywhere r; Some (frac_inv r) else Some r) = Some s ->
+  represents atoms r v -> stands_for inverted s v.
+Proof.
+  intros E H. destruct inverted; [destruct known_sign as [sign|] eqn:K|]; succeeded; trivial.
+  apply known_sign_correct with (u := v) in K; [|exact I | exact H].
+  assert (v <> 0) by (destruct sign; simpl in K; lra). split; auto using represents_inv.
+Qed.
+
+Lemma normal_correct e : forall inverted r,
+  normal inverted e = Some r -> regular e y /\ stands_for inverted r (value e y).
+Proof.
+  induction e; intros inverted r; cbn [normal regular value];
+    repeat match goal with
+    | IH : forall _ _, normal _ ?a = _ -> _ |- context [normal ?i ?a] =>
+        specialize (IH i); destruct (normal i a); [destruct (IH _ eq_refl) | discriminate]
+    end.
+  - pose proof (represents_number atoms z). split; trivial.
+    destruct z; try (eapply finish_correct; eassumption).
+    assert (IZR (Zpos p) <> 0) by now apply not_0_IZR.
+    succeeded. destruct inverted; simpl; auto using represents_inv.
+  - rewrite <- (second_atom truth). eauto using finish_correct, represents_atom.
+  - rewrite <- (first_atom truth). eauto using finish_correct, represents_atom.
+  - eauto 6 using finish_correct, represents_add.
+  - eauto 6 using finish_correct, represents_mul.
+  - eauto using finish_correct, represents_opp.
+  - destruct H0. eauto using finish_correct.
+  - intros [= <-]. split; trivial. destruct inverted; [destruct H0; split|].
+    + now apply pow_nonzero.
+    + rewrite <- pow_inv. now apply represents_pow.
+    + now apply represents_pow.
+  - destruct known_exp eqn:E; [|discriminate]. eauto using finish_correct, known_exp_correct.
+  - destruct known_ln eqn:E; [|discriminate].
+    destruct (known_ln_correct _ _ _ E H0). eauto using finish_correct.
+Qed.
+
+Lemma fraction_of_correct e r : fraction_of e = Some r -> represents atoms r (value e y).
+Proof. apply (normal_correct e false). Qed.
+
+Lemma fraction_of_regular e r : fraction_of e = Some r -> regular e y.
+Proof. apply (normal_correct e false). Qed.
+
+Theorem same_correct a b : same a b = true -> value a y = value b y.
+Proof. unfold same. intros H. succeeded. eauto using equal_correct, fraction_of_correct. Qed.
+
+Lemma same_regular a b : same a b = true -> regular a y.
+Proof. unfold same. intros H. succeeded. eauto using fraction_of_regular. Qed.
+
+Lemma looked_up_correct s e sign :
+  looked_up s e = Some sign -> within s y -> signed sign (value e y).
+Proof.
+  unfold looked_up. intros H Hy. succeeded. eauto using known_sign_correct, fraction_of_correct.
+Qed.
+
+Lemma looked_up_regular s e sign : looked_up s e = Some sign -> regular e y.
+Proof. unfold looked_up. intros H. succeeded. eauto using fraction_of_regular. Qed.
+
+End Known.
