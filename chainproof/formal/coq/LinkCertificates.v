@@ -19,12 +19,18 @@ Record certificate (F : link) := {
   density : outcome F -> formula;
   claimed : outcome F -> claims;
   bits : positive;
-  steps : list step;
+  atoms : list formula;
+  known : knowledge;
+  known_sound : sound atoms known;
 }.
 Arguments density {F}.
 Arguments claimed {F}.
 Arguments bits {F}.
-Arguments steps {F}.
+Arguments known {F}.
+
+(* The steps are checked once, when a defined certificate is first used in a computation. *)
+Definition certified F density claimed bits steps : certificate F :=
+  Build_certificate F density claimed bits _ _ (shown_by_sound (bits + 8) steps).
 
 Section Link.
 Variables (F : link) (c : certificate F).
@@ -32,35 +38,29 @@ Variables (F : link) (c : certificate F).
 Definition describes : Prop :=
   (forall x, In x (outcomes F)) /\ forall x y, f F x y = value (density c x) y.
 
-Definition known : knowledge := shown_by (bits c + 64) (steps c).
-
-Section Checks.
-Variable known : knowledge.
 Let each := fun check => forallb check (outcomes F).
-Let is_positive e := has_sign true (looked_up known Everywhere e).
+Let is_positive e := has_sign true (looked_up (known c) Everywhere e).
 
 Definition check_positive := each (fun x => is_positive (density c x)).
 
 Definition check_symmetric :=
-  each (fun x => same known (density c x) (mirrored (density c (opposite F x)))).
+  each (fun x => same (known c) (density c x) (mirrored (density c (opposite F x)))).
 
 Fixpoint adds_up (before : formula) (rest : list (outcome F)) : bool :=
   match rest with
-  | [] => same known before (Number 1)
+  | [] => same (known c) before (Number 1)
   | x :: rest =>
       let total := so_far (claimed c x) in
-      same known (Add before (density c x)) total && adds_up total rest
+      same (known c) (Add before (density c x)) total && adds_up total rest
   end.
 
 Definition check_normalised := adds_up (Number 0) (outcomes F).
 
 Definition check_concave := each (fun x =>
   let (_, score, curvature) := claimed c x in
-  same known (Mul score (density c x)) (slope (density c x))
-  && same known (Opp curvature) (slope score)
+  same (known c) (Mul score (density c x)) (slope (density c x))
+  && same (known c) (Opp curvature) (slope score)
   && is_positive curvature).
-
-End Checks.
 
 (* g falls, so it is extreme at the ends of a range. *)
 Definition check_score (M C2 : formula) : bool :=
@@ -77,7 +77,7 @@ Definition check_curvature (M C3 C4 : formula) : bool :=
     (nodup formula_eq_dec (map (fun x => curvature (claimed c x)) (outcomes F))).
 
 Hypothesis description : describes.
-Let truth := shown_by_sound (bits c + 64) (steps c).
+Let truth := known_sound F c.
 
 Lemma f_value x y : f F x y = value (density c x) y.
 Proof. apply description. Qed.
@@ -85,21 +85,21 @@ Proof. apply description. Qed.
 Lemma for_each check x : forallb check (outcomes F) = true -> check x = true.
 Proof. intros H. apply (proj1 (forallb_forall _ _) H), description. Qed.
 
-Lemma same_value a b y : same known a b = true -> value a y = value b y.
+Lemma same_value a b y : same (known c) a b = true -> value a y = value b y.
 Proof. apply (same_correct _ _ _ (truth y)). Qed.
 
-Lemma positive_value e y : has_sign true (looked_up known Everywhere e) = true -> 0 < value e y.
+Lemma positive_value e y : has_sign true (looked_up (known c) Everywhere e) = true -> 0 < value e y.
 Proof. intros H%has_sign_correct. exact (looked_up_correct _ _ _ (truth y) _ _ _ H I). Qed.
 
-Theorem positive_by_check : check_positive known = true -> forall x y, 0 < f F x y.
+Theorem positive_by_check : check_positive = true -> forall x y, 0 < f F x y.
 Proof. intros H x y. rewrite f_value. apply positive_value, (for_each _ x H). Qed.
 
 Theorem symmetric_by_check :
-  check_symmetric known = true -> forall x y, f F x y = f F (opposite F x) (- y).
+  check_symmetric = true -> forall x y, f F x y = f F (opposite F x) (- y).
 Proof. intros H x y. rewrite !f_value, <- value_mirrored. apply same_value, (for_each _ x H). Qed.
 
 Theorem normalised_by_check :
-  check_normalised known = true -> forall y, sum (outcomes F) (fun x => f F x y) = 1.
+  check_normalised = true -> forall y, sum (outcomes F) (fun x => f F x y) = 1.
 Proof.
   intros H y. rewrite <- (Rplus_0_l (sum _ _)). change 0 with (value (Number 0) y).
   revert H. unfold check_normalised. generalize (Number 0).
@@ -108,7 +108,7 @@ Proof.
   - intros [H%(same_value _ _ y) later%IH]%andb_prop. simpl in H. rewrite f_value. lra.
 Qed.
 
-Hypotheses (positivity : forall x y, 0 < f F x y) (concavity : check_concave known = true).
+Hypotheses (positivity : forall x y, 0 < f F x y) (concavity : check_concave = true).
 
 Lemma derivatives x y :
   is_derive (fun y => ln (f F x y)) y (value (score (claimed c x)) y)

@@ -1,50 +1,14 @@
-(* The sign of a formula on a range of y, by the intervals and Taylor models of Coq.Interval. *)
+(* The sign and the size of a formula on a range of y, by bisection. *)
 
-From Coq Require Import Reals Lra Bool Nnat.
-From Interval Require Import Specific_bigint Specific_ops Float_full Taylor_model Xreal Interval.
+From Coq Require Import Reals Lra Bool.
+From Interval Require Import Xreal Interval.
 From Chainproof Require Import LinkFormulas.
+From Chainproof Require Export LinkEnclosures.
 Open Scope R_scope.
 Open Scope lazy_bool_scope.
 
-Module Floats := SpecificFloat BigIntRadix2.
-Module I := FloatIntervalFull Floats.
-Module Taylor := TM I.
-
-Definition inside (range : I.type) (y : R) : Prop := contains (I.convert range) (Xreal y).
-
 (* [true] stands for positive, and [false] for negative. *)
 Definition signed (s : bool) (v : R) : Prop := if s then 0 < v else v < 0.
-
-(* The value, or [Xnan] where the formula is not regular. *)
-Fixpoint partial_value (e : formula) (y : R) : ExtendedR :=
-  match e with
-  | Number z => Xreal (IZR z)
-  | Pi => Xreal PI
-  | Y => Xreal y
-  | Add a b => Xadd (partial_value a y) (partial_value b y)
-  | Mul a b => Xmul (partial_value a y) (partial_value b y)
-  | Opp a => Xneg (partial_value a y)
-  | Inv a => Xinv (partial_value a y)
-  | Pow a n => Xpower_int (partial_value a y) (Z.of_N n)
-  | Exp a => Xexp (partial_value a y)
-  | Ln a => Xln (partial_value a y)
-  end.
-
-Lemma partial_value_cases e y : partial_value e y = Xnan \/ partial_value e y = Xreal (value e y).
-Proof.
-  induction e; simpl; auto;
-    repeat match goal with H : _ \/ _ |- _ => destruct H as [-> | ->] end; simpl; auto.
-  - unfold Xinv'. destruct is_zero; auto.
-  - destruct n; auto.
-  - unfold Xln'. destruct is_positive; auto.
-Qed.
-
-Lemma inside_of_partial range e y :
-  contains (I.convert range) (partial_value e y) -> inside range (value e y).
-Proof.
-  unfold inside. destruct (partial_value_cases e y) as [-> | ->]; trivial.
-  now destruct (I.convert range).
-Qed.
 
 Definition interval_sign (range : I.type) : option bool :=
   match I.sign_strict range with Xgt => Some true | Xlt => Some false | _ => None end.
@@ -65,36 +29,10 @@ Section Precision.
 Variable bits : positive.
 Let precision := Floats.PtoP bits.
 
-(** * Plain intervals *)
-
-Fixpoint enclosure (e : formula) (range : I.type) : I.type :=
-  match e with
-  | Number z => I.fromZ precision z
-  | Pi => I.pi precision
-  | Y => range
-  | Add a b => I.add precision (enclosure a range) (enclosure b range)
-  | Mul a b => I.mul precision (enclosure a range) (enclosure b range)
-  | Opp a => I.neg (enclosure a range)
-  | Inv a => I.inv precision (enclosure a range)
-  | Pow a n => I.power_int precision (enclosure a range) (Z.of_N n)
-  | Exp a => I.exp precision (enclosure a range)
-  | Ln a => I.ln precision (enclosure a range)
-  end.
+Definition enclosure (e : formula) (range : I.type) : I.type := by_intervals precision range nil e.
 
 Lemma enclosure_correct e range y : inside range y -> inside (enclosure e range) (value e y).
-Proof.
-  intros H. apply inside_of_partial. induction e; cbn [enclosure partial_value].
-  - apply I.fromZ_correct.
-  - apply I.pi_correct.
-  - exact H.
-  - now apply I.add_correct.
-  - now apply I.mul_correct.
-  - now apply I.neg_correct.
-  - now apply I.inv_correct.
-  - now apply I.power_int_correct.
-  - now apply I.exp_correct.
-  - now apply I.ln_correct.
-Qed.
+Proof. now apply by_intervals_correct. Qed.
 
 Definition sign_on (range : I.type) (e : formula) := interval_sign (enclosure e range).
 
@@ -115,72 +53,39 @@ Proof.
     [apply (inside_point a) | apply (inside_point (Number 0))].
 Qed.
 
-(** * Taylor models, and bisection *)
+Section Bisection.
+Variables (accept : I.type -> bool) (e : formula).
 
-Let order : Taylor.U := (precision, 6%nat).
-
-Fixpoint model (e : formula) (range : I.type) : Taylor.T :=
-  match e with
-  | Number z => Taylor.const (I.fromZ precision z)
-  | Pi => Taylor.const (I.pi precision)
-  | Y => Taylor.var
-  | Add a b => Taylor.add order range (model a range) (model b range)
-  | Mul a b => Taylor.mul order range (model a range) (model b range)
-  | Opp a => Taylor.opp order range (model a range)
-  | Inv a => Taylor.inv order range (model a range)
-  | Pow a n => Taylor.power_int (Z.of_N n) order range (model a range)
-  | Exp a => Taylor.exp order range (model a range)
-  | Ln a => Taylor.ln order range (model a range)
-  end.
-
-Lemma model_correct e range : Taylor.approximates range (model e range) (partial_value e).
-Proof.
-  induction e; cbn [model partial_value].
-  - apply Taylor.const_correct, I.fromZ_correct.
-  - apply Taylor.const_correct, I.pi_correct.
-  - apply Taylor.var_correct.
-  - now apply Taylor.add_correct.
-  - now apply Taylor.mul_correct.
-  - now apply Taylor.opp_correct.
-  - now apply Taylor.inv_correct.
-  - exact (Taylor.power_int_correct (Z.of_N n) order IHe).
-  - now apply Taylor.exp_correct.
-  - now apply Taylor.ln_correct.
-Qed.
-
-Definition model_enclosure e range := Taylor.eval order (model e range) range range.
-
-Lemma model_enclosure_correct e range y :
-  inside range y -> inside (model_enclosure e range) (value e y).
-Proof.
-  intros H. apply inside_of_partial.
-  exact (Taylor.eval_correct order (model_correct e range) H).
-Qed.
-
-(* Whether [accept] holds of an enclosure of e on each piece of the range. The search stops at the
-   first piece that it cannot settle, so a false claim fails quickly. *)
-Fixpoint bisect (accept : I.type -> bool) (e : formula) (depth : nat) (range : I.type) : bool :=
-  accept (enclosure e range) ||| accept (model_enclosure e range) |||
+(* The search stops at the first piece that it cannot settle, so a false claim fails quickly. *)
+Fixpoint on_pieces fixed (depth : nat) (range : I.type) : bool :=
+  accept (by_intervals precision range fixed e) ||| accept (by_models precision range fixed e) |||
   match depth with
   | O => false
   | S depth =>
       let halves := I.bisect range in
-      bisect accept e depth (fst halves) &&& bisect accept e depth (snd halves)
+      on_pieces fixed depth (fst halves) &&& on_pieces fixed depth (snd halves)
   end.
 
-Lemma bisect_correct accept (P : R -> Prop) e y :
+(* Whether the range splits into pieces, with an enclosure of e on each that is accepted. *)
+Definition bisect : I.type -> bool := on_pieces (fixed_parts precision e) 64.
+
+Lemma bisect_correct (P : R -> Prop) range y :
   (forall found v, accept found = true -> inside found v -> P v) ->
-  forall depth range, bisect accept e depth range = true -> inside range y -> P (value e y).
+  bisect range = true -> inside range y -> P (value e y).
 Proof.
-  intros HP. induction depth; intros range; cbn [bisect];
-    (destruct (accept (enclosure e range)) eqn:A; [eauto using enclosure_correct|]);
-    (destruct (accept (model_enclosure e range)) eqn:B; [eauto using model_enclosure_correct|]).
+  intros HP. unfold bisect. pose proof (fixed_parts_correct precision e).
+  generalize 64%nat as depth. intros depth. revert range.
+  induction depth; intros range; cbn [on_pieces];
+    (destruct (accept (by_intervals _ _ _ _)) eqn:A; [eauto using by_intervals_correct|]);
+    (destruct (accept (by_models _ _ _ _)) eqn:B; [eauto using by_models_correct|]).
   - discriminate.
   - intros [left right]%andb_prop Hy. destruct (I.bisect_correct _ _ Hy); eauto.
 Qed.
 
+End Bisection.
+
 Definition keeps_sign (s : bool) (e : formula) (range : I.type) : bool :=
-  bisect (fun found => has_sign s (interval_sign found)) e 80 range.
+  bisect (fun found => has_sign s (interval_sign found)) e range.
 
 Lemma keeps_sign_correct s e range y :
   keeps_sign s e range = true -> inside range y -> signed s (value e y).
@@ -198,12 +103,12 @@ Qed.
 
 Definition stays_between (low high e : formula) (range : I.type) : bool :=
   let (low, high) := (point low, point high) in
-  bisect (fun found => is_below low found &&& is_below found high) e 80 range.
+  bisect (fun found => is_below low found &&& is_below found high) e range.
 
 Lemma stays_between_correct low high e range y :
   stays_between low high e range = true -> inside range y -> value low 0 < value e y < value high 0.
 Proof.
-  apply (bisect_correct _ (fun v => value low 0 < v < value high 0)).
+  apply (bisect_correct _ _ (fun v => value low 0 < v < value high 0)).
   intros found v [A B]%andb_prop Hv. split; eauto using is_below_correct, inside_point.
 Qed.
 

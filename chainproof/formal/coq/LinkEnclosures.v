@@ -1,0 +1,237 @@
+(* A formula run in the intervals, or in the Taylor models, of Coq.Interval.
+
+   Exponentials and logarithms take nearly all the time, so each is computed once and remembered. *)
+
+From Coq Require Import Reals List.
+From Interval Require Import Specific_bigint Specific_ops Float_full Taylor_model Xreal Interval.
+From Chainproof Require Import LinkFormulas.
+Import ListNotations.
+Open Scope R_scope.
+
+Module Floats := SpecificFloat BigIntRadix2.
+Module I := FloatIntervalFull Floats.
+Module Taylor := TM I.
+
+Definition inside (range : I.type) (y : R) : Prop := contains (I.convert range) (Xreal y).
+
+(* Coq.Interval gives [Xnan] for 1/0 and ln 0, and only the whole line contains that. *)
+Definition agrees (x : ExtendedR) (v : R) : Prop := x = Xnan \/ x = Xreal v.
+
+Lemma inside_if_agrees range x v : contains (I.convert range) x -> agrees x v -> inside range v.
+Proof. unfold inside. intros H [-> | ->]; trivial. now destruct (I.convert range). Qed.
+
+Record arithmetic (T : Type) := {
+  of_interval : I.type -> T;
+  of_y : T;
+  of_add : T -> T -> T;
+  of_mul : T -> T -> T;
+  of_opp : T -> T;
+  of_inv : T -> T;
+  of_pow : Z -> T -> T;
+  of_exp : T -> T;
+  of_ln : T -> T;
+}.
+
+Section Running.
+Context (precision : Floats.precision) {T : Type} (A : arithmetic T).
+
+Definition table := list (formula * T).
+
+Definition recalled (memory : table) (e : formula) : option T :=
+  option_map snd (find (fun entry => if formula_eq_dec e (fst entry) then true else false) memory).
+
+Fixpoint run (memory : table) (e : formula) : T :=
+  match e with
+  | Number z => of_interval T A (I.fromZ precision z)
+  | Pi => of_interval T A (I.pi precision)
+  | Y => of_y T A
+  | Add a b => of_add T A (run memory a) (run memory b)
+  | Mul a b => of_mul T A (run memory a) (run memory b)
+  | Opp a => of_opp T A (run memory a)
+  | Inv a => of_inv T A (run memory a)
+  | Pow a n => of_pow T A (Z.of_N n) (run memory a)
+  | Exp a => match recalled memory e with Some t => t | None => of_exp T A (run memory a) end
+  | Ln a => match recalled memory e with Some t => t | None => of_ln T A (run memory a) end
+  end.
+
+Fixpoint remember (memory : table) (e : formula) : table :=
+  match e with
+  | Number _ | Pi | Y => memory
+  | Add a b | Mul a b => remember (remember memory a) b
+  | Opp a | Inv a | Pow a _ => remember memory a
+  | Exp a | Ln a =>
+      if recalled memory e then memory
+      else let memory := remember memory a in (e, run memory e) :: memory
+  end.
+
+(* [fixed] holds intervals for formulas without y. *)
+Definition evaluate (fixed : list (formula * I.type)) (e : formula) : T :=
+  run (remember (map (fun '(a, t) => (a, of_interval T A t)) fixed) e) e.
+
+Variable encloses : T -> (R -> ExtendedR) -> Prop.
+
+Let lifts1 op X := forall s h, encloses s h -> encloses (op s) (fun y => X (h y)).
+Let lifts2 op X := forall s t h k,
+  encloses s h -> encloses t k -> encloses (op s t) (fun y => X (h y) (k y)).
+
+Record faithful : Prop := {
+  on_interval : forall t v, inside t v -> encloses (of_interval T A t) (fun _ => Xreal v);
+  on_y : encloses (of_y T A) Xreal;
+  on_add : lifts2 (of_add T A) Xadd;
+  on_mul : lifts2 (of_mul T A) Xmul;
+  on_opp : lifts1 (of_opp T A) Xneg;
+  on_inv : lifts1 (of_inv T A) Xinv;
+  on_pow : forall n, lifts1 (of_pow T A n) (fun x => Xpower_int x n);
+  on_exp : lifts1 (of_exp T A) Xexp;
+  on_ln : lifts1 (of_ln T A) Xln;
+}.
+
+Hypothesis faith : faithful.
+
+Definition stands_for (t : T) (e : formula) : Prop :=
+  exists h, encloses t h /\ forall y, agrees (h y) (value e y).
+
+Definition is_right (memory : table) := forall e t, In (e, t) memory -> stands_for t e.
+
+Lemma constant_right t e v :
+  inside t v -> (forall y, v = value e y) -> stands_for (of_interval T A t) e.
+Proof. intros H E. eexists. split; [apply faith, H | right; now f_equal]. Qed.
+
+Lemma recalled_right memory e t : is_right memory -> recalled memory e = Some t -> stands_for t e.
+Proof.
+  unfold recalled. destruct find as [[a s]|] eqn:E; intros H [= <-].
+  apply find_some in E as [listed E]. destruct formula_eq_dec as [->|]; [now apply H | easy].
+Qed.
+
+Lemma run_right memory e : is_right memory -> stands_for (run memory e) e.
+Proof.
+  intros H. induction e; cbn [run];
+    try (destruct recalled eqn:E; [eapply recalled_right; eassumption|]).
+  - eapply constant_right; [apply I.fromZ_correct | trivial].
+  - eapply constant_right; [apply I.pi_correct | trivial].
+  - exists Xreal. split; [apply faith | now right].
+  - destruct IHe1 as (h & P & B), IHe2 as (k & Q & C). eexists. split; [eapply on_add; eauto|].
+    intros y. cbv beta. destruct (B y) as [-> | ->], (C y) as [-> | ->]; now constructor.
+  - destruct IHe1 as (h & P & B), IHe2 as (k & Q & C). eexists. split; [eapply on_mul; eauto|].
+    intros y. cbv beta. destruct (B y) as [-> | ->], (C y) as [-> | ->]; now constructor.
+  - destruct IHe as (h & P & B). eexists. split; [eapply on_opp; eauto|].
+    intros y. cbv beta. destruct (B y) as [-> | ->]; now constructor.
+  - destruct IHe as (h & P & B). eexists. split; [eapply on_inv; eauto|].
+    intros y. cbv beta. destruct (B y) as [-> | ->]; [|simpl; unfold Xinv'; destruct is_zero];
+      now constructor.
+  - destruct IHe as (h & P & B). eexists. split; [eapply on_pow; eauto|].
+    intros y. cbv beta. destruct (B y) as [-> | ->], n; now constructor.
+  - destruct IHe as (h & P & B). eexists. split; [eapply on_exp; eauto|].
+    intros y. cbv beta. destruct (B y) as [-> | ->]; now constructor.
+  - destruct IHe as (h & P & B). eexists. split; [eapply on_ln; eauto|].
+    intros y. cbv beta. destruct (B y) as [-> | ->]; [|simpl; unfold Xln'; destruct is_positive];
+      now constructor.
+Qed.
+
+Lemma remember_right e : forall memory, is_right memory -> is_right (remember memory e).
+Proof.
+  assert (more : forall memory e, is_right memory -> is_right ((e, run memory e) :: memory)).
+  { intros memory a H b t [[= <- <-] | old]; auto using run_right. }
+  induction e; intros memory H; cbn [remember]; auto; destruct (recalled memory _); auto.
+Qed.
+
+Definition is_fixed (fixed : list (formula * I.type)) : Prop :=
+  forall e t, In (e, t) fixed -> is_constant e = true /\ inside t (value e 0).
+
+Theorem evaluate_right fixed e : is_fixed fixed -> stands_for (evaluate fixed e) e.
+Proof.
+  intros H. apply run_right, remember_right.
+  intros a t ([b s] & [= -> <-] & [C B]%H)%in_map_iff.
+  apply (constant_right _ _ _ B). intros y. now apply value_constant.
+Qed.
+
+End Running.
+
+Section Arithmetics.
+Variables (precision : Floats.precision) (range : I.type).
+
+Definition intervals : arithmetic I.type := {|
+  of_interval t := t;
+  of_y := range;
+  of_add := I.add precision;
+  of_mul := I.mul precision;
+  of_opp := I.neg;
+  of_inv := I.inv precision;
+  of_pow n t := I.power_int precision t n;
+  of_exp := I.exp precision;
+  of_ln := I.ln precision;
+|}.
+
+Lemma intervals_faithful y :
+  inside range y -> faithful intervals (fun t h => contains (I.convert t) (h y)).
+Proof.
+  intros Hy. split; cbn [intervals of_interval of_y of_add of_mul of_opp of_inv of_pow of_exp of_ln];
+    trivial; intros.
+  - now apply I.add_correct.
+  - now apply I.mul_correct.
+  - now apply I.neg_correct.
+  - now apply I.inv_correct.
+  - now apply (I.power_int_correct precision n).
+  - now apply I.exp_correct.
+  - now apply I.ln_correct.
+Qed.
+
+Let order : Taylor.U := (precision, 4%nat).
+
+Definition models : arithmetic Taylor.T := {|
+  of_interval := Taylor.const;
+  of_y := Taylor.var;
+  of_add := Taylor.add order range;
+  of_mul := Taylor.mul order range;
+  of_opp := Taylor.opp order range;
+  of_inv := Taylor.inv order range;
+  of_pow n := Taylor.power_int n order range;
+  of_exp := Taylor.exp order range;
+  of_ln := Taylor.ln order range;
+|}.
+
+Lemma models_faithful : faithful models (Taylor.approximates range).
+Proof.
+  split; cbn [models of_interval of_y of_add of_mul of_opp of_inv of_pow of_exp of_ln]; intros.
+  - now apply Taylor.const_correct.
+  - apply Taylor.var_correct.
+  - now apply Taylor.add_correct.
+  - now apply Taylor.mul_correct.
+  - now apply Taylor.opp_correct.
+  - now apply Taylor.inv_correct.
+  - exact (Taylor.power_int_correct n order H).
+  - now apply Taylor.exp_correct.
+  - now apply Taylor.ln_correct.
+Qed.
+
+Definition by_intervals fixed e : I.type := evaluate precision intervals fixed e.
+Definition by_models fixed e : I.type :=
+  Taylor.eval order (evaluate precision models fixed e) range range.
+
+Theorem by_intervals_correct fixed e y :
+  is_fixed fixed -> inside range y -> inside (by_intervals fixed e) (value e y).
+Proof.
+  intros H Hy. destruct (evaluate_right precision _ _ (intervals_faithful y Hy) _ e H) as (h & A & B).
+  exact (inside_if_agrees _ _ _ A (B y)).
+Qed.
+
+Theorem by_models_correct fixed e y :
+  is_fixed fixed -> inside range y -> inside (by_models fixed e) (value e y).
+Proof.
+  intros H Hy. destruct (evaluate_right precision _ _ models_faithful _ e H) as (h & A & B).
+  exact (inside_if_agrees _ _ _ (Taylor.eval_correct order A Hy) (B y)).
+Qed.
+
+End Arithmetics.
+
+(* The exponentials and logarithms in e that do not depend on y. *)
+Definition fixed_parts (precision : Floats.precision) (e : formula) : list (formula * I.type) :=
+  filter (fun entry => is_constant (fst entry))
+    (remember precision (intervals precision (I.fromZ precision 0)) [] e).
+
+Lemma fixed_parts_correct precision e : is_fixed (fixed_parts precision e).
+Proof.
+  intros a t [listed C]%filter_In. split; trivial.
+  apply (remember_right _ _ _ (intervals_faithful _ _ 0 (I.fromZ_correct _ _))) in listed; [|easy].
+  destruct listed as (h & A & B). exact (inside_if_agrees _ _ _ A (B 0)).
+Qed.

@@ -1,0 +1,224 @@
+"""The main theorem for one link, as a folder that Coq checks on its own."""
+
+import contextlib
+import decimal
+import math
+import shlex
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jinja2
+import sympy as sp
+
+from chainproof.errors import InputError
+from chainproof.expressions.calculus import derivative
+from chainproof.expressions.formula import as_formula
+from chainproof.expressions.primitives import DERIVED, exp, log, root
+from chainproof.expressions.terms import (
+    NOUGHT,
+    ONE,
+    OutOfReachError,
+    Term,
+    UnsupportedError,
+    float_term,
+    is_call,
+    rewritten,
+    substitute,
+)
+from chainproof.expressions.translation import term_of
+from chainproof.formal.signs import SignProofs, require, require_sign
+from chainproof.formal.syntax import comment_text, coq_text, wrapped
+from chainproof.links import Link, as_link
+from chainproof.links.properties.checks import check
+from chainproof.links.properties.enclosures import constants, exact_range
+from chainproof.links.properties.model import Y, log_derivative
+from chainproof.links.properties.rates import n
+from chainproof.prover.relations import require_seconds
+from chainproof.runtime.deadline import TimeLimitError, time_limit
+from chainproof.runtime.display import Block, Result, Table, Verbatim
+from chainproof.runtime.files import require_writable, write_output
+from chainproof.verdicts import Status
+
+FILES = ("YourLink.v", "YourProof.v", "YourTheorem.v")
+_NEEDS = {
+    "assumption-1": "it is not a density",
+    "assumption-2": "it is not symmetric",
+    "strictly-log-concave": "it is not strictly log-concave",
+}
+# Constants are moved outward by this share, and then rounded, so that Coq has room to work.
+_DIGITS, _SLACK = 6, 2e-7
+_SPARE_BITS = 48
+
+
+@dataclass(frozen=True, repr=False)
+class CoqExport(Result):
+    """A folder that holds a proof. `constants` are M, C2, C3 and C4, as Coq reads them."""
+
+    folder: Path
+    constants: Mapping[str, str]
+
+    @property
+    def command(self) -> str:
+        """The shell command that has Coq check it."""
+        place = shlex.quote(str(self.folder.absolute()))
+        return f"cd {place} && coq_makefile -f _CoqProject -o Makefile && make"
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"folder": str(self.folder), "constants": self.constants, "command": self.command}
+
+    def blocks(self) -> Iterable[Block]:
+        yield f"Wrote the link to {self.folder / FILES[0]}, and its theorem to {FILES[2]}."
+        yield Table(("", "in the theorem"), list(self.constants.items()))
+        yield "Coq has not checked it yet. To do that:"
+        yield Verbatim(self.command)
+
+
+class _Outcome(NamedTuple):
+    name: str
+    density: Term
+    so_far: Term
+    score: Term
+    curvature: Term
+
+
+def export_link(
+    link: str | Path | Link, folder: str | Path, M: float | str | sp.Expr = 1, seconds: float = 30
+) -> CoqExport:
+    """Write the repaired Theorem 3.2 for a link, with its proof, as a Coq project.
+
+    The link has finitely many outcomes and no free parameter, and is built from exp, log and
+    arithmetic. `M` bounds the differences between scores. The search for the proof, and that for
+    each constant, may take `seconds` of processor time. Coq is not run, and need not be installed.
+
+    Raises `InputError`, having written nothing, if the theorem does not apply or no proof is found.
+    """
+    require_seconds(seconds)
+    link, folder, reach = as_link(link), Path(folder), as_formula(M, [n])
+    if not reach.is_number:
+        raise InputError("The theorem in Coq is for one n, so give M as a number.")
+    files = _library()
+    for name in (*FILES, *files):
+        require_writable(folder / name)
+    context = _context(link, exact_range(reach), seconds)
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__), trim_blocks=True, undefined=jinja2.StrictUndefined
+    )
+    templates.filters["coq"] = coq_text
+    own = {name: wrapped(templates.get_template(f"{name}.jinja").render(context)) for name in FILES}
+    for name, text in (own | files).items():
+        write_output(folder / name, text)
+    return CoqExport(folder, context["constants"])
+
+
+def _library() -> dict[str, str]:
+    """The library's files, and last the list of them with the link's own."""
+    source = resources.files(__package__) / "coq"
+    lines = (source / "_CoqProject").read_text().splitlines()
+    files = {name: (source / name).read_text("utf-8") for name in lines if name.endswith(".v")}
+    return files | {"_CoqProject": "\n".join([*lines, *FILES, ""])}
+
+
+def _context(link: Link, M: sp.Expr, seconds: float) -> dict[str, Any]:
+    """What the templates need."""
+
+    def refusal(cause: str) -> InputError:
+        return InputError(f"Cannot export {link.label} to Coq: {cause}")
+
+    if link.outcomes.kind != "finite":
+        raise refusal(f"the theorem there is for finitely many outcomes, not {link.outcomes}.")
+    if link.parameters:
+        raise refusal(f"give a value to {', '.join(p.name for p in link.parameters)}.")
+    proofs = SignProofs()
+    try:
+        densities, reach = [_supported(f) for f in link.formulas], _supported(M)
+    except UnsupportedError as error:
+        raise refusal(f"only exp, log and arithmetic are covered, and it uses {error}.") from None
+    try:
+        with time_limit(seconds):
+            outcomes = _proved(proofs, link, densities)
+    except (OutOfReachError, RecursionError, TimeLimitError) as error:
+        for name, fault in _NEEDS.items():
+            if (verdict := check(link, name, seconds / 3)).status is Status.REFUTED:
+                raise refusal(f"{fault}. {verdict.reason}") from None
+        raise refusal(f"no proof was found. {error}") from None
+    try:
+        bounds = _constants(proofs, link, outcomes, M, seconds)
+    except (OutOfReachError, TimeLimitError):
+        raise refusal(f"its constants at M = {M} were not found in {seconds:g} s.") from None
+    in_atoms = proofs.algebra.in_atoms
+    outcomes = [o._replace(score=in_atoms(o.score), curvature=in_atoms(o.curvature)) for o in outcomes]
+    return {
+        "curvatures": list(dict.fromkeys(outcome.curvature for outcome in outcomes)),
+        "label": comment_text(link.label),
+        "outcomes": outcomes,
+        "constants": {"M": coq_text(reach)} | bounds,
+        "steps": list(proofs.algebra.steps()),
+        "bits": proofs.lost_bits + _SPARE_BITS,
+    }
+
+
+def _supported(formula: sp.Expr) -> Term:
+    """The formula as a term, which Coq can read."""
+
+    def spelt_out(node: Term) -> Term:
+        if is_call(node, "asinh"):
+            return log(node.args[0] + root(node.args[0] ** 2 + 1))
+        return DERIVED["atanh"].definition(*node.args) if is_call(node, "atanh") else node
+
+    coq_text(term := rewritten(term_of(formula), spelt_out))
+    return term
+
+
+def _proved(proofs: SignProofs, link: Link, densities: list[Term]) -> list[_Outcome]:
+    """Find the steps that `coq/LinkCertificates.v` needs. A failure names what was sought."""
+    algebra, outcomes, so_far = proofs.algebra, [], NOUGHT
+    for x, f, opposite in zip(link.outcomes.values, densities, densities[::-1], strict=True):
+        with _showing(f"f({x}; y) has a positive value for every y"):
+            require(proofs.sign(f) > 0)
+        with _showing(f"f({x}; y) = f({-x}; -y)"):
+            require(algebra.is_zero(f - substitute(opposite, {Y: -Y})))
+        with _showing(f"g_2({x}; y) < 0 for every y"):
+            so_far = algebra.factored(so_far + f)
+            score = algebra.factored(log_derivative(algebra.factored(f), 1))
+            curvature = algebra.factored(-derivative(score, Y))
+            require(proofs.sign(curvature) > 0)
+        name = f"{'Plus' if x > 0 else 'Minus'}_{abs(x)}".replace("/", "_over_") if x else "Zero"
+        outcomes.append(_Outcome(name, f, so_far, score, curvature))
+    with _showing("the total mass is 1"):
+        require(so_far is ONE)
+    return outcomes
+
+
+@contextlib.contextmanager
+def _showing(claim: str) -> Iterator[None]:
+    try:
+        yield
+    except (OutOfReachError, RecursionError):
+        raise OutOfReachError(f"The search could not show that {claim}.") from None
+
+
+def _constants(
+    proofs: SignProofs, link: Link, outcomes: list[_Outcome], M: sp.Expr, seconds: float
+) -> dict[str, str]:
+    found, end = constants(link, M, seconds), -term_of(M) - 1
+    curvatures = dict.fromkeys(outcome.curvature for outcome in outcomes)
+    least = min(proofs.value(v, place).lower() for v in curvatures for place in (end, NOUGHT))
+    bounds = {"C2": _rounded(found.C2.upper, 1), "C3": _rounded(found.C3.upper, 1)}
+    if least > 1e-300:
+        return bounds | {"C4": _rounded(found.C4.lower, -1)}
+    # Too small for a float. It is then far out in a tail, where the curvature falls.
+    order = int(least.log().mid().floor().unique_fmpz())
+    C4 = _rounded(float(least / proofs.value(exp(order))), -1)
+    with time_limit(seconds):
+        for curvature in curvatures:
+            require_sign(curvature - float_term(float(C4)) * exp(order), end, 1)
+    return bounds | {"C4": f"{C4} * exp ({order})"}
+
+
+def _rounded(value: float, way: int) -> str:
+    require(0 < value < math.inf)
+    rounding = decimal.ROUND_CEILING if way > 0 else decimal.ROUND_FLOOR
+    return f"{decimal.Context(_DIGITS, rounding).create_decimal(value * (1 + way * _SLACK)):g}"

@@ -1,0 +1,184 @@
+"""The search for steps which show Coq that a formula has one strict sign.
+
+A formula is factored. A factor whose terms have one sign needs no more. Any other is settled on
+y <= 0 and on its mirror image: far out by its limit or its largest term, and then by bisection.
+"""
+
+import contextlib
+import math
+from collections.abc import Callable
+
+from flint import arb
+
+from chainproof.expressions.balls import ball_sign, enclose, is_sharp, precision, sharpened
+from chainproof.expressions.calculus import derivative
+from chainproof.expressions.terms import (
+    NOUGHT,
+    OutOfReachError,
+    Signs,
+    Term,
+    add,
+    factors,
+    is_call,
+    multiply,
+    number,
+    rewritten,
+    sign_of,
+    substitute,
+    variable,
+)
+from chainproof.formal.identities import Identities, Polynomial
+from chainproof.links.properties.model import Y
+from chainproof.prover import search  # noqa: F401  (its strategies register themselves)
+from chainproof.prover.checker.claims import Holds
+from chainproof.prover.checker.domain import between, domain
+from chainproof.prover.search.goals import find
+from chainproof.prover.search.points import sign_at
+
+# A span is y <= edge, or every y if the edge is None.
+Edge = int | None
+_TAIL_EDGES = tuple(-(4**k) for k in range(8))
+_MOST_DERIVATIVES = 12
+_SHARE = variable("s")
+
+
+class SignProofs:
+    """Each method returns a sign, 1 or -1, or raises `OutOfReachError`."""
+
+    def __init__(self) -> None:
+        self.algebra = Identities(self.sign)
+        # The most bits that cancelled in any value, which Coq's intervals must make up for.
+        self.lost_bits = 0
+        self._found: dict[tuple[Term, Edge], int | None] = {}
+        self._derivatives = 0
+
+    def sign(self, term: Term, edge: Edge = None) -> int:
+        form = self.algebra.factored(term)
+        if (form, edge) not in self._found:
+            self._found[form, edge] = None
+            sign, powers = self.algebra.factors(term)
+            for polynomial, power in powers:
+                if len(powers) == power == sign == 1:
+                    sign = self._of_factor(polynomial, edge)
+                else:
+                    sign *= self.sign(polynomial.term, edge) ** abs(power)
+            self.algebra.record(f"Evident {_span(edge)}", term, form)
+            self._found[form, edge] = sign_of(sign)
+        if not (found := self._found[form, edge]):
+            raise OutOfReachError
+        return found
+
+    def value(self, term: Term, place: Term = NOUGHT) -> arb:
+        there = substitute(term, {Y: place})
+        found, bits = sharpened(lambda: enclose([there], {})[0], is_sharp, 1536)
+        if found is None or ball_sign(found) is None:
+            raise OutOfReachError
+        self.lost_bits = max(self.lost_bits, bits - min(found.rel_accuracy_bits(), bits))
+        return found
+
+    def _of_factor(self, polynomial: Polynomial, edge: Edge) -> int:
+        with contextlib.suppress(OutOfReachError):
+            if len(signs := set(self._of_terms(polynomial, edge).values())) == 1:
+                return signs.pop()
+        term = polynomial.term
+        if edge is None:
+            sign = self.sign(term, 0)
+            require(sign == self.sign(substitute(term, {Y: -Y}), 0))
+            self.algebra.record("BothHalves", term)
+            return sign
+        return self._in_tail(polynomial, edge) if edge else self._up_to_zero(term)
+
+    def _of_terms(self, polynomial: Polynomial, edge: Edge) -> dict[Term, int]:
+        """The sign of each term, by its monomial."""
+
+        def of_atom(atom: Term) -> int:
+            if atom.op == "power":
+                return of_atom(atom.args[0]) ** atom.value
+            if is_call(atom, "log"):
+                return self.sign(atom.args[0] - 1, edge)
+            require(atom is not Y or bool(edge))
+            return -1 if atom is Y else 1
+
+        return {
+            monomial: math.prod(map(of_atom, factors(monomial)), start=self._of_number(constant))
+            for monomial, constant in polynomial.coefficients.items()
+        }
+
+    def _of_number(self, term: Term, place: Term = NOUGHT) -> int:
+        return 1 if self.value(term, place) > 0 else -1
+
+    def _up_to_zero(self, term: Term) -> int:
+        sign = self._of_number(term)
+        for edge in _TAIL_EDGES:
+            require_sign(term, number(edge), sign)
+            with contextlib.suppress(OutOfReachError):
+                self.sign(term, edge)
+                self.algebra.record(f"UpToZero ({edge})", term)
+                return sign
+        raise OutOfReachError
+
+    def _in_tail(self, polynomial: Polynomial, edge: int) -> int:
+        term, there = polynomial.term, {Y: number(edge)}
+        spread = _with_dying_parts(term, lambda part: _SHARE * substitute(part, there))
+        if Y in spread.free:
+            return self._by_largest_term(polynomial, edge)
+        with precision(128):
+            if sign := ball_sign(enclose([spread], {_SHARE: arb(0).union(1)})[0]):
+                return sign
+        if not self.algebra.is_zero(_with_dying_parts(term, lambda _: NOUGHT)):
+            return self._by_largest_term(polynomial, edge)
+        sign = self._of_derivative(term, edge)
+        self.algebra.record(f"FromLimit ({edge})", term)
+        return sign
+
+    def _by_largest_term(self, polynomial: Polynomial, edge: int) -> int:
+        """Each term of the other sign is outweighed by a share of the largest, more and more."""
+        signs, place = self._of_terms(polynomial, edge), number(edge)
+        terms = {monomial: c * monomial for monomial, c in polynomial.coefficients.items()}
+        largest = max(terms, key=lambda monomial: abs(self.value(terms[monomial], place)).mid())
+        sign, parts = signs[largest], []
+        share = terms.pop(largest) / sum(other != sign for other in signs.values())
+        for monomial, term in terms.items():
+            if signs[monomial] != sign:
+                scale = multiply(*(part for part in factors(monomial) if is_call(part, "exp")))
+                ratio = share / scale + term / scale
+                require(self._of_number(ratio, place) == sign)
+                require(self._of_derivative(ratio, edge) == -sign)
+                self.algebra.record(f"FromEdge ({edge})", ratio)
+                term = multiply(ratio, scale)
+            parts.append(term)
+        self.algebra.record(f"Evident {_span(edge)}", polynomial.term, add(*parts))
+        return sign
+
+    def _of_derivative(self, term: Term, edge: int) -> int:
+        require(self._derivatives < _MOST_DERIVATIVES)
+        self._derivatives += 1
+        try:
+            return self.sign(self.algebra.factored(derivative(term, Y)), edge)
+        finally:
+            self._derivatives -= 1
+
+
+def require_sign(term: Term, start: Term, sign: int) -> None:
+    """Ask the prover for the sign on [start, 0], so that Coq's bisection is sure to end."""
+    find(Holds(domain(between(Y, start, NOUGHT, closed=True)), term, Signs({sign})))
+
+
+def _with_dying_parts(term: Term, change: Callable[[Term], Term]) -> Term:
+    """Replace each exponential of a rising line."""
+
+    def is_dying(node: Term) -> bool:
+        if not is_call(node, "exp") or (slope := derivative(node.args[0], Y)).free:
+            return False
+        return sign_at(slope, {}) == 1
+
+    return rewritten(term, lambda node: change(node) if is_dying(node) else node)
+
+
+def _span(edge: Edge) -> str:
+    return "Everywhere" if edge is None else f"(UpTo ({edge}))"
+
+
+def require(condition: bool) -> None:
+    if not condition:
+        raise OutOfReachError
