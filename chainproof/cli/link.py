@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from chainproof.cli.options import LINK_HELP, Json, Plot, show
-from chainproof.runtime.display import print_blocks
+from chainproof.runtime.display import Bundle, print_blocks
 from chainproof.runtime.files import require_writable, write_output
 
 RangeFormula = Annotated[
@@ -22,6 +22,10 @@ DensityFormula = Annotated[
 Latex = Annotated[
     Path | None, typer.Option("--latex", metavar="FILE", help="Save LaTeX to paste into a paper.")
 ]
+Coq = Annotated[
+    Path | None,
+    typer.Option("--coq", metavar="DIR", help="Write the theorem for this link, for Coq to check."),
+]
 
 
 def command(
@@ -34,13 +38,14 @@ def command(
     ] = 30,
     latex: Latex = None,
     plot: Plot = None,
+    coq: Coq = None,
     as_json: Json = False,
 ) -> None:
     """Prove or refute a link's assumptions, and derive its constants and its rate.
 
     Example: chainproof link davidson --p "log(n)^4/n" --M "log(log(n))/4"
     """
-    from chainproof import report, symbolic
+    from chainproof import formal, report, symbolic
 
     if latex:
         require_writable(latex)
@@ -48,12 +53,13 @@ def command(
         from chainproof.report.figures import require_figure_path, save_figure
 
         require_figure_path(plot)
+    export = formal.export_link(link, coq, M, seconds) if coq else None
     analysis = symbolic.analyze_link(link, M, p, seconds)
     if plot:
         save_figure(report.link_figure(analysis.link, float(analysis.M)), plot)
     if latex:
         write_output(latex, report.latex_analysis(analysis))
-    show(analysis, as_json)
+    show(Bundle(analysis, {"coq": export}) if export else analysis, as_json)
     if steps and not as_json:
         print()
         print_blocks(analysis.proofs())

@@ -6,7 +6,6 @@ import math
 import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from importlib import resources
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -29,6 +28,7 @@ from chainproof.expressions.terms import (
     substitute,
 )
 from chainproof.expressions.translation import term_of
+from chainproof.formal.checking import LIBRARY
 from chainproof.formal.signs import SignProofs, require, require_sign
 from chainproof.formal.syntax import comment_text, coq_text, wrapped
 from chainproof.links import Link, as_link
@@ -115,9 +115,8 @@ def export_link(
 
 def _library() -> dict[str, str]:
     """The library's files, and last the list of them with the link's own."""
-    source = resources.files(__package__) / "coq"
-    lines = (source / "_CoqProject").read_text().splitlines()
-    files = {name: (source / name).read_text("utf-8") for name in lines if name.endswith(".v")}
+    lines = (LIBRARY / "_CoqProject").read_text().splitlines()
+    files = {name: (LIBRARY / name).read_text("utf-8") for name in lines if name.endswith(".v")}
     return files | {"_CoqProject": "\n".join([*lines, *FILES, ""])}
 
 
@@ -136,16 +135,16 @@ def _context(link: Link, M: sp.Expr, seconds: float) -> dict[str, Any]:
         densities, reach = [_supported(f) for f in link.formulas], _supported(M)
     except UnsupportedError as error:
         raise refusal(f"only exp, log and arithmetic are covered, and it uses {error}.") from None
+    for name, fault in _NEEDS.items():
+        if (verdict := check(link, name, seconds / 6)).status is Status.REFUTED:
+            raise refusal(f"{fault}. {verdict.reason}")
     try:
         with time_limit(seconds):
             outcomes = _proved(proofs, link, densities)
-    except (OutOfReachError, RecursionError, TimeLimitError) as error:
-        for name, fault in _NEEDS.items():
-            if (verdict := check(link, name, seconds / 3)).status is Status.REFUTED:
-                raise refusal(f"{fault}. {verdict.reason}") from None
+    except (OutOfReachError, TimeLimitError) as error:
         raise refusal(f"no proof was found. {error}") from None
     try:
-        bounds = _constants(proofs, link, outcomes, M, seconds)
+        values = {"M": coq_text(reach)} | _constants(proofs, link, outcomes, M, seconds)
     except (OutOfReachError, TimeLimitError):
         raise refusal(f"its constants at M = {M} were not found in {seconds:g} s.") from None
     in_atoms = proofs.algebra.in_atoms
@@ -154,7 +153,8 @@ def _context(link: Link, M: sp.Expr, seconds: float) -> dict[str, Any]:
         "curvatures": list(dict.fromkeys(outcome.curvature for outcome in outcomes)),
         "label": comment_text(link.label),
         "outcomes": outcomes,
-        "constants": {"M": coq_text(reach)} | bounds,
+        "constants": values,
+        "numbers": {name: f"({text})" if " " in text else text for name, text in values.items()},
         "steps": list(proofs.algebra.steps()),
         "bits": proofs.lost_bits + _SPARE_BITS,
     }
@@ -205,11 +205,11 @@ def _constants(
 ) -> dict[str, str]:
     found, end = constants(link, M, seconds), -term_of(M) - 1
     curvatures = dict.fromkeys(outcome.curvature for outcome in outcomes)
-    least = min(proofs.value(v, place).lower() for v in curvatures for place in (end, NOUGHT))
+    least = min(proofs.value(v, place).mid() for v in curvatures for place in (end, NOUGHT))
     bounds = {"C2": _rounded(found.C2.upper, 1), "C3": _rounded(found.C3.upper, 1)}
-    if least > 1e-300:
+    if found.C4.lower > 1e-300:
         return bounds | {"C4": _rounded(found.C4.lower, -1)}
-    # Too small for a float. It is then far out in a tail, where the curvature falls.
+    # A float cannot hold it. Try the end of the range, as the curvature falls in the tails.
     order = int(least.log().mid().floor().unique_fmpz())
     C4 = _rounded(float(least / proofs.value(exp(order))), -1)
     with time_limit(seconds):

@@ -12,6 +12,7 @@ from flint import arb
 
 from chainproof.expressions.balls import ball_sign, enclose, is_sharp, precision, sharpened
 from chainproof.expressions.calculus import derivative
+from chainproof.expressions.primitives import exp
 from chainproof.expressions.terms import (
     NOUGHT,
     OutOfReachError,
@@ -33,7 +34,7 @@ from chainproof.prover import search  # noqa: F401  (its strategies register the
 from chainproof.prover.checker.claims import Holds
 from chainproof.prover.checker.domain import between, domain
 from chainproof.prover.search.goals import find
-from chainproof.prover.search.points import sign_at
+from chainproof.prover.search.points import sign_at, value_at
 
 # A span is y <= edge, or every y if the edge is None.
 Edge = int | None
@@ -54,6 +55,7 @@ class SignProofs:
 
     def sign(self, term: Term, edge: Edge = None) -> int:
         form = self.algebra.factored(term)
+        require(form is not NOUGHT)
         if (form, edge) not in self._found:
             self._found[form, edge] = None
             sign, powers = self.algebra.factors(term)
@@ -118,36 +120,51 @@ class SignProofs:
         raise OutOfReachError
 
     def _in_tail(self, polynomial: Polynomial, edge: int) -> int:
-        term, there = polynomial.term, {Y: number(edge)}
-        spread = _with_dying_parts(term, lambda part: _SHARE * substitute(part, there))
-        if Y in spread.free:
-            return self._by_largest_term(polynomial, edge)
+        with contextlib.suppress(OutOfReachError):
+            return self._by_limit(polynomial, edge)
+        return self._by_largest_term(polynomial, edge)
+
+    def _by_limit(self, polynomial: Polynomial, edge: int) -> int:
+        """Over its slowest exponential, it is near a limit that is not 0, or runs to 0."""
+        rates = {m: add(*map(_rate, factors(m))) for m in polynomial.coefficients}
+        least = min(rates.values(), key=lambda rate: (value_at(rate, {}) or arb(0)).mid())
+
+        def divided(monomial: Term) -> Term:
+            rest = multiply(*(part for part in factors(monomial) if _rate(part) is NOUGHT))
+            rate = self.algebra.factored(rates[monomial] - least)
+            return rest if rate is NOUGHT else rest * exp(rate * Y)
+
+        term = add(*(c * divided(m) for m, c in polynomial.coefficients.items()))
+        spread = _with_dying_parts(term, lambda part: _SHARE * substitute(part, {Y: number(edge)}))
+        require(Y not in spread.free)
         with precision(128):
-            if sign := ball_sign(enclose([spread], {_SHARE: arb(0).union(1)})[0]):
-                return sign
-        if not self.algebra.is_zero(_with_dying_parts(term, lambda _: NOUGHT)):
-            return self._by_largest_term(polynomial, edge)
-        sign = self._of_derivative(term, edge)
-        self.algebra.record(f"FromLimit ({edge})", term)
+            sign = ball_sign(enclose([spread], {_SHARE: arb(0).union(1)})[0])
+        if not sign:
+            require(self.algebra.is_zero(_with_dying_parts(term, lambda _: NOUGHT)))
+            sign = self._of_derivative(term, edge)
+            self.algebra.record(f"FromLimit ({edge})", term)
+        self.algebra.record(f"Evident {_span(edge)}", polynomial.term, term * exp(least * Y))
         return sign
 
     def _by_largest_term(self, polynomial: Polynomial, edge: int) -> int:
         """Each term of the other sign is outweighed by a share of the largest, more and more."""
         signs, place = self._of_terms(polynomial, edge), number(edge)
         terms = {monomial: c * monomial for monomial, c in polynomial.coefficients.items()}
-        largest = max(terms, key=lambda monomial: abs(self.value(terms[monomial], place)).mid())
-        sign, parts = signs[largest], []
-        share = terms.pop(largest) / sum(other != sign for other in signs.values())
-        for monomial, term in terms.items():
-            if signs[monomial] != sign:
-                scale = multiply(*(part for part in factors(monomial) if is_call(part, "exp")))
-                ratio = share / scale + term / scale
-                require(self._of_number(ratio, place) == sign)
-                require(self._of_derivative(ratio, edge) == -sign)
-                self.algebra.record(f"FromEdge ({edge})", ratio)
-                term = multiply(ratio, scale)
-            parts.append(term)
-        self.algebra.record(f"Evident {_span(edge)}", polynomial.term, add(*parts))
+        first = max(terms, key=lambda monomial: abs(self.value(terms[monomial], place)).mid())
+        # Terms with the same fast exponentials may cancel, so they count as one.
+        alike = [monomial for monomial in terms if _fast_parts(monomial) == _fast_parts(first)]
+        largest = add(*map(terms.pop, alike if len(alike) < len(terms) else [first]))
+        sign, parts = self.sign(largest, edge), []
+        rivals = [monomial for monomial in terms if signs[monomial] != sign]
+        for monomial in rivals:
+            scale = multiply(*(part for part in factors(monomial) if is_call(part, "exp")))
+            ratio = largest / len(rivals) / scale + terms.pop(monomial) / scale
+            require(self._of_number(ratio, place) == sign)
+            require(self._of_derivative(ratio, edge) == -sign)
+            self.algebra.record(f"FromEdge ({edge})", ratio)
+            parts.append(ratio * scale)
+        form = add(*(parts or [largest]), *terms.values())
+        self.algebra.record(f"Evident {_span(edge)}", polynomial.term, form)
         return sign
 
     def _of_derivative(self, term: Term, edge: int) -> int:
@@ -164,15 +181,21 @@ def require_sign(term: Term, start: Term, sign: int) -> None:
     find(Holds(domain(between(Y, start, NOUGHT, closed=True)), term, Signs({sign})))
 
 
+def _rate(node: Term) -> Term:
+    """The c of exp(c y + d), and 0 for anything else."""
+    slope = derivative(node.args[0], Y) if is_call(node, "exp") else NOUGHT
+    return NOUGHT if slope.free else slope
+
+
 def _with_dying_parts(term: Term, change: Callable[[Term], Term]) -> Term:
-    """Replace each exponential of a rising line."""
+    """Replace each exp(c y + d) with c > 0."""
+    return rewritten(term, lambda node: change(node) if sign_at(_rate(node), {}) == 1 else node)
 
-    def is_dying(node: Term) -> bool:
-        if not is_call(node, "exp") or (slope := derivative(node.args[0], Y)).free:
-            return False
-        return sign_at(slope, {}) == 1
 
-    return rewritten(term, lambda node: change(node) if is_dying(node) else node)
+def _fast_parts(monomial: Term) -> list[Term]:
+    """Factors such as exp(exp(-y)) and exp(y^3)."""
+    others = (part for part in factors(monomial) if is_call(part, "exp") and _rate(part) is NOUGHT)
+    return [part for part in others if Y in _with_dying_parts(part, lambda _: NOUGHT).free]
 
 
 def _span(edge: Edge) -> str:

@@ -320,11 +320,11 @@ Proof.
   - apply with_exponential_sound; trivial. intros y. eapply product_correct; eassumption.
 Qed.
 
-(* It stops at a step that fails. *)
+(* A step that fails adds nothing. *)
 Fixpoint learn_all (known : knowledge) (steps : list step) : knowledge :=
   match steps with
   | [] => known
-  | s :: rest => match learn known s with Some more => learn_all more rest | None => known end
+  | s :: rest => learn_all (match learn known s with Some more => more | None => known end) rest
   end.
 
 Lemma learn_all_sound steps : forall known, sound known -> sound (learn_all known steps).
