@@ -140,15 +140,19 @@ def _context(link: Link, M: sp.Expr, seconds: float) -> dict[str, Any]:
             raise refusal(f"{fault}. {verdict.reason}")
     try:
         with time_limit(seconds):
-            outcomes = _proved(proofs, link, densities)
+            _proved(proofs, link, densities)
+        proofs = proofs.afresh()
+        outcomes = _proved(proofs, link, densities)
     except (OutOfReachError, TimeLimitError) as error:
         raise refusal(f"no proof was found. {error}") from None
     try:
         values = {"M": coq_text(reach)} | _constants(proofs, link, outcomes, M, seconds)
     except (OutOfReachError, TimeLimitError):
-        raise refusal(f"its constants at M = {M} were not found in {seconds:g} s.") from None
+        raise refusal(f"no bounds on its constants at M = {M} were found.") from None
     in_atoms = proofs.algebra.in_atoms
-    outcomes = [o._replace(score=in_atoms(o.score), curvature=in_atoms(o.curvature)) for o in outcomes]
+    outcomes = [
+        o._replace(score=in_atoms(o.score), curvature=in_atoms(o.curvature)) for o in outcomes
+    ]
     return {
         "curvatures": list(dict.fromkeys(outcome.curvature for outcome in outcomes)),
         "label": comment_text(link.label),

@@ -6,7 +6,7 @@ y <= 0 and on its mirror image: far out by its limit or its largest term, and th
 
 import contextlib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from flint import arb
 
@@ -38,7 +38,8 @@ from chainproof.prover.search.points import sign_at, value_at
 
 # A span is y <= edge, or every y if the edge is None.
 Edge = int | None
-_TAIL_EDGES = tuple(-(4**k) for k in range(8))
+# Bisection is slow where terms cancel, so the nearest edge is tried first.
+_TAIL_EDGES = (-1, -2, -3, -4, -6, -8, -12, *(-(4**k) for k in range(2, 8)))
 _MOST_DERIVATIVES = 12
 _SHARE = variable("s")
 
@@ -46,12 +47,16 @@ _SHARE = variable("s")
 class SignProofs:
     """Each method returns a sign, 1 or -1, or raises `OutOfReachError`."""
 
-    def __init__(self) -> None:
+    def __init__(self, dead_ends: Iterable[tuple[Term, Edge]] = ()) -> None:
         self.algebra = Identities(self.sign)
         # The most bits that cancelled in any value, which Coq's intervals must make up for.
         self.lost_bits = 0
-        self._found: dict[tuple[Term, Edge], int | None] = {}
+        self._found: dict[tuple[Term, Edge], int | None] = dict.fromkeys(dead_ends)
         self._derivatives = 0
+
+    def afresh(self) -> "SignProofs":
+        """A search that skips what failed in this one, and so leaves Coq fewer steps to check."""
+        return SignProofs(goal for goal, sign in self._found.items() if sign is None)
 
     def sign(self, term: Term, edge: Edge = None) -> int:
         form = self.algebra.factored(term)

@@ -88,7 +88,8 @@ Definition same (a b : formula) : bool :=
   | _, _ => false
   end.
 
-Definition looked_up (s : span) (e : formula) : option bool := do r <- fraction_of e; known_sign s r.
+Definition looked_up (s : span) (e : formula) : option bool :=
+  do r <- fraction_of e; known_sign s r.
 
 (* What it means for the knowledge to be true at y, where the atoms have these values. *)
 Variables (y : R) (atoms : positive -> R).

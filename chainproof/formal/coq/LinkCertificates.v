@@ -122,7 +122,8 @@ Proof.
   split; [|split].
   - apply (is_derive_ext (value (Ln (density c x)))); [intros z; now rewrite f_value|].
     apply (derive_as _ _ (value (slope (density c x)) y * / value (density c x) y)).
-    + apply (is_derive_comp ln (value (density c x))); [now apply is_derive_ln | now apply slope_correct].
+    + apply (is_derive_comp ln (value (density c x)));
+        [now apply is_derive_ln | now apply slope_correct].
     + rewrite <- A. cbn [value]. field. lra.
   - eapply derive_as; [now apply slope_correct | now rewrite <- B].
   - now apply positive_value.
@@ -197,8 +198,8 @@ Proof.
   - exact (sign_on_correct _ _ _ _ _ P4 (inside_point _ (Number 0))).
   - intros x y [A%(g_falls x) B%(g_falls x)]%Rcomplements.Rabs_le_between.
     apply (for_each _ x), andb_prop in H2 as [above below].
-    pose proof (fun a => enclosure_correct (bits c) (score (claimed c x)) _ _ (inside_point (bits c) a))
-      as at_end.
+    pose proof (fun a =>
+      enclosure_correct (bits c) (score (claimed c x)) _ _ (inside_point (bits c) a)) as at_end.
     pose proof (is_below_correct _ _ _ _ _ above (at_end _) (inside_point _ _)) as U.
     pose proof (is_below_correct _ _ _ _ _ below (inside_point _ _) (at_end _)) as L.
     cbn [value] in U, L. rewrite <- g_value in U, L. apply Rabs_le. lra.

@@ -165,7 +165,8 @@ Definition intervals : arithmetic I.type := {|
 Lemma intervals_faithful y :
   inside range y -> faithful intervals (fun t h => contains (I.convert t) (h y)).
 Proof.
-  intros Hy. split; cbn [intervals of_interval of_y of_add of_mul of_opp of_inv of_pow of_exp of_ln];
+  intros Hy.
+  split; cbn [intervals of_interval of_y of_add of_mul of_opp of_inv of_pow of_exp of_ln];
     trivial; intros.
   - now apply I.add_correct.
   - now apply I.mul_correct.
@@ -211,7 +212,8 @@ Definition by_models fixed e : I.type :=
 Theorem by_intervals_correct fixed e y :
   is_fixed fixed -> inside range y -> inside (by_intervals fixed e) (value e y).
 Proof.
-  intros H Hy. destruct (evaluate_right precision _ _ (intervals_faithful y Hy) _ e H) as (h & A & B).
+  intros H Hy.
+  destruct (evaluate_right precision _ _ (intervals_faithful y Hy) _ e H) as (h & A & B).
   exact (inside_if_agrees _ _ _ A (B y)).
 Qed.
 

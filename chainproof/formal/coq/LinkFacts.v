@@ -107,7 +107,8 @@ Proof.
   rewrite Nat.even_succ, <- Nat.negb_even. destruct (Nat.even n); simpl in *; nra.
 Qed.
 
-Lemma directly_correct s e sign y : directly s e = Some sign -> within s y -> signed sign (value e y).
+Lemma directly_correct s e sign y :
+  directly s e = Some sign -> within s y -> signed sign (value e y).
 Proof.
   unfold directly. intros H Hy. succeeded.
   - eauto using sign_on_correct, inside_range.
@@ -270,7 +271,8 @@ Definition sign_of_step (s : step) : option (span * formula * bool) :=
   | _ => None
   end.
 
-Lemma smooth e r : fraction_of known e = Some r -> forall y, is_derive (value e) y (value (slope e) y).
+Lemma smooth e r :
+  fraction_of known e = Some r -> forall y, is_derive (value e) y (value (slope e) y).
 Proof. intros H y. eapply slope_correct, fraction_of_regular; eauto. Qed.
 
 Lemma found_sign s e sign :
@@ -288,8 +290,8 @@ Proof.
   - apply (sign_from_limit _ (value (slope e)) (IZR edge)); eauto using smooth.
     + now apply (found_sign (UpTo edge)).
     + change 0 with (value (Number 0) 0). erewrite <- (same_correct _ _ _ (truth 0)) by eassumption.
-      eapply limit_correct; [eassumption | intros; eapply fraction_of_regular | eapply same_regular];
-        eauto.
+      eapply limit_correct;
+        [eassumption | intros; eapply fraction_of_regular | eapply same_regular]; eauto.
   - destruct (Rle_lt_dec y (IZR edge)); [now apply (found_sign (UpTo edge))|].
     eapply keeps_sign_correct, inside_up_to_zero; [eassumption | simpl in *; lra].
   - destruct (Rle_lt_dec y 0); [now apply (found_sign (UpTo 0))|].
@@ -313,7 +315,8 @@ Definition learn (known : knowledge) (s : step) : option knowledge :=
 Lemma learn_sound known s more : sound known -> learn known s = Some more -> sound more.
 Proof.
   intros truth. destruct s; cbn [learn]; intros H; succeeded;
-    try (eapply with_sign_sound; [| eassumption | intros; eapply sign_of_step_correct]; eassumption).
+    try (eapply with_sign_sound; [| eassumption | intros; eapply sign_of_step_correct];
+         eassumption).
   - eapply exponential_sound; eassumption.
   - eapply logarithm_sound; eassumption.
   - eapply root_relation_sound; [eapply exponential_sound|]; eassumption.

@@ -70,9 +70,11 @@ Section Meaning.
 Variable atoms : positive -> R.
 
 Definition poly_value : polynomial -> R := Pphi Rplus Rmult IZR atoms.
-Definition relations_hold (relations : list relation) := MPcond 1 Rplus Rmult eq IZR relations atoms.
+Definition relations_hold (relations : list relation) :=
+  MPcond 1 Rplus Rmult eq IZR relations atoms.
 Definition represents (r : fraction) (v : R) : Prop :=
-  poly_value (expanded (bottom r)) <> 0 /\ poly_value (top r) = v * poly_value (expanded (bottom r)).
+  poly_value (expanded (bottom r)) <> 0
+  /\ poly_value (top r) = v * poly_value (expanded (bottom r)).
 
 Local Notation "<< p >>" := (poly_value p).
 Let R_setoid := Eqsth R.
@@ -100,7 +102,8 @@ Proof. cbn [expanded]. now rewrite value_mul, value_pow. Qed.
 Lemma value_nil : <<expanded []>> = 1.
 Proof. reflexivity. Qed.
 
-Lemma value_with_power p n b : <<expanded (with_power p n b)>> = <<p>> ^ N.to_nat n * <<expanded b>>.
+Lemma value_with_power p n b :
+  <<expanded (with_power p n b)>> = <<p>> ^ N.to_nat n * <<expanded b>>.
 Proof. destruct n; [simpl; ring | apply value_cons]. Qed.
 
 Lemma value_app a b : <<expanded (a ++ b)>> = <<expanded a>> * <<expanded b>>.
@@ -152,7 +155,8 @@ Proof.
   rewrite <- Ropp_mult_distr_l, <- B. apply (Popp_ok R_setoid R_ext R_ring R_rm).
 Qed.
 
-Lemma represents_mul r s u v : represents r u -> represents s v -> represents (frac_mul r s) (u * v).
+Lemma represents_mul r s u v :
+  represents r u -> represents s v -> represents (frac_mul r s) (u * v).
 Proof.
   intros [A B] [C D]. split; cbn [frac_mul top bottom]; rewrite value_app.
   - now apply Rmult_integral_contrapositive_currified.
@@ -178,7 +182,8 @@ Proof.
   - cbn [frac_pow top]. now rewrite value_pow, B, Rpow_mult_distr.
 Qed.
 
-Lemma represents_add r s u v : represents r u -> represents s v -> represents (frac_add r s) (u + v).
+Lemma represents_add r s u v :
+  represents r u -> represents s v -> represents (frac_add r s) (u + v).
 Proof.
   intros [A B] [C D]. unfold frac_add. generalize (cancel_correct (bottom r) (bottom s)).
   destruct cancel as [a b]. intros (c & E & F). split; cbn [top bottom]; rewrite value_app.

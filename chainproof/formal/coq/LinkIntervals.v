@@ -13,7 +13,8 @@ Definition signed (s : bool) (v : R) : Prop := if s then 0 < v else v < 0.
 Definition interval_sign (range : I.type) : option bool :=
   match I.sign_strict range with Xgt => Some true | Xlt => Some false | _ => None end.
 
-Lemma interval_sign_correct range s v : interval_sign range = Some s -> inside range v -> signed s v.
+Lemma interval_sign_correct range s v :
+  interval_sign range = Some s -> inside range v -> signed s v.
 Proof.
   unfold interval_sign. generalize (I.sign_strict_correct range).
   destruct (I.sign_strict range); intros H [= <-] Hv; apply (H _ Hv).
