@@ -24,7 +24,7 @@ def coq_text(term: Term) -> str:
         case "variable":
             return term.value.text
         case "add":
-            first, *rest = term.args
+            first, *rest = sorted(term.args, key=_is_negated)
             later = (f" - {_factor(-t)}" if _is_negated(t) else f" + {_factor(t)}" for t in rest)
             return coq_text(first) + "".join(later)
         case "number" | "multiply" | "power":

@@ -111,7 +111,8 @@ def test_coq_accepts_the_proofs_and_nothing_false(tmp_path):
     """One test, so that parallel workers do not each build the library."""
     link = from_cdf("logistic(y)", ["log(2)"], name=HOSTILE_NAME)
     built = export_link(link, tmp_path / "built").folder
-    (built / "Audit.v").write_text("Require Import YourTheorem. Print Assumptions your_theorem.")
+    audit = "Require Import Chainproof.YourTheorem. Print Assumptions your_theorem."
+    (built / "Audit.v").write_text(audit)
     for name in [*re.findall(r"\w+\.v", (built / "_CoqProject").read_text()), "Audit.v"]:
         done = coqc(built, name)
         assert (done.returncode, done.stderr) == (0, "")

@@ -13,7 +13,7 @@ from chainproof.formal import LIBRARY
 from chainproof.formal.syntax import comment_text, coq_text, wrapped
 
 Y = variable("y")
-HUGE = fmpz(10) ** 5000 + 7
+HUGE = fmpz(10) ** 300 + 7
 # Stand-ins, so that values are exact. No two agree, and none is symmetric in its arguments.
 FUNCTIONS = {
     "exp": lambda a: a * a + a + 3,
@@ -103,6 +103,7 @@ AWKWARD = [
 
 @given(terms)
 @example(add(*AWKWARD))
+@example(number(fmpq(-(HUGE**20), HUGE**19 + 1)))  # More digits than Python will print.
 def test_round_trip(term):
     assert read(wrapped(coq_text(term))) == value(term)
 
@@ -116,11 +117,11 @@ def test_round_trip_through_coq(tmp_path):
     lines += [f"Definition real_{i} (y : R) : R := ({text})%R." for i, text in texts]
     lines += ["Module Typed.", "Import Syntax."]
     lines += [f"Definition formula_{i} : formula := {text}." for i, text in texts]
-    lines += ["End Typed."]
+    lines += ["End Typed.", "Set Printing Depth 1000."]
     for i, _ in texts:
         lines += [
             f"Goal Typed.formula_{i} = ltac:(formula_for (real_{i} any_y)). reflexivity. Qed.",
-            f"Set Printing Depth 1000. Eval compute in Typed.formula_{i}.",
+            f"Eval compute in Typed.formula_{i}.",
         ]
     (tmp_path / "Trip.v").write_text("\n".join(lines))
     for name in ("LinkFormulas.v", "Trip.v"):
@@ -140,7 +141,7 @@ def test_round_trip_through_coq(tmp_path):
             "Exp": lambda: call("exp", formula(tokens)),
             "Ln": lambda: call("log", formula(tokens)),
         }
-        return operations[head]()
+        return operations[head.title()]()
 
     def by_definition(node):
         if node.op != "call" or node.value not in ("root", "real_power"):
@@ -149,7 +150,7 @@ def test_round_trip_through_coq(tmp_path):
         return call("exp", (1 / power if node.value == "root" else power) * call("log", base))
 
     printed = re.findall(r"=(.*?): formula", done.stdout, re.DOTALL)
-    back = [formula(iter(re.findall(r"-?\w+", text))) for text in printed]
+    back = [formula(iter(re.findall(r"-?\w+", text.replace("Syntax.", "")))) for text in printed]
     assert list(map(value, back)) == [value(rewritten(term, by_definition)) for term in AWKWARD]
 
 
