@@ -211,9 +211,9 @@ def _constants(
     curvatures = dict.fromkeys(outcome.curvature for outcome in outcomes)
     least = min(proofs.value(v, place).mid() for v in curvatures for place in (end, NOUGHT))
     bounds = {"C2": _rounded(found.C2.upper, 1), "C3": _rounded(found.C3.upper, 1)}
-    if found.C4.lower > 1e-300:
+    if least > 1e-300 and found.C4.lower > 0:
         return bounds | {"C4": _rounded(found.C4.lower, -1)}
-    # A float cannot hold it. Try the end of the range, as the curvature falls in the tails.
+    # No float bounds it. Try the end of the range, as the curvature falls in the tails.
     order = int(least.log().mid().floor().unique_fmpz())
     C4 = _rounded(float(least / proofs.value(exp(order))), -1)
     with time_limit(seconds):

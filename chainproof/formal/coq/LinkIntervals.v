@@ -57,14 +57,15 @@ Qed.
 Section Bisection.
 Variables (accept : I.type -> bool) (e : formula).
 
-(* The search stops at the first piece that it cannot settle, so a false claim fails quickly. *)
+(* A piece is split only if its midpoint is accepted, so a false claim fails quickly. *)
 Fixpoint on_pieces fixed (depth : nat) (range : I.type) : bool :=
   accept (by_intervals precision range fixed e) ||| accept (by_models precision range fixed e) |||
   match depth with
   | O => false
   | S depth =>
       let halves := I.bisect range in
-      on_pieces fixed depth (fst halves) &&& on_pieces fixed depth (snd halves)
+      accept (by_intervals precision (I.meet (fst halves) (snd halves)) fixed e)
+      &&& on_pieces fixed depth (fst halves) &&& on_pieces fixed depth (snd halves)
   end.
 
 (* Whether the range splits into pieces, with an enclosure of e on each that is accepted. *)
@@ -77,10 +78,10 @@ Proof.
   intros HP. unfold bisect. pose proof (fixed_parts_correct precision e).
   generalize 64%nat as depth. intros depth. revert range.
   induction depth; intros range; cbn [on_pieces];
-    (destruct (accept (by_intervals _ _ _ _)) eqn:A; [eauto using by_intervals_correct|]);
+    (destruct (accept (by_intervals _ range _ _)) eqn:A; [eauto using by_intervals_correct|]);
     (destruct (accept (by_models _ _ _ _)) eqn:B; [eauto using by_models_correct|]).
   - discriminate.
-  - intros [left right]%andb_prop Hy. destruct (I.bisect_correct _ _ Hy); eauto.
+  - intros [[_ left]%andb_prop right]%andb_prop Hy. destruct (I.bisect_correct _ _ Hy); eauto.
 Qed.
 
 End Bisection.
