@@ -65,9 +65,9 @@ def test_the_name_of_a_frames_columns_is_a_heading():
         read_comparisons(frame)
 
 
-@pytest.mark.parametrize("score", ["-1,3", "0,-99"])
+@pytest.mark.parametrize("score", ["-1,3", "0,-99", "99,99", "999,1"])
 def test_one_score_may_stand_for_none(score):
-    ways = totals(f"a,b,score_a,score_b\nP,Q,2,0\nP,Q,{score}\n", "Line 3 .* no score")
+    ways = totals(f"a,b,score_a,score_b\nP,Q,2,0\nP,Q,{score}\n", "Line 3 .* no result")
     assert ways == {"--placeholders drop": 1, "--placeholders keep": 2}
 
 
@@ -90,12 +90,13 @@ def season(column, played, fixture, points=0):
     ],
 )
 def test_nil_all_that_is_unlike_the_games_played_is_asked_about(text):
-    ways = totals(text, "may stand for no score")
+    ways = totals(text, "may be no result")
     assert ways["--placeholders drop"] == 8 < ways["--placeholders keep"]
 
 
 def test_nil_all_that_is_like_the_games_played_is_a_tie():
     assert read(season("attendance", "90{}", "P,Q,0,0,850")).graph.total == 9
+    assert read(season("neutral", "FALSE", "P,Q,0,0,TRUE")).graph.total == 9
     text = "home,away,hg,ag,result\n" + "P,Q,2,1,H\n" * 8 + "P,Q,0,0,D\n" * 3
     assert tally(read(text)) == {WON: 8, TIED: 3}
 
@@ -224,3 +225,51 @@ def test_a_races_winner_must_be_in_first_place():
     text = "race,driver,position,winner\n1,P,1,{0}\n1,Q,2,{0}\n"
     assert read(text.format("P")).n == 2
     assert [*offers(text.format("Q"), "Line 3 .* disagree")] == ["--ignore winner"]
+
+
+@pytest.mark.parametrize("column", ["match_id", "id"])
+def test_a_row_repeated_with_its_id_is_asked_about(column):
+    text = f"{column},winner,loser\n1,P,Q\n2,P,Q\n3,Q,R\n"
+    assert read(text).graph.total == 3
+    ways = totals(text + "2,P,Q\n", "Line 5 .* copy of an earlier row")
+    assert ways == {"--duplicates drop": 3, "--duplicates keep": 4}
+
+
+def test_equal_rows_with_no_id_of_their_own_are_separate_games():
+    assert read("game,winner,loser\ngo,P,Q\ngo,P,Q\ngo,Q,R\n").graph.total == 3
+    assert read("id,judge,winner,loser\n1,x,P,Q\n1,y,P,Q\n").graph.total == 2
+
+
+@pytest.mark.parametrize("title", ["Club golf (lowest wins)", "# Fewer strokes is better"])
+def test_a_title_may_say_that_the_lower_score_wins(title):
+    text = "a,b,score_a,score_b\nP,Q,68,71\n"
+    ways = {typed: tally(data) for typed, data in offers(f"{title}\n{text}", "is headed").items()}
+    assert ways == {"--lower-wins": {WON: 1}, "--higher-wins": {LOST: 1}}
+    assert tally(read(f"Lower Hutt Winter League\n{text}")) == {LOST: 1}
+
+
+@pytest.mark.parametrize(("home", "draw", "away"), ["HDA", "1X2", ("home", "draw", "away")])
+def test_home_draw_and_away_under_any_heading_must_agree(home, draw, away):
+    text = f"home,away,hg,ag,{{}}\nP,Q,2,0,{home}\nP,Q,1,1,{draw}\nP,Q,0,1,{away}\nP,Q,3,1,{{}}\n"
+    for harmless in (("Ausgang", home), ("HTR", away)):
+        assert tally(read(text.format(*harmless))) == {WON: 2, TIED: 1, LOST: 1}
+    assert "--ignore Ausgang" in offers(text.format("Ausgang", draw), "Line 5 .* disagrees")
+    ways = offers(text.format("Ausgang", away), "Line 5 .* disagrees")
+    assert tally(ways["--outcome Ausgang"]) == {WON: 1, TIED: 1, LOST: 2}
+
+
+def test_99_is_a_score_among_others_like_it():
+    assert read("home,away,hg,ag\nP,Q,99,87\nP,Q,101,99\n").graph.total == 2
+
+
+@pytest.mark.parametrize("sides", ["team,opponent", "player1,player2", "home,away"])
+@pytest.mark.parametrize("other", ["{}/03/2024", "3/{}/24", "{} Mar 2024"])
+def test_each_side_may_write_the_date_its_own_way(other, sides):
+    ways = totals(log(f"date,{sides}", "2024-03-{}", other), "mirrors another row")
+    assert ways == {"--mirrored merge": 12, "--mirrored keep": 24}
+    assert read(log(f"date,{sides}", "2024-09-{}", other)).graph.total == 24
+
+
+def test_a_race_may_be_spelt_in_two_ways():
+    ways = offers("race,driver,position\n1,P,1\n1,Q,2\n１,R,3\n１,S,4\n", "look alike")
+    assert orders(ways["--similar-names merge"]) == [(["P", "Q", "R"], {"S"}, 1)]

@@ -51,7 +51,7 @@ def test_a_bye_is_no_subject():
     ],
 )
 def test_a_score_that_stands_for_no_game_is_no_tie(text):
-    data = read(text)
+    data = offers(text, "Line 3 .* may be no result")["--placeholders drop"]
     assert (tally(data), left_out(data)) == ({WON: 1, TIED: 1}, {"no result": (3,)})
 
 
@@ -68,8 +68,8 @@ def test_level_scores_among_others_like_them_are_a_tie(text):
 
 
 def test_nil_all_is_asked_about_where_the_game_may_be_chess():
-    ways = tallies("player1,player2,result\nP,Q,1-0\nP,Q,0-0\n", "more than one way")
-    assert ways == {"--results 0-0=skip": {WON: 1}, "--results 0-0=tie": {WON: 1, TIED: 1}}
+    ways = tallies("player1,player2,result\nP,Q,1-0\nP,Q,0-0\n", "may be no result")
+    assert ways == {"--placeholders drop": {WON: 1}, "--placeholders keep": {WON: 1, TIED: 1}}
 
 
 @pytest.mark.parametrize(("name", "word"), [("method", "Draw"), ("how", "Split draw (28-28)")])
@@ -90,7 +90,7 @@ def test_a_comment_within_a_table_is_no_row(comment):
 
 
 def test_a_hash_may_start_a_cell():
-    ways = offers("winner,loser\nP,Q\n#P,Q\n", "Line 3 .* starts with '#P'")
+    ways = offers("winner,loser\nP,Q\n#P,Q\n", "Line 3 .* '#P' .* a comment")
     assert {typed: data.n for typed, data in ways.items()} == {
         "--comments drop": 2,
         "--comments keep": 3,
@@ -102,7 +102,7 @@ def test_a_hash_may_start_a_cell():
 @pytest.mark.parametrize("text", ["4 3\n1 2\n2 3\n3 4\n", "# path\n5 3\n0 1\n\n1 2\n# end\n2 3\n"])
 def test_a_first_line_that_may_give_the_sizes_is_asked_about(text):
     ways = offers(text, "nodes have 3 edges", reader=read_edges)
-    totals = {typed: graph.total for typed, graph in ways.items()}
+    totals = {typed.partition(" --a")[0]: graph.total for typed, graph in ways.items()}
     assert totals == {"--header yes": 3, "--header no": 4}
 
 

@@ -247,14 +247,18 @@ def test_each_offer_works_when_typed_even_after_further_questions(tmp_path):
         ("status", "final", "Not Started"),
         ("status", "FT", "NS"),
         ("info", "", "Postponed due to rain"),
-        ("finished", "True", "False"),
-        ("is_cancelled", "0", "1"),
     ],
 )
 def test_a_fixture_with_a_score_of_nil_is_no_draw(column, played, unplayed):
     rows = f"P,Q,1,0,{played}\nP,Q,0,0,{played}\nP,Q,0,0,{unplayed}\n"
     data = read(f"home,away,hg,ag,{column}\n{rows}")
     assert (tally(data), data.reading.left_out[0].lines) == ({WON: 1, TIED: 1}, (4,))
+
+
+@pytest.mark.parametrize(("column", "flags"), [("finished", "True False"), ("is_cancelled", "0 1")])
+def test_a_flag_may_mark_a_fixture(column, flags):
+    text = "home,away,hg,ag,{}\nP,Q,1,0,{}\nP,Q,0,0,{}\n".format(column, *flags.split())
+    assert tallies(text, "Line 3 .* may be no result")["--placeholders drop"] == {WON: 1}
 
 
 def test_a_word_about_something_else_leaves_a_game_in():
@@ -311,7 +315,7 @@ def test_a_negative_preference_may_point_at_the_first_side():
 )
 def test_a_negative_number_may_stand_for_no_answer(name, win, loss, blank, tmp_path):
     text = f"a,b,{name}\nP,Q,{win}\nP,Q,{blank}\nP,Q,{loss}\nP,Q,{win}\n"
-    ways = offers(text, "more than one way")
+    ways = offers(text, "Line 3 .* may be no result")
     (typed,) = (typed for typed, data in ways.items() if tally(data) == {WON: 2, LOST: 1})
     assert ways[typed].reading.left_out[0].lines == (3,)
     (path := tmp_path / "votes.csv").write_text(text)

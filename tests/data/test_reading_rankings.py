@@ -86,8 +86,8 @@ def test_position_0_is_no_place():
 
 def test_places_that_may_count_from_0_are_asked_about():
     ways = offers("race,horse,pos\n1,P,0\n1,Q,1\n1,R,2\n", "position 0")
-    assert orders(ways["--first-place 0"]) == [(["P", "Q"], {"R"}, 1)]
-    assert orders(ways["--first-place 1"]) == [(["Q"], {"R"}, 1)]
+    assert orders(ways["--placeholders keep"]) == [(["P", "Q"], {"R"}, 1)]
+    assert orders(ways["--placeholders drop"]) == [(["Q"], {"R"}, 1)]
 
 
 def test_a_horses_weight_is_no_count():

@@ -1,5 +1,6 @@
 """A reading of the results stands if no other fits, and every column of results agrees with it."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ import polars as pl
 from chainproof.data.reading import vocabulary as usual
 from chainproof.data.reading.options import Answers, Options, Question
 from chainproof.data.reading.results import Results
-from chainproof.data.reading.subjects import Sides, looks
+from chainproof.data.reading.subjects import Sides, named_side
 from chainproof.data.reading.table import Table, is_flat
 from chainproof.runtime.arrays import Floats
 
@@ -61,8 +62,13 @@ def agreed(sides: Sides, found: list[Readings]) -> tuple[list[Results], Floats]:
 
 
 def require_no_dissent(sides: Sides, chosen: list[Results], won: Floats) -> None:
-    """A column of any name looks like a result if it names winners, or says won, lost or drawn."""
+    """A title may say how to read scores, and a column of any name may look like a result."""
     table, options = sides.table, sides.table.options
+    title = next((text for text in table.titles if re.search(usual.LOWER_WINS, text)), "")
+    is_scored = all(each.kind in ("margins", "levels", "ties") for each in chosen)
+    if title and is_scored and not options.given("lower_wins", "higher_wins"):
+        ways = {f"the {end} score wins": {f"{end}_wins": True} for end in ("lower", "higher")}
+        raise Question(f"{table.source} is headed {title.strip()[:80]!r}.", ways)
     is_total = chosen[0].kind == "counts" and chosen[0].is_vague
     if is_total or options.given("outcome", "score_a", "wins"):
         return
@@ -70,35 +76,40 @@ def require_no_dissent(sides: Sides, chosen: list[Results], won: Floats) -> None
     hides_ties = sides.family == "victory" or table.first(won == 0) is None
     # A winner may be given by its id, where the sides have both names and ids.
     aliases = sides.partners(usual.SIDES)
+    pairs = [] if options.winner else [sides.columns, *aliases]
     for column in sorted({*table.spare}.difference(taken, *aliases)):
-        name, answers = table.headers[column], dict[str, Options]()
+        name, answer = table.headers[column], Options(outcome=table.headers[column])
         if usual.OTHER_ROLES.search(table.keys[column]) or not is_flat(table.load(column)):
             continue
-        pairs = [] if options.winner else [sides.columns, *aliases]
         if pair := next((pair for pair in pairs if sides.are_named_in(column, pair)), None):
-            cells = table.cells(column, *pair)
-            own, a, b = looks(cells.values).rank("dense").to_numpy()[cells.codes]
-            is_loser = (own == np.where(won > 0, b, a)) & (a != b)
-            is_other = is_loser | table.matches(column, usual.A_DRAW)
-            first, second = (table.headers[side] for side in pair)
-            ends = {"a": first, "b": second} if pair in aliases else {}
-            answers[f"the result is in {name!r}"] = ends | {"outcome": name}
-        elif not options.winner and _says_won_or_lost(table, column):
-            is_other = table.coded(column, usual.OWN_WORDS[0]) == -won
-            answers[f"the result is in {name!r}"] = {"outcome": name}
+            is_other = named_side(table.cells(column), table.cells(*pair)) * won < 0
+            is_other |= table.matches(column, usual.A_DRAW) & (abs(won) > 0)
+            ends = {"a": table.headers[pair[0]], "b": table.headers[pair[1]]}
+            answer = ends | answer if pair in aliases else answer
+        elif pairs and (words := _result_words(sides, column)):
+            said = table.coded(column, words)
+            # Only a column that cannot say tie may award level games.
+            is_other = abs(np.where(abs(said) <= 1, said, won) - won) > (won == 0) * (0 not in said)
         elif hides_ties and not table.load(column).dtype.is_numeric():
-            is_other = table.matches(column, usual.A_DRAW)
-            answers[f"{name!r} decides what is a tie"] = {"tie_count": (name,)}
+            is_other = table.matches(column, usual.A_DRAW) & (abs(won) > 0)
+            answer = {"tie_count": (name,)}
         else:
             continue
-        answers["it is about something else"] = {"ignore": (name,)}
-        table.refuse(is_other & (abs(won) > 0), column, ", which disagrees with who won.", answers)
+        answers = {f"{name!r} is right": answer, "it is about something else": {"ignore": (name,)}}
+        table.refuse(is_other, column, ", which disagrees with who won.", answers)
 
 
-def _says_won_or_lost(table: Table, column: int) -> bool:
-    head = table.load(column).head(1000).cast(pl.String).drop_nulls().unique()
-    words = {text.strip().casefold() for text in head} - usual.NO_RESULT - usual.TIE_WORDS
-    return {usual.OWN_WORDS[0].get(word) for word in words} == {1, -1}
+def _result_words(sides: Sides, column: int) -> dict[str, int]:
+    """The meanings of a column's words, if they are those of a result, as W/L and H/D/A are."""
+    head = sides.table.load(column).head(1000).cast(pl.String).drop_nulls().unique()
+    texts = {text.strip().casefold() for text in head} - usual.NO_RESULT
+    # Words for the sides have other uses, unless a tie is among them or one says home.
+    is_telling = texts & usual.TIE_WORDS or (sides.family == "venue" and texts & {"h", "home"})
+    marks = [words for words, fit in usual.SIDE_WORDS if is_telling and sides.family in fit]
+    for words, sign in [(usual.OWN_WORDS[0], 1), *((words, sides.sign) for words in marks)]:
+        if {words.get(text) for text in texts - usual.TIE_WORDS} == {1, -1}:
+            return dict.fromkeys(usual.TIE_WORDS, 0) | {text: sign * words[text] for text in words}
+    return {}
 
 
 def outcomes(sides: Sides, chosen: list[Results], won: Floats) -> Results:

@@ -1,4 +1,4 @@
-"""Delimited text as a table, and where a table starts in any grid of text.
+"""Delimited text as a table.
 
 Polars reads every cell as text, because its guesses at types would mangle names such as 000.
 What it refuses or may have misread goes to the standard library, which can name the line at fault.
@@ -36,12 +36,11 @@ Row = tuple[int, list[str]]
 
 def delimited_table(source: str, data: bytes, options: ReadOptions) -> Table:
     _require_short_lines(source, data)
-    edges = re.match(rb"(?:[#%].*\n)*((?:\d+[ \t]\d+\r?\n)+)", data[:4096])
-    if edges and b" " in edges[1] and b"\t" in edges[1]:
+    if re.match(rb"(?:[#%].*\n)*(?:\d+[ \t]\d+\r?\n){2}", data[:4096]) and b" " in data:
         # An edge list may mix spaces and tabs.
         data = data.replace(b"\t", b" ")
     separator, rows = _head(data)
-    first, cells = first_row(rows, source)
+    first, cells = _first_row(rows, source)
     schema = dict.fromkeys(map(str, range(width := len(cells))), pl.String)
     # Short and blank lines are padded to the full width.
     cells_a_byte = width * data.count(b"\n", 0, 2**20) / min(len(data), 2**20)
@@ -57,51 +56,35 @@ def delimited_table(source: str, data: bytes, options: ReadOptions) -> Table:
     lines = b'"' in data and data.count(b"\n", 0, -1) + 2 - first
     if grid is None or (lines > grid.height and not _quotes_pair_up(data, separator)):
         grid = pl.DataFrame([*_rows(source, data, separator, first, width)], schema, orient="row")
-    if lines > grid.height and not options.multiline:
-        _require_no_swallowed_rows(grid, separator, first, source)
-    table = grid_table(source, grid, first, options)
+    table = _grid_table(source, grid, first, options)
     table.separator, table.titles = separator, [*itertools.islice(_lines(data), first - 1)]
+    if lines > grid.height and not options.multiline and table.height:
+        _require_no_swallowed_rows(table, grid)
     if any(line < first and not text[0].startswith(("#", "%")) for line, text in rows):
         table.notes.append(f"The table starts on line {first}; the lines above it were skipped.")
-    if separator == "|":
-        table.leave_out(table.matches(0, r"^\s*:?-{3,}:?\s*$"), "a rule")
-    if options.comments != "keep":
-        _leave_out_comments(table, data, options)
-    if re.fullmatch("[0-9]{1,18} [0-9]{1,18}", " ".join(cells)) and len(table.headers) == 2:
-        _settle_sizes(table, int(cells[0]), int(cells[1]), options)
+    _leave_out_comments(table, data)
+    sizes = re.fullmatch("([0-9]{1,18}) ([0-9]{1,18})", " ".join(cells))
+    if sizes and width == 2 and not options.given("header", "layout"):
+        n, m, edges = int(sizes[1]), int(sizes[2]), np.flatnonzero(table.live)[1:]
+        if n != m == len(edges) and len(np.unique(table.cells(0, 1).codes[:, edges])) <= n:
+            cause = f"{table.at(0)} may be an edge, or say that {n:,} nodes have {m:,} edges."
+            raise Question(cause, either("header", yes="it gives the sizes", no="it is an edge"))
     return table
 
 
-def _leave_out_comments(table: Table, data: bytes, options: ReadOptions) -> None:
+def _leave_out_comments(table: Table, data: bytes) -> None:
     """A # may also start a name or an id, as in #1 or #ff0000. In quotes it always does."""
     starts, marks = table.load(0), _COMMENTS[table.separator]
-    if not len(rows := (starts.str.starts_with("#") | starts.str.starts_with("%")).arg_true()):
-        return
-    lines = data.splitlines()
-    rows = rows.filter([lines[at - 1][:1] != b'"' for at in table.find_lines()[rows]])
-    table.titles += [lines[at - 1].decode() for at in table.find_lines()[rows[:HEAD_ROWS]]]
-    is_marked, cells = table.mask(rows), table.cells(0)
-    table.leave_out(is_marked & cells.where(lambda text: f"{text} ".startswith(marks)), "a comment")
-    is_marked &= cells.where(lambda text: text.startswith("#")) & table.live
-    if options.comments == "drop":
-        table.leave_out(is_marked, "a comment")
-    elif table.first(~is_marked) is not None and (row := table.first(is_marked)) is not None:
-        answers = either("comments", drop="such lines are comments", keep="they are rows")
-        raise Question(f"{table.at(row)} starts with {table.text(0, row)!r}.", answers)
-
-
-def _settle_sizes(table: Table, n: int, m: int, options: ReadOptions) -> None:
-    """An edge list may start with its numbers of nodes and edges. If equal, they are no edge."""
-    edges = np.flatnonzero(table.live)[not table.has_header :]
-    if m != len(edges) or n == m or options.header == "no" or options.layout:
-        return
-    if len(np.unique(table.cells(0, 1).codes[:, edges])) > n:
-        return
-    if not table.has_header:
-        cause = f"{table.at(0)} may be an edge, or say that {n:,} nodes have {m:,} edges."
-        raise Question(cause, either("header", yes="it gives the sizes", no="it is an edge"))
-    table.headers, table.keys, table.has_header = ["0", "1"], {0: "0", 1: "1"}, False
-    table.notes.append("The first line gives the sizes, so the columns are numbered from 0.")
+    if table.separator == "|":
+        table.leave_out(table.matches(0, r"^\s*:?-{3,}:?\s*$"), "a rule")
+    rows = (starts.str.starts_with("#") | starts.str.starts_with("%")).arg_true().to_numpy()
+    if len(rows) and table.options.comments != "keep":
+        lines = data.splitlines()
+        texts = np.array([lines[at - 1].decode() for at in table.find_lines()[rows]], object)
+        table.titles += [*texts[:HEAD_ROWS]]
+        table.leave_out(table.mask(rows[[f"{t} ".startswith(marks) for t in texts]]), "a comment")
+        is_marked = table.mask(rows[[text.startswith("#") for text in texts]])
+        table.doubt("comments", is_marked & (table.live > is_marked).any(), 0, "a comment")
 
 
 def _require_short_lines(source: str, data: bytes) -> None:
@@ -159,31 +142,26 @@ def _rows(source: str, data: bytes, separator: str, first: int, width: int) -> I
         raise InputError(f'Line {line} of {source} {cause}. Write a mark in it as "".') from None
 
 
-def _require_no_swallowed_rows(grid: pl.DataFrame, separator: str, first: int, name: str) -> None:
+def _require_no_swallowed_rows(table: Table, grid: pl.DataFrame) -> None:
     """Two ditto marks make a sound quotation, but the lines within it are like the other rows."""
-    breaks, shaped = _line_breaks(grid), []
-    long, known = np.flatnonzero(breaks)[:10_000], [{*c[:10_000].unique()} - {""} for c in grid]
-    for at, row in zip(long.tolist(), grid[long].fill_null("").iter_rows(), strict=True):
-        lines = filter(str.strip, separator.join(row).split("\n", 4)[:4])
-        shaped += (fits := [line.count(separator) + 1 == grid.width for line in lines])
+    long, mark, shaped = np.flatnonzero(_line_breaks(grid))[:10_000], table.separator, []
+    known = [{*column[:10_000].unique()} - {""} for column in grid]
+    for at, row in zip(long - table.has_header, grid[long].fill_null("").iter_rows(), strict=True):
+        lines = filter(str.strip, mark.join(row).split("\n", 4)[:4])
+        shaped += (fits := [line.count(mark) + 1 == grid.width for line in lines])
         # Rows may be short or hold separators, so their cells are sought from both ends.
-        within = next(cell for cell in row if "\n" in cell).split("\n", 4)[:4]
-        cells = [line.split(separator) for line in within]
-        ends = [(own, known) for own in cells[1:]] + [(c[::-1], known[::-1]) for c in cells[:-1]]
-        is_sure = any(_is_familiar(*end, fits[:2] == [True, True]) for end in ends if end[0][1:])
-        if is_sure or (at == long[-1] and sum(shaped) > 0.6 * len(shaped)):
-            line = first + (at + breaks[:at].sum() if is_sure else long[0])
-            cause = "opens a quotation that runs on over lines which look like rows"
-            raise InputError(f"Line {line} of {name} {cause}. If they are not, add --multiline")
+        within = [line.split(mark) for line in next(c for c in row if "\n" in c).split("\n", 4)[:4]]
+        ends = [zip(cells, known, strict=False) for cells in within[1:]]
+        ends += [zip(cells[::-1], known[::-1], strict=False) for cells in within[:-1]]
+        seen = ([cell for cell, own in end if cell in own] for end in ends)
+        is_sure = any(sum(all(fits[:2]) or not _is_number(c) for c in each) > 1 for each in seen)
+        if is_sure or (at + table.has_header == long[-1] and np.mean(shaped or 0) > 0.6):
+            where = table.at(max(at if is_sure else long[0] - table.has_header, 0))
+            cause = f"{where} opens a quotation that runs on over lines which look like rows."
+            raise InputError(f"{cause} If they are not, add --multiline")
 
 
-def _is_familiar(cells: list[str], known: list[set], fits: bool) -> bool:
-    """Whether other rows have two of these cells in the same columns. Numbers must also fit."""
-    pairs = zip(cells, known, strict=False)
-    return sum(cell in own and (fits or not _is_number(cell)) for cell, own in pairs) > 1
-
-
-def first_row(rows: list[Row], source: str) -> Row:
+def _first_row(rows: list[Row], source: str) -> Row:
     """The first row that spans the table, unless a better one follows with the usual names."""
     if not rows:
         raise InputError(f"There are no comparisons in {source}: it is empty.")
@@ -194,12 +172,12 @@ def first_row(rows: list[Row], source: str) -> Row:
         raise InputError(f"{source} has {width:,} columns, and the limit is {MAX_COLUMNS:,}.")
     for at, (line, cells) in enumerate(rows):
         stands_out = at <= first or filled[at] > filled[first] or line > rows[at - 1][0] + 1
-        if stands_out and is_usual_header(cells[:1000]):
+        if stands_out and is_usual_header(cells):
             return line, cells
     return rows[first]
 
 
-def grid_table(source: str, grid: pl.DataFrame, first: int, options: ReadOptions) -> Table:
+def _grid_table(source: str, grid: pl.DataFrame, first: int, options: ReadOptions) -> Table:
     """`grid` starts at the table's first row, which is on line `first`."""
     unnamed = [series for series in grid if not ((series[0] or "").strip() or options.layout)]
     grid = grid.drop(series.name for series in unnamed if (tidy(series) == "").all())
@@ -209,7 +187,8 @@ def grid_table(source: str, grid: pl.DataFrame, first: int, options: ReadOptions
     table = Table(source, headers, body.height, body.to_series, "line")
     table.live &= ~table.holding([""] * len(headers))
     starts = functools.cache(lambda: first + np.cumsum(np.append(0, _line_breaks(grid) + 1)))
-    table.has_header, table.find_lines = has_header, lambda: starts()[has_header:-1]
+    table.options, table.has_header = options, has_header
+    table.find_lines = lambda: starts()[has_header:-1]
     table.notes += ["There is no header, so the columns are numbered from 0."] * (not has_header)
     return table
 
@@ -221,7 +200,7 @@ def _line_breaks(grid: pl.DataFrame) -> np.ndarray:
 
 def _header(source: str, top: list[str], grid: pl.DataFrame, options: ReadOptions) -> str:
     """A header is unlike what stands below it, and a comparison's subjects come up again."""
-    if is_usual_header(top[:1000]) or len(top) < 2 or place(key(top[0])):
+    if is_usual_header(top) or len(top) < 2 or place(key(top[0])):
         return "yes"
     below = [tidy(series).to_list() for series in grid[1:HEAD_ROWS, :HEAD_ROWS]]
     if options.layout == "matrix" and all(map(_is_number, top[1:])):

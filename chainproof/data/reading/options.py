@@ -17,6 +17,7 @@ _MOST_TRIALS, _MOST_FOLLOW_UPS = 80, 6
 _TOGETHER = ("a b", "winner loser", "score_a score_b", "wins losses")
 _RIVALS = ["a winner layout ranking", "winner outcome wins", "home at_home", "home neutral"]
 _RIVALS += [f"{name} score_a wins layout ranking" for name in ("outcome", "results")]
+_RIVALS += ["lower_wins higher_wins"]
 
 
 def _option(explanation: str, value: str = "COLUMN", default: tuple | None = None) -> Any:
@@ -36,6 +37,7 @@ class ReadOptions:
     score_a: str | None = _option("a's score.")
     score_b: str | None = _option("b's score.")
     lower_wins: bool | None = _option("The lower score wins, as in golf.", "")
+    higher_wins: bool | None = _option("The higher score wins, whatever a title says.", "")
     wins: str | None = _option("How often a beat b.")
     losses: str | None = _option("How often b beat a.")
     tie_count: Sequence[str] = _option("How often, or whether, they tied. Repeatable.", default=())
@@ -51,11 +53,13 @@ class ReadOptions:
     ranking: Sequence[str] = _option("Which ranking a row belongs to. Repeatable.", default=())
     item: str | None = _option("The item ranked.")
     position: str | None = _option("Its position, lowest first.")
-    first_place: str | None = _option("From 1, a position of 0 is no place at all.", "0|1")
     mirrored: str | None = _option("Whether a game's mirror image is the same game.", "merge|keep")
     similar_names: str | None = _option("Whether Ann and ann are one subject.", "merge|keep")
     byes: str | None = _option("Keep them if a subject is really called Bye.", "drop|keep")
-    placeholders: str | None = _option("Drop them if -1 or 0-0 means no score.", "drop|keep")
+    placeholders: str | None = _option(
+        "Drop them if 0, -1, 99 or 0-0 means no result.", "drop|keep"
+    )
+    duplicates: str | None = _option("Of rows that repeat another, id and all.", "drop|keep")
     names: str | None = _option("A table of ids and then names, to show names.", "FILE")
     ignore: Sequence[str] = _option("Read as if this column were absent. Repeatable.", default=())
     decimal: str | None = _option("The decimal mark, where 1,234 is ambiguous.", "point|comma")

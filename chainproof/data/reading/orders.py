@@ -1,18 +1,17 @@
 """Tables of rankings. Every layout is first unrolled to one entry for each item ranked."""
 
-import functools
-
 import numpy as np
 import polars as pl
 
 from chainproof.data.labels import without_unused
 from chainproof.data.rankings import Rankings
 from chainproof.data.reading import vocabulary as usual
-from chainproof.data.reading.games import read_counts
 from chainproof.data.reading.options import Answers, Question, either
+from chainproof.data.reading.pairs import read_counts
 from chainproof.data.reading.subjects import byes, one_spelling, subjects_named
-from chainproof.data.reading.table import BLANKS, Cells, Table, tidy
+from chainproof.data.reading.table import BLANKS, Cells, Table, row_hashes, tidy
 from chainproof.errors import InputError
+from chainproof.runtime.arrays import Mask
 
 _NO_ITEM = ("NA", "NaN", "N/A", "n/a", "#N/A", "NULL", "-", "DNF", "DNS")
 _FOR_PAIRS = str.split("home at_home neutral covariate cluster results tie_count lower_wins")
@@ -60,12 +59,12 @@ def _require_first_wins(table: Table, columns: list[int]) -> None:
 
 
 def _by_row(table: Table, ids: list[int], item: int, places: list[int]) -> Rankings:
-    ways = {table.headers[column]: f"{table.headers[column]!r} is the result" for column in places}
+    ways = {name: f"{name!r} is the result" for name in (table.headers[c] for c in places)}
     for other in places[1:]:
         gaps = table.coded(places[0], {}) - table.coded(other, {})
         table.refuse(abs(gaps) > 0, places, ". They disagree.", either("position", **ways))
     table.roles |= dict.fromkeys(ids, "ranking") | {item: "item", places[0]: "position"}
-    positions = table.counts(places[0], _POSITIONS)
+    positions = table.numbers(places[0], _POSITIONS)
     table.leave_out(np.isnan(positions), "no position")
     for column in (*ids, item):
         is_blank = table.cells(column).where(("", "NaN", "n/a", "N/A", "#N/A").__contains__)
@@ -74,36 +73,31 @@ def _by_row(table: Table, ids: list[int], item: int, places: list[int]) -> Ranki
         is_named = np.equal(*table.cells(item, column).codes)
         answers: Answers = {"the positions are right": {"ignore": (table.headers[column],)}}
         table.refuse(is_named & (positions > 1), [column, *places], ". They disagree.", answers)
-    rankings, rows = _told_apart(table, ids, positions), np.flatnonzero(table.live)
-    entries = pl.DataFrame({"row": rows, "ranking": rankings[rows], "position": positions[rows]})
-    entries = _placed(table, entries.with_columns(item=table.cells(item).codes[rows]))
-    return _rankings(table, "one row for each item", table.cells(item).values, entries)
+    rows, items = np.flatnonzero(table.live), table.cells(item)
+    rankings = _told_apart(table, ids, positions == 1)[rows]
+    entries = pl.DataFrame(
+        [rows, rankings, positions[rows], items.codes[rows]], _ENTRY, orient="col"
+    )
+    return _rankings(table, "one row for each item", items.values, _placed(table, entries))
 
 
-def _told_apart(table: Table, ids: list[int], positions: np.ndarray) -> np.ndarray:
+def _told_apart(table: Table, ids: list[int], is_first: Mask) -> pl.Series:
     """Each row's ranking. A season or a date splits rankings if each part has its own winner."""
-
-    def split(codes: np.ndarray, column: int) -> np.ndarray:
-        pairs = codes.astype(np.int64) * table.height + table.cells(column).codes
-        return np.unique(pairs, return_inverse=True)[1]
-
-    def number(codes: np.ndarray, rows: np.ndarray = table.live) -> int:
-        return int(np.count_nonzero(np.bincount(codes[rows])))
-
-    rankings = functools.reduce(split, ids[1:], table.cells(ids[0]).codes)
+    marks = [one_spelling(table, table.cells(c), table.live, are_subjects=False).codes for c in ids]
     for column in table.find(usual.SEASONS + usual.DATES + usual.RANKING_IDS):
-        if number(parts := split(rankings, column)) == number(rankings):
+        parts, name = row_hashes([*marks, table.cells(column).codes]), table.headers[column]
+        if (n := parts.filter(table.live).n_unique()) == row_hashes(marks).filter(
+            table.live
+        ).n_unique():
             continue
-        if number(parts, table.live & (positions == 1)) == number(parts):
-            rankings = parts
-            table.use("ranking", column)
+        if n == parts.filter(table.live & is_first).n_unique():
+            marks.append(table.cells(table.use("ranking", column)).codes)
         elif table.keys[column] in usual.SEASONS:
-            first, name = table.headers[ids[0]], table.headers[column]
-            both = (name,) if table.options.ranking else (first, name)
-            answers: Answers = {"those are separate rankings": {"ranking": both}}
-            answers["they are one"] = {"ignore": (name,)}
+            first = table.headers[ids[0]]
+            both = {"ranking": (name,) if table.options.ranking else (first, name)}
+            answers = {"those are separate rankings": both, "they are one": {"ignore": (name,)}}
             raise Question(f"Rows with the same {first!r} differ in {name!r}.", answers)
-    return rankings
+    return pl.DataFrame(marks).to_struct().rank("dense") if marks[1:] else pl.Series(marks[0])
 
 
 def _by_place(table: Table, columns: list[int]) -> Rankings:
@@ -117,7 +111,7 @@ def _by_place(table: Table, columns: list[int]) -> Rankings:
 
 def _by_item(table: Table, columns: list[int]) -> Rankings:
     names = [table.headers[table.use("items", table.named(table.headers[c]))] for c in columns]
-    ranks = np.column_stack([table.counts(column, _POSITIONS) for column in columns])
+    ranks = np.column_stack([table.numbers(column, _POSITIONS) for column in columns])
     rows, items = np.nonzero((ranks >= 0) & table.live[:, None])
     entries = pl.DataFrame([rows, rows, ranks[rows, items], items], _ENTRY, orient="col")
     return _rankings(table, "one column for each item", names, _placed(table, entries))
@@ -125,14 +119,14 @@ def _by_item(table: Table, columns: list[int]) -> Rankings:
 
 def _placed(table: Table, entries: pl.DataFrame) -> pl.DataFrame:
     """A position of 0 is no place, unless places count from 0."""
-    if (first := table.options.first_place) == "0" or (entries["position"] > 0).all():
+    if (way := table.options.placeholders) == "keep" or (entries["position"] > 0).all():
         return entries
     zeros = entries.group_by("ranking").agg(n=(_POSITION == 0).sum(), last=_POSITION.last() == 0)
-    if not first and (zeros["n"] == 1).all() and not zeros["last"].all():
-        answers = either("first_place", **{"0": "it came first", "1": "it has no place"})
+    if not way and (zeros["n"] == 1).all() and not zeros["last"].all():
+        answers = either("placeholders", keep="it came first", drop="it has no place")
         raise Question("Every ranking has one item at position 0.", answers)
     table.notes.append("Position 1 is the best, and 0 marks an item that was not ranked.")
-    return _kept(table, entries.filter(_POSITION > 0), "no position")
+    return entries.filter(_POSITION > 0)
 
 
 def _by_signs(table: Table, column: int) -> Rankings:
@@ -145,12 +139,6 @@ def _by_signs(table: Table, column: int) -> Rankings:
     is_blank = table.mask(entries["row"].filter(items.where("".__eq__)))
     table.refuse(is_blank, column, ": a name cannot be blank.")
     return _rankings(table, "best first", items.values, entries.with_columns(item=items.codes))
-
-
-def _kept(table: Table, entries: pl.DataFrame, reason: str) -> pl.DataFrame:
-    """List the rows that have none of these entries as left out."""
-    table.leave_out(~table.mask(entries["row"]), reason)
-    return entries
 
 
 def _rankings(table: Table, layout: str, names: list[str], entries: pl.DataFrame) -> Rankings:
@@ -169,7 +157,8 @@ def _rankings(table: Table, layout: str, names: list[str], entries: pl.DataFrame
     for again in entries.filter(~pairs.is_first_distinct())[:1].to_dicts():
         where, name = table.at(again["row"]), names[again["item"]][:80]
         raise InputError(f"{where} lists {name!r} a second time in one ranking.")
-    entries = _kept(table, _without_ties(table, names, entries), "no two items in order")
+    entries = _without_ties(table, names, entries)
+    table.leave_out(~table.mask(entries["row"]), "no place, or no two items in order")
 
     starts = np.flatnonzero(np.diff(entries["ranking"].cast(pl.Int64), prepend=-1, append=-1))
     codes, rows = entries["item"].to_numpy(writable=True), entries["row"].to_numpy()

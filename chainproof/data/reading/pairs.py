@@ -3,26 +3,34 @@
 import contextlib
 import re
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
 
+from chainproof import links
 from chainproof.data.comparisons import Comparisons
 from chainproof.data.reading import vocabulary as usual
 from chainproof.data.reading.agreement import Readings, agreed, outcomes, require_no_dissent
-from chainproof.data.reading.games import MEETINGS, MIRROR_ANSWERS, read_counts, read_home
 from chainproof.data.reading.options import Question, either
-from chainproof.data.reading.results import ResultColumn, Results, is_chess
-from chainproof.data.reading.subjects import Sides
+from chainproof.data.reading.results import ResultColumn, Results, are_codes
+from chainproof.data.reading.subjects import Sides, subjects_named
 from chainproof.data.reading.table import BLANKS, Table, is_flat, row_hashes, tidy
+from chainproof.data.values import not_allowed
 from chainproof.errors import InputError
-from chainproof.runtime.arrays import Mask
+from chainproof.runtime.arrays import Floats, Mask
 
+# The layout of games whose outcomes mean nothing.
+MEETINGS = "who met whom"
+MIRROR_ANSWERS = either("mirrored", merge="both are the same games", keep="they are separate games")
+_TIES = {"drop": "ties are left out", "half": "a tie is half a win and half a loss"}
 _ROLES = {"score_a": "a's score", "score_b": "b's score", "wins": "a's wins", "losses": "b's wins"}
 _LAYOUTS = {"": "a winner and a loser", "score_a": "two scores", "wins": "counts of results"}
 _FLAGS = usual.TRUTH | dict.fromkeys(usual.NO_VALUE, 0) | dict.fromkeys(("x", "tie", "draw"), 1)
 _NO_RECORD = "they count each row's games and are no running record"
 _OF_A_GAME = "(?i)((match|game|fixture|event|status)[ _])?"
+_NOT_YET = rf"^{_OF_A_GAME}({'|'.join(usual.UNPLAYED | usual.TO_COME)})\b"
+_MONTHS = str.split("jan feb mar apr may jun jul aug sep oct nov dec")
 _DAY = r"^(\d{4}\D\d\d\D\d\d)"
 _NOTHING = [*usual.NO_VALUE, "0", "tba", "tbc"]
 # Fewer rows than this may all mirror each other by chance.
@@ -70,7 +78,8 @@ def read_pairs(sides: Sides, needs_results: bool) -> tuple[Comparisons, np.ndarr
     is_counted = tally is None or table.options.count or tally[table.live].sum(axis=1).max() < 1.02
     count = read_counts(table, [sides.a, sides.b, values]) if is_counted else None
     totals = [count] if tally is None else [count, tally.sum(axis=1), tally[:, 1]]
-    _leave_out_mirrors(sides, [read_home(table), *(each.values for each in chosen)], totals)
+    _leave_out_duplicates(sides)
+    _leave_out_mirrors(sides, [_read_home(table), *(each.values for each in chosen)], totals)
     if results.kind == "shares":
         table.notes.append("A fraction is a's share of one win, and b has the rest.")
         tally = np.nan_to_num(np.column_stack([1 + values, 0 * values, 1 - values]) / 2)
@@ -80,6 +89,88 @@ def read_pairs(sides: Sides, needs_results: bool) -> tuple[Comparisons, np.ndarr
     rows, kinds = np.nonzero(tally)
     count = tally[rows, kinds] * (1 if count is None else count[rows])
     return replace(games.take(rows), outcome=1 - kinds.astype(np.int8), count=count), rows
+
+
+def read_counts(table: Table, facts: list[Any]) -> Floats | None:
+    """Each row's count. A name such as weight stands only if no two rows share their `facts`."""
+    options, spare = table.options, table.spare
+    names = usual.COUNTS + ["n", "wins", "games", "times"] * (len(spare) == 1)
+    found = [c for c in table.find(names, options.count) if options.count or c in spare]
+    if not found:
+        return None
+    name, header = table.keys[found[0]], table.headers[found[0]]
+    if not (options.count or name.startswith("count") or (name == "weight" and table.graph)):
+        # Among other facts about a bout or a race, a weight may be in kilograms.
+        is_likely = name.startswith("freq") or (name == "weight" and len(spare) == 1)
+        if not is_likely or row_hashes(facts).filter(table.live).is_duplicated().any():
+            cause = f"{header!r} may say how much a row counts, or something else."
+            raise Question(cause, {"it counts": {"count": header}, "not": {"ignore": (header,)}})
+    row_counts = table.numbers(table.use("count", found[0]))
+    table.leave_out(row_counts == 0, "a count of 0")
+    return row_counts
+
+
+def _read_home(table: Table) -> Floats | None:
+    options = table.options
+    if options.home is not None:
+        column = table.use("home", table.named(options.home))
+        home = table.coded(column, usual.TRUTH | usual.VENUES)
+        advice = ". Use 1 (a at home), 0 or -1 (b at home), or see --at-home and --neutral."
+        table.refuse(~np.isin(home, (-1, 0, 1)), column, advice)
+        return home
+    side = -1.0 if options.at_home == "b" else 1.0
+    if options.neutral is None:
+        return np.full(table.height, side) if options.at_home else None
+    column = table.use("neutral", table.named(options.neutral))
+    neutral = table.coded(column, usual.TRUTH)
+    table.refuse(~np.isin(neutral, (0, 1)), column, ", where true or false is needed.")
+    return np.where(neutral, 0, side)
+
+
+def as_comparisons(table: Table, games: Comparisons, rows: np.ndarray, link: Any) -> Comparisons:
+    """Game g comes from row `rows[g]` of the table. A row of counts gives several games."""
+    options = table.options
+    if not (is_live := table.live[rows]).all():
+        games, rows = games.take(is_live), rows[is_live]
+    if options.ties and (tied := games.outcome == 0).any():
+        games, rows = _without_ties(table, games, rows, tied)
+    if link is not None:
+        seen = pl.Series(games.outcome).unique().to_numpy()
+        if len(wrong := seen[~(link := links.as_link(link, seen)).outcomes.allows(seen)]):
+            game = np.isin(games.outcome, wrong).argmax()
+            cause = f"{table.at(rows[game])} {not_allowed(games.outcome[game], link, seen)}"
+            raise Question(cause, either("ties", **({} if wrong.any() else _TIES)))
+    terms = {} if (home := _read_home(table)) is None else {"home": home}
+    if options.given("at_home", "neutral"):
+        unless = ", except on neutral ground" * bool(options.neutral)
+        table.notes.append(f"Side {options.at_home or 'a'} is at home{unless}.")
+    for column in map(table.named, options.covariate):
+        if table.headers[column] in terms:
+            raise InputError(f"The covariate {table.headers[column]!r} is given twice.")
+        terms[table.headers[column]] = table.numbers(table.use("covariates", column), signed=True)
+    cluster = None
+    if options.cluster is not None:
+        cells = table.cells(column := table.use("cluster", table.named(options.cluster)))
+        table.refuse(cells.where(lambda text: not text), column, ": a cluster cannot be blank.")
+        cluster = cells.codes[rows]
+    covariates = {name: values[rows] for name, values in terms.items()}
+    columns = games.a, games.b, games.outcome, games.count
+    data = Comparisons.from_arrays(*columns, covariates=covariates, cluster=cluster)
+    names = np.array(games.subjects, object)[np.array(data.subjects)].tolist()
+    return replace(data, subjects=subjects_named(table, names), reading=table.reading())
+
+
+def _without_ties(table: Table, games: Comparisons, rows: np.ndarray, tied: Mask) -> tuple:
+    way = str(table.options.ties)
+    weights = np.ones(len(tied)) if games.count is None else games.count
+    table.notes.append(f"{_TIES[way].capitalize()}, as asked: {weights[tied].sum():,.10g} in all.")
+    if way == "drop":
+        table.leave_out(~table.mask(rows[~tied]), "a tie, as asked")
+        return games.take(~tied), rows[~tied]
+    twice = np.append(np.arange(len(tied)), np.flatnonzero(tied))
+    outcome: Any = np.append(games.outcome + tied, -np.ones(tied.sum()))
+    halved = replace(games, count=weights / (1 + tied)).take(twice)
+    return replace(halved, outcome=outcome), rows[twice]
 
 
 def _find_results(sides: Sides, is_needed: bool) -> list[Readings]:
@@ -95,7 +186,7 @@ def _find_results(sides: Sides, is_needed: bool) -> list[Readings]:
     else:
         found = _usual_results(sides, is_needed)
     for scores in [first for first, *_ in found if first.kind == "margins"][:1]:
-        _leave_out_fixtures(table, scores, [first for first, *_ in found if first is not scores])
+        _leave_out_placeholders(sides, scores, [each for each, *_ in found if each is not scores])
     if options.lower_wins:
         if not (scored := [each for each in found if each[0].kind in ("margins", "levels")]):
             raise InputError(f"--lower-wins needs scores, and none were found in {table.source}.")
@@ -121,18 +212,9 @@ def _usual_results(sides: Sides, is_needed: bool) -> list[Readings]:
     found = [[_scores(sides, pair)] for pair in sides.partners(usual.SCORES)]
     # Beside a result, wins may be a side's record so far, and points its ranking.
     for pair in sides.partners([] if is_victory else usual.WINS):
-        counted = _tally(table, pair)
-        subjects = np.column_stack([sides.a[:10_000], sides.b[:10_000]]).ravel()
-        steps = _steps(subjects, wins := np.asarray(counted.tally)[:10_000, ::2].ravel())
-        is_running = len(steps) >= 6 and np.ptp(wins) >= 3 and {*steps} in ({0, 1}, {0, -1})
-        is_running = is_running and abs(steps.mean()) > 0.25
-        found.append([counted.supposing(_NO_RECORD) if is_running else counted])
+        found.append([_unless_running(_tally(table, pair), sides.cells.codes)])
     for pair in filter(lambda pair: pair[1:], map(table.find, usual.WINS_AND_LOSSES)):
-        counted = _tally(table, pair)
-        steps = _steps(sides.a[:10_000], np.asarray(counted.tally)[:10_000].sum(axis=1))
-        if len(steps) >= 3 and max((steps == 1).mean(), (steps == -1).mean()) > 0.75:
-            counted = counted.supposing(_NO_RECORD)
-        found.append(counted.from_either(sides))
+        found.append(_unless_running(_tally(table, pair), sides.a[None]).from_either(sides))
     for pair in sides.partners(usual.POINTS):
         with contextlib.suppress(InputError):
             found.append([replace(_scores(sides, pair), is_vague=True)])
@@ -154,15 +236,21 @@ def _usual_results(sides: Sides, is_needed: bool) -> list[Readings]:
     return plain if is_sure else found
 
 
-def _steps(subjects: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """How a value changes from one row of a subject to its next."""
+def _unless_running(counted: Results, owners: np.ndarray) -> Results:
+    """A running record grows by one from row to row: a's games, or else each side's wins."""
+    tally, subjects = np.asarray(counted.tally)[:10_000], owners[:, :10_000].T.ravel()
+    values = tally[:, ::2].ravel() if len(owners) > 1 else tally.sum(axis=1)
     rows = np.argsort(subjects, kind="stable")
-    return np.diff(values[rows])[np.diff(subjects[rows]) == 0]
+    steps = np.diff(values[rows])[np.diff(subjects[rows]) == 0]
+    rising = max(np.sum(steps == 1), np.sum(steps == -1)) / max(len(steps), 1)
+    is_steady = len(steps) >= 6 and np.ptp(values) >= 3 and {*steps} in ({0, 1}, {0, -1})
+    is_running = len(steps) >= 3 and rising > (0.25 if is_steady else 0.75)
+    return counted.supposing(_NO_RECORD) if is_running else counted
 
 
 def _tally(table: Table, pair: list[int]) -> Results:
     ties = _tie_columns(table, "d", "t")
-    wins, losses, *tied = (table.counts(column, BLANKS | usual.TRUTH) for column in pair + ties)
+    wins, losses, *tied = (table.numbers(column, BLANKS | usual.TRUTH) for column in pair + ties)
     for column, own, other in ((pair[0], wins, losses), (pair[1], losses, wins)):
         table.refuse(np.isnan(own) & ~np.isnan(other), column, ", where a count is needed.")
     tally = np.nan_to_num(np.column_stack([wins, np.nansum([0 * wins, *tied], axis=0), losses]))
@@ -178,19 +266,10 @@ def _tie_columns(table: Table, *more: str) -> list[int]:
 
 def _scores(sides: Sides, pair: list[int]) -> Results:
     table = sides.table
-    a, b = points = np.array([table.numbers(column, BLANKS) for column in pair])
+    a, b = points = np.array([table.numbers(column, BLANKS, signed=True) for column in pair])
     with np.errstate(over="ignore"):
         margins = a - b
     table.refuse(np.isinf(margins), pair[0], ", which is too large a score.")
-    # Unless other negative scores decide games, one such as -1 may stand for none.
-    if (is_negative := (points < 0).any(axis=0)).any():
-        decides = is_negative & (abs(margins) > 0)
-        is_real = ((points < 0) & ~np.isin(points, (-1, *usual.NO_ANSWER))).any(axis=0)
-        is_in_doubt = table.first(decides & is_real) is None
-        if table.first(decides) is None or (is_in_doubt and _are_none(table, decides, pair)):
-            margins[is_negative] = np.nan
-    if (is_nil := ~points.any(axis=0)).any() and is_chess(sides, points.T[table.live]):
-        margins[is_nil] = np.nan
     return Results("margins", {"score_a": pair[0], "score_b": pair[1]}, margins, points=points.T)
 
 
@@ -206,54 +285,64 @@ def _leave_out_unplayed(sides: Sides) -> None:
             table.leave_out(cells.where(said.__contains__), "no result")
 
 
-def _leave_out_fixtures(table: Table, scores: Results, others: list[Results]) -> None:
-    """A score of 0-0 is no result beside a word that says so, and in doubt where it stands out."""
-    totals = abs(scores.values) if scores.points is None else abs(scores.points).sum(axis=1)
-    is_nil, is_played = (totals == 0) & table.live, (totals > 0) & table.live
-    if not is_nil.any():
+def _leave_out_placeholders(sides: Sides, scores: Results, others: list[Results]) -> None:
+    """A score that is unlike those of the other games may stand for none."""
+    table, columns, is_level = sides.table, [*scores.columns.values()], scores.values == 0
+    is_odd = _odd_nils(sides, scores)
+    if (points := scores.points) is None:
         return
-    n, columns = is_played.sum(), [*scores.columns.values()]
-    is_odd = _in_a_run(table, is_nil, is_played) | (is_nil & (0 < n <= np.sum(totals >= 10)))
-    for column in (c for c in table.unused if is_flat(table.load(c)) and c not in columns):
-        name, series = table.keys[column], table.load(column)
-        sign = rf"^{_OF_A_GAME}({'|'.join(usual.UNPLAYED | usual.TO_COME)})\b"
-        if usual.PLAYED_FLAGS.fullmatch(name):
-            sign = "(?i)^(false|f|no|n|0)$"
-        elif name.removeprefix("is") in usual.UNPLAYED:
-            sign = "(?i)^(true|t|yes|y|1|x)$"
-        own, played = tidy(series.filter(is_nil)), tidy(series.filter(is_played).unique())
-        own = own.filter(is_new := ~own.is_in(played.implode()))
-        rows = np.flatnonzero(is_nil)[is_new.to_numpy()]
-        table.leave_out(table.mask(rows[own.str.contains(sign).to_numpy()]), "no result")
-        # Every game that was played has an attendance, or one of a few marks such as FT.
-        is_lacking = own.str.to_lowercase().is_in(_NOTHING).to_numpy()
-        is_odd |= table.mask(rows[is_lacking | (len(played) <= np.clip(n // 10, 1, 3))]) & (n >= 3)
+    is_negative = (points < 0) & table.live[:, None]
+    is_real = ~np.isin(points[is_negative & ~is_level[:, None]], (-1, *usual.NO_ANSWER))
+    is_code = are_codes(points) | (is_negative & ~is_real.any())
+    is_odd |= (is_code := is_code[:, 0] | is_code[:, 1])
     for other in others:
-        # A column that says how the game ended shows that it was played.
-        is_odd &= np.isnan(other.values) | (other.values == other.not_won) | other.is_vague
-    if scores.points is not None and _are_none(table, is_odd, columns):
-        table.leave_out(is_odd, "no result")
+        # A column that says how a level game ended shows that it was played.
+        is_silent = np.isnan(other.values) | (other.values == other.not_won) | other.is_vague
+        scores.values[is_code & is_level & ~is_silent] = np.nan
+        is_odd &= is_silent | ~is_level
+    table.doubt("placeholders", is_odd, columns, "no result")
 
 
-def _in_a_run(table: Table, is_nil: Mask, is_played: Mask) -> Mask:
-    """Scores of 0-0 before or after every other game, if they are too many for chance."""
+def _odd_nils(sides: Sides, scores: Results) -> Mask:
+    """The scores of 0-0 that stand out. Those beside a word such as upcoming are left out."""
+    table, points = sides.table, scores.points
+    totals = abs(scores.values) if points is None else abs(points[:, 0]) + abs(points[:, 1])
+    is_nil, is_played = (totals == 0) & table.live, (totals > 0) & table.live
+    if not is_nil.any() or not (n := is_played.sum()):
+        return table.mask([])
+    # Every other game has many points, or shares out one, as in chess.
+    is_chess = (totals[is_played] == 1).all() and sides.family != "venue"
+    is_odd = is_nil & (is_chess or totals[is_played].min() >= 10)
+    # They come before or after all other games, in a run too long for chance.
     days = (tidy(table.load(column)).str.extract(_DAY) for column in table.find(usual.DATES))
-    found = table.mask([])
     for order in (np.arange(table.height), *(day.rank("dense").to_numpy() for day in days)):
-        first, last = order[is_played].min(initial=table.height), order[is_played].max(initial=0)
-        for run in (is_nil & (order < first), is_nil & (order > last)):
-            rate = (is_nil.sum() - run.sum() + 1) / ((is_nil | is_played).sum() - run.sum() + 2)
-            found |= run & (run.sum() > 1 and rate ** run.sum() < usual.CHANCE)
-    return found
+        for run in (order < order[is_played].min(), order > order[is_played].max()):
+            length = (run & is_nil).sum()
+            rate = (is_nil.sum() - length + 1) / (is_nil.sum() - length + n + 2)
+            is_odd |= run & is_nil & (length > 1 and rate**length < usual.CHANCE)
+    # They have a mark that no other game has, or lack what all have, such as an attendance.
+    for column in (c for c in table.unused if c not in scores.columns.values()):
+        if not is_flat(series := table.load(column)):
+            continue
+        own, played = tidy(series.filter(is_nil)), tidy(series.filter(is_played).unique())
+        own = own.filter(is_new := ~own.is_in(played.implode())).str.to_lowercase()
+        rows = np.flatnonzero(is_nil)[is_new.to_numpy()]
+        table.leave_out(table.mask(rows[own.str.contains(_NOT_YET).to_numpy()]), "no result")
+        is_mark = own.is_in(_NOTHING).to_numpy() | (len(played) <= np.clip(n // 10, 1, 3))
+        if (name := table.keys[column]) not in usual.SETTINGS:
+            is_odd[rows[is_mark]] |= n >= 3 or bool(usual.OF_PLAY.search(name))
+    return is_odd
 
 
-def _are_none(table: Table, rows: Mask, columns: list[int]) -> bool:
-    """Whether the scores of these rows stand for none. Only the user can say."""
-    if table.options.placeholders is None:
-        answers = either("placeholders", drop="there was no score", keep="it is the score")
-        problem = f", which may stand for no score. Such rows: {(rows & table.live).sum():,}."
-        table.refuse(rows, columns, problem, answers)
-    return table.options.placeholders == "drop"
+def _leave_out_duplicates(sides: Sides) -> None:
+    """Equal rows are separate games, unless they share an id that only their pair has."""
+    table, pair = sides.table, [np.minimum(sides.a, sides.b), np.maximum(sides.a, sides.b)]
+    for column in table.find([*usual.GAME_IDS, "id"]):
+        ids = table.load(column).hash()
+        if len(ids) > ids.n_unique() == row_hashes([ids, *pair]).n_unique():
+            rows = row_hashes(filter(is_flat, map(table.load, table.keys)))
+            is_again = ~rows.is_first_distinct().to_numpy() & table.matches(column, r"\S")
+            table.doubt("duplicates", is_again, column, "a copy of an earlier row")
 
 
 def _leave_out_mirrors(sides: Sides, signed: list, counts: list) -> None:
@@ -283,8 +372,8 @@ def _leave_out_mirrors(sides: Sides, signed: list, counts: list) -> None:
         able, has_pairs = np.isin(b, a).sum() if is_log else len(rows), len(np.unique(pair)) >= 3
         if has_pairs and table.unused and 2 * found.sum() < able:
             # Each side may have its own id for a game, and its own clock.
-            days = [tidy(time).str.replace(_TIME_OF_DAY, "${1}") for time in times]
-            dated = [day for day, time in zip(days, times, strict=True) if day.equals(tidy(time))]
+            days = [*map(_days, times)]
+            dated = [_days(t) for t in times if not tidy(t).str.contains(_TIME_OF_DAY).any()]
             same_day, is_near = _twins([pair, *facts, *days], a > b)
             loose, _ = _twins([pair, *facts, *dated], a > b)
             least = able * (_MOST if is_log or is_near else 1)
@@ -309,6 +398,15 @@ def _leave_out_mirrors(sides: Sides, signed: list, counts: list) -> None:
         cause = f"{table.at(found[0])} mirrors another row. Such pairs of rows: {len(found):,}."
         raise Question(cause, MIRROR_ANSWERS)
     table.leave_out(table.mask(found), "the same game from the other side")
+
+
+def _days(times: pl.Series) -> pl.Series:
+    """A number for each day, from its parts in any order: 2024-03-02 is as 2 Mar 24."""
+    text = tidy(distinct := times.unique()).str.replace(_TIME_OF_DAY, "${1}").str.to_lowercase()
+    text = text.str.replace_many(_MONTHS, [f" {month} " for month in range(1, 13)])
+    parts = text.str.replace(r"\b(19|20)(\d\d)", "${2}").str.extract_all("[0-9]{1,2}|^\\D+$")
+    days = parts.list.eval(pl.element().str.strip_prefix("0").hash() // 64).list.sum()
+    return times.replace_strict(distinct, days)
 
 
 def _twins(facts: list, is_turned: Mask) -> tuple[Mask, bool]:

@@ -3,14 +3,14 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from chainproof.data.reading import vocabulary as usual
-from chainproof.data.reading.subjects import Sides, looks
+from chainproof.data.reading.subjects import Sides, named_side
 from chainproof.data.reading.table import BLANKS, Cells, tidy
 from chainproof.errors import InputError
 from chainproof.runtime.arrays import Floats, Mask
@@ -88,11 +88,18 @@ class ResultColumn:
             may_be_ids |= self.sides.are_named_in(column, self.sides.columns)
         head = tidy(table.series(column).head(1000)).cast(float, strict=False)
         if head.n_unique() > 100 and not (may_be_ids or self.listed):
-            return self._numbers(table.numbers(column, BLANKS), None)
+            return self._numbers(table.numbers(column, BLANKS, signed=True), None)
         cells = table.cells(column)
+        numbers = table.parse_numbers(column, cells.values)
+        if table.options.placeholders or not (self.scale or self.listed):
+            is_code = are_codes(numbers)
+            if usual.points_at_a_side(self.key) and not (numbers < -1).any():
+                is_code |= (numbers == -1) & (numbers > 1).any()
+            if is_code.any() and not {*cells.values} & names:
+                table.doubt("placeholders", is_code[cells.codes], column, "no result")
         rows = np.bincount(cells.codes[table.live], minlength=len(cells.values))
         texts = {text: count for text, count in zip(cells.values, rows, strict=True) if count}
-        parsed = dict(zip(texts, table.parse_numbers(column, list(texts)), strict=True))
+        parsed = {t: n for t, n in zip(cells.values, numbers, strict=True) if t in texts}
         said = _COMMON | self.listed
         # A list that says 1 also speaks of 1.0.
         plain = {text: f"{value:g}" for text, value in parsed.items() if np.isfinite(value)}
@@ -126,14 +133,7 @@ class ResultColumn:
         return [each.negated() for each in found] if self.key == "loser" else found
 
     def _named(self, cells: Cells) -> tuple[list[Results], Mask]:
-        """A winner's name counts as it is spelt, or failing that as it looks."""
-        sides, values = self.sides, np.zeros(self.table.height)
-        for own, names in ((looks(cells.values), looks(sides.names)), (cells.values, sides.names)):
-            code_of = {name: code for code, name in enumerate(names) if name}
-            if (winner := np.array([code_of.get(text, -2) for text in own], np.int32)).max() >= 0:
-                codes, winner = np.array([code_of.get(n, -1) for n in names]), winner[cells.codes]
-                won = np.subtract(winner == codes[sides.a], winner == codes[sides.b], dtype=float)
-                values = np.where(won == 0, values, won)
+        values = named_side(cells, self.sides.cells)
         is_other = (values == 0) | cells.where(lambda text: text.casefold() in self.listed)
         values = np.where(is_other, cells.translated(self.known), values)
         unread = is_other & ~cells.where(self.known.__contains__)
@@ -148,29 +148,19 @@ class ResultColumn:
         own = [_translated(rows, words, self.side) for words in usual.OWN_WORDS]
         scores = {text: points for text in rows if (points := _score_line(text))}
         margins = {text: sides.sign * (a - b) + 0.0 for text, (a, b) in scores.items()}
-        if is_chess(sides, np.reshape([*scores.values()], (-1, 2))):
-            margins |= {text: np.nan for text, points in scores.items() if not any(points)}
         best = max([*marked, *own, margins], key=lambda way: sum(map(rows.__getitem__, way)))
         ways = {str(way): way for way in (*marked, *own, margins) if way.keys() == best.keys()}
         for way in ways.values():
-            kind = "levels" if any(0 < abs(v) != 1 for v in self.known.values()) else "signs"
-            # The points of a game of chess add up to 1, and only say who won.
-            totals = {sum(scores[t]) for t in way if way is margins and np.isfinite(way[t])}
-            kind = "margins" if totals - {1} else kind
             values, not_won = cells.translated(self.known | way), -self.side * (way is own[1])
+            kind = "levels" if any(0 < abs(v) != 1 for v in self.known.values()) else "signs"
             each = Results(kind, {"outcome": self.column}, values, cells, not_won or np.nan)
-            if kind == "margins":
+            # The points of a game of chess add up to 1, and only say who won.
+            if way is margins and {*map(sum, scores.values())} - {1}:
                 pairs = np.array([scores.get(text, [np.nan] * 2) for text in cells.values])
-                each = replace(each, points=pairs[cells.codes])
+                each = replace(each, kind="margins", points=pairs[cells.codes])
             if len(ways) > 1:
                 coding = ",".join(f"{text}={'win' if way[text] > 0 else 'loss'}" for text in way)
                 each = each.supposing(_in_words(coding), results=coding)
-            if totals == {0, 1} and sides.family != "venue":
-                # Nothing shows whether these are goals or the points of a game of chess.
-                nil = next(text for text in way if not any(scores[text]))
-                skipped = replace(each, values=np.where(cells.where(nil.__eq__), np.nan, values))
-                found += self._placed(skipped.supposing(f"{nil} is no game", results=f"{nil}=skip"))
-                each = each.supposing(f"{nil} is a tie", results=f"{nil}=tie")
             found += [each] if way in marked and not {"1", "2"} & {*way} else self._placed(each)
         return found, cells.where(lambda text: text in rows and text not in best)
 
@@ -184,7 +174,7 @@ class ResultColumn:
         for coding, words in ways.items():
             outcomes = _decoded(values, coding)
             outcomes = outcomes if self.side == 1 else 0.0 - outcomes
-            off = (np.isnan(outcomes) > np.isnan(values)) & ("=skip" not in coding)
+            off = np.isnan(outcomes) > np.isnan(values)
             self.table.refuse(off, self.column, f", which is off the scale {coding}.")
             if cells and 0 in self.known.values():
                 outcomes = np.where(cells.translated(self.known) == 0, 0, outcomes)
@@ -201,10 +191,11 @@ class ResultColumn:
         return [results] if self.key in self.sides.spoken_for else results.from_either(self.sides)
 
 
-def is_chess(sides: Sides, points: Floats) -> bool:
-    """Whether two columns of points share out one a game, so that 0-0 is a game not played."""
-    has_signs = sides.family == "colour" or 0.5 in points
-    return has_signs and not (points % 0.5 > 0).any() and not (points.sum(axis=1) > 1).any()
+def are_codes(values: Floats) -> Mask:
+    """Where a number such as -99 or 999 lies so far from all others that it may stand for none."""
+    is_code = np.isin(values, usual.NO_ANSWER)
+    largest = abs(values[~is_code & np.isfinite(values)]).max(initial=0) if is_code.any() else 0
+    return is_code & (abs(values) > 2 * largest + 4) & (largest > 0)
 
 
 def _translated(texts: Mapping[str, int], words: Mapping[str, int], sign: int) -> dict[str, float]:
@@ -256,16 +247,9 @@ def _codings(values: Floats, name: str, sides: Sides) -> dict[str, str]:
     signed = {"signed": "they are a's margins over b, and 0 is a tie"}
     # Between a left and a right, a number may point at one whatever the column is called.
     is_placed = re.search("left|right|first|second", sides.keys[0]) and name not in sides.spoken_for
-    says_won = name.endswith(("wl", "win", "won", "wins"))
-    is_named_so = usual.POINTS_AT_A_SIDE.search(name) and not says_won
-    points = name in usual.CHOICES or bool(is_named_so)
+    says_won, points = name.endswith(usual.SAYS_WON), usual.points_at_a_side(name)
     is_choice = points or (is_placed and top <= 1 and not says_won)
     if low < 0:
-        if (low in usual.NO_ANSWER or (low == -1 and points and top > 1)) and top > low:
-            answers = np.unique(rest := values[values > low])
-            is_apart = low == -1 or abs(answers).max() < -low / 4
-            if is_apart and len(answers) <= 11 and not (answers % 1).any():
-                return signed | dict(_without(low, answers, _codings(rest, name, sides)))
         end = math.ceil(max(top, -low))
         turned = {f"{end}..{-end}": "a negative number points at a"}
         return signed | turned if (is_placed and points) or "prefer" in name else {"signed": ""}
@@ -289,14 +273,6 @@ def _codings(values: Floats, name: str, sides: Sides) -> dict[str, str]:
         if top > 1 and np.isin(values, codes).all():
             found = {way: _in_words(way) for way in ways}
     return found if name in usual.CHOICES else found | signed
-
-
-def _without(blank: float, codes: Floats, ways: dict[str, str]) -> Iterator[tuple[str, str]]:
-    """Each coding as a list in which `blank` is no result."""
-    for way, words in ways.items():
-        meanings = zip(codes, _decoded(codes, way) + 0.0, strict=True)
-        listed = "".join(f"{code:g}={meaning:g}," for code, meaning in meanings)
-        yield f"{listed}{blank:g}=skip", f"{blank:g} is no result{', and ' * bool(words)}{words}"
 
 
 def _in_words(listed: str) -> str:

@@ -11,7 +11,7 @@ from chainproof.data.reading import vocabulary as usual
 from chainproof.data.reading.options import Question, either
 from chainproof.data.reading.table import Cells, Table, tidy
 from chainproof.errors import InputError
-from chainproof.runtime.arrays import Mask
+from chainproof.runtime.arrays import Floats, Mask
 
 
 def looks(names: Sequence[str] | pl.Series) -> pl.Series:
@@ -30,24 +30,34 @@ def byes(table: Table, cells: Cells) -> Mask:
     return is_bye.to_numpy()[cells.codes]
 
 
-def one_spelling(table: Table, cells: Cells, live: Mask | slice = slice(None)) -> Cells:
+def one_spelling(table: Table, cells: Cells, live: Mask, are_subjects: bool = True) -> Cells:
     """Ask about names that look alike, or merge them into the commonest if told to."""
-    way = table.options.similar_names
-    if table.labels or way == "keep" or (look := looks(cells.values)).is_unique().all():
+    way = "keep" if table.labels and are_subjects else table.options.similar_names
+    if way == "keep" or (look := looks(cells.values)).is_unique().all():
         return cells
     uses = np.bincount(cells.codes[..., live].ravel(), minlength=len(look))
-    usual: dict[str, int] = {}
-    new, alike = np.arange(len(look), dtype=np.int32), []
-    for code in np.argsort(-uses, kind="stable")[: np.count_nonzero(uses)].tolist():
-        new[code] = usual.setdefault(look[code], code)
-        if new[code] != code:
-            alike.append(f"{cells.values[new[code]][:80]!r} and {cells.values[code][:80]!r}")
-    cause = f"These names look alike: {'; '.join(alike[:3])}{'; ..' * (len(alike) > 3)}."
-    if alike and way is None:
-        answers = either("similar_names", merge="they are one subject", keep="they differ")
-        raise Question(cause, answers)
-    table.notes += [f"{cause} They were merged, as asked."] * bool(alike)
+    order = np.argsort(-uses, kind="stable").astype(np.int32)
+    _, first, group = np.unique(look.rank("dense")[order], return_index=True, return_inverse=True)
+    new = order[first][group][np.argsort(order)]
+    if len(odd := np.flatnonzero((new != np.arange(len(new))) & (uses > 0))):
+        alike = (f"{cells.values[new[c]][:80]!r} and {cells.values[c][:80]!r}" for c in odd[:3])
+        cause = f"These names look alike: {'; '.join(alike)}{'; ..' * (len(odd) > 3)}."
+        if way is None:
+            raise Question(cause, either("similar_names", merge="they are one", keep="they differ"))
+        table.notes.append(f"{cause} They were merged, as asked.")
     return Cells(cells.values, new[cells.codes])
+
+
+def named_side(cells: Cells, pair: Cells) -> Floats:
+    """1 where a cell names the first of a pair and -1 the second, by spelling or else by looks."""
+    values = np.zeros(len(cells.codes))
+    for own, names in ((looks(cells.values), looks(pair.values)), (cells.values, pair.values)):
+        code_of = {name: code for code, name in enumerate(names) if name}
+        if (winner := np.array([code_of.get(text, -2) for text in own], np.int32)).max() >= 0:
+            a, b = np.array([code_of.get(name, -1) for name in names], np.int32)[pair.codes]
+            won = np.subtract(winner[cells.codes] == a, winner[cells.codes] == b, dtype=float)
+            values = np.where(won == 0, values, won)
+    return values
 
 
 def names_by_id(table: Table) -> dict[str, str]:
@@ -93,7 +103,7 @@ class Sides:
         if table.use("a", a) == table.use("b", b):
             raise InputError(f"The two sides must be different columns, and both are {pair[0]!r}.")
         self.keys, self.headers = ((names[a], names[b]) for names in (table.keys, table.headers))
-        self.marks = [self.keys, *(marks[::sign] for marks in usual.marks_of(family))]
+        self.marks = [self.keys, *(marks[::sign] for marks in usual.MARKS.get(family or "", []))]
         self.spoken_for = {
             form.format(mark): side
             for form in usual.SIDED_RESULTS
@@ -105,8 +115,8 @@ class Sides:
             # A table that leads with the visitor may give results from either side.
             self.is_clear = options.a is not None and bool(options.given("outcome", "wins"))
         table.leave_out(np.logical_or(*byes(table, table.cells(a, b))), "a bye")
-        cells = one_spelling(table, table.cells(a, b), table.live)
-        self.names, (self.a, self.b) = cells.values, cells.codes
+        self.cells = one_spelling(table, table.cells(a, b), table.live)
+        self.names, (self.a, self.b) = self.cells.values, self.cells.codes
 
     def are_named_in(self, column: int, pair: Sequence[int]) -> bool:
         """Whether nearly all that a column says, in its first rows, is said by one of `pair`."""
@@ -114,8 +124,6 @@ class Sides:
         cells = looks(tidy(pl.concat(self.table.load(c)[rows].cast(str) for c in (column, *pair))))
         texts, a, b = (cells.slice(at * len(rows), len(rows)) for at in range(3))
         is_name = ((texts == a) | (texts == b)) & (texts != "")
-        if not is_name.any():
-            return False
         # Small numbers match a few ids by chance.
         if (2 / max(len(self.names), 2)) ** int(is_name.sum()) > usual.CHANCE:
             is_name &= texts.str.contains(r"\p{L}|\d{3}")
@@ -143,9 +151,7 @@ def find_sides(table: Table, needs_results: bool) -> Sides | None:
         pairs = [] if needs_results else list(filter(keys.issuperset, ends))
         return Sides(table, pairs[0], None) if pairs else None
     first, *others = found
-    cells = {pair: table.cells(*map(table.named, pair)) for pair in found if others}
-    rivals = [pair for pair in others if _differ(table, cells[first], cells[pair], found[pair])]
-    if rivals:
+    if rivals := [pair for pair in others if _differ(table, first, pair, found[pair])]:
         answers = {}
         for pair in (first, *rivals):
             a, b = (table.headers[table.named(name)] for name in pair)
@@ -155,8 +161,9 @@ def find_sides(table: Table, needs_results: bool) -> Sides | None:
     return Sides(table, first, found[first])
 
 
-def _differ(table: Table, cells: Cells, other: Cells, family: str) -> bool:
+def _differ(table: Table, first: Sequence[str], second: Sequence[str], family: str) -> bool:
     """Names and their ids are the same subjects. So are two sides, and their winner and loser."""
+    cells, other = (table.cells(*map(table.named, pair)) for pair in (first, second))
     if family == "victory" and (set(cells.values) & set(other.values)) - {""}:
         return False
     both = pl.DataFrame([each.codes[:, table.live].ravel() for each in (cells, other)])

@@ -15,6 +15,8 @@ from chainproof.data.reading.vocabulary import NO_RESULT, key
 from chainproof.errors import InputError, unknown_name
 from chainproof.runtime.arrays import Floats, Indices, Mask
 
+Columns = int | list[int]
+Words = Mapping[str, float]
 _TOTALS = (["total"], ["totals"], ["grandtotal"], ["sum"])
 BLANKS = dict.fromkeys(NO_RESULT, np.nan)
 _GROUPED = r"^[-+]?[1-9]\d{{0,2}}(\{0}\d{{3}})+(\{1}\d+)?$"
@@ -41,7 +43,7 @@ class Cells:
         passed = np.array([test(value) for value in self.values], np.bool_)
         return passed[self.codes] if passed.any() else np.zeros(self.codes.shape, np.bool_)
 
-    def translated(self, meanings: Mapping[str, float]) -> Floats:
+    def translated(self, meanings: Words) -> Floats:
         """NaN where a value has no meaning."""
         return np.array([meanings.get(value, np.nan) for value in self.values], float)[self.codes]
 
@@ -141,7 +143,7 @@ class Table:
         """The rows in whose cell a regular expression is found."""
         return self.series(column).cast(pl.String).str.contains(pattern).fill_null(False).to_numpy()
 
-    def numbers(self, column: int, words: Mapping[str, float] | None = None) -> Floats:
+    def numbers(self, column: int, words: Words | None = None, signed: bool = False) -> Floats:
         """A column in which each cell is a finite number, or one of `words` in any letter case."""
         values = self.parse_numbers(column, series := self.series(column))
         if (wrong := ~np.isfinite(values)).any() and words:
@@ -149,14 +151,10 @@ class Table:
             values[wrong] = cells.translated(words)
             wrong[wrong.copy()] = ~cells.where(words.__contains__)
         self.refuse(wrong, column, ", where a finite number is needed.")
+        self.refuse((values < 0) & (not signed), column, ", which cannot be negative.")
         return values
 
-    def counts(self, column: int, words: Mapping[str, float] | None = None) -> Floats:
-        values = self.numbers(column, words)
-        self.refuse(values < 0, column, ", which cannot be negative.")
-        return values
-
-    def coded(self, column: int, words: Mapping[str, float]) -> Floats:
+    def coded(self, column: int, words: Words) -> Floats:
         """A column of a few numbers or `words`. NaN stands where a cell is neither."""
         cells = self.cells(column)
         parsed = zip(cells.values, self.parse_numbers(column, cells.values), strict=True)
@@ -203,15 +201,20 @@ class Table:
     def at(self, row: int | np.integer) -> str:
         return f"{self.unit.capitalize()} {self.find_lines()[row]} of {self.source}"
 
-    def refuse(
-        self, rows: Mask, columns: int | list[int], problem: str, answers: Answers | None = None
-    ) -> None:
+    def refuse(self, rows: Mask, columns: Columns, why: str, ways: Answers | None = None) -> None:
         """Stop at the first of these rows and quote its cells. `answers` make it a question."""
         if (row := self.first(rows)) is not None:
             cells = ((self.text(c, row), self.headers[c][:80]) for c in np.ravel(columns)[:6])
             quoted = (f"{repr(text) if text else 'nothing'} under {name!r}" for text, name in cells)
-            cause = f"{self.at(row)} has {', '.join(quoted)}{problem}"
-            raise InputError(cause) if answers is None else Question(cause, answers)
+            cause = f"{self.at(row)} has {', '.join(quoted)}{why}"
+            raise Question(cause, ways) if ways else InputError(cause)
+
+    def doubt(self, option: str, rows: Mask, columns: Columns, reason: str) -> None:
+        """Rows that may be no games are dropped or kept as `option` says, or else asked about."""
+        if (way := getattr(self.options, option)) is None:
+            problem = f", which may be {reason}. Such rows: {(rows & self.live).sum():,}."
+            self.refuse(rows, columns, problem, either(option, drop="it is", keep="it is not"))
+        self.leave_out(rows & (way == "drop"), reason)
 
     def leave_out(self, rows: Mask, reason: str) -> None:
         if self.first(rows) is not None:
@@ -220,9 +223,8 @@ class Table:
             lines = tuple(self.find_lines()[dropped[:MOST_LINES_KEPT]].tolist())
             self.left_out.append(LeftOut(reason, len(dropped), lines))
         if not self.live.any():
-            why = " ".join(part.sentence(self.unit) for part in self.left_out)
-            why = why or "No row follows the header."
-            raise InputError(f"There are no comparisons in {self.source}. {why}")
+            why = [p.sentence(self.unit) for p in self.left_out] or ["No row follows the header."]
+            raise InputError(f"There are no comparisons in {self.source}. {' '.join(why)}")
 
     def leave_out_furniture(self) -> None:
         """Leave out empty rows, a header repeated where files were joined, and last totals."""
@@ -248,12 +250,10 @@ class Table:
         for column, role in self.roles.items():
             columns.setdefault(role, []).append(column)
         roles = {role: self.listed(own, 3) for role, own in columns.items()}
-        unused = self.listed(self.unused)
-        notes = (*self.notes, f"Columns not used: {unused}.") if unused else tuple(self.notes)
-        rows, left_out = int(self.live.sum()), tuple(self.left_out)
-        rows += sum(part.rows for part in left_out)
+        notes = self.notes + [f"Columns not used: {self.listed(self.unused)}."] * bool(self.unused)
+        rows = int(self.live.sum()) + sum(part.rows for part in self.left_out)
         about = self.source, self.layout, rows, self.unit
-        return Reading(*about, roles, self.meanings, left_out, notes)
+        return Reading(*about, roles, self.meanings, tuple(self.left_out), tuple(notes))
 
     def holding(self, texts: list[str]) -> Mask:
         """The rows whose cells are these texts."""
@@ -264,10 +264,8 @@ class Table:
             # A sieve that strips nothing: spaces sort before "!".
             rows = (series == texts[0] if texts[0] else (series < "!").fill_null(True)).arg_true()
         for column, text in enumerate(texts):
-            if len(rows) and (series := self.load(column).gather(rows)).dtype == pl.String:
-                rows = rows.filter(series.str.strip_chars().fill_null("") == text)
-            elif len(rows):
-                rows = rows.filter(series.is_null() & (not text))
+            if len(rows) and is_flat(series := self.load(column).gather(rows)):
+                rows = rows.filter(tidy(series) == text)
         return self.mask(rows)
 
 

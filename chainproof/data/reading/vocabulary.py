@@ -5,7 +5,7 @@ Column names are compared by `key`, so `HomeTeam`, `home_team` and `home.team` a
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 _each = str.split
 # A pattern that is less likely than this is not put down to chance.
@@ -13,7 +13,7 @@ CHANCE = 0.05
 
 # Marks tell a column about the first side from its partner about the second. Columns belong
 # together only within a family: nothing says whether `score1` is the home side's.
-MARKS = {
+_MARKS = {
     "order": "a/b left/right 1/2 one/two first/second i/j x/y red/blue r/b ij/ji ab/ba",
     "venue": "home/away home/visitor home/visiting home/road host/guest h/a h/v "
     "opponent/visitor o/v",
@@ -22,6 +22,7 @@ MARKS = {
     "grid": "row/col row/column",
     "victory": "winner/loser winning/losing winnertie/losertie chosen/rejected better/worse w/l",
 }
+MARKS = {family: re.findall(r"(\w+)/(\w+)", marks) for family, marks in _MARKS.items()}
 
 # In a form, {} stands for a mark.
 _KINDS = _each(
@@ -47,14 +48,17 @@ MARGINS = _each("margin mov winmargin resultmargin scorediff goaldiff pointdiff"
 PLAIN_RESULTS = _each("outcome result ftr winner")
 # These may point at a side, so that 0 is as well the first side as a loss for it.
 CHOICES = WINNERS + _each("loser label choice preferred vote preference likert rating response")
-POINTS_AT_A_SIDE = re.compile(
+_POINTING = re.compile(
     "winner|cho[is]|select|pick|prefer|answer|resp|vote|verdict|decision|side|slider|index|idx"
 )
+SAYS_WON = ("wl", "win", "won", "wins")
 RESULTS = [*PLAIN_RESULTS, *CHOICES, *_each("res wl win won"), *MARGINS, "score", "ft"]
 STATUSES = _each("status matchstatus gamestatus state note notes comment comments remark remarks")
 STATUSES += ["method"]
 # These may name one side of each row without saying that it won.
-OTHER_ROLES = re.compile("toss|serve|favou?rite|underdog|predict|home|away|host|venue|country")
+OTHER_ROLES = re.compile(
+    "toss|serve|favou?rite|underdog|predict|home|away|host|venue|country|^ht(r|res)|half"
+)
 TIE_COLUMN = re.compile(r"(n|num|is|winner)?(tie[sd]?|draw[sn]?|bothbad)(count|bothbad|ij|ab)?|tij")
 COUNTS = _each("count counts freq frequency weight")
 EDGE_ENDS = [("source", "target"), ("from", "to"), ("u", "v"), ("fromnodeid", "tonodeid")]
@@ -79,13 +83,19 @@ _WON = "(wins?|winners?|winning|won|beats?)"
 ROWS_WON = rf"(wins?)?|(row )?rows?( {_WON}( over| against)?)?( col(umn)?s?)?( los(ers?|ing))?"
 
 NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null", "\\n", "-", "*", "?"}
-# What surveys write for no answer.
-NO_ANSWER = (-9, -99, -999, -9999)
+# What people write for no answer or no score.
+NO_ANSWER = (-9, -99, -999, -9999, 99, 999, 9999)
 UNPLAYED = {*_each("postponed ppd cancelled canceled abandoned void unplayed scheduled tbd")}
 UNPLAYED |= {"suspended", "no result", "not played", "no contest"}
 # Beside a score of 0-0, these too say that there was no game.
 TO_COME = {*_each("upcoming pending timed ns pst canc"), "not started", "not yet played"}
-PLAYED_FLAGS = re.compile("(is|has)?(played|finished|completed?|started)")
+# These do not show whether a game was played, and the next do.
+SETTINGS = _each("tournament competition league neutral city country")
+OF_PLAY = re.compile("played|finish|complete|start|cancel|postpone|abandon|void")
+LOWER_WINS = (
+    r"(?i)\b(low(er|est)?|fewe(r|st)|least|less|(small|fast|short)e(r|st))\b.*"
+    r"\b(wins?|won|winner|best|better)\b|\b(wins?|winner)\b.*\b(low|few)e(r|st)\b"
+)
 NO_RESULT = NO_VALUE | UNPLAYED
 UNFINISHED = {*_each("dnf dsq dq ret retired disqualified nc"), "did not finish"}
 TIE_WORDS = {"tie", "tied", "t", "draw", "drawn", "d", "x", "=", "equal", "same", "½", "1/2"}
@@ -120,12 +130,12 @@ def key(name: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
-def marks_of(family: str | None) -> list[tuple[str, str]]:
-    return [pair.partition("/")[::2] for pair in MARKS.get(family or "", "").split()]
+def points_at_a_side(name: str) -> bool:
+    return name in CHOICES or bool(_POINTING.search(name) and not name.endswith(SAYS_WON))
 
 
 def _partners(forms: list[str], family: str) -> list[tuple[str, str]]:
-    return [(form.format(a), form.format(b)) for form in forms for a, b in marks_of(family)]
+    return [(form.format(a), form.format(b)) for form in forms for a, b in MARKS[family]]
 
 
 _SIDE_PAIRS = {pair: family for family in MARKS for pair in _partners(SIDES, family)}
@@ -142,14 +152,11 @@ def side_pairs(keys: Collection[str]) -> dict[tuple[str, str], str]:
 def orientation(first: str, second: str) -> tuple[str | None, int]:
     """The family of two chosen columns, and -1 if they were chosen in the unusual order."""
     for sign, (one, other) in ((1, (first, second)), (-1, (second, first))):
-        for family in MARKS:
-            for mark, partner in marks_of(family):
-                is_word = min(len(mark), len(partner)) > 2
-                if (is_word and mark in one and partner in other) or any(
-                    one.startswith(mark, at) and one[:at] + partner + one[at + len(mark) :] == other
-                    for at in range(len(one))
-                ):
-                    return family, sign
+        for family, (mark, partner) in ((f, pair) for f in MARKS for pair in MARKS[f]):
+            is_word = min(len(mark), len(partner)) > 2 and mark in one and partner in other
+            swaps = (one[: at.start()] + partner + one[at.end() :] for at in re.finditer(mark, one))
+            if is_word or other in swaps:
+                return family, sign
     return "view" if second.startswith("opp") else None, 1
 
 
@@ -161,9 +168,9 @@ def place(name: str) -> int:
     return _ORDINALS.index(word) + 2 if word in _ORDINALS else 0
 
 
-def is_usual_header(cells: list[str]) -> bool:
+def is_usual_header(cells: Sequence[object]) -> bool:
     """Whether a line names two sides. Subjects may be called A and B, so those need more."""
-    keys = set(map(key, cells))
+    keys = {key(str(cell)) for cell in cells[:1000]}
     found = [*side_pairs(keys), *filter(keys.issuperset, EDGE_ENDS)]
     return any(len(first) > 1 or keys & {"outcome", "result"} for first, _ in found)
 
