@@ -273,3 +273,23 @@ def test_each_side_may_write_the_date_its_own_way(other, sides):
 def test_a_race_may_be_spelt_in_two_ways():
     ways = offers("race,driver,position\n1,P,1\n1,Q,2\n１,R,3\n１,S,4\n", "look alike")
     assert orders(ways["--similar-names merge"]) == [(["P", "Q", "R"], {"S"}, 1)]
+
+
+def test_a_code_for_no_answer_is_asked_about_between_numbered_subjects():
+    ways = totals("a,b,outcome\n1,2,1\n1,2,-99\n1,2,-1\n", "Line 3 .* no result")
+    assert ways == {"--placeholders drop": 2, "--placeholders keep": 3}
+
+
+def test_missing_ranking_points_beside_a_winner_are_no_placeholder():
+    text = "Player_1,Player_2,Winner,Pts_1,Pts_2\nP,Q,P,-1,900\nQ,P,P,-1,-1\nP,Q,Q,5,900\n"
+    assert tally(read(text)) == {WON: 2, LOST: 1}
+
+
+def test_a_list_of_fixtures_holds_no_games():
+    with pytest.raises(InputError, match="no comparisons"):
+        read("home,away,hg,ag,info\nP,Q,0,0,upcoming\nQ,P,0,0,upcoming\n")
+
+
+def test_a_blank_date_does_not_hide_mirrored_rows():
+    text = log("date,team,opponent", "2024-03-{}", "{}/3/24") + ",P,R,D\n"
+    assert totals(text, "mirrors another row")["--mirrored merge"] == 13

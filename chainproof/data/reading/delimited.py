@@ -36,7 +36,8 @@ Row = tuple[int, list[str]]
 
 def delimited_table(source: str, data: bytes, options: ReadOptions) -> Table:
     _require_short_lines(source, data)
-    if re.match(rb"(?:[#%].*\n)*(?:\d+[ \t]\d+\r?\n){2}", data[:4096]) and b" " in data:
+    edges = re.match(rb"(?:[#%].*\n)*((?:\d+[ \t]\d+\r?\n)+)", data[:4096])
+    if edges and b" " in edges[1] and b"\t" in edges[1]:
         # An edge list may mix spaces and tabs.
         data = data.replace(b"\t", b" ")
     separator, rows = _head(data)
@@ -65,8 +66,8 @@ def delimited_table(source: str, data: bytes, options: ReadOptions) -> Table:
     _leave_out_comments(table, data)
     sizes = re.fullmatch("([0-9]{1,18}) ([0-9]{1,18})", " ".join(cells))
     if sizes and width == 2 and not options.given("header", "layout"):
-        n, m, edges = int(sizes[1]), int(sizes[2]), np.flatnonzero(table.live)[1:]
-        if n != m == len(edges) and len(np.unique(table.cells(0, 1).codes[:, edges])) <= n:
+        n, m, rest = int(sizes[1]), int(sizes[2]), np.flatnonzero(table.live)[1:]
+        if n != m == len(rest) and len(np.unique(table.cells(0, 1).codes[:, rest])) <= n:
             cause = f"{table.at(0)} may be an edge, or say that {n:,} nodes have {m:,} edges."
             raise Question(cause, either("header", yes="it gives the sizes", no="it is an edge"))
     return table

@@ -6,7 +6,7 @@ import polars as pl
 from chainproof.data.labels import without_unused
 from chainproof.data.rankings import Rankings
 from chainproof.data.reading import vocabulary as usual
-from chainproof.data.reading.options import Answers, Question, either
+from chainproof.data.reading.options import Answers, Options, Question, either
 from chainproof.data.reading.pairs import read_counts
 from chainproof.data.reading.subjects import byes, one_spelling, subjects_named
 from chainproof.data.reading.table import BLANKS, Cells, Table, row_hashes, tidy
@@ -94,7 +94,7 @@ def _told_apart(table: Table, ids: list[int], is_first: Mask) -> pl.Series:
             marks.append(table.cells(table.use("ranking", column)).codes)
         elif table.keys[column] in usual.SEASONS:
             first = table.headers[ids[0]]
-            both = {"ranking": (name,) if table.options.ranking else (first, name)}
+            both: Options = {"ranking": (name,) if table.options.ranking else (first, name)}
             answers = {"those are separate rankings": both, "they are one": {"ignore": (name,)}}
             raise Question(f"Rows with the same {first!r} differ in {name!r}.", answers)
     return pl.DataFrame(marks).to_struct().rank("dense") if marks[1:] else pl.Series(marks[0])

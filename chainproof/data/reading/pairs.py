@@ -296,10 +296,10 @@ def _leave_out_placeholders(sides: Sides, scores: Results, others: list[Results]
     is_code = are_codes(points) | (is_negative & ~is_real.any())
     is_odd |= (is_code := is_code[:, 0] | is_code[:, 1])
     for other in others:
-        # A column that says how a level game ended shows that it was played.
+        # Another column settles a level game, and any game if these may be ranking points.
         is_silent = np.isnan(other.values) | (other.values == other.not_won) | other.is_vague
-        scores.values[is_code & is_level & ~is_silent] = np.nan
-        is_odd &= is_silent | ~is_level
+        is_settled = ~is_silent & (is_level | scores.is_vague)
+        scores.values[is_code & is_settled], is_odd[is_settled] = np.nan, False
     table.doubt("placeholders", is_odd, columns, "no result")
 
 
@@ -308,15 +308,17 @@ def _odd_nils(sides: Sides, scores: Results) -> Mask:
     table, points = sides.table, scores.points
     totals = abs(scores.values) if points is None else abs(points[:, 0]) + abs(points[:, 1])
     is_nil, is_played = (totals == 0) & table.live, (totals > 0) & table.live
-    if not is_nil.any() or not (n := is_played.sum()):
-        return table.mask([])
+    if not is_nil.any():
+        return is_nil
     # Every other game has many points, or shares out one, as in chess.
-    is_chess = (totals[is_played] == 1).all() and sides.family != "venue"
-    is_odd = is_nil & (is_chess or totals[is_played].min() >= 10)
+    n, seen = is_played.sum(), totals[is_played]
+    is_chess = (seen <= 1).all() and (sides.family != "venue" or np.any(points == 0.5))
+    is_odd = is_nil & (n > 0 and (is_chess or seen.min() >= 10))
     # They come before or after all other games, in a run too long for chance.
     days = (tidy(table.load(column)).str.extract(_DAY) for column in table.find(usual.DATES))
     for order in (np.arange(table.height), *(day.rank("dense").to_numpy() for day in days)):
-        for run in (order < order[is_played].min(), order > order[is_played].max()):
+        played = order[is_played]
+        for run in (order < played.min(initial=table.height), order > played.max(initial=0)):
             length = (run & is_nil).sum()
             rate = (is_nil.sum() - length + 1) / (is_nil.sum() - length + n + 2)
             is_odd |= run & is_nil & (length > 1 and rate**length < usual.CHANCE)
@@ -324,11 +326,11 @@ def _odd_nils(sides: Sides, scores: Results) -> Mask:
     for column in (c for c in table.unused if c not in scores.columns.values()):
         if not is_flat(series := table.load(column)):
             continue
-        own, played = tidy(series.filter(is_nil)), tidy(series.filter(is_played).unique())
-        own = own.filter(is_new := ~own.is_in(played.implode())).str.to_lowercase()
+        own, marks = tidy(series.filter(is_nil)), tidy(series.filter(is_played).unique())
+        own = own.filter(is_new := ~own.is_in(marks.implode())).str.to_lowercase()
         rows = np.flatnonzero(is_nil)[is_new.to_numpy()]
         table.leave_out(table.mask(rows[own.str.contains(_NOT_YET).to_numpy()]), "no result")
-        is_mark = own.is_in(_NOTHING).to_numpy() | (len(played) <= np.clip(n // 10, 1, 3))
+        is_mark = own.is_in(_NOTHING).to_numpy() | (len(marks) <= np.clip(n // 10, 1, 3))
         if (name := table.keys[column]) not in usual.SETTINGS:
             is_odd[rows[is_mark]] |= n >= 3 or bool(usual.OF_PLAY.search(name))
     return is_odd

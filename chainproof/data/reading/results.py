@@ -95,7 +95,8 @@ class ResultColumn:
             is_code = are_codes(numbers)
             if usual.points_at_a_side(self.key) and not (numbers < -1).any():
                 is_code |= (numbers == -1) & (numbers > 1).any()
-            if is_code.any() and not {*cells.values} & names:
+            is_code &= [text not in names for text in cells.values]
+            if is_code.any():
                 table.doubt("placeholders", is_code[cells.codes], column, "no result")
         rows = np.bincount(cells.codes[table.live], minlength=len(cells.values))
         texts = {text: count for text, count in zip(cells.values, rows, strict=True) if count}

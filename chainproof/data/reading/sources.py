@@ -144,8 +144,9 @@ def _workbook_table(source: str, data: bytes, options: ReadOptions) -> Table:
     with contextlib.suppress(zipfile.BadZipFile):
         parts = zipfile.ZipFile(io.BytesIO(data)).infolist()
         require_memory(4 * sum(part.file_size for part in parts), f"Reading {source}")
+    sheets: dict[str, list] = {}
     with _reading_as(source, "a workbook", CalamineError):
-        book, sheets = CalamineWorkbook.from_filelike(io.BytesIO(data)), {}
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         if options.sheet not in (None, *book.sheet_names):
             raise unknown_name("sheet", str(options.sheet), book.sheet_names)
         for name in [options.sheet] if options.sheet else book.sheet_names:
