@@ -33,7 +33,9 @@ def byes(table: Table, cells: Cells) -> Mask:
 def one_spelling(table: Table, cells: Cells, live: Mask, are_subjects: bool = True) -> Cells:
     """Ask about names that look alike, or merge them into the commonest if told to."""
     way = "keep" if table.labels and are_subjects else table.options.similar_names
-    if way == "keep" or (look := looks(cells.values)).is_unique().all():
+    # Races are many, and most have plain numbers, which have one spelling.
+    is_plain = not are_subjects and "".join(cells.values).encode().isdigit()
+    if way == "keep" or is_plain or (look := looks(cells.values)).is_unique().all():
         return cells
     uses = np.bincount(cells.codes[..., live].ravel(), minlength=len(look))
     order = np.argsort(-uses, kind="stable").astype(np.int32)
