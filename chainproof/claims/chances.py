@@ -61,8 +61,16 @@ def monte_carlo(
     """
     for each in (level, support_level or level):
         require_level(each)
-    if not 0 <= successes <= trials:
+    if not (0 <= successes <= trials and successes % 1 == trials % 1 == 0):
         raise ClaimError(f"{successes} successes in {trials} trials are impossible.")
+    successes, trials, at_least, at_most = (
+        int(successes),
+        int(trials),
+        float(at_least),
+        float(at_most),
+    )
+    if not max(at_least, 0) <= min(at_most, 1):
+        raise ClaimError(f"No chance is at least {at_least:g} and at most {at_most:g}.")
     low, high = confidence_interval(successes, trials, level)
     is_refuted = high < at_least or low > at_most
     could_not_fail = (
@@ -73,8 +81,8 @@ def monte_carlo(
         level = support_level
         low, high = confidence_interval(successes, trials, level)
     evidence = {
-        "successes": int(successes),
-        "trials": int(trials),
+        "successes": successes,
+        "trials": trials,
         "confidence_interval": [low, high],
         "level": level,
     }

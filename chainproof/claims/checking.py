@@ -146,9 +146,9 @@ def _described(error: BaseException) -> str:
     """With the last line of the claim's own code that led to it."""
     frames = traceback.extract_tb(error.__traceback__)
     own = [frame for frame in frames if not _is_library(Path(frame.filename))]
-    place = (own or frames)[-1]
     kind = "an error" if isinstance(error, ChainproofError) else type(error).__name__
-    return f"{kind}: {error} ({Path(place.filename).name}:{place.lineno})"
+    places = [f" ({Path(frame.filename).name}:{frame.lineno})" for frame in own[-1:]]
+    return f"{kind}: {error}{''.join(places)}"
 
 
 def _is_library(file: Path) -> bool:

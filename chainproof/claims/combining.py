@@ -13,7 +13,7 @@ def all_of(parts: Mapping[str, Verdict], because: str = "") -> Verdict:
     The statement must be that all the parts hold. `because` is the reason given where they do.
     For an argument that leads from parts to a statement, use `prove` with `steps`, or `in_prose`.
     """
-    if not parts or not all(isinstance(part, Verdict) for part in parts.values()):
+    if not (isinstance(parts, Mapping) and {type(part) for part in parts.values()} == {Verdict}):
         raise ClaimError("Give the parts as a dictionary from their names to their verdicts.")
     deciding = worst(parts.values())
     name = next(name for name, verdict in parts.items() if verdict is deciding)
@@ -47,7 +47,9 @@ def beside(proof: Verdict, trial: Verdict) -> Verdict:
         raise ClaimError(f"The statement is proved, yet its trial fails. {trial.reason}")
     evidence = {**proof.evidence, **trial.evidence, "on instances": trial.status.value}
     reason = f"{proof.reason} On instances: {trial.reason}"
-    return dataclasses.replace(trial if trial.status is Status.REFUTED else proof, reason=reason, evidence=evidence)
+    return dataclasses.replace(
+        trial if trial.status is Status.REFUTED else proof, reason=reason, evidence=evidence
+    )
 
 
 def for_large_n(verdict: Verdict) -> Verdict:

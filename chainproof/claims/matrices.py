@@ -13,7 +13,7 @@ from chainproof.runtime.arrays import Floats
 from chainproof.verdicts import Status, Verdict
 
 _MOST_ROWS = 5000
-# How far off an entry may be, relative to the largest, after the sums that produced it.
+# How far off an entry may be, relative to its size, after the sums that produced it.
 _ROUNDING = 2.0**-40
 
 
@@ -28,10 +28,11 @@ def in_matrix_order(pairs: Iterable[tuple[Any, Any]]) -> Verdict:
     Returns
     -------
     Verdict
-        At best `supported`. Its evidence has the `least_margin`, the least eigenvalue of A - B
-        away from the directions that both send to 0. Where B is positive definite there, it also
-        has the `best_factor` c for which A >= c B. A witness is a vector v with v'Av < v'Bv, in
-        ball arithmetic and by more than the entries' rounding.
+        At best `supported`. Each pair is first scaled to a diagonal of about 1, which keeps its
+        order. The evidence has the `least_margin`, the least eigenvalue of A - B away from the
+        directions that both send to 0. If every A is positive definite there, it also has the
+        `best_factor` c for which A >= c B. A witness is a vector v with v'Av < v'Bv, in ball
+        arithmetic and by more than the entries' rounding.
 
     >>> path = np.array([[1, -1, 0], [-1, 2, -1], [0, -1, 1]])
     >>> round(in_matrix_order([(3 * path, path)]).evidence["best_factor"], 6)
@@ -39,23 +40,27 @@ def in_matrix_order(pairs: Iterable[tuple[Any, Any]]) -> Verdict:
     """
     margins, factors = [], []
     for number, pair in enumerate(pairs):
-        larger, smaller = _as_matrices(pair)
-        rounding = _ROUNDING * max(abs(larger).max(), abs(smaller).max())
+        given = _as_matrices(pair)
+        # Powers of 2 scale without rounding, so that a large entry hides no small one.
+        scale = np.ldexp(1.0, -(np.frexp(abs(np.diag(given[0])) + abs(np.diag(given[1])))[1] // 2))
+        larger, smaller = (matrix * np.outer(scale, scale) for matrix in given)
         values, vectors = linalg.eigh(larger - smaller)
-        if values[0] < 0 and _is_below(larger, smaller, vectors[:, 0], rounding):
-            return _refutation(number, larger, smaller, vectors[:, 0])
+        if values[0] < 0 and _is_below(given[0], given[1], witness := scale * vectors[:, 0]):
+            return _refutation(number, given[0], given[1], witness)
+        if values[0] < -(rounding := 8 * len(larger) * _ROUNDING):
+            return Verdict(Status.UNDECIDED, f"Pair {number} fails, but rounding may be the cause.")
         # Directions that both send to 0, such as a shift of all scores, could not have failed.
-        basis = linalg.orth(np.hstack([larger, smaller]), rcond=len(larger) * _ROUNDING)
-        if basis.size:
+        if (basis := linalg.orth(np.hstack([larger, smaller]), rcond=rounding)).size:
             a, b = (basis.T @ matrix @ basis for matrix in (larger, smaller))
             margins.append(float(linalg.eigvalsh(a - b)[0]))
-            if linalg.eigvalsh(b)[0] > len(b) * rounding:
-                factors.append(float(linalg.eigvalsh(a, b)[0]))
+            if linalg.eigvalsh(a)[0] > rounding:
+                share = float(linalg.eigvalsh(b, a)[-1])
+                factors.append(1 / share if share > 0 else math.inf)
     if not margins:
         return Verdict(Status.VACUOUS, "No pair of matrices could have failed.")
     evidence = {"informative": len(margins), "least_margin": min(margins)}
-    reason = f"It holds for all {len(margins):,} pairs, with least margin {min(margins):.3g}"
-    if factors:
+    reason = f"It holds for all {len(margins):,} pairs, up to rounding"
+    if len(factors) == len(margins):
         evidence["best_factor"] = min(factors)
         reason += f". The smaller side could be {min(factors):.3g} times as large"
     return Verdict(Status.SUPPORTED, f"{reason}.", evidence=evidence)
@@ -69,16 +74,18 @@ def _as_matrices(pair: Any) -> list[Floats]:
         raise ClaimError(f"A pair is two square matrices of one size, not of shapes {shapes}.")
     if shapes[0][0] > _MOST_ROWS:
         raise ClaimError(f"A matrix has at most {_MOST_ROWS:,} rows.")
-    matrices = [np.asarray(m.toarray() if sparse.issparse(m) else m, dtype=float) for m in pair]
+    dense = [np.asarray(m.toarray() if sparse.issparse(m) else m) for m in pair]
+    if any(matrix.dtype.kind not in "biuf" for matrix in dense):
+        raise ClaimError("The entries of a matrix are real numbers.")
+    matrices = [matrix.astype(float) for matrix in dense]
     for matrix in matrices:
         if not abs(matrix - matrix.T).max() <= _ROUNDING * abs(matrix).max() < math.inf:
             raise ClaimError("A matrix is not symmetric, or has an entry that is not finite.")
     return matrices
 
 
-def _is_below(larger: Floats, smaller: Floats, vector: Floats, rounding: float) -> bool:
-    """Each entry that is not 0 may be off by `rounding`."""
-    doubt = rounding * float(abs(vector) @ ((larger != 0) | (smaller != 0)) @ abs(vector))
+def _is_below(larger: Floats, smaller: Floats, vector: Floats) -> bool:
+    doubt = _ROUNDING * float(abs(vector) @ (abs(larger) + abs(smaller)) @ abs(vector))
     if vector @ (larger - smaller) @ vector > -2 * doubt:
         return False
     column = arb_mat([[value] for value in vector.tolist()])

@@ -52,7 +52,7 @@ def grows_at_most(
         Its evidence has the implied `constant`, and the `slope` of log(mean / rate) against log n
         with its `slope_interval`. It is `supported` if that interval lies below 0.1 and starts
         below 0.05. It is `refuted` if it lies above 1/8, and also does for the larger half of the
-        sizes. Either speaks of these sizes only.
+        sizes. Either speaks of these sizes only, and misses a mean that rare draws carry.
 
     >>> n, rng = sp.Symbol("n"), np.random.default_rng(0)
     >>> length = lambda n, rng: np.linalg.norm(rng.normal(size=n))
@@ -60,7 +60,7 @@ def grows_at_most(
     'supported'
     """
     require_level(level)
-    ns = sorted(set(sizes))
+    ns, rng = sorted(set(sizes)), np.random.default_rng(rng)
     rates = _rates(rate, ns)
     ratios = np.empty((len(ns), 0))
     for count in _LOOKS:

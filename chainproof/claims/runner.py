@@ -118,6 +118,11 @@ def _given(
         for id, found in premises.items()
         if any(o.verdict != Status.PROVED and o.link not in others for o in found)
     ]
+    unproved += [
+        f"{id} (not checked for this link)"
+        for id, found in premises.items()
+        if outcome.link and found and {None, outcome.link}.isdisjoint(o.link for o in found)
+    ]
     verdict = outcome.finding.verdict
     if verdict.status is not Status.PROVED or not unproved:
         return outcome

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import sympy as sp
 
 from chainproof.errors import ClaimError, unknown_name
+from chainproof.prover.checker.statements import as_typed
 
 FACTS: Mapping[str, str] = {
     "union-bound": "The chance of any of several events is at most the sum of their chances.",
@@ -19,6 +20,7 @@ FACTS: Mapping[str, str] = {
         r"exceeds $t \ge 0$ in size with chance at most $2 e^{-t^2 / 2 m c^2}$."
     ),
     "chebyshev": "A count is 0 with chance at most its variance over the square of its mean.",
+    "monotone-graphs": "The chance that $G(n, p)$ is connected rises with $p$.",
     "borel-cantelli": "If the chances of some events have a finite sum, only finitely many occur.",
     "mean-value": (
         r"If $g' \le 0$ then $g(a) \ge g(b)$ for $a \le b$. If also $c \le -g' \le C$ "
@@ -54,19 +56,23 @@ class Textbook:
 
     def chernoff_below(self, chance: sp.Expr, mean: sp.Expr, t: sp.Expr) -> sp.Basic:
         self.cite("chernoff")
+        chance, mean, t = map(as_typed, (chance, mean, t))
         return sp.Implies((t >= 0) & (mean > 0), chance <= sp.exp(-(t**2) / (2 * mean)))
 
     def chernoff_above(self, chance: sp.Expr, mean: sp.Expr, t: sp.Expr) -> sp.Basic:
         self.cite("chernoff")
+        chance, mean, t = map(as_typed, (chance, mean, t))
         return sp.Implies((t >= 0) & (mean > 0), chance <= sp.exp(-(t**2) / (2 * mean + t)))
 
     def hoeffding(self, chance: sp.Expr, m: sp.Expr, c: sp.Expr, t: sp.Expr) -> sp.Basic:
         self.cite("hoeffding")
+        chance, m, c, t = map(as_typed, (chance, m, c, t))
         bound = 2 * sp.exp(-(t**2) / (2 * m * c**2))
         return sp.Implies(sp.And(t >= 0, m > 0, c > 0), chance <= bound)
 
     def chebyshev(self, chance: sp.Expr, mean: sp.Expr, variance: sp.Expr) -> sp.Basic:
         self.cite("chebyshev")
+        chance, mean, variance = map(as_typed, (chance, mean, variance))
         return sp.Implies(mean > 0, chance <= variance / mean**2)
 
     def mean_value(

@@ -27,13 +27,22 @@ from chainproof.expressions.terms import (
 from chainproof.expressions.translation import SIGNS, applied, end_of, term_of
 
 
+def as_statement(given: Any) -> sp.Basic:
+    if isinstance(given, bool):
+        raise InputError(
+            f"Python has already made a statement {given}. Write sympy.Eq and sympy.Ne for == and "
+            "!=, and sympy.true for what always holds."
+        )
+    return sp.sympify(given, strict=True)
+
+
 class ForEvery(Boolean):
     """`ForEvery(statement, (j, low, high))`: it holds for each whole j in the range."""
 
     def __new__(cls, statement: Any, limits: Any) -> "ForEvery":
         if not (isinstance(limits, tuple | list | sp.Tuple) and len(limits) == 3):
             raise InputError(f"Write the range of ForEvery as (index, low, high), not {limits}.")
-        return super().__new__(cls, sp.sympify(statement, strict=True), sp.Tuple(*limits))
+        return super().__new__(cls, as_statement(statement), sp.Tuple(*limits))
 
     @property
     def free_symbols(self) -> set[sp.Basic]:
@@ -58,7 +67,7 @@ class Indicator(sp.Expr):
     is_commutative = True
 
     def __new__(cls, statement: Any, term: Any = 1) -> "Indicator":
-        statement, term = (sp.sympify(part, strict=True) for part in (statement, term))
+        statement, term = as_statement(statement), sp.sympify(term, strict=True)
         return super().__new__(cls, statement, *[term] * (term is not sp.S.One))
 
 

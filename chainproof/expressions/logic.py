@@ -15,6 +15,8 @@ import functools
 from collections.abc import Hashable
 from typing import NamedTuple
 
+from flint import fmpq
+
 from chainproof.expressions.primitives import requirements
 from chainproof.expressions.terms import (
     ANY_SIGN,
@@ -166,3 +168,28 @@ def is_finite_logic(term: Term) -> bool:
     joined = {"all": parts, "not": parts, "every": parts[:1]}.get(term.op, ())
     is_known = term.op not in ("integral", "unknown", "infinity")
     return is_known and all(map(is_formula, joined)) and all(map(is_finite_logic, parts))
+
+
+def spelt_out(*formulas: Term) -> str:
+    """Text that is the same only for the same formulas. Names that print alike get numbers."""
+    lines: dict[Term, int] = {}
+    names: dict[Hashable, int] = {}
+    text = []
+
+    def line_of(node: Term) -> int:
+        if node not in lines:
+            parts, value = [line_of(part) for part in node.args], node.value
+            if node.op in BINDERS:
+                value = line_of(value)
+            elif node.op in ("variable", "entry"):
+                signs = sorted(value.signs) if node.op == "entry" else None
+                value = names.setdefault(value, len(names)), value.text, value.whole, signs
+            elif node.op in ("number", "power"):
+                value = hex(int(fmpq(value).p)), hex(int(fmpq(value).q))
+            elif node.op == "test":
+                value = sorted(value)
+            text.append(repr((node.op, value, parts)))
+            lines[node] = len(lines)
+        return lines[node]
+
+    return repr([*map(line_of, formulas), text])

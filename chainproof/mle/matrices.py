@@ -59,7 +59,7 @@ def _at(
     if not isinstance(data, Comparisons):
         raise InputError(f"The {what} takes Comparisons, not {type(data).__name__}.")
     likelihood = PairLikelihood(data, link_for(data, link))
-    point = np.ascontiguousarray(scores, dtype=float)
+    point = np.ascontiguousarray(scores if np.ndim(scores) == 1 else [], dtype=float)
     if likelihood.shared_names:
         raise InputError(f"The {what} needs a value for {', '.join(likelihood.shared_names)}.")
     if point.shape != (data.n,) or not np.isfinite(point).all():

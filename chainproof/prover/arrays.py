@@ -8,7 +8,7 @@ import sympy as sp
 
 from chainproof.expressions import logic
 from chainproof.expressions.indexed import ForEvery, Indicator, truth_of, value_of
-from chainproof.expressions.logic import conjunction, has_sign
+from chainproof.expressions.logic import conjunction, has_sign, spelt_out
 from chainproof.expressions.printing import formula_text
 from chainproof.expressions.terms import (
     INFINITY,
@@ -40,6 +40,7 @@ from chainproof.prover.search.derivations import Derivation
 from chainproof.prover.search.examples import Found, example_of
 from chainproof.prover.search.goals import DEPTH, find, guessing
 from chainproof.prover.witnesses import exactly, named, roughly, spoken
+from chainproof.runtime.cache import remembered
 from chainproof.runtime.deadline import TimeLimitError, budget, seconds_left
 from chainproof.verdicts import Status, Verdict
 
@@ -84,6 +85,23 @@ def decided(
     indices = Indices([goal, *premises], list(steps.values()), ranges)
     statement = indices.statement(goal, premises)
     claim = Follows(domain(), statement.facts, _finite(truth_of(goal).holds))
+    stated = {name: indices.as_step(step) for name, step in steps.items()}
+    reason = f"It holds{' under the premises' * bool(premises)} that {_in_words(goal)}."
+    found: list[Verdict] = []
+
+    def search() -> list[str] | None:
+        found.append(_searched(statement, claim, stated, reason))
+        return list(found[0].steps) if found[0].status is Status.PROVED else None
+
+    # Only a proof is kept between runs, under all that it rests on.
+    key = (
+        f"{len(claim.facts)} {list(stated)} {spelt_out(*claim.facts, claim.goal, *stated.values())}"
+    )
+    proof = remembered(key, search, keep=lambda sentences: sentences is not None)
+    return found[0] if found else answers.proved_earlier(reason, proof or ())
+
+
+def _searched(statement: Statement, claim: Follows, steps: dict[str, Term], proved: str) -> Verdict:
     with guessing():
         absurd = claim.showing(logic.FALSE)
         check(absurd, Derivation(absurd).by_logic(with_all=True))
@@ -98,11 +116,10 @@ def decided(
     ):
         for name, step in steps.items():
             reason = f"No proof was found of {name}."
-            start = start.then(rules.with_step, indices.as_step(step), name, depth=DEPTH)
+            start = start.then(rules.with_step, step, name, depth=DEPTH)
             reason = "Each step is proved, but no proof was found that they give the statement."
         proof = start.ending(find(start.claim))
-        under = " under the premises" * bool(premises)
-        return answers.proved(f"It holds{under} that {_in_words(goal)}.", (claim, proof))
+        return answers.proved(proved, (claim, proof))
     with guessing(), contextlib.suppress(TimeLimitError), budget(0.9 * seconds_left()):
         if (verdict := _refuted(statement, _ALL_SIZES, _TRIES_AT_RANDOM)) is not None:
             return verdict

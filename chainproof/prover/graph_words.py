@@ -1,5 +1,6 @@
 """The words of graph theory, for statements about every finite simple graph."""
 
+import dis
 import functools
 import inspect
 from collections.abc import Callable
@@ -9,7 +10,7 @@ from typing import Any, ClassVar
 import sympy as sp
 
 from chainproof.errors import InputError
-from chainproof.expressions.indexed import ForEvery, Indicator
+from chainproof.expressions.indexed import ForEvery, Indicator, as_statement
 from chainproof.expressions.terms import NONPOSITIVE, POSITIVE
 
 # A function from one or more vertices to a number or a statement.
@@ -53,19 +54,19 @@ class VertexSet:
     has: Callable[[Any], sp.Basic]
 
     def __and__(self, other: "VertexSet") -> "VertexSet":
-        return VertexSet(self.graph, lambda j: sp.And(self.has(j), other.has(j)))
+        return VertexSet(self.graph, lambda j: sp.And(self.has(j), _as_set(other).has(j)))
 
     def __or__(self, other: "VertexSet") -> "VertexSet":
-        return VertexSet(self.graph, lambda j: sp.Or(self.has(j), other.has(j)))
+        return VertexSet(self.graph, lambda j: sp.Or(self.has(j), _as_set(other).has(j)))
 
     def __invert__(self) -> "VertexSet":
         return VertexSet(self.graph, lambda j: sp.Not(self.has(j)))
 
     def __sub__(self, other: "VertexSet") -> "VertexSet":
-        return self & ~other
+        return self & ~_as_set(other)
 
     def __le__(self, other: "VertexSet") -> sp.Basic:
-        return self.graph.every(lambda j: other.has(j), among=self)
+        return self.graph.every(lambda j: _as_set(other).has(j), among=self)
 
     def __iter__(self) -> Any:
         raise InputError("The members of a set are unknown. Use S.has(i), G.every or G.sum.")
@@ -110,14 +111,16 @@ class AnyGraph:
 
     def where(self, statement: OfVertices) -> VertexSet:
         """The vertices at which a statement holds."""
-        return VertexSet(self, statement)
+        if len(_vertices(statement)) != 1:
+            raise InputError("A set is given by a function of one vertex.")
+        return VertexSet(self, lambda j: as_statement(statement(j)))
 
     def neighbours(self, i: Any) -> VertexSet:
         return VertexSet(self, lambda j: self.adjacent(i, j))
 
     def neighbourhood(self, members: VertexSet) -> VertexSet:
         """A set together with its members' neighbours."""
-        return members | self.where(lambda j: (members & self.neighbours(j)).size > 0)
+        return _as_set(members) | self.where(lambda j: (members & self.neighbours(j)).size > 0)
 
     def degree(self, i: Any) -> sp.Expr:
         return self.neighbours(i).size
@@ -143,19 +146,29 @@ class AnyGraph:
         vertices = _vertices(term)
         body = term(*vertices)
         if over is not None:
-            body = Indicator(sp.And(*map(over.has, vertices)), body)
+            body = Indicator(sp.And(*map(_as_set(over).has, vertices)), body)
         return sp.Sum(body, *((v, 1, self.n) for v in vertices[::-1]))
 
     def every(self, statement: OfVertices, among: VertexSet | None = None) -> sp.Basic:
         vertices = _vertices(statement)
-        body = statement(*vertices)
+        body = as_statement(statement(*vertices))
         if among is not None:
-            body = sp.Implies(sp.And(*map(among.has, vertices)), body)
+            body = sp.Implies(sp.And(*map(_as_set(among).has, vertices)), body)
         return functools.reduce(lambda b, v: ForEvery(b, (v, 1, self.n)), vertices[::-1], body)
 
     def some(self, statement: OfVertices, among: VertexSet | None = None) -> sp.Basic:
-        negated = functools.wraps(statement)(lambda *vertices: sp.Not(statement(*vertices)))
+        negated = functools.wraps(statement)(
+            lambda *vertices: sp.Not(as_statement(statement(*vertices)))
+        )
         return sp.Not(self.every(negated, among))
+
+
+def _as_set(given: Any) -> VertexSet:
+    if not isinstance(given, VertexSet):
+        raise InputError(
+            f"Expected a set such as G.subset or G.where gives, not {str(given)[:40]}."
+        )
+    return given
 
 
 def _vertices(function: OfVertices) -> list[sp.Dummy]:
@@ -163,5 +176,10 @@ def _vertices(function: OfVertices) -> list[sp.Dummy]:
         raise InputError(
             f"Expected a function of vertices, such as lambda j: e[j], not {function}."
         )
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    # Python answers these itself, by the look of the two sides, before the prover sees them.
+    steps = dis.get_instructions(code) if code else ()
+    if any(step.opname == "COMPARE_OP" and step.argval in ("==", "!=") for step in steps):
+        raise InputError("In a function of vertices, write sympy.Eq and sympy.Ne for == and !=.")
     parameters = inspect.signature(function).parameters.values()
     return [sp.Dummy(p.name, integer=True) for p in parameters if p.default is p.empty]

@@ -112,19 +112,19 @@ def too_sparse_to_connect(run: Context, *, share: sp.Expr = 1 / (1 + MARGIN)) ->
     tending to 1.
 
     The chance that no subject is isolated is bounded from the mean and the variance of their
-    number. This covers $T$ draws of each pair, with $Tp$ in place of $p$. So for $T > 1$ the best
-    possible bound is $\log n / (Tn)$, a constant factor below the printed one.
+    number, at the largest such $p$. This covers $T$ draws of each pair, with $Tp$ in place of $p$.
+    So for $T > 1$ the best possible bound is $\log n / (Tn)$, a constant factor below the printed
+    one.
     """
     n, T, E, r, chance = sp.symbols("n T E r chance", positive=True)
     p = share * sp.log(n) / (T * n)
     # E is the mean number of isolated subjects, and r = (1 - p)^-T.
     known = run.textbook.chebyshev(chance, E, variance=E + E**2 * r * (n - 1) / n - E**2)
-    log_miss = sp.log(1 - p)
+    run.textbook.cite("monotone-graphs")
+    bound, log_miss = 1 / E + r - 1, sp.log(1 - p)
+    in_n = bound.subs({E: sp.exp(sp.log(n) + T * (n - 1) * log_miss), r: sp.exp(-T * log_miss)})
     parts = {
-        "None is isolated with chance at most 1/E + r - 1": prove(
-            chance <= 1 / E + r - 1, given=[known]
-        ),
-        "log r tends to 0": tends_to(-T * log_miss, 0, n),
-        "log E tends to infinity": tends_to(sp.log(n) + T * (n - 1) * log_miss, sp.oo, n),
+        "None is isolated with chance at most 1/E + r - 1": prove(chance <= bound, given=[known]),
+        "That tends to 0": tends_to(in_n, 0, n),
     }
     return all_of(parts, "The chance that no subject is isolated has a bound that tends to 0.")

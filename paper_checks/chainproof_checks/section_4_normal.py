@@ -30,7 +30,7 @@ from chainproof_checks.reasons import (
 )
 
 NORMAL, UNIT_NORMAL = "normal", "normal:sigma=1"
-PRINTED_HYPOTHESIS, PRINTED_RATE = M * sp.exp(M) * r, eps * sp.sqrt(r)
+PRINTED_HYPOTHESIS = M * sp.exp(M) * r
 
 
 @claim("eq-4.6", "Condition (4.6)", method="asymptotic")
@@ -73,12 +73,13 @@ def existence_condition(run: Context, *, power: int = 2) -> Verdict:
     aliases=["eq-4.7"],
     depends_on=["thm-3.3", "eq-4.6"],
 )
-def normal_rate(run: Context, *, rate: sp.Expr = PRINTED_RATE) -> Verdict:
+def normal_rate(run: Context, *, rate: sp.Expr = eps) -> Verdict:
     r"""For the Normal model under (4.6), the largest error is
     $O\big(\sqrt{\frac{\log n}{np} \frac{\log n}{\log np}}\big)$, whatever $M$ is.
 
-    Although its derivation fails, the rate is tried on simulated data with $np = (\log n)^2$ and
-    $M = 1 / (\log n)^2$, which meet (4.6) and (4.7).
+    Although its derivation fails, it is tried on simulated data with $np = (\log n)^2$ and
+    $M = 1 / (\log n)^2$, which meet (4.6) and (4.7). The printed rate falls too slowly there to
+    be told from a constant, so the smaller $\sqrt{\log n / np}$ is tried.
     """
     return _errors_grow_at_most(run, rate, lambda size: math.log(size) ** -2)
 

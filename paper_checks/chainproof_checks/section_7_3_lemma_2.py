@@ -11,7 +11,7 @@ from chainproof.claims import Context, Finding, Plot, Series, all_of, beside, cl
 from chainproof.symbolic import prove
 from chainproof_checks.any_graph import PRINTED, overlap
 from chainproof_checks.chain_instances import Cases, Floats, Instance, instances, on_fits
-from chainproof_checks.chain_notation import C2, C3, C4, d, eps, h, n, n_i
+from chainproof_checks.chain_notation import BOUNDED_LINKS, C2, C3, C4, d, eps, h, n, n_i
 from chainproof_checks.chain_thresholds import (
     chain_in_window,
     first_step_in_window,
@@ -32,7 +32,7 @@ _THRESHOLDS = 13
     method="symbolic",
     aliases=["eq-7.6"],
     depends_on=["eq-7.15", "eq-7.22", "eq-7.24", "eq-7.25"],
-    per_link=True,
+    links=BOUNDED_LINKS,
 )
 def local_overlap(run: Context, *, events: int = 4) -> Finding:
     r"""Let $h = d_{k+1} - d_k$, and let $n$ be so large that $d_K \le 1$ and $z \le 1/20$. On the

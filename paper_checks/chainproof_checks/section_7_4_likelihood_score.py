@@ -3,7 +3,7 @@
 import numpy as np
 import sympy as sp
 
-from chainproof import Verdict
+from chainproof import Status, Verdict
 from chainproof.claims import (
     Context,
     Finding,
@@ -20,7 +20,6 @@ from chainproof_checks.chain_instances import (
     Instance,
     M,
     instances,
-    link_constants,
     on_fits,
     require_bounded_score,
 )
@@ -37,7 +36,9 @@ from chainproof_checks.chain_thresholds import from_which_n, z_at_most
 from chainproof_checks.link_facts import (
     DENSITY,
     STRICT,
+    checked,
     require,
+    require_values,
 )
 from chainproof_checks.rare_events import scores_fail
 from chainproof_checks.reasons import for_all
@@ -97,9 +98,9 @@ def _every_sum_vanishes(first_free: int) -> Verdict:
 def score_is_centred(run: Context, *, shift: int = 0) -> Verdict:
     r"""At the true scores, each term $g(X_{ij}; u_i - u_j)$ has mean zero.
 
-    For any link, $f g = \partial_y f$, and the total mass has derivative 0. It may be
-    differentiated term by term, since a sub-gaussian $g$ with a bounded $g_2$ gives an integrable
-    bound. The mean is also computed, for $|y| \le 1$.
+    For any link, $f g = \partial_y f$, and the total mass has derivative 0. That is a proof where
+    the mass may be differentiated term by term: for finitely many outcomes, and in an exponential
+    family. The mean is also computed, for $|y| \le 1$.
     """
     link = run.link
     require(link, *DENSITY, STRICT)
@@ -112,14 +113,14 @@ def score_is_centred(run: Context, *, shift: int = 0) -> Verdict:
         sp.Eq(sp.Sum(slope[outcome], span), 0),
     ]
     proof = for_all(prove(sp.Eq(sp.Sum(f[outcome] * g[outcome], span), 0), given=given), "link")
-    if link.outcomes.kind != "finite":
-        require(link, "condition-2")
-        link_constants(link)
-    if link.parameters:
+    is_covered = link.outcomes.kind == "finite" or checked(link, "lemma-1").status is Status.PROVED
+    if is_covered and link.parameters:
         return proof
+    require_values(link)
     differences = np.linspace(-M, M, 9)
     cases = {"y": differences, "mean": score_moment(link, differences, 1)}
-    return beside(proof, on_instances(sp.Eq(mean, 0), cases, error={"mean": 1e-7}))
+    trial = on_instances(sp.Eq(mean, 0), cases, error={"mean": 1e-7})
+    return beside(proof, trial) if is_covered else trial
 
 
 @claim(

@@ -56,10 +56,11 @@ higher, excess, pull, depth = sp.symbols("higher excess pull depth", nonnegative
 _SHARE_IS_LOW = q * DEGREE > INSIDE
 
 
-@claim("eq-7.25", "Equation (7.25)", method="symbolic", depends_on=["eq-7.24"], per_link=True)
+@claim("eq-7.25", "Equation (7.25)", method="symbolic", depends_on=["eq-7.22"], per_link=True)
 def open_share_suffices(run: Context, *, itself: int = 1) -> Verdict:
-    r"""On the events (7.15) and (7.24), for $i \in B_k$, the share of $B_{k+1}$ in $N(\{i\}, 1)$ is
-    at least its share among the neighbours of $i$, which is at least $q_k$.
+    r"""Let $d_K \le 1$, and let the events (7.15) and (7.24) hold with $z \le 1/6$. For
+    $i \in B_k$, the share of $B_{k+1}$ in $N(\{i\}, 1)$ is at least its share among the neighbours
+    of $i$, which is at least $q_k$.
     """
     trial = overlap_inside_spread(run)
     parts = {
@@ -92,9 +93,10 @@ def few_higher_neighbours(run: Context, *, fewer_than: sp.Expr = q) -> Verdict:
     per_link=True,
 )
 def split_score(run: Context, *, curvature: sp.Expr = C3) -> Verdict:
-    r"""The sum of $g(X_{ij}; u_i - u_j) - g(X_{ij}; \hat u_i - \hat u_j)$ over the neighbours with
-    no larger error is at most $|\partial_i l(u)| + \sum |g_2(X_{ij}; \xi_{ij})| (e_j - e_i)$, where
-    this sum is over the others.
+    r"""For $i \in B_k$ and $d_K \le 1$, the sum of
+    $g(X_{ij}; u_i - u_j) - g(X_{ij}; \hat u_i - \hat u_j)$ over the neighbours with no larger error
+    is at most $|\partial_i l(u)| + \sum |g_2(X_{ij}; \xi_{ij})| (e_j - e_i)$, where this sum is
+    over the others.
 
     The unknown $|g_2(X_{ij}; \xi_{ij})|$ is replaced by $C_3$, as in the paper's next step.
     """
@@ -145,8 +147,8 @@ def upper_estimate(run: Context, *, sign: type[sp.Rel] = sp.Ge) -> Verdict:
     depends_on=["eq-7.26", "eq-7.27"],
 )
 def upper_estimate_repaired(run: Context, *, curvature: sp.Expr = C3) -> Verdict:
-    r"""If $i \in B_k$ has a share below $q_k$ in $B_{k+1}$, then on the event (7.24) the left side
-    of (7.27) is at most $5 C_2 \sqrt{np \log n} + C_3 d_k q_k n_i$."""
+    r"""If $d_K \le 1$ and $i \in B_k$ has a share below $q_k$ in $B_{k+1}$, then on the event
+    (7.24) the left side of (7.27) is at most $5 C_2 \sqrt{np \log n} + C_3 d_k q_k n_i$."""
     given = _SHARE_IS_LOW & (score <= SCORE_BOUND)
     goal = sp.Implies(given, SCORE_BOUND + curvature * d * q * DEGREE >= PULL)
     return for_all(run.proof(any_graph.from_the_score, goal, ("(7.26)", "(7.27)", "(7.29)")))
@@ -154,8 +156,8 @@ def upper_estimate_repaired(run: Context, *, curvature: sp.Expr = C3) -> Verdict
 
 @claim("eq-7.30", "Equation (7.30)", method="symbolic", depends_on=["def-2"], per_link=True)
 def lower_estimate(run: Context, *, curvature: sp.Expr = C4) -> Verdict:
-    r"""If $i \in B_k$ has a share below $q_k$ in $B_{k+1}$, and $h = d_{k+1} - d_k \le 1$, then the
-    left side of (7.27) exceeds $C_4 h (1 - q_k) n_i$.
+    r"""If $d_K \le 1$ and $i \in B_k$ has a share below $q_k$ in $B_{k+1}$, then the left side of
+    (7.27) exceeds $C_4 h (1 - q_k) n_i$, where $h = d_{k+1} - d_k$.
 
     The last step rests on the failure of (7.25), where the paper cites (7.26).
     """

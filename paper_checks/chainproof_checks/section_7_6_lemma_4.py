@@ -13,7 +13,7 @@ from chainproof.symbolic import prove
 from chainproof_checks import any_graph
 from chainproof_checks.chain_growth import MOST
 from chainproof_checks.chain_instances import Cases, Instance, instances, on_fits
-from chainproof_checks.chain_notation import Z_CONSTANT, D, K, n, p, q, s, z
+from chainproof_checks.chain_notation import BOUNDED_LINKS, Z_CONSTANT, D, K, n, p, q, s, z
 from chainproof_checks.chain_thresholds import chain_in_window, from_which_n, z_at_most
 from chainproof_checks.reasons import for_all
 from chainproof_checks.section_7_5_lemma_3 import printed_reach, reached, top_sets
@@ -62,12 +62,12 @@ def counting(run: Context, *, lost: sp.Expr = 1 - q) -> Verdict:
     "Lemma 4",
     method="symbolic",
     depends_on=["lem-2", "lem-3", "eq-7.14", "eq-7.15"],
-    per_link=True,
+    links=BOUNDED_LINKS,
 )
 def one_step(run: Context, *, loss: sp.Expr = LOSS, events: int = 6) -> Finding:
-    r"""For large $n$, on the events of Lemmas 2 and 3 and (7.15), which hold at every $k < K$ with
-    probability $1 - 6n^{-2}$, $|B_{k+1}|$ exceeds Lemma 3's bound for $s = |B_k|$ less
-    $(1 - q_k)(1 + z) s np$.
+    r"""Let $d_K \le 1$ and $z \le 1/20$. On the events of (7.25), Lemma 3 and (7.15), which hold at
+    every $k < K$ with probability $1 - 6n^{-2}$, $|B_{k+1}|$ exceeds Lemma 3's bound for
+    $s = |B_k|$ less $(1 - q_k)(1 + z) s np$.
 
     This is proved for every graph. With the paper's constants $B_1$ is everyone at any size that
     can be simulated. So the slack is measured on thresholds inside the observed spread, with the

@@ -140,7 +140,7 @@ def _growth_plot(draw: Instance) -> Plot:
 
 @claim("eq-7.18-follows", "Equation (7.18)", method="symbolic", depends_on=["eq-7.17", "lem-5-qK"])
 def last_set_follows(run: Context, *, share: sp.Expr = PRINTED_LAST_Q) -> Verdict:
-    r"""The printed argument leads from (7.17) to $|B_K| > n/2$."""
+    r"""With $1/p$ whole, as the paper takes it, its argument leads from (7.17) to $|B_K| > n/2$."""
     return last_share(run, share=share).verdict
 
 

@@ -43,9 +43,12 @@ def test_a_premise_counts_link_by_link():
         stub("base", dict(zip(names, ["proved", "refuted"], strict=True)), links=both),
         stub("each", "proved", depends_on=["base"], links=both),
         stub("one", "proved", depends_on=["base"], links=both[:1]),
+        stub("logit", "proved", links=both[:1]),
+        stub("wider", "proved", depends_on=["logit"], links=both),
     ]
     run = cp.verify(claims=paper)
     assert [outcome.verdict for outcome in run["each"].outcomes] == ["proved", "undecided"]
+    assert [outcome.verdict for outcome in run["wider"].outcomes] == ["proved", "undecided"]
     assert run["one"].verdict == "undecided"
 
 
@@ -69,11 +72,11 @@ def test_the_textbook_tails_hold_for_exact_binomials(trials, p):
     book, mean = claims.Textbook(), sp.Rational(str(p)) * trials
     for count in np.linspace(0, trials, 11).astype(int).tolist():
         below, above = stats.binom.cdf(count, trials, p), stats.binom.sf(count - 1, trials, p)
-        assert book.chernoff_below(sp.Float(below), mean, mean - count)
-        assert book.chernoff_above(sp.Float(above), mean, count - mean)
-        # A fair walk of so many steps.
         far = 2 * stats.binom.sf(count - 1, trials, 0.5)
-        assert book.hoeffding(sp.Float(far), sp.S(trials), sp.S.One, sp.S(2 * count - trials))
+        assert book.chernoff_below(x, mean, mean - count).subs(x, below)
+        assert book.chernoff_above(x, mean, count - mean).subs(x, above)
+        # A fair walk of so many steps.
+        assert book.hoeffding(x, trials, 1, 2 * count - trials).subs(x, far)
 
 
 def test_prose_proves_nothing_and_refutes_nothing():
@@ -151,6 +154,12 @@ def test_the_order_of_matrices_and_its_best_factor():
         fails.witness["pair"] == 1
         and vector @ path @ vector < 1.000001 * vector @ centring @ vector
     )
+    for large in (1e10, 1e13):
+        assert (
+            claims.in_matrix_order([(np.diag([large, 1]), np.diag([1, 1.001]))]).status == "refuted"
+        )
+    pairs = [(10 * np.eye(2), np.eye(2)), (np.eye(2), np.diag([1, 0]))]
+    assert claims.in_matrix_order(pairs).evidence["best_factor"] == pytest.approx(1)
     assert claims.in_matrix_order([(0 * path, 0 * path)]).status == "vacuous"
 
 
@@ -166,6 +175,9 @@ def test_the_order_of_matrices_and_its_best_factor():
         (lambda run: claims.grows_at_most(max, n * x, SIZES, rng=run.rng, level=0.1), "one symbol"),
         (lambda run: claims.grows_at_most(max, n, [5, 5, 9], rng=run.rng, level=0.1), "three"),
         (lambda run: claims.monte_carlo(1, 2, level=run.level), "method='monte-carlo'"),
+        (lambda run: claims.monte_carlo(0.95, 100, level=0.1), "impossible"),
+        (lambda run: claims.monte_carlo(95, 100, level=0.1, at_least=95), "No chance"),
+        (lambda run: claims.in_matrix_order([(1j * np.eye(2), np.eye(2))]), "real numbers"),
         (lambda run: claims.all_of({"part": True}), "their verdicts"),
         (lambda run: run.textbook.cite("chernof"), "chernoff"),
         (lambda run: True, "returns a Verdict"),

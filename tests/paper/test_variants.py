@@ -47,7 +47,7 @@ def test_every_claim_has_a_variant():
 
 @pytest.mark.parametrize(("id", "variant"), VARIANTS, ids=[variant.id for _, variant in VARIANTS])
 def test_a_variant_changes_the_verdict(checker, id, variant, monkeypatch):
-    # The search for a proof of what is false would use all its time. The true forms need 5 s at most.
+    # The search for a proof of what is false uses all its time. The true forms need 5 s.
     monkeypatch.setitem(prove.__kwdefaults__, "seconds", 8)
     printed = read_baseline(HERE / "baseline.json")[id].verdict
     outcomes = []

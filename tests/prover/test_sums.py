@@ -149,3 +149,35 @@ def test_a_witness_keeps_apart_what_has_one_name():
 def test_a_range_has_three_parts():
     with pytest.raises(InputError, match="index, low, high"):
         ForEvery(e[j] >= 0, (j, 1))
+
+
+def test_a_stored_proof_serves_only_the_same_statement(tmp_path, monkeypatch):
+    monkeypatch.setenv("CHAINPROOF_CACHE", str(tmp_path))
+    first = prove(total(e[j]) <= n * x, given=[e[j] <= x])
+    assert len(list(tmp_path.iterdir())) == 1
+    assert prove(total(e[j]) <= n * x, given=[e[j] <= x]) == first
+    # These print just as that one does.
+    other_e, other_x = IndexedBase("e"), sp.Symbol("x")
+    assert prove(total(e[j]) <= n * x, given=[other_e[j] <= x]).status == "refuted"
+    assert prove(total(e[j]) <= n * x, given=[e[j] <= other_x]).status == "refuted"
+
+
+@pytest.mark.parametrize(
+    "slip",
+    [
+        lambda: G.where(lambda i: G.degree(i) == 0),
+        lambda: G.count(lambda i, j: i != j),
+        lambda: G.some(lambda i, j: sp.Implies(i != j, G.adjacent(i, j))),
+        lambda: Indicator(j == k),
+        lambda: G.sum(lambda i: e[i], over=[1, 2]),
+        lambda: G.cut(lambda i: e[i] > 0),
+    ],
+)
+def test_what_python_would_answer_by_itself_is_refused(slip):
+    with pytest.raises(InputError):
+        slip()
+
+
+def test_a_premise_that_fails_on_the_diagonal_is_vacuous():
+    apart = G.every(lambda i, j: e[i] - e[j] >= 1)
+    assert prove(G.sum(lambda i: e[i]) >= 7, given=[apart]).status == "vacuous"

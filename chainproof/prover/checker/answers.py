@@ -1,7 +1,7 @@
 """The only place where a proof becomes a verdict, an enclosure or a limit."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from flint import arb
@@ -54,6 +54,11 @@ def proved(
     require(proofs)
     steps = explained([check(claim, proof) for claim, proof in proofs])
     return Verdict(Status.PROVED, reason, steps, evidence or {})
+
+
+def proved_earlier(reason: str, steps: Iterable[str]) -> Verdict:
+    """From the cache, where `proved` left these steps for the same claim and the same code."""
+    return Verdict(Status.PROVED, reason, tuple(steps))
 
 
 def refuted(reason: str, witness: Mapping[str, Any], *proofs: tuple[Claim, Step]) -> Verdict:

@@ -67,6 +67,7 @@ def _bears_on(node: Term, index: Term, uses: Uses) -> bool:
     """Whether it speaks of an entry or a sum that occurs already, or has more to be used."""
     parts = tape(logic.body_at(node, index))
     has_more = node.op == "every" and any(part.op in BINDERS for part in parts)
+    has_more |= node.op == "every" and not uses.entries and not uses.has_goal_on_arrays
     return has_more or not uses.entries.isdisjoint(parts)
 
 
