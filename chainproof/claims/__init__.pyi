@@ -19,6 +19,7 @@ from .findings import Slack as Slack
 from .findings import Threshold as Threshold
 from .instances import on_instances as on_instances
 from .matrices import in_matrix_order as in_matrix_order
+from .paper import Fault as Fault
 from .paper import Paper as Paper
 from .paper import as_paper as as_paper
 from .proving import at_point as at_point

@@ -6,6 +6,9 @@ from collections.abc import Mapping
 from chainproof.errors import ClaimError
 from chainproof.verdicts import Status, Verdict, worst
 
+# The key of the evidence that marks an argument whose pieces all hold.
+JOINED_IN_PROSE = "joined in prose"
+
 
 def all_of(parts: Mapping[str, Verdict], because: str = "") -> Verdict:
     """The worst of several verdicts, each of which becomes a step under its name.
@@ -38,7 +41,8 @@ def in_prose(pieces: Mapping[str, Verdict], joins: str) -> Verdict:
         return verdict
     found = {Status.PROVED: "Every piece is proved.", Status.SUPPORTED: "No piece fails."}
     reason = f"{found.get(verdict.status, verdict.reason)} What joins them is not checked: {joins}"
-    return Verdict(Status.UNDECIDED, reason, verdict.steps, verdict.evidence)
+    mark = {JOINED_IN_PROSE: joins} if verdict.status in found else {}
+    return Verdict(Status.UNDECIDED, reason, verdict.steps, {**verdict.evidence, **mark})
 
 
 def beside(proof: Verdict, trial: Verdict) -> Verdict:

@@ -1,5 +1,6 @@
 """A paper: its claims in reading order, found in modules and checked for a sound graph."""
 
+import dataclasses
 import functools
 import importlib
 import inspect
@@ -11,10 +12,12 @@ from dataclasses import dataclass
 from importlib import metadata, util
 from pathlib import Path
 from types import ModuleType
+from typing import Literal, get_args
 
 import networkx as nx
 
 from chainproof.claims.statements import Claim
+from chainproof.claims.wording import stem
 from chainproof.errors import InputError, unknown_name
 
 ENTRY_POINT_GROUP = "chainproof.papers"
@@ -27,10 +30,40 @@ STANDARD_LINKS = (
 )
 _BUNDLED_PAPER = "han-xu-chen"
 
+Severity = Literal["substantive", "minor", "misprint"]
+# Gravest first.
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A cause that a paper declares in `FAULTS`. It is reported only if a claim of it is refuted.
+
+    `claims` are the ids that would show it, the most direct first. `quote` is the paper's own
+    words, `why` says how they fail, and `repair` says in a line what to change. All text is plain,
+    with LaTeX between dollar signs.
+    """
+
+    cause: str
+    severity: Severity
+    claims: Sequence[str]
+    quote: str = ""
+    why: str = ""
+    repair: str = ""
+
+    def __post_init__(self) -> None:
+        if self.severity not in SEVERITIES:
+            raise unknown_name("severity", str(self.severity), SEVERITIES)
+        if isinstance(self.claims, str) or not self.claims:
+            raise InputError(f"Give the fault {self.cause!r} a list of the claims that show it.")
+
 
 @dataclass(frozen=True, eq=False)
 class Paper:
-    """Claims under their headings. `source` is the `--claims` value that loads them again."""
+    """Claims under their headings. `source` is the `--claims` value that loads them again.
+
+    `main` is the id that the conclusion speaks of, and `faults` group refuted claims by cause.
+    """
 
     title: str
     sections: Mapping[str, Sequence[Claim]]
@@ -38,6 +71,8 @@ class Paper:
     notation: str = ""
     links: tuple[str, ...] = STANDARD_LINKS
     source: str | None = None
+    main: str | None = None
+    faults: Sequence[Fault] = ()
 
     def __post_init__(self) -> None:
         if not self.claims:
@@ -45,6 +80,34 @@ class Paper:
         if not nx.is_directed_acyclic_graph(self.graph):
             circle = [premise for premise, _ in nx.find_cycle(self.graph)]
             raise InputError(f"The argument is circular: {' -> '.join([*circle, circle[0]])}.")
+        if not (self.main is None or isinstance(self.main, str)):
+            raise InputError("MAIN must be the id of a claim.")
+        if not (isinstance(self.faults, Sequence) and all(type(f) is Fault for f in self.faults)):
+            raise InputError("FAULTS must be a list of chainproof.claims.Fault.")
+        try:
+            main = self.main and self[self.main].id
+            faults = [
+                dataclasses.replace(fault, claims=[self[str(name)].id for name in fault.claims])
+                for fault in self.faults
+            ]
+        except InputError as error:
+            raise InputError(f"In MAIN or FAULTS: {error}") from None
+        # Aliases become ids.
+        object.__setattr__(self, "main", main)
+        object.__setattr__(self, "faults", tuple(faults))
+
+    @functools.cached_property
+    def main_id(self) -> str | None:
+        """`main`, or else the one statement that rests on more claims than any other."""
+        if self.main:
+            return self.main
+        checked = {claim.id for claim in self.claims if claim.check}
+        beneath: dict[str, set[str]] = {id: set() for id in checked if stem(id) == id}
+        for id in checked:
+            beneath.get(stem(id), set()).update(nx.ancestors(self.graph, id) & checked)
+        most = max(map(len, beneath.values()), default=0)
+        candidates = [id for id, premises in beneath.items() if len(premises) == most]
+        return candidates[0] if len(candidates) == 1 else None
 
     @functools.cached_property
     def claims(self) -> tuple[Claim, ...]:
@@ -154,6 +217,8 @@ def _gather(root: ModuleType, source: str | None) -> Paper:
         getattr(root, "NOTATION", ""),
         tuple(getattr(root, "LINKS", STANDARD_LINKS)),
         source,
+        getattr(root, "MAIN", None),
+        getattr(root, "FAULTS", ()),
     )
 
 

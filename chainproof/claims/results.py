@@ -8,7 +8,7 @@ from chainproof.claims.checking import Outcome
 from chainproof.claims.findings import Finding, Threshold
 from chainproof.claims.statements import Claim
 from chainproof.claims.textbook import FACTS
-from chainproof.claims.wording import as_text
+from chainproof.claims.wording import GAP, REPAIR, as_text, stem
 from chainproof.runtime.display import Block, Heading, Result, Table, Verbatim, cell_text
 from chainproof.verdicts import Status
 
@@ -31,6 +31,17 @@ class ClaimResult(Result):
     @property
     def id(self) -> str:
         return self.claim.id
+
+    @property
+    def heading(self) -> str:
+        """The title, which a statement shares with its gap and its repair, made distinct."""
+        if not self.claim.title:
+            return self.id
+        ending = self.id.removeprefix(stem(self.id))
+        if GAP in ending:
+            kind = "repaired" if REPAIR in ending else "printed"
+            return f"{self.claim.title}: the {kind} argument"
+        return self.claim.title + ", repaired" * (REPAIR in ending)
 
     @property
     def worst(self) -> Outcome | None:
@@ -84,7 +95,7 @@ class ClaimResult(Result):
         }
 
     def blocks(self) -> Iterable[Block]:
-        title = f" ({as_text(self.claim.title)})" if self.claim.title else ""
+        title = f" ({as_text(self.heading)})" if self.claim.title else ""
         yield Heading(f"{self.id}{title}: {self.verdict or 'definition'}")
         yield as_text(self.claim.statement)
         if self.claim.note:

@@ -14,7 +14,8 @@ from chainproof.claims.context import DEFAULT_SIZE
 from chainproof.claims.paper import Paper, PaperSource, as_paper
 from chainproof.claims.results import ClaimResult
 from chainproof.claims.statements import Claim
-from chainproof.claims.verification import GAP, Verification
+from chainproof.claims.verification import Verification
+from chainproof.claims.wording import GAP
 from chainproof.claims.workers import carry_out
 from chainproof.formal import require_coq
 from chainproof.links import Link

@@ -1,7 +1,9 @@
 """The result of a run over a paper."""
 
+import functools
+import io
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
@@ -9,23 +11,18 @@ from typing import Any
 
 from chainproof.claims.baseline import Expectation, read_baseline
 from chainproof.claims.checking import Settings
+from chainproof.claims.conclusion import Conclusion, conclude
 from chainproof.claims.context import RUN_LEVEL
-from chainproof.claims.paper import Paper
-from chainproof.claims.results import VERDICTS, ClaimResult, value_text
-from chainproof.claims.wording import as_text
+from chainproof.claims.faults import FoundFault, refuted_by_fault
+from chainproof.claims.paper import SEVERITIES, Paper
+from chainproof.claims.results import VERDICTS, ClaimResult
+from chainproof.claims.wording import GAP, REPAIR, as_text
 from chainproof.errors import InputError
-from chainproof.runtime.display import FORMAT_VERSION, Block, Heading, Result, Table
+from chainproof.runtime.display import FORMAT_VERSION, Block, Heading, Result, Table, print_blocks
 
-GAP, _REPAIR = "-follows", "-repaired"
-_FINDING_HEADINGS = {
-    "error": "Checks that raised an error",
-    "refuted": "False as printed",
-    "gap": "Gaps: the printed argument does not yield the statement",
-    "vacuous": "Vacuous: nothing tried could have failed",
-    "undecided": "Undecided",
-}
 _MOST_SHOWN_IN_FULL = 4
-_LONGEST_WITNESS_SHOWN = 80
+# Two lines of 60 are left for notices.
+_MOST_LINES = 58
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,19 +51,32 @@ class Verification(Result):
         counts = Counter(result.verdict for result in self.claims)
         return {verdict: counts[verdict] for verdict in VERDICTS if counts[verdict]}
 
+    @functools.cached_property
+    def findings(self) -> tuple[FoundFault, ...]:
+        """The distinct faults that this run's refuted claims show, gravest first."""
+        refuted = {result.id: result for result in self if result.verdict == "refuted"}
+        found = []
+        for number, (fault, shown) in enumerate(refuted_by_fault(self.paper.faults, refuted), 1):
+            ids = {result.id for result in shown}
+            repairs = {repair.id: repair for repair in map(self.repair_of, shown) if repair}
+            affects = [r.id for r in self if r.id not in ids and ids & set(r.rests_on_refuted)]
+            found.append(FoundFault(number, fault, shown, (*repairs.values(),), (*affects,)))
+        return tuple(found)
+
     @property
-    def findings(self) -> dict[str, list[ClaimResult]]:
-        """The claims that are neither proved nor supported, under headings, gravest first."""
-        grouped = {
-            heading: [result for result in self.claims if _kind_of_finding(result) == kind]
-            for kind, heading in _FINDING_HEADINGS.items()
-        }
-        return {heading: results for heading, results in grouped.items() if results}
+    def unsettled(self) -> list[ClaimResult]:
+        """The claims that are vacuous or undecided, or whose check raised."""
+        return [result for result in self if result.verdict in ("vacuous", "undecided", "error")]
+
+    @functools.cached_property
+    def conclusion(self) -> Conclusion:
+        """What stands, under which repairs, and how far that is checked."""
+        return conclude(self.paper, {result.id: result for result in self}, self.findings)
 
     def repair_of(self, result: ClaimResult) -> ClaimResult | None:
         """The result for `ID-repaired`, given that for `ID` or `ID-follows`."""
         names = (result.id, *result.claim.aliases)
-        wanted = {name.removesuffix(GAP) + _REPAIR for name in names}
+        wanted = {name.removesuffix(GAP) + REPAIR for name in names}
         return next((r for r in self.claims if wanted & {r.id, *r.claim.aliases}), None)
 
     def changes_from(self, baseline: Mapping[str, Expectation]) -> list[str]:
@@ -118,37 +128,72 @@ class Verification(Result):
             "level": RUN_LEVEL,
             "counts": self.counts,
             "errors": dict(self.errors),
+            "conclusion": self.conclusion.to_dict(),
+            "findings": [found.to_dict() for found in self.findings],
             "claims": [result.to_dict() for result in self.claims],
         }
 
     def blocks(self) -> Iterable[Block]:
-        if len(self.claims) <= _MOST_SHOWN_IN_FULL:
-            for result in self.claims:
-                yield from result.blocks()
-            return
-        yield Heading(self.paper.title)
-        for heading, results in self.findings.items():
-            yield Heading(heading)
-            yield Table(("claim", "why"), [(r.id, self._finding_text(r)) for r in results])
+        """A few named claims in full. Otherwise as much of the findings as fits in 60 lines."""
+        in_full = [block for r in self.claims[:_MOST_SHOWN_IN_FULL] for block in r.blocks()]
+        is_few = len(self.claims) <= _MOST_SHOWN_IN_FULL
+        if is_few and len(self.claims) < len(self.paper.claims):
+            return in_full
+        if is_few and _fits(whole := [*self._conclusion_blocks(), *in_full]):
+            return whole
+        count = min(len(self.findings), _MOST_LINES)
+        layouts = [(count, told) for told in range(min(count, _MOST_LINES // 2), 0, -1)]
+        for listed, told in [*layouts, *((listed, 0) for listed in range(count, -1, -1))]:
+            if _fits(summary := list(self._summary(listed, told))):
+                break
+        return summary
+
+    def full_blocks(self) -> Iterator[Block]:
+        """The conclusion, every finding in full, and the table of all verdicts."""
+        yield from self._conclusion_blocks()
+        for found in self.findings:
+            yield Heading(f"{found.number}. {found.headline()}: {found.severity}")
+            yield from found.in_full()
         yield Heading("All claims")
-        rows = [
-            (r.id, r.verdict, r.claim.method, r.bites_from_n or "")
-            for r in self.claims
-            if r.verdict
-        ]
+        rows = [(r.id, r.verdict, r.claim.method, r.bites_from_n or "") for r in self if r.verdict]
         yield Table(("claim", "verdict", "method", "bites from n"), rows)
-        yield "\n" + ", ".join(f"{count} {verdict}" for verdict, count in self.counts.items()) + "."
-        yield "Name a claim to see it in full."
 
-    def _finding_text(self, result: ClaimResult) -> str:
-        lines = [as_text(result.claim.title), result.reason]
-        witness = result.worst and result.worst.finding.verdict.witness
-        if witness and len(text := value_text(witness)) <= _LONGEST_WITNESS_SHOWN:
-            lines.append(f"Witness: {text}.")
-        if repair := self.repair_of(result):
-            lines.append(f"The repair, {repair.id}, is {repair.verdict}.")
-        return "".join(f"{line}\n" for line in lines if line)
+    def _conclusion_blocks(self) -> Iterator[Block]:
+        conclusion = self.conclusion
+        yield Heading(as_text(conclusion.headline))
+        if conclusion.needs:
+            numbers = ", ".join(str(found.number) for found in conclusion.needs)
+            yield f"Its proof meets these findings: {numbers}."
+        for words in (" ".join(conclusion.checked), conclusion.from_n, self.paper.credit):
+            if words:
+                yield as_text(words)
+        yield ", ".join(f"{count} {verdict}" for verdict, count in self.counts.items()) + "."
+
+    def _summary(self, listed: int, told: int) -> Iterator[Block]:
+        """The first `listed` findings by name, and the `told` that matter most with reasons."""
+        yield from self._conclusion_blocks()
+        needed = {found.number for found in self.conclusion.needs}
+        ranked = sorted(
+            self.findings, key=lambda f: (f.severity != SEVERITIES[0], f.number not in needed)
+        )
+        in_detail = {found.number for found in ranked[:told]}
+        for severity in SEVERITIES:
+            rows = [
+                (
+                    f.number,
+                    "\n".join([f.headline(), *(f.in_brief() if f.number in in_detail else ())]),
+                )
+                for f in self.findings[:listed]
+                if f.severity == severity
+            ]
+            if rows:
+                yield Table(("", severity.capitalize()), rows)
+        more = len(self.findings) - listed
+        rest = f"{more} more findings are not shown. " if more else ""
+        yield f"\n{rest}--all prints every finding and verdict. Name a claim to see it in full."
 
 
-def _kind_of_finding(result: ClaimResult) -> str | None:
-    return "gap" if result.verdict == "refuted" and result.id.endswith(GAP) else result.verdict
+def _fits(blocks: Sequence[Block]) -> bool:
+    text = io.StringIO()
+    print_blocks(blocks, text)
+    return text.getvalue().count("\n") <= _MOST_LINES

@@ -10,6 +10,8 @@ from latex2mathml.converter import convert_to_element
 
 from chainproof.runtime.display import printable
 
+GAP, REPAIR, FORMAL = "-follows", "-repaired", "-formal"
+_ENDINGS = re.compile(f"(?<=.)({GAP}|{REPAIR}|{FORMAL})+$")
 # As in Pandoc, a dollar sign with a space on its inner side is only a dollar sign.
 _FORMULA = re.compile(r"\$(?=\S)([^$]*?[^\s$])\$")
 _SPACED = set("=<>≤≥≠⊂⊆∈→∩∪∝+−")
@@ -20,6 +22,23 @@ _ON_ONE_LINE = {
     "msubsup": "{}_{}^{} ",
     "mfrac": "({}/{})",
 }
+
+
+def stem(id: str) -> str:
+    """The id of the printed statement that a gap, a repair or a formal proof belongs to."""
+    return _ENDINGS.sub("", id)
+
+
+def literal(text: str) -> str:
+    """Computed text, to stand among words that are typeset: it can open no formula."""
+    return text.replace("$", "\N{FULLWIDTH DOLLAR SIGN}")
+
+
+def as_formula(number: str) -> str:
+    """A large number with its powers of ten raised."""
+    text = re.sub(r"(?<=\d)e\+?0?(?=\d)", r"\\times 10^", number)
+    raised = re.sub(r"\^([\d.]+)", r"^{\1}", text).replace("(", "{").replace(")", "}")
+    return f"${raised}$" if "^" in text else text
 
 
 def typeset(text: str, words: Callable[[str], str], formula: Callable[[str], str]) -> str:

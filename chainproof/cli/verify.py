@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from chainproof.cli.options import LINK_HELP, Json, Seed, Size, show
-from chainproof.runtime.display import printable, strict_json
+from chainproof.runtime.display import print_blocks, printable, strict_json
 from chainproof.runtime.progress import notices
 
 Ids = Annotated[
@@ -38,6 +38,9 @@ Expect = Annotated[
 VerdictsOnly = Annotated[
     bool, typer.Option("--verdicts-only", help="Print only the JSON that --expect compares.")
 ]
+All = Annotated[
+    bool, typer.Option("--all", help="Print every finding in full, and the table of all verdicts.")
+]
 
 
 def command(
@@ -50,6 +53,7 @@ def command(
     out: Out = None,
     claims: Claims = None,
     expect: Expect = None,
+    everything: All = False,
     verdicts_only: VerdictsOnly = False,
     as_json: Json = False,
 ) -> None:
@@ -84,6 +88,8 @@ def command(
     finally:
         if verdicts_only:
             print(strict_json(run.to_baseline()))
+        elif everything and not as_json:
+            print_blocks(run.full_blocks())
         else:
             show(run, as_json)
     if page:

@@ -39,7 +39,9 @@ def plot_evidence(plot: Plot, ax: Axes | None = None) -> Axes:
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(alpha=0.25)
     if any(series.label for series in plot.series):
-        ax.legend(fontsize="small", framealpha=0.85, edgecolor="none")
+        # Beneath the axes, where it can hide no line.
+        place: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.2)}
+        ax.legend(fontsize="small", frameon=False, ncols=1 + (len(plot.series) > 2), **place)
     return ax
 
 

@@ -1,23 +1,35 @@
 """What the report and the errata share: their templates' setting, and the words for verdicts."""
 
-import re
+import functools
 from collections.abc import Callable, Mapping
 from importlib import metadata
 
 import jinja2
+from markupsafe import Markup
 
-from chainproof.claims import Threshold, Verification
+from chainproof.claims import Verification
 from chainproof.claims.context import RUN_LEVEL
 from chainproof.claims.results import value_text
+from chainproof.claims.wording import as_formula, typeset
+from chainproof.report.notation import computed, witness_text
 
 
 def render(
     template: str,
     run: Verification,
-    filters: Mapping[str, Callable[..., object]],
+    words: Callable[[str], str],
+    formula: Callable[[str], str],
+    filters: Mapping[str, Callable[..., object]] | None = None,
     **values: object,
 ) -> str:
-    """Fill one of the templates that lie beside this file."""
+    """Fill one of the templates that lie beside this file.
+
+    `words` escapes prose for the template's language, and `formula` sets LaTeX in it.
+    """
+
+    def safely(writer: Callable[..., str], value: object) -> Markup:
+        return Markup(writer(value, words, formula))
+
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("chainproof.report"),
         autoescape=jinja2.select_autoescape(["html"]),
@@ -26,15 +38,16 @@ def render(
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {"value": value_text, "as_formula": _as_formula, **filters}
+    environment.filters |= {
+        "text": lambda text: words(str(text)),
+        "typeset": functools.partial(safely, typeset),
+        "computed": functools.partial(safely, computed),
+        "witness": functools.partial(safely, witness_text),
+        "value": value_text,
+        "as_formula": lambda threshold: as_formula(str(threshold)),
+        **(filters or {}),
+    }
     return environment.get_template(template).render(run=run, provenance=_provenance(run), **values)
-
-
-def _as_formula(threshold: Threshold) -> str:
-    """A large n with its powers of ten raised."""
-    text = re.sub(r"e\+0?", r"\\times 10^", str(threshold))
-    raised = re.sub(r"\^([\d.]+)", r"^{\1}", text).replace("(", "{").replace(")", "}")
-    return f"${raised}$" if "^" in text else text
 
 
 def _provenance(run: Verification) -> str:

@@ -6,10 +6,9 @@ from sympy import Symbol, latex
 from sympy.printing.pretty.pretty_symbology import greek_unicode
 
 from chainproof.claims import Verification
-from chainproof.claims.wording import typeset
 from chainproof.report.documents import render
 from chainproof.report.latex import escape
-from chainproof.report.typeset import as_markdown, escape_markdown
+from chainproof.report.typeset import escape_markdown, markdown_formula
 
 _SYMBOLS = {letter: latex(Symbol(name)) for name, letter in greek_unicode.items()} | {
     "≤": r"\le",
@@ -23,22 +22,18 @@ _BEYOND_PDFLATEX = re.compile("[^\x00-\xff–—‘’“”]")
 
 
 def markdown_errata(verification: Verification) -> str:
-    return render("errata.md", verification, {"text": escape_markdown, "typeset": as_markdown})
+    return render("errata.md", verification, escape_markdown, markdown_formula)
 
 
 def latex_errata(verification: Verification) -> str:
     """A whole document, which pdflatex compiles."""
-    document = render("errata.tex", verification, {"text": _breakable, "typeset": _as_latex})
+    document = render("errata.tex", verification, _breakable, lambda formula: f"${formula}$")
     return _BEYOND_PDFLATEX.sub(lambda found: _spelt_out(found.group()), document)
 
 
 def _breakable(text: object) -> str:
     """Computed results hold long formulas with no space in them."""
     return escape(text).replace("/", r"/\allowbreak{}")
-
-
-def _as_latex(text: str) -> str:
-    return typeset(text, escape, lambda formula: f"${formula}$")
 
 
 def _spelt_out(character: str) -> str:

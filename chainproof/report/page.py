@@ -1,19 +1,22 @@
 """A verification as one HTML page that needs no network."""
 
 import base64
+import html
 import io
 import math
 from collections.abc import Mapping
 
 import networkx as nx
 
-from chainproof.claims import Plot, Verification
+from chainproof.claims import FACTS, ClaimResult, Plot, Verification
+from chainproof.claims.conclusion import all_conditions
+from chainproof.claims.wording import REPAIR, stem
 from chainproof.report import argument_layout
 from chainproof.report.claim_plots import plot_evidence
 from chainproof.report.documents import render
 from chainproof.report.figures import panels
 from chainproof.report.threshold_grid import threshold_grid
-from chainproof.report.typeset import as_html
+from chainproof.report.typeset import mathml
 
 # A sign, so that colour is never the only cue, and the meaning.
 _VERDICTS = {
@@ -38,16 +41,18 @@ _METHODS = {
 
 
 def html_report(verification: Verification) -> str:
-    """Findings, the dependency graph, slack, thresholds of n, and then each claim in full."""
+    """The conclusion, findings, dependency graph, slack, thresholds of n, and each claim."""
     results = {result.id: result for result in verification}
     graph = verification.paper.graph.copy()
     graph.remove_nodes_from(set(graph) - set(results))
     shown = [(result, result.worst) for result in verification if result.worst]
+    main = verification.conclusion.main
     return render(
         "report.html",
         verification,
+        html.escape,
+        mathml,
         {
-            "typeset": as_html,
             "picture": _picture,
             "decades": _decades,
             "figure": _figure,
@@ -55,6 +60,10 @@ def html_report(verification: Verification) -> str:
             "is_table": _is_table,
         },
         results=results,
+        sections=_sections(verification, results),
+        facts=FACTS,
+        all_conditions=all_conditions,
+        main=main and results.get(main + REPAIR, results[main]),
         verdicts=_VERDICTS,
         methods=_METHODS,
         premises=nx.to_dict_of_lists(graph.reverse()),
@@ -68,11 +77,29 @@ def html_report(verification: Verification) -> str:
     )
 
 
+def _sections(
+    run: Verification, results: Mapping[str, ClaimResult]
+) -> dict[str, list[list[ClaimResult]]]:
+    """Under each heading, a statement together with its gap and its repair."""
+    aliases = {alias: claim.id for claim in run.paper.claims for alias in claim.aliases}
+    families: dict[str, list[ClaimResult]] = {}
+    sections: dict[str, list[list[ClaimResult]]] = {}
+    for heading, claims in run.paper.sections.items():
+        for result in (results[claim.id] for claim in claims if claim.id in results):
+            name = aliases.get(stem(result.id), stem(result.id))
+            if name not in families:
+                sections.setdefault(heading, []).append(families.setdefault(name, []))
+            families[name].append(result)
+    for family in families.values():
+        family.sort(key=lambda result: (result.id != stem(result.id), REPAIR in result.id))
+    return sections
+
+
 def _picture(plot: Plot) -> str:
     figure, (ax,) = panels(1, 1)
     plot_evidence(plot, ax)
     picture = io.BytesIO()
-    figure.savefig(picture, format="svg", dpi=150, metadata={"Date": None})
+    figure.savefig(picture, format="svg", dpi=150, bbox_inches="tight", metadata={"Date": None})
     return f"data:image/svg+xml;base64,{base64.b64encode(picture.getvalue()).decode()}"
 
 

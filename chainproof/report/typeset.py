@@ -15,19 +15,19 @@ _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|$&~#!]")
 
 
 def as_html(text: str) -> Markup:
-    return Markup(typeset(text, html.escape, _mathml))
+    return Markup(typeset(text, html.escape, mathml))
 
 
-def as_markdown(text: str) -> str:
+def markdown_formula(formula: str) -> str:
     # A renderer without mathematics would read a tag in $a<b>c$.
-    return typeset(text, escape_markdown, lambda formula: f"${formula.replace('<', '< ')}$")
+    return f"${formula.replace('<', '< ')}$"
 
 
 def escape_markdown(text: object) -> str:
     return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", printable(str(text)).replace("\n", " "))
 
 
-def _mathml(formula: str) -> str:
+def mathml(formula: str) -> str:
     root = as_mathml(formula)
     if root is None:
         return f"<code>{html.escape(formula)}</code>"
@@ -41,7 +41,11 @@ def _tidy(element: Element) -> None:
     text = element.text or ""
     element.attrib.pop("href", None)
     element.attrib.pop("style", None)
-    if element.tag == "mo" and text in ("/", "|", "‖", "∞"):
+    if element.tag == "msqrt":
+        # The style sheet draws it, since a root sign stretches only in a mathematical font.
+        element.tag = "mrow"
+        element.attrib |= {"class": "root", "aria-label": "square root"}
+    elif element.tag == "mo" and text in ("/", "|", "‖", "∞"):
         element.attrib |= {"lspace": "0", "rspace": "0"}
     elif element.tag in ("mi", "mo") and len(text) > 1 and text.isalpha():
         element.tag = "mo"

@@ -5,7 +5,7 @@ from chainproof.claims import Context, Undecidable, claim
 from chainproof.formal import check_proof
 
 
-@claim("thm-3.2-formal", "Theorem 3.2", method="proof-assistant")
+@claim("thm-3.2-formal", "Theorem 3.2 in Coq, for finitely many outcomes", method="proof-assistant")
 def formal_theorem(run: Context) -> Verdict:
     r"""Let a strictly log-concave link have finitely many outcomes, and each pair meet
     $\mathrm{Bin}(T, p)$ times. Put $D = n(1 - (1 - p)^T)$, $\kappa = T C_3 / C_4$ and

@@ -139,7 +139,7 @@ def error_falls(run: Context, *, factor: int = 1) -> Finding:
 
 
 @claim("fig-2", "Figure 2", method="monte-carlo", depends_on=["cor-5", "cor-6"])
-def range_matters_for_davidson_only(run: Context, *, factor: int = 1) -> Verdict:
+def range_matters_for_davidson_only(run: Context, *, factor: int = 1) -> Finding:
     r"""At $p = 1/2$, a larger $M$ raises the error in Davidson's model and not in the Normal one.
 
     $M = 2 \log \log n$ is compared with $M = 1$. In the Normal model the errors do not depend on
@@ -159,7 +159,15 @@ def range_matters_for_davidson_only(run: Context, *, factor: int = 1) -> Verdict
         f"Davidson's error is larger at the larger M in {larger} of {len(wide_errors)} draws, and "
         "Normal's is equal."
     )
-    return all_of(parts, reason)
+    medians = [np.median(narrow_errors), np.median(wide_errors)]
+    series = [
+        Series(f"{DAVIDSON}, median of {len(wide_errors)} draws", [1, wide], medians),
+        Series(
+            f"{NORMAL}, one draw", [1, wide], [abs(e - e[0]).max() for e in same_noise.values()]
+        ),
+    ]
+    plot = Plot(f"Error against range, at $n = {n}$", "$M$", "largest error", series)
+    return Finding(all_of(parts, reason), plots=[plot])
 
 
 def _usually_larger(more: Errors, less: Errors, level: float) -> Verdict:

@@ -7,8 +7,17 @@ import sympy as sp
 from chainproof import Status, Verdict
 from chainproof.claims import Context, at_point, claim, exhaust
 from chainproof_checks.chain_notation import n
+from chainproof_checks.reasons import with_evidence
 
 _SPARSE = sp.log(n) ** 3 / n
+_COLUMNS = (
+    "p = sqrt((log n)^3/n)",
+    "np = sqrt(n (log n)^3)",
+    "p = (log n)^3/n",
+    "np = (log n)^3",
+    "M = (log log n)/2",
+    "M = 2 log log n",
+)
 _PRINTED = {
     2000: "0.469 937 0.220 439 1.014 4.057",
     4000: "0.378 1511 0.143 571 1.058 4.231",
@@ -35,7 +44,12 @@ def table_entries(run: Context, *, opponents: sp.Expr = n) -> Verdict:
             for formula, printed in zip(formulas, row.split(), strict=True):
                 yield {"size": size, "formula": formula, "printed": printed}
 
-    return exhaust(_rounds_to, entries(), "entries", complete=True)
+    verdict = exhaust(_rounds_to, entries(), "entries", complete=True)
+    rows = [
+        {"n": size, **dict(zip(_COLUMNS, row.split(), strict=True))}
+        for size, row in _PRINTED.items()
+    ]
+    return with_evidence(verdict, {"Table 1, as printed": rows})
 
 
 def _rounds_to(size: int, formula: sp.Expr, printed: str) -> bool:

@@ -1,0 +1,123 @@
+"""What a run shows about a paper's main claim, in sentences computed from the verdicts."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import networkx as nx
+
+from chainproof.claims.combining import JOINED_IN_PROSE
+from chainproof.claims.faults import FoundFault
+from chainproof.claims.findings import Threshold
+from chainproof.claims.paper import Paper
+from chainproof.claims.results import VERDICTS, ClaimResult
+from chainproof.claims.wording import FORMAL, GAP, REPAIR, as_formula, literal
+
+_AS_PRINTED = {
+    "proved": "is proved",
+    "supported": "held on every case tried, and is not proved",
+    "vacuous": "is not refuted, though nothing tried could have failed",
+    "undecided": "is neither shown nor refuted",
+    "refuted": "is false as printed",
+    "error": "is not checked: its check raised an error",
+}
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    """`needs` are the findings under the main claim. Text has LaTeX between dollar signs."""
+
+    headline: str
+    main: str | None = None
+    needs: tuple[FoundFault, ...] = ()
+    checked: tuple[str, ...] = ()
+    from_n: str = ""
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"needs": [found.number for found in self.needs]}
+
+
+def conclude(
+    paper: Paper, results: Mapping[str, ClaimResult], findings: Sequence[FoundFault]
+) -> Conclusion:
+    main = results.get(paper.main_id or "")
+    if main is None or main.verdict is None:
+        return Conclusion(_without_a_main_claim(results.values()))
+    argument, repaired, formal = (results.get(main.id + end) for end in (GAP, REPAIR, FORMAL))
+    printed = [main, *([argument] if argument else [])]
+    beneath = {id for result in printed for id in (result.id, *result.rests_on_refuted)}
+    beneath |= nx.ancestors(paper.graph, repaired.id) if repaired else set()
+    needs = tuple(f for f in findings if any(r.id in beneath for r in (*f.refuted, *f.repairs)))
+    is_flawed = any(r.verdict == "refuted" or r.rests_on_refuted for r in printed)
+    name = main.claim.title or main.id
+    checked = list(_how_far(paper, results, repaired)) if repaired else []
+    if formal and formal.checked_by and formal.verdict == "proved":
+        checked.append(f"{formal.heading}: proved in this run by {literal(formal.checked_by)}.")
+    elif formal:
+        checked.append(f"{formal.heading}: {formal.verdict}. {literal(formal.reason)}")
+    if main.verdict == "refuted" or main.verdict == "proved" or not is_flawed:
+        headline = f"{name} {_AS_PRINTED[main.verdict]}."
+        if is_flawed and main.verdict == "proved":
+            headline += " Its printed proof has a gap."
+    elif repaired and _stands(repaired):
+        limit = "" if repaired.verdict == "proved" else ", as far as this run checks"
+        headline = f"{name} stands after repairs{limit}."
+        checked.insert(0, f"As printed it {_AS_PRINTED[main.verdict]}.")
+    else:
+        headline = f"{name} {_AS_PRINTED[main.verdict]}. Its printed proof has a gap."
+    return Conclusion(headline, main.id, needs, tuple(checked), _from_n(repaired or main))
+
+
+def _without_a_main_claim(results: Iterable[ClaimResult]) -> str:
+    verdicts = [result.verdict for result in results if result.verdict]
+    refuted, proved = verdicts.count("refuted"), verdicts.count("proved")
+    tally = f"{proved or 'none'} proved and {refuted or 'none'} refuted"
+    return f"Claims checked: {len(verdicts)}, with {tally}."
+
+
+def _is_joined_in_prose(result: ClaimResult) -> bool:
+    """Whether all that keeps it from a verdict is the prose between sound pieces."""
+    open_ = [o for o in result.outcomes if o.verdict not in ("proved", "supported")]
+    return bool(open_) and all(JOINED_IN_PROSE in o.finding.verdict.evidence for o in open_)
+
+
+def _stands(repaired: ClaimResult) -> bool:
+    holds = repaired.verdict in ("proved", "supported") or _is_joined_in_prose(repaired)
+    return holds and not repaired.rests_on_refuted
+
+
+def _how_far(
+    paper: Paper, results: Mapping[str, ClaimResult], repaired: ClaimResult
+) -> Iterator[str]:
+    if _is_joined_in_prose(repaired):
+        yield "The repaired form is undecided only because prose joins its checked pieces."
+    elif repaired.verdict:
+        yield f"The repaired form {_AS_PRINTED[repaired.verdict].replace('as printed', 'too')}."
+    premises = [id for id in nx.ancestors(paper.graph, repaired.id) if paper[id].check]
+    if premises and results.keys() >= set(premises):
+        verdicts = [results[id].verdict for id in premises]
+        tally = ", ".join(f"{verdicts.count(v)} {v}" for v in VERDICTS if v in verdicts)
+        facts = ", given textbook facts" if repaired.assumes else ""
+        yield f"The claims under it: {tally}{facts}."
+
+
+def all_conditions(result: ClaimResult) -> dict[str, dict[str, Threshold]]:
+    """For each regime and link, the side condition that is met last."""
+    last: dict[str, dict[str, Threshold]] = {}
+    for outcome in result.outcomes:
+        for threshold in sorted(outcome.finding.holds_from_n, key=lambda t: t.log_log_n):
+            last.setdefault(threshold.regime, {})[outcome.link or ""] = threshold
+    return last
+
+
+def _from_n(result: ClaimResult) -> str:
+    last = all_conditions(result)
+    if not last:
+        return ""
+    regime = min(last, key=lambda regime: max(t.log_log_n for t in last[regime].values()))
+    figures = ", ".join(
+        as_formula(str(threshold)) + (f" for {literal(link)}" if link else "")
+        for link, threshold in last[regime].items()
+    )
+    where = f" at {regime}" if regime else ""
+    return f"All conditions hold{where} from $n$ = {figures}."

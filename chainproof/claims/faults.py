@@ -1,0 +1,98 @@
+"""A paper's faults: each is one cause, however many claims it refutes."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from chainproof.claims.paper import SEVERITIES, Fault, Severity
+from chainproof.claims.results import ClaimResult, value_text
+from chainproof.claims.wording import as_text, stem
+
+
+@dataclass(frozen=True)
+class FoundFault:
+    """A fault as one run found it. `affects` are the other claims that rest on a refuted one."""
+
+    number: int
+    fault: Fault
+    refuted: tuple[ClaimResult, ...]
+    repairs: tuple[ClaimResult, ...]
+    affects: tuple[str, ...]
+
+    @property
+    def severity(self) -> Severity:
+        return self.fault.severity
+
+    @property
+    def claims(self) -> list[str]:
+        return [result.id for result in self.refuted]
+
+    @property
+    def lead(self) -> ClaimResult:
+        """The claim whose witness stands for the fault."""
+        return self.refuted[0]
+
+    @property
+    def why(self) -> str:
+        return self.fault.why or self.lead.claim.note
+
+    @property
+    def repair(self) -> str:
+        return self.fault.repair or (self.repairs[0].claim.statement if self.repairs else "")
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "cause": self.fault.cause,
+            "severity": self.severity,
+            "claims": self.claims,
+            "quote": self.fault.quote or None,
+            "why": self.why or None,
+            "reason": self.lead.reason,
+            "witness": self.lead.witness,
+            "repair": self.repair or None,
+            "repairs": {result.id: result.verdict for result in self.repairs},
+            "affects": list(self.affects),
+        }
+
+    def headline(self) -> str:
+        return f"{as_text(self.fault.cause)} [{self.lead.id}]"
+
+    def in_brief(self) -> Iterator[str]:
+        """The computed reason, and the repair with its verdict."""
+        yield self.lead.reason
+        if self.repair:
+            verdict = self.repairs[0].verdict if self.repairs else "not checked"
+            yield f"Repair ({verdict}): {as_text(self.repair)}"
+
+    def in_full(self) -> Iterator[str]:
+        if self.fault.quote:
+            yield f"The paper: {as_text(self.fault.quote)}"
+        else:
+            yield f"The claim: {as_text(self.lead.claim.statement)}"
+        if self.why:
+            yield as_text(self.why)
+        yield from self.in_brief()
+        yield f"Witness: {value_text(self.lead.witness)}."
+        yield f"Refuted: {', '.join(self.claims)}."
+        if self.affects:
+            yield f"It affects {', '.join(self.affects)}."
+
+
+def refuted_by_fault(
+    declared: Sequence[Fault], refuted: Mapping[str, ClaimResult]
+) -> list[tuple[Fault, tuple[ClaimResult, ...]]]:
+    """Gravest first. A claim in no declared fault is its own, and is not presumed harmless."""
+    listed = {id for fault in declared for id in fault.claims}
+    others = defaultdict(list)
+    for id in refuted:
+        if id not in listed:
+            others[stem(id)].append(id)
+    faults = [*declared, *(_presumed(refuted[ids[0]], ids) for ids in others.values())]
+    faults.sort(key=lambda fault: SEVERITIES.index(fault.severity))
+    shown = [(f, tuple(refuted[id] for id in f.claims if id in refuted)) for f in faults]
+    return [(fault, results) for fault, results in shown if results]
+
+
+def _presumed(first: ClaimResult, ids: list[str]) -> Fault:
+    return Fault(f"{first.heading} fails", "substantive", ids)
