@@ -33,6 +33,13 @@ class Conclusion:
     checked: tuple[str, ...] = ()
     from_n: str = ""
 
+    @property
+    def opening(self) -> str:
+        """Which findings bear on the main claim, and how far it is checked."""
+        numbers = ", ".join(str(found.number) for found in self.needs)
+        needs = f"It needs repair at finding{'s' * (len(self.needs) > 1)} {numbers}."
+        return " ".join([needs] * bool(self.needs) + list(self.checked))
+
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"needs": [found.number for found in self.needs]}
 
@@ -97,8 +104,8 @@ def _how_far(
     if premises and results.keys() >= set(premises):
         verdicts = [results[id].verdict for id in premises]
         tally = ", ".join(f"{verdicts.count(v)} {v}" for v in VERDICTS if v in verdicts)
-        facts = ", given textbook facts" if repaired.assumes else ""
-        yield f"The claims under it: {tally}{facts}."
+        facts = "Given textbook facts, the" if repaired.assumes else "The"
+        yield f"{facts} claims under it are: {tally}."
 
 
 def all_conditions(result: ClaimResult) -> dict[str, dict[str, Threshold]]:

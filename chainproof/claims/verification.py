@@ -161,10 +161,7 @@ class Verification(Result):
     def _conclusion_blocks(self) -> Iterator[Block]:
         conclusion = self.conclusion
         yield Heading(as_text(conclusion.headline))
-        if conclusion.needs:
-            numbers = ", ".join(str(found.number) for found in conclusion.needs)
-            yield f"Its proof meets these findings: {numbers}."
-        for words in (" ".join(conclusion.checked), conclusion.from_n, self.paper.credit):
+        for words in (conclusion.opening, conclusion.from_n, self.paper.credit):
             if words:
                 yield as_text(words)
         yield ", ".join(f"{count} {verdict}" for verdict, count in self.counts.items()) + "."

@@ -18,7 +18,7 @@ _SYMBOLS = {letter: latex(Symbol(name)) for name, letter in greek_unicode.items(
     "∞": r"\infty",
     "−": "-",
 }
-_BEYOND_PDFLATEX = re.compile("[^\x00-\xff–—‘’“”]")
+_BEYOND_PDFLATEX = re.compile("[^\x00-\xff–—‘’“”…]")
 
 
 def markdown_errata(verification: Verification) -> str:

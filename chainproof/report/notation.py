@@ -58,13 +58,16 @@ def _token(token: str) -> str | None:
         index = letter[2] or letter[3]
         return _NAMES.get(letter[1], letter[1]) + (f"_{{{index}}}" if index else "")
     if token[0] in "0123456789":
-        return re.sub(r"e\+?(-?)0*(\d+)", r"\\times 10^{\1\2}", token.replace(",", "{,}"))
+        number = re.sub(r"e\+?(-?)0*(\d+)", r"\\times 10^{\1\2}", token)
+        return re.sub(r"[\d.]+,[\d.,]+", r"\\text{\g<0>}", number)
     return (_NAMES | _SIGNS).get(token, token if token in "+-/^=<>()|,;" else None)
 
 
 def _latex(text: str) -> str | None:
     """None for a lone number or letter, and for what is not a whole formula."""
     tokens = _TOKEN.findall(text)
+    if text in ("<=", ">="):
+        return _SIGNS[text]
     if not tokens or len(text) > _LONGEST or _OPERATOR.fullmatch(tokens[-1]):
         return None
     if tokens[0] != "-" and _OPERATOR.fullmatch(tokens[0]):
@@ -73,7 +76,9 @@ def _latex(text: str) -> str | None:
         return None
     groups: list[list[str]] = [[]]
     for token, following in zip(tokens, [*tokens[1:], ""], strict=True):
-        piece = r"\cdot" if token == "*" and following[0].isdigit() else str(_token(token))
+        # Side by side, a/b*c would read as a/(bc), and 2*3 as 23.
+        needs_dot = token == "*" and (following[0].isdigit() or "/" in groups[-1])
+        piece = r"\cdot" if needs_dot else str(_token(token))
         if token in ("^", "**", "sqrt") and not re.match(r"[\w(]", following):
             return None
         if token == "(":
@@ -106,7 +111,7 @@ def witness_text(
     for name, value in rest.items():
         parts.append(computed(f"{name} = {value_text(value)}", words, formula))
     if limit:
-        parts.append(words("the quantity at fault is ") + formula(limit))
+        parts.append(words("the expression tested is ") + formula(limit))
     return words("; ").join(parts)
 
 
@@ -116,9 +121,12 @@ def _limit(witness: Mapping[str, Any]) -> str | None:
     symbols = {name: sp.Symbol(name, positive=True) for name in names}
     symbols |= {"E": sp.E, "pi": sp.pi, "eps": sp.Symbol("varepsilon", positive=True)}
     try:
-        expression, variable = (sp.latex(parse_formula(t, symbols)) for t in texts[::2])
+        expression, variable = (parse_formula(text, symbols) for text in texts[::2])
         is_infinite = texts[1] in ("oo", "-oo")
         limit = _latex(texts[1]) if is_infinite else sp.latex(parse_formula(texts[1], symbols))
     except InputError:
         return None
-    return rf"{expression} \to {limit} \quad ({variable} \to \infty)"
+    written = sp.latex(sp.powsimp(expression), fold_frac_powers=True)
+    if not expression.has(variable):
+        return written
+    return rf"{written} \to {limit} \text{{ as }} {sp.latex(variable)} \to \infty"

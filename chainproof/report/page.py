@@ -10,7 +10,7 @@ import networkx as nx
 
 from chainproof.claims import FACTS, ClaimResult, Plot, Verification
 from chainproof.claims.conclusion import all_conditions
-from chainproof.claims.wording import REPAIR, stem
+from chainproof.claims.wording import FORMAL, GAP, REPAIR, stem
 from chainproof.report import argument_layout
 from chainproof.report.claim_plots import plot_evidence
 from chainproof.report.documents import render
@@ -91,7 +91,7 @@ def _sections(
                 sections.setdefault(heading, []).append(families.setdefault(name, []))
             families[name].append(result)
     for family in families.values():
-        family.sort(key=lambda result: (result.id != stem(result.id), REPAIR in result.id))
+        family.sort(key=lambda result: (FORMAL in result.id, REPAIR in result.id, GAP in result.id))
     return sections
 
 

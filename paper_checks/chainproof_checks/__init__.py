@@ -16,5 +16,8 @@ NOTATION = (
     r"$\varepsilon = \sqrt{L / D}$, $z = 5 \varepsilon$, $r = L / \log D$, $\kappa = C_3 / C_4$ "
     r"and $K = \lfloor 2r \rfloor$. $B_k$ holds the $s$ subjects whose error is within $d_k$ of "
     r"the largest, and $h = d_{k+1} - d_k$. Subject $i$ has $n_i$ neighbours, of which a share "
-    r"$q_k$ lies in $B_{k+1}$. Thresholds of $n$ take $M = 1$."
+    r"$q_k$ lies in $B_{k+1}$. $\hat u$ is the estimate, $\Delta$ its rate, and $\alpha$ and "
+    r"$\beta$ the subjects with the largest and least error. $A$ is the set of outcomes, $N(U, k)$ "
+    r"the subjects within $k$ steps of $U$, and $\lambda_i$ an eigenvalue of the normalised "
+    r"Laplacian. Thresholds of $n$ take $M = 1$."
 )

@@ -9,6 +9,8 @@ FAULTS = (
         ["eq-7.17-follows", "lem-5-follows"],
         quote=r"“(7.17) follows from (7.16) with $k = K(n, p_n) - 2$ and the inclusion "
         r"$B_k \subset B_{k+1}$.”",
+        why=r"The inclusion gives only $(np)^{(K-2)/2}$ members, and rounding $K$ down can leave "
+        r"that short of $1/p$ by a factor of up to $\sqrt{np}$. The lemma itself is not refuted.",
         repair=r"Apply Lemma 4 once more, from $B_{K-2}$ to $B_{K-1}$.",
     ),
     Fault(
@@ -39,6 +41,7 @@ FAULTS = (
         ["rem-5"],
         quote=r"“When $A$ is bounded, […] if both $g(x; y)$ and $g_2(x; y)$ are continuous "
         r"functions […] one can deduce that […] $C_n^{(4)} > 0$”",
+        why="Every set of outcomes that the paper lists is closed, so none of its models is affected.",
         repair="Ask that the set of outcomes be closed and bounded.",
     ),
     Fault(
@@ -55,6 +58,7 @@ FAULTS = (
         ["eq-7.4"],
         quote=r"“$\max_i (\hat u_i - u_i) - \min_i (\hat u_i - u_i) \le "
         r"\sum_{k \in [K]} e_{N(\{\alpha\}, k)}$”",
+        why="The sum only motivates the method. The proof does not use it.",
         repair="Start the sum at $k = 0$.",
     ),
     Fault(
@@ -63,6 +67,8 @@ FAULTS = (
         ["eq-7.8", "eq-7.9"],
         quote=r"“$a_n = \Omega(b_n)$ if $a_n \lesssim b_n$ and $b_n \lesssim a_n$ […] "
         r"$\max_{i \ge 2} |\lambda_i - \bar\lambda_i| = \Omega(\sqrt{\frac{\log n}{np_n}})$”",
+        why=r"Likewise one subject has about $np$ neighbours, more than the order in (7.9). Both "
+        "estimates only motivate Lemma 3.",
         repair="Read (7.8) as an upper bound and (7.9) as a lower one.",
     ),
     Fault(
@@ -78,6 +84,7 @@ FAULTS = (
         "misprint",
         ["eq-4.6"],
         quote=r"“$M_n e^{M_n} \frac{\log n}{\log np_n} \to 0$”",
+        why=r"Section 5 simulates this model with $M \ge 1$, which (4.6) would exclude.",
         repair=r"Ask that $(1 + M) e^{M^2 / 2\sigma^2} \log n / np \to 0$, which is (3.2).",
     ),
     Fault(
@@ -86,6 +93,7 @@ FAULTS = (
         ["eq-7.20"],
         quote=r"“$\ge (np_n)^{\frac{k+1}{2}} (q_{n,k} (np_n)^{\frac12} - 2 z_n (np_n)^{\frac12}) "
         r"- (np_n)^{\frac{k}{2}} (np_n^3)^{\frac12}$”",
+        why="The next line is right, so the argument is unharmed.",
         repair="Close the bracket after the last term.",
     ),
     Fault(
@@ -93,6 +101,7 @@ FAULTS = (
         "misprint",
         ["eq-7.29"],
         quote=r"“$\ge 5 C_n^{(2)} \sqrt{np_n \log n} + C_n^{(3)} d_k q_{n,k} n_i$”",
+        why="The argument goes on with the right sign.",
         repair=r"Read $\le$ for $\ge$.",
     ),
     Fault(
@@ -101,6 +110,7 @@ FAULTS = (
         ["eq-7.30-combine"],
         quote=r"“$q_{n,k} > \frac{C_n^{(4)} (d_{k+1} - d_k) - 5 C_n^{(2)} "
         r"\sqrt{\log n / np_n / n_i}}{C_n^{(3)} d_k + C_n^{(4)} (d_{k+1} - d_k)}$”",
+        why="The next line is right, so the argument is unharmed.",
         repair=r"Read $5 C_2 \sqrt{np \log n} / n_i$.",
     ),
 )

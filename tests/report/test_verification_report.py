@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 import chainproof as cp
 from chainproof import report
-from chainproof.claims import Finding, Plot, Series, Slack, least_n
+from chainproof.claims import Fault, Finding, Paper, Plot, Series, Slack, least_n
 from chainproof.report import argument_layout
+from chainproof.report.notation import computed, witness_text
 from chainproof.report.typeset import as_html
 
 NAMES = r"<b>x =1+1 [red] $a_b$ O'Neil 50% \input{x} θ 中"
@@ -38,7 +39,9 @@ def repaired(run):
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     theorem = dataclasses.replace(repaired, id="theorem", depends_on=("lem-1",))
-    run = cp.verify(claims=[lemma, repaired, theorem])
+    fault = Fault(NAMES, "minor", ["lem-1"], quote=NAMES, why=NAMES)
+    sections = {"<b>x": [lemma, repaired, theorem]}
+    run = cp.verify(claims=Paper("A paper", sections, source="a.py", faults=[fault]))
     return report.write_report(run, tmp_path_factory.mktemp("report")).parent
 
 
@@ -64,7 +67,10 @@ def test_the_page_works_offline_in_a_browser(folder, browser, width):
     page.on("pageerror", lambda error: errors.append(error))
     page.goto((folder / "report.html").as_uri())
 
-    assert page.locator("h2").first.inner_text() == "Findings"
+    assert (
+        page.locator("h2").first.inner_text()
+        == "theorem is neither shown nor refuted. Its printed proof has a gap."
+    )
     assert NAMES in page.locator(".finding .reason").first.inner_text()
     assert "3,979" in page.locator(".slack").first.inner_text()
     assert page.locator("mfrac").first.bounding_box()["height"] > 12
@@ -80,6 +86,67 @@ def test_the_page_works_offline_in_a_browser(folder, browser, width):
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert [url for url in requests if not url.startswith("data:")] == [page.url.split("#")[0]]
     assert not errors
+
+
+def test_the_page_filters_links_copies_and_prints(folder, browser):
+    context = browser.new_context(color_scheme="dark", permissions=["clipboard-read"])
+    page = context.new_page()
+    page.goto((folder / "report.html").as_uri())
+    assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(20, 24, 29)"
+
+    def shown():
+        return page.locator(".card:visible").evaluate_all("cards => cards.map(card => card.id)")
+
+    page.get_by_label("Search").focus()
+    page.keyboard.type("MENDED")
+    assert shown() == ["lem-1-repaired", "theorem"]
+    page.get_by_label("Verdict").select_option("proved")
+    page.get_by_label("Section").select_option("1")
+    assert shown() == ["lem-1-repaired"]
+
+    # A link to a claim that the filters hide still reaches it, and leads back.
+    page.locator("#lem-1-repaired a[href='#lem-1']").press("Enter")
+    assert page.locator(".card:target").is_visible()
+    assert page.locator("#lem-1 a[href='#lem-1-repaired']").count() == 1
+
+    page.locator("#lem-1 .copy").press("Enter")
+    page.get_by_text("Copied").wait_for()
+    assert page.evaluate("navigator.clipboard.readText()").startswith("chainproof verify lem-1")
+
+    root = page.locator("#lem-1 .root")
+    assert root.bounding_box()["width"] > root.locator("mi").bounding_box()["width"] + 8
+
+    page.evaluate(
+        "addEventListener('beforeprint', () => "
+        "window.closedFolds = document.querySelectorAll('details:not([open])').length)"
+    )
+    page.pdf()
+    assert page.evaluate("closedFolds") == 0 < page.locator("details:not([open])").count()
+    page.set_viewport_size({"width": 650, "height": 900})
+    page.emulate_media(media="print")
+    assert page.locator(".scale").first.is_visible()
+
+
+@pytest.mark.parametrize(
+    ("text", "marked"),
+    [
+        ("It is r**2*r**(4*r - 4).", r"It is ${r}^{2} \, {r}^{4 \, r - 4}$."),
+        ("A factor sqrt(r), as d_K <= oo", r"A factor $\sqrt{r}$, as $d_{K} \le \infty$"),
+        ("So 1/2*eps is a bound", r"So $1 / 2 \cdot \varepsilon$ is a bound"),
+        ("By (7.16), eq-7.2-follows has 3 steps", "By (7.16), eq-7.2-follows has 3 steps"),
+        ("x^ and (x + y and x^-1", "x^ and (x + y and x^-1"),
+        (NAMES, NAMES),
+    ],
+)
+def test_formulas_are_found_in_computed_text(text, marked):
+    assert computed(text, str, "${}$".format) == marked
+
+
+def test_a_limit_is_set_as_one():
+    witness = {"expression": "r**2*r**(4*r - 4)", "variable": "r", "limit": "oo"}
+    assert witness_text(witness, str, str).endswith(
+        r"r^{4 r - 2} \to \infty \text{ as } r \to \infty"
+    )
 
 
 def test_text_stays_text(folder):
