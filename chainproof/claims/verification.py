@@ -23,6 +23,7 @@ from chainproof.runtime.display import FORMAT_VERSION, Block, Heading, Result, T
 _MOST_SHOWN_IN_FULL = 4
 # Two lines of 60 are left for notices.
 _MOST_LINES = 58
+_HOW_TO_SEE_MORE = "\n--all prints every finding and verdict. Name a claim to see it in full."
 
 
 @dataclass(frozen=True, repr=False)
@@ -139,12 +140,12 @@ class Verification(Result):
         is_few = len(self.claims) <= _MOST_SHOWN_IN_FULL
         if is_few and len(self.claims) < len(self.paper.claims):
             return in_full
-        if is_few and _fits(whole := [*self._conclusion_blocks(), *in_full]):
+        if is_few and _fits(whole := [*self._summary(len(self.findings), 0), *in_full]):
             return whole
         count = min(len(self.findings), _MOST_LINES)
         layouts = [(count, told) for told in range(min(count, _MOST_LINES // 2), 0, -1)]
         for listed, told in [*layouts, *((listed, 0) for listed in range(count, -1, -1))]:
-            if _fits(summary := list(self._summary(listed, told))):
+            if _fits(summary := [*self._summary(listed, told), _HOW_TO_SEE_MORE]):
                 break
         return summary
 
@@ -185,9 +186,8 @@ class Verification(Result):
             ]
             if rows:
                 yield Table(("", severity.capitalize()), rows)
-        more = len(self.findings) - listed
-        rest = f"{more} more findings are not shown. " if more else ""
-        yield f"\n{rest}--all prints every finding and verdict. Name a claim to see it in full."
+        if more := len(self.findings) - listed:
+            yield f"{more} more findings are not shown."
 
 
 def _fits(blocks: Sequence[Block]) -> bool:

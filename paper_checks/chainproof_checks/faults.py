@@ -32,7 +32,8 @@ FAULTS = (
         "$C^{(1)}$ counts ties, and its description does not",
         "minor",
         ["def-C1"],
-        quote=r"“$C_n^{(1)} := \max_{i,j} P(i \text{ defeats } j) = \int_{[0,\infty)} f(x; M_n) dx$”",
+        quote=r"“$C_n^{(1)} := \max_{i,j} P(i \text{ defeats } j) "
+        r"= \int_{[0,\infty)} f(x; M_n) dx$”",
         repair="Describe it as the largest chance of a win or a tie.",
     ),
     Fault(
@@ -41,7 +42,7 @@ FAULTS = (
         ["rem-5"],
         quote=r"“When $A$ is bounded, […] if both $g(x; y)$ and $g_2(x; y)$ are continuous "
         r"functions […] one can deduce that […] $C_n^{(4)} > 0$”",
-        why="Every set of outcomes that the paper lists is closed, so none of its models is affected.",
+        why="Every set of outcomes that the paper lists is closed, so its models are unharmed.",
         repair="Ask that the set of outcomes be closed and bounded.",
     ),
     Fault(

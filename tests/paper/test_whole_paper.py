@@ -64,6 +64,13 @@ def test_every_fault_has_a_repair_that_holds(paper_run):
         assert paper_run[id].reason.count("Every piece is proved.") == 1
 
 
+def test_the_conclusion_comes_first_and_every_fault_is_declared(paper_run, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    lines = repr(paper_run).splitlines()
+    assert lines[0].startswith("Theorem 3.2 stands after repairs") and len(lines) <= 60
+    assert [found.fault for found in paper_run.findings] == list(paper_run.paper.faults)
+
+
 def test_every_witness_replays_alone(paper_run):
     for result in paper_run:
         if result.verdict == "refuted":
@@ -81,6 +88,7 @@ def test_assumption_3_depends_on_the_link(link, verdict):
 
 def test_all_mathematics_is_typeset(paper_run):
     texts = [text for c in paper_run.paper.claims for text in (c.title, c.statement, c.note)]
+    texts += [t for f in paper_run.paper.faults for t in (f.cause, f.quote, f.why, f.repair)]
     for finding in (outcome.finding for result in paper_run for outcome in result.outcomes):
         texts += [t.words for t in (finding.bites_from_n, *finding.holds_from_n) if t]
         texts += [row.step for row in finding.slack]

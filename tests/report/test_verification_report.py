@@ -78,7 +78,7 @@ def test_the_page_works_offline_in_a_browser(folder, browser, width):
 
     node = page.locator(".graph a[data-id=theorem]")
     node.hover()
-    assert page.locator(".graph a.traced text").all_text_contents() == ["✗ lem-1", "✓ theorem"]
+    assert page.locator(".graph a.traced text").all_text_contents() == ["✗ lem-1", "? theorem"]
     node.click()
     assert page.locator(".card:target").get_attribute("id") == "theorem"
 

@@ -1,0 +1,71 @@
+import pytest
+
+import chainproof as cp
+from chainproof.claims import Claim, Fault, Paper, in_prose
+from chainproof.errors import InputError
+
+
+def stated(id, status, *depends_on, **evidence):
+    def check(run):
+        if status == "prose":
+            return in_prose({"piece": cp.Verdict(cp.Status.PROVED, "Shown.")}, "the rest.")
+        return cp.Verdict(cp.Status(status), "[red]Computed.", (), evidence, {"x": 1})
+
+    return Claim(id, "Words.", depends_on=depends_on, method="symbolic", check=check)
+
+
+def checked(*claims, **declared):
+    return cp.verify(claims=Paper("A paper", {"All": claims}, **declared))
+
+
+@pytest.mark.parametrize(
+    ("printed", "premise", "repaired", "headline"),
+    [
+        ("proved", "proved", "proved", "thm is proved."),
+        ("refuted", "proved", "proved", "thm is false as printed."),
+        ("supported", "proved", "proved", "thm held on every case tried, and is not proved."),
+        ("vacuous", "refuted", "proved", "thm stands after repairs."),
+        ("vacuous", "refuted", "prose", "thm stands after repairs, as far as this run checks."),
+        ("undecided", "refuted", "undecided", "thm is neither shown nor refuted. Its printed"),
+        ("undecided", "refuted", "refuted", "thm is neither shown nor refuted. Its printed"),
+    ],
+)
+def test_the_conclusion_follows_the_verdicts(printed, premise, repaired, headline):
+    run = checked(
+        stated("lem", premise), stated("thm", printed, "lem"), stated("thm-repaired", repaired)
+    )
+    assert repr(run).startswith(headline)
+    assert run.to_dict()["conclusion"]["main"] == "thm"
+
+
+def test_a_repair_on_a_false_premise_does_not_stand():
+    claims = stated("lem", "refuted"), stated("thm", "vacuous", "lem")
+    assert "stands" not in repr(checked(*claims, stated("thm-repaired", "prose", "lem")))
+
+
+@pytest.mark.parametrize("status", ["proved", "undecided"])
+def test_a_formal_proof_counts_only_if_this_run_checked_it(status):
+    run = checked(stated("thm", "vacuous"), stated("thm-formal", status, checked_by="Coq 8"))
+    assert ("proved in this run by Coq 8" in run.conclusion.opening) == (status == "proved")
+
+
+def test_findings_are_the_faults_shown_in_this_run_gravest_first():
+    claims = [stated(id, "refuted") for id in ("a", "b", "c", "c-follows")]
+    faults = [Fault("A slip", "misprint", ["A", "fine", "b"]), Fault("Absent", "minor", ["fine"])]
+    run = checked(*claims, stated("fine", "proved"), stated("d", "supported", "b"), faults=faults)
+    found = [(f["severity"], f["claims"], f["affects"]) for f in run.to_dict()["findings"]]
+    assert found == [("substantive", ["c", "c-follows"], []), ("misprint", ["a", "b"], ["d"])]
+    assert "[red]Computed." in repr(run)
+
+
+def test_many_findings_fit_in_60_lines():
+    text = repr(checked(*(stated(f"lem-{k}", "refuted") for k in range(70))))
+    assert len(text.splitlines()) <= 60 and "more findings are not shown" in text
+
+
+@pytest.mark.parametrize(
+    "declared", [{"main": "thn"}, {"faults": ["thm"]}, {"faults": [Fault("?", "minor", ["thn"])]}]
+)
+def test_a_bad_declaration_is_named(declared):
+    with pytest.raises(InputError, match="FAULTS"):
+        checked(stated("thm", "proved"), **declared)
