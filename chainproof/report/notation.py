@@ -16,9 +16,13 @@ from chainproof.expressions.formula import parse_formula
 from chainproof.runtime.display import printable
 
 _GREEK = "alpha|beta|delta|Delta|kappa|lambda|mu|sigma|tau|theta|Phi|Omega|pi"
-_NAMES = {"eps": r"\varepsilon", "oo": r"\infty", "np": "np", "sqrt": r"\sqrt"} | {
-    name: rf"\{name}" for name in (*_GREEK.split("|"), "log", "exp", "min", "max")
+_FUNCTIONS = {name: rf"\{name}" for name in ("sqrt", "log", "exp", "min", "max")} | {
+    name: rf"\mathrm{{{name}}}" for name in ("erf", "erfc", "logistic", "floor", "Abs")
 }
+_NAMES = {"eps": r"\varepsilon", "oo": r"\infty", "np": "np", **_FUNCTIONS} | {
+    name: rf"\{name}" for name in _GREEK.split("|")
+}
+_EQUATION = re.compile(r"\bEq\(([^,]+), ((?:[^(),]|\([^(),]*\))+)\)")
 _SIGNS = {"<=": r"\le", ">=": r"\ge", "!=": r"\ne", "->": r"\to", "**": "^", "*": r"\,"}
 _TOKEN = re.compile(r"[A-Za-z]\w*|\d+(?:[.,]\d+)*(?:e[-+]\d+)?|\*\*|[<>!]=|->|\S", re.ASCII)
 _LETTER = re.compile(rf"([A-Za-z]|{_GREEK})(?:_?(\d+)|_([A-Za-z]))?")
@@ -29,8 +33,8 @@ _LONGEST = 300
 
 def computed(text: object, words: Callable[[str], str], formula: Callable[[str], str]) -> str:
     """Pass the prose through `words`, and each formula, as LaTeX, through `formula`."""
-    pieces = []
-    for clause in re.split(r"((?<=[^\s(])[.:](?= |$)|,(?= [a-z]{2}|$))", printable(str(text))):
+    pieces, text = [], _EQUATION.sub(r"\1 = \2", printable(str(text)))
+    for clause in re.split(r"((?<=[^\s(])[.:](?= |$)|,(?= [a-z]{2}|$))", text):
         for is_formula, group in itertools.groupby(_words(clause), key=lambda word: word[0]):
             run = "".join(word for _, word in group)
             core = run.strip(" ,;")
@@ -49,11 +53,22 @@ def _words(clause: str) -> Iterator[tuple[bool, str]]:
         if word.strip() in ("a", "A", "I"):
             yield any(_OPERATOR.fullmatch(near.strip()) for near in (before, after)), word
         else:
-            is_known = all(map(_token, _TOKEN.findall(word)))
+            # A word of unknown meaning is a name only beside a product or a power.
+            tokens = _TOKEN.findall(word)
+            is_known = all(map(_token, tokens)) and (
+                not any(map(_is_word, tokens)) or bool(re.search(r"[*^]", word))
+            )
             yield is_known and not _REFERENCE.search(word), word
 
 
+def _is_word(token: str) -> bool:
+    is_name = token.isascii() and token[0].isalpha()
+    return is_name and token not in _NAMES and not _LETTER.fullmatch(token)
+
+
 def _token(token: str) -> str | None:
+    if _is_word(token):
+        return r"\mathrm{" + token.replace("_", r"\_") + "}"
     if letter := _LETTER.fullmatch(token):
         index = letter[2] or letter[3]
         return _NAMES.get(letter[1], letter[1]) + (f"_{{{index}}}" if index else "")
@@ -68,7 +83,9 @@ def _latex(text: str) -> str | None:
     tokens = _TOKEN.findall(text)
     if text in ("<=", ">="):
         return _SIGNS[text]
-    if not tokens or len(text) > _LONGEST or _OPERATOR.fullmatch(tokens[-1]):
+    if not tokens or len(text) > _LONGEST:
+        return None
+    if tokens[-1] in _FUNCTIONS or _OPERATOR.fullmatch(tokens[-1]):
         return None
     if tokens[0] != "-" and _OPERATOR.fullmatch(tokens[0]):
         return None

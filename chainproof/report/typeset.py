@@ -10,7 +10,7 @@ from markupsafe import Markup
 from chainproof.claims.wording import as_mathml, typeset
 from chainproof.runtime.display import printable
 
-_BREAK_AFTER = set("=<>≤≥⊂⊆→,")
+_BREAK_AFTER = set("=<>≤≥⊂⊆→,+−")
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|$&~#!]")
 
 
@@ -53,11 +53,14 @@ def _tidy(element: Element) -> None:
 
 
 def _lines(row: Element) -> Iterator[list[Element]]:
-    """MathML does not wrap, so cut a formula after each relation or comma, as TeX might."""
+    """MathML does not wrap, so cut a formula after each relation, sum or comma, as TeX might."""
     line: list[Element] = []
     for element in row:
+        is_sign = element.text == "−" and (not line or line[-1].text == "(")
         line.append(element)
-        if element.tag == "mo" and element.text in _BREAK_AFTER:
+        if is_sign:
+            element.set("form", "prefix")
+        elif element.tag == "mo" and element.text in _BREAK_AFTER:
             element.set("form", "infix")
             yield line
             line = []

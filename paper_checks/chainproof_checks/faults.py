@@ -10,7 +10,7 @@ FAULTS = (
         quote=r"“(7.17) follows from (7.16) with $k = K(n, p_n) - 2$ and the inclusion "
         r"$B_k \subset B_{k+1}$.”",
         why=r"The inclusion gives only $(np)^{(K-2)/2}$ members, and rounding $K$ down can leave "
-        r"that short of $1/p$ by a factor of up to $\sqrt{np}$. The lemma itself is not refuted.",
+        r"that short of $1/p$ by a factor of up to $\sqrt{np}$.",
         repair=r"Apply Lemma 4 once more, from $B_{K-2}$ to $B_{K-1}$.",
     ),
     Fault(

@@ -135,6 +135,7 @@ def test_the_page_filters_links_copies_and_prints(folder, browser):
         ("So 1/2*eps is a bound", r"So $1 / 2 \cdot \varepsilon$ is a bound"),
         ("By (7.16), eq-7.2-follows has 3 steps", "By (7.16), eq-7.2-follows has 3 steps"),
         ("x^ and (x + y and x^-1", "x^ and (x + y and x^-1"),
+        ("The floor of Eq(x*gap, 1)", r"The floor of $x \, \mathrm{gap} = 1$"),
         (NAMES, NAMES),
     ],
 )
