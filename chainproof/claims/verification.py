@@ -140,9 +140,9 @@ class Verification(Result):
         is_few = len(self.claims) <= _MOST_SHOWN_IN_FULL
         if is_few and len(self.claims) < len(self.paper.claims):
             return in_full
-        if is_few and _fits(whole := [*self._summary(len(self.findings), 0), *in_full]):
-            return whole
         count = min(len(self.findings), _MOST_LINES)
+        if is_few and _fits(whole := [*self._summary(count, count), *in_full]):
+            return whole
         layouts = [(count, told) for told in range(min(count, _MOST_LINES // 2), 0, -1)]
         for listed, told in [*layouts, *((listed, 0) for listed in range(count, -1, -1))]:
             if _fits(summary := [*self._summary(listed, told), _HOW_TO_SEE_MORE]):
