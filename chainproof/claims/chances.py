@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from fractions import Fraction
 from numbers import Real
 
+import numpy as np
 from flint import arb, fmpq
 from scipy.stats import beta
 
@@ -61,8 +62,8 @@ def monte_carlo(
     """
     for each in (level, support_level or level):
         require_level(each)
-    if not (0 <= successes <= trials and successes % 1 == trials % 1 == 0):
-        raise ClaimError(f"{successes} successes in {trials} trials are impossible.")
+    if np.ndim(successes) or not (0 <= successes <= trials and successes % 1 == trials % 1 == 0):
+        raise ClaimError(f"{str(successes)[:40]} successes in {trials} trials are impossible.")
     successes, trials, at_least, at_most = (
         int(successes),
         int(trials),

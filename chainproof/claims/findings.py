@@ -7,6 +7,7 @@ from typing import Literal
 
 from numpy.typing import ArrayLike
 
+from chainproof.errors import ClaimError
 from chainproof.verdicts import Verdict
 
 
@@ -96,3 +97,7 @@ class Finding:
     holds_from_n: Sequence[Threshold] = ()
     slack: Sequence[Slack] = ()
     plots: Sequence[Plot] = ()
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.verdict, Verdict):
+            raise ClaimError(f"A Finding starts with a Verdict, not {type(self.verdict).__name__}.")

@@ -29,16 +29,15 @@ def in_matrix_order(pairs: Iterable[tuple[Any, Any]]) -> Verdict:
     -------
     Verdict
         At best `supported`. Each pair is first scaled to a diagonal of about 1, which keeps its
-        order. The evidence has the `least_margin`, the least eigenvalue of A - B away from the
-        directions that both send to 0. If every A is positive definite there, it also has the
-        `best_factor` c for which A >= c B. A witness is a vector v with v'Av < v'Bv, in ball
-        arithmetic and by more than the entries' rounding.
+        order. If every A is positive definite, away from the directions that both send to 0, the
+        evidence has the `best_factor` c for which A >= c B. A witness is a vector v with
+        v'Av < v'Bv, in ball arithmetic and by more than the entries' rounding.
 
     >>> path = np.array([[1, -1, 0], [-1, 2, -1], [0, -1, 1]])
     >>> round(in_matrix_order([(3 * path, path)]).evidence["best_factor"], 6)
     3.0
     """
-    margins, factors = [], []
+    informative, factors = 0, []
     for number, pair in enumerate(pairs):
         given = _as_matrices(pair)
         # Powers of 2 scale without rounding, so that a large entry hides no small one.
@@ -52,15 +51,15 @@ def in_matrix_order(pairs: Iterable[tuple[Any, Any]]) -> Verdict:
         # Directions that both send to 0, such as a shift of all scores, could not have failed.
         if (basis := linalg.orth(np.hstack([larger, smaller]), rcond=rounding)).size:
             a, b = (basis.T @ matrix @ basis for matrix in (larger, smaller))
-            margins.append(float(linalg.eigvalsh(a - b)[0]))
+            informative += 1
             if linalg.eigvalsh(a)[0] > rounding:
                 share = float(linalg.eigvalsh(b, a)[-1])
                 factors.append(1 / share if share > 0 else math.inf)
-    if not margins:
+    if not informative:
         return Verdict(Status.VACUOUS, "No pair of matrices could have failed.")
-    evidence = {"informative": len(margins), "least_margin": min(margins)}
-    reason = f"It holds for all {len(margins):,} pairs, up to rounding"
-    if len(factors) == len(margins):
+    evidence: dict[str, float] = {"informative": informative}
+    reason = f"It holds for all {informative:,} pairs, up to rounding"
+    if len(factors) == informative:
         evidence["best_factor"] = min(factors)
         reason += f". The smaller side could be {min(factors):.3g} times as large"
     return Verdict(Status.SUPPORTED, f"{reason}.", evidence=evidence)
@@ -95,8 +94,6 @@ def _is_below(larger: Floats, smaller: Floats, vector: Floats) -> bool:
 
 def _refutation(number: int, larger: Floats, smaller: Floats, vector: Floats) -> Verdict:
     left, right = (float(vector @ matrix @ vector) for matrix in (larger, smaller))
-    reason = (
-        f"For one vector, the two quadratic forms read {left:.6g} >= {right:.6g}, which is false."
-    )
+    reason = f"For one vector, the first quadratic form is {right - left:.3g} below the second."
     witness = {"pair": number, "vector": vector.tolist(), "left side": left, "right side": right}
     return Verdict(Status.REFUTED, reason, witness=witness)

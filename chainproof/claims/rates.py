@@ -1,5 +1,6 @@
 """Check by simulation that a statistic is at most a constant times a rate."""
 
+import contextlib
 import math
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
@@ -61,7 +62,7 @@ def grows_at_most(
     """
     require_level(level)
     ns, rng = sorted(set(sizes)), np.random.default_rng(rng)
-    rates = _rates(rate, ns)
+    rates, ns = _rates(rate, ns), list(map(int, ns))
     ratios = np.empty((len(ns), 0))
     for count in _LOOKS:
         new = [[_draw(statistic, n, rng) for _ in range(count - ratios.shape[1])] for n in ns]
@@ -110,7 +111,7 @@ def _rates(rate: sp.Expr, sizes: list[int]) -> Floats:
         raise ClaimError(
             f"A rate has one symbol, for n, and this has {', '.join(map(str, symbols))}."
         )
-    values = [formula.subs(dict.fromkeys(symbols, n)).evalf() for n in sizes]
+    values = [formula.subs(dict.fromkeys(symbols, int(n))).evalf() for n in sizes]
     for n, value in zip(sizes, values, strict=True):
         if not (value.is_positive and 0 < float(value) < math.inf):
             raise ClaimError(f"The rate is {value} at n = {n}, and must be above 0.")
@@ -118,12 +119,11 @@ def _rates(rate: sp.Expr, sizes: list[int]) -> Floats:
 
 
 def _draw(statistic: Callable[..., float], n: int, rng: np.random.Generator) -> float:
-    value = np.asarray(statistic(n, rng))
-    if value.size != 1 or value.dtype.kind not in "biuf" or not np.isfinite(value).all():
-        raise ClaimError(
-            f"At n = {n} the statistic gave {str(value)[:40]}, and not one finite number."
-        )
-    return abs(float(value.item()))
+    value = statistic(n, rng)
+    with contextlib.suppress(TypeError, ValueError, OverflowError):
+        if not isinstance(value, str) and math.isfinite(size := abs(float(np.ravel(value).item()))):
+            return size
+    raise ClaimError(f"At n = {n} the statistic gave {str(value)[:40]}, and not one finite number.")
 
 
 def _slope(sizes: list[int], ratios: Floats, level: float) -> _Slope:

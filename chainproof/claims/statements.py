@@ -128,4 +128,7 @@ def _statement_and_note(text: str) -> tuple[str, str]:
 
 
 def _names(names: Sequence[str]) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(names)
+    listed = (names,) if isinstance(names, str | Claim) else tuple(names)
+    if not all(isinstance(name, str) for name in listed):
+        raise InputError("Give ids, aliases and links as text, as in depends_on=['lemma-1'].")
+    return tuple(map(str, listed))

@@ -46,7 +46,7 @@ class Textbook:
 
     def cite(self, *names: str) -> None:
         """For a fact that is no formula, or that a method such as `union_bound` applies."""
-        for name in set(names) - FACTS.keys():
+        for name in set(map(str, names)) - FACTS.keys():
             raise ClaimError(str(unknown_name("textbook fact", name, FACTS)))
         self.used.update(names)
 

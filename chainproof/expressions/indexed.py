@@ -26,13 +26,15 @@ from chainproof.expressions.terms import (
 )
 from chainproof.expressions.translation import SIGNS, applied, end_of, term_of
 
+NOT_FOR_PYTHON = (
+    "Python would answer ==, !=, and, or, not, if and a < b < c by itself, before the prover sees "
+    "them. Write sympy.Eq, sympy.Ne, &, |, ~ and Indicator."
+)
+
 
 def as_statement(given: Any) -> sp.Basic:
     if isinstance(given, bool):
-        raise InputError(
-            f"Python has already made a statement {given}. Write sympy.Eq and sympy.Ne for == and "
-            "!=, and sympy.true for what always holds."
-        )
+        raise InputError(f"{NOT_FOR_PYTHON} What always holds is sympy.true.")
     return sp.sympify(given, strict=True)
 
 
@@ -43,6 +45,9 @@ class ForEvery(Boolean):
         if not (isinstance(limits, tuple | list | sp.Tuple) and len(limits) == 3):
             raise InputError(f"Write the range of ForEvery as (index, low, high), not {limits}.")
         return super().__new__(cls, as_statement(statement), sp.Tuple(*limits))
+
+    def __bool__(self) -> bool:
+        raise InputError(NOT_FOR_PYTHON)
 
     @property
     def free_symbols(self) -> set[sp.Basic]:

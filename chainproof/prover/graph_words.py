@@ -3,14 +3,16 @@
 import dis
 import functools
 import inspect
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from types import CodeType
 from typing import Any, ClassVar
 
 import sympy as sp
 
 from chainproof.errors import InputError
-from chainproof.expressions.indexed import ForEvery, Indicator, as_statement
+from chainproof.expressions.indexed import NOT_FOR_PYTHON, ForEvery, Indicator, as_statement
 from chainproof.expressions.terms import NONPOSITIVE, POSITIVE
 
 # A function from one or more vertices to a number or a statement.
@@ -46,6 +48,11 @@ class Edges(Flags):
         return "edges", [[i, j] for i, j in places if i < j]
 
 
+class _Some(sp.Not):
+    def __bool__(self) -> bool:
+        raise InputError(NOT_FOR_PYTHON)
+
+
 @dataclass(frozen=True)
 class VertexSet:
     """Combine sets with `&`, `|`, `-` and `~`. `S <= T` is the statement that T contains S."""
@@ -67,6 +74,9 @@ class VertexSet:
 
     def __le__(self, other: "VertexSet") -> sp.Basic:
         return self.graph.every(lambda j: _as_set(other).has(j), among=self)
+
+    def __bool__(self) -> bool:
+        raise InputError(NOT_FOR_PYTHON)
 
     def __iter__(self) -> Any:
         raise InputError("The members of a set are unknown. Use S.has(i), G.every or G.sum.")
@@ -136,6 +146,8 @@ class AnyGraph:
 
     def sum_over_edges(self, term: OfVertices) -> sp.Expr:
         """Each edge counts once, with its lower end first."""
+        if len(_vertices(term)) != 2:
+            raise InputError("A sum over the edges takes a function of two vertices.")
         return self.sum(lambda i, j: Indicator(self.adjacent(i, j) & (i < j), term(i, j)))
 
     def count(self, statement: OfVertices) -> sp.Expr:
@@ -144,7 +156,8 @@ class AnyGraph:
 
     def sum(self, term: OfVertices, over: VertexSet | None = None) -> sp.Expr:
         vertices = _vertices(term)
-        body = term(*vertices)
+        if not isinstance(body := sp.sympify(term(*vertices), strict=True), sp.Expr):
+            raise InputError("A sum adds numbers. Count a statement with G.count or Indicator.")
         if over is not None:
             body = Indicator(sp.And(*map(_as_set(over).has, vertices)), body)
         return sp.Sum(body, *((v, 1, self.n) for v in vertices[::-1]))
@@ -160,7 +173,7 @@ class AnyGraph:
         negated = functools.wraps(statement)(
             lambda *vertices: sp.Not(as_statement(statement(*vertices)))
         )
-        return sp.Not(self.every(negated, among))
+        return _Some(self.every(negated, among))
 
 
 def _as_set(given: Any) -> VertexSet:
@@ -171,15 +184,23 @@ def _as_set(given: Any) -> VertexSet:
     return given
 
 
+def _asks_python(code: CodeType | None) -> bool:
+    """Sympy's objects answer these by their looks, and give no sign of it."""
+    for step in dis.get_instructions(code) if code else ():
+        is_equality = step.opname == "COMPARE_OP" and step.argval in ("==", "!=")
+        if is_equality or re.search("_IF_(TRUE|FALSE)|UNARY_NOT", step.opname):
+            return True
+        if isinstance(step.argval, CodeType) and _asks_python(step.argval):
+            return True
+    return False
+
+
 def _vertices(function: OfVertices) -> list[sp.Dummy]:
     if isinstance(function, sp.Basic) or not callable(function):
         raise InputError(
             f"Expected a function of vertices, such as lambda j: e[j], not {function}."
         )
-    code = getattr(inspect.unwrap(function), "__code__", None)
-    # Python answers these itself, by the look of the two sides, before the prover sees them.
-    steps = dis.get_instructions(code) if code else ()
-    if any(step.opname == "COMPARE_OP" and step.argval in ("==", "!=") for step in steps):
-        raise InputError("In a function of vertices, write sympy.Eq and sympy.Ne for == and !=.")
+    if _asks_python(getattr(inspect.unwrap(function), "__code__", None)):
+        raise InputError(NOT_FOR_PYTHON)
     parameters = inspect.signature(function).parameters.values()
     return [sp.Dummy(p.name, integer=True) for p in parameters if p.default is p.empty]

@@ -191,3 +191,14 @@ def test_a_mistake_in_a_claim_gets_a_message(mistake, words):
     paper = cp.claim("slip", method="instances", links=["bradley-terry"])(check)
     error = cp.verify(claims=paper).errors["slip"]
     assert words in error and "Error" not in error
+
+
+def test_sizes_from_numpy_do_not_overflow():
+    sizes, rng = np.array([1000, 10_000, 100_000]), np.random.default_rng(0)
+    found = claims.grows_at_most(lambda size, _: size**5, n**4, sizes, rng=rng, level=0.01)
+    assert found.evidence["slope"] == pytest.approx(1)
+
+
+def test_a_premise_is_named_by_its_id():
+    with pytest.raises(cp.InputError, match="depends_on"):
+        stub("later", "proved", depends_on=[stub("first", "proved")])
