@@ -6,6 +6,7 @@ y <= 0 and on its mirror image: far out by its limit or its largest term, and th
 
 import contextlib
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable
 
 from flint import arb
@@ -41,6 +42,8 @@ Edge = int | None
 # Bisection is slow where terms cancel, so the nearest edge is tried first.
 _TAIL_EDGES = (-1, -2, -3, -4, -6, -8, -12, *(-(4**k) for k in range(2, 8)))
 _MOST_DERIVATIVES = 12
+# How far beyond an edge to look for the term that leads.
+_FURTHER_OUT = 32
 _SHARE = variable("s")
 
 
@@ -127,6 +130,8 @@ class SignProofs:
     def _in_tail(self, polynomial: Polynomial, edge: int) -> int:
         with contextlib.suppress(OutOfReachError):
             return self._by_limit(polynomial, edge)
+        with contextlib.suppress(OutOfReachError):
+            return self._by_one_monomial(polynomial, edge)
         return self._by_largest_term(polynomial, edge)
 
     def _by_limit(self, polynomial: Polynomial, edge: int) -> int:
@@ -150,6 +155,31 @@ class SignProofs:
             self.algebra.record(f"FromLimit ({edge})", term)
         self.algebra.record(f"Evident {_span(edge)}", polynomial.term, term * exp(least * Y))
         return sign
+
+    def _by_one_monomial(self, polynomial: Polynomial, edge: int) -> int:
+        """The term that leads far out outweighs each of the other sign, more and more.
+
+        Each comparison is in lowest terms, which keeps its derivative short.
+        """
+        signs, place = self._of_terms(polynomial, edge), number(edge)
+        terms = {monomial: c * monomial for monomial, c in polynomial.coefficients.items()}
+        far = {m: substitute(term, {Y: place - _FURTHER_OUT}) for m, term in terms.items()}
+        first = max(terms, key=lambda monomial: abs(value_at(far[monomial], {}) or arb(0)).mid())
+        rivals = [monomial for monomial in terms if signs[monomial] != signs[first]]
+        parts = [term for m, term in terms.items() if m is not first and m not in rivals]
+        ratios = {}
+        for rival in rivals:
+            scale, above, below = _in_lowest_terms(first, rival)
+            share = polynomial.coefficients[first] / len(rivals)
+            ratio = share * above + polynomial.coefficients[rival] * below
+            ratios[ratio] = self._of_number(ratio, place)
+            require(ratios[ratio] * self._of_number(scale, place) == signs[first])
+            parts.append(ratio * scale)
+        for ratio, sign in ratios.items():
+            require(self._of_derivative(ratio, edge) == -sign)
+            self.algebra.record(f"FromEdge ({edge})", ratio)
+        self.algebra.record(f"Evident {_span(edge)}", polynomial.term, add(*parts))
+        return signs[first]
 
     def _by_largest_term(self, polynomial: Polynomial, edge: int) -> int:
         """Each term of the other sign is outweighed by a share of the largest, more and more."""
@@ -184,6 +214,25 @@ class SignProofs:
 def require_sign(term: Term, start: Term, sign: int) -> None:
     """Ask the prover for the sign on [start, 0], so that Coq's bisection is sure to end."""
     find(Holds(domain(between(Y, start, NOUGHT, closed=True)), term, Signs({sign})))
+
+
+def _in_lowest_terms(first: Term, second: Term) -> tuple[Term, Term, Term]:
+    """A scale, and each monomial over it. Only exponentials and roots, never 0, are divided by."""
+    above, below = _powers(first), _powers(second)
+    scale = above & below
+    scale |= Counter({a: n for a, n in below.items() if is_call(a, "exp") or is_call(a, "root")})
+    above.subtract(scale)
+    below.subtract(scale)
+    return _monomial(scale), _monomial(above), _monomial(below)
+
+
+def _powers(monomial: Term) -> Counter[Term]:
+    pairs = ((f.args[0], f.value) if f.op == "power" else (f, 1) for f in factors(monomial))
+    return Counter(dict(pairs))
+
+
+def _monomial(powers: Counter[Term]) -> Term:
+    return multiply(*(atom**power for atom, power in powers.items() if power))
 
 
 def _rate(node: Term) -> Term:
