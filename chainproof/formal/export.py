@@ -64,7 +64,8 @@ class CoqExport(Result):
     def command(self) -> str:
         """The shell command that has Coq check it."""
         place = shlex.quote(str(self.folder.absolute()))
-        return f"cd {place} && coq_makefile -f _CoqProject -o Makefile && make"
+        # coq_makefile overwrites its output, and the folder may hold the user's own Makefile.
+        return f"cd {place} && coq_makefile -f _CoqProject -o CoqMakefile && make -f CoqMakefile"
 
     def to_dict(self) -> dict[str, Any]:
         return {"folder": str(self.folder), "constants": self.constants, "command": self.command}

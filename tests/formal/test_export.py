@@ -24,6 +24,7 @@ LINKS = {
     "powers": (TIES.format("logistic(y)^(3/2)", "logistic(-y)^(3/2)"), "1"),
     "logarithms": ("cdf = (log(1 + exp(y + 1)) - log(1 + exp(y - 1)))/2", "1"),
     "warped": ("cdf = logistic(sinh(y))", "1"),
+    "slowly warped": ("cdf = logistic(y*sqrt(1 + y^2/10))", "1"),
 }
 # Edits to the export of Rao-Kupper with theta = 2, and the check that must catch each.
 FALSEHOODS = [
@@ -82,6 +83,24 @@ def test_somebody_elses_file_stops_it_before_anything_is_written(tmp_path):
     (tmp_path / "_CoqProject").write_text("mine")
     assert run("link", "bradley-terry", "--coq", tmp_path).status == 2
     assert [path.name for path in tmp_path.iterdir()] == ["_CoqProject"]
+
+
+def test_the_command_leaves_the_users_makefile_alone(tmp_path):
+    """With stand-ins for the tools. Like coq_makefile, one overwrites the file after -o."""
+    tools = {"coq_makefile": 'echo generated > "$4"', "make": 'read -r line < "$2"; echo "$line"'}
+    for name, script in tools.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / name).chmod(0o755)
+    (tmp_path / "Makefile").write_text("mine")
+    command = export_link("bradley-terry", tmp_path).command
+    printed = subprocess.check_output(command, shell=True, env={"PATH": str(tmp_path)}, text=True)
+    assert (printed, (tmp_path / "Makefile").read_text()) == ("generated\n", "mine")
+
+
+@pytest.mark.parametrize("warp", ["y + y*log(1 + y^2)/20", "y*sqrt(1 + y^2/10)"])
+def test_a_tail_with_powers_of_y_beside_logarithms_or_roots(tmp_path, warp):
+    export_link(f"cdf = logistic({warp})", tmp_path)
+    assert "FromEdge" in (tmp_path / "YourProof.v").read_text()
 
 
 def coqc(folder, name):
