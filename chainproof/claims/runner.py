@@ -23,7 +23,7 @@ from chainproof.runtime.memory import require_memory
 from chainproof.runtime.progress import progress
 from chainproof.verdicts import Status, Verdict
 
-_SIMULATING = ("instances", "monte-carlo")
+_SIMULATING = ("instances", "proof-and-instances", "monte-carlo")
 # A run keeps a few fitted trials for each link, each with np = (log n)^3.
 _BYTES_A_COMPARISON = 150
 _MOST_NAMED = 3

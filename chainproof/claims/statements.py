@@ -20,6 +20,7 @@ Method = Literal[
     "exact-tails",
     "exhaustion",
     "instances",
+    "proof-and-instances",
     "monte-carlo",
     "proof-assistant",
 ]

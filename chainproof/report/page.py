@@ -35,6 +35,7 @@ _METHODS = {
     "exact-tails": "exact tails and union bounds",
     "exhaustion": "exhaustion of cases",
     "instances": "inequality on each instance",
+    "proof-and-instances": "proof, with instances beside it",
     "monte-carlo": "Monte Carlo, exact bounds",
     "proof-assistant": "proof assistant",
 }

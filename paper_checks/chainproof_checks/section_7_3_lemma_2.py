@@ -29,7 +29,7 @@ _THRESHOLDS = 13
 @claim(
     "lem-2",
     "Lemma 2",
-    method="symbolic",
+    method="proof-and-instances",
     aliases=["eq-7.6"],
     depends_on=["eq-7.15", "eq-7.22", "eq-7.24", "eq-7.25"],
     links=BOUNDED_LINKS,

@@ -51,7 +51,11 @@ residual, mean = sp.symbols("residual mean", real=True)
 
 
 @claim(
-    "eq-7.22", "Equation (7.22)", method="symbolic", depends_on=["asm-2", "eq-3.1"], per_link=True
+    "eq-7.22",
+    "Equation (7.22)",
+    method="proof-and-instances",
+    depends_on=["asm-2", "eq-3.1"],
+    per_link=True,
 )
 def score_vanishes(run: Context, *, first_free: int = 2) -> Verdict:
     r"""At the estimate, $\sum_j g(X_{ij}; \hat u_i - \hat u_j) = 0$ for every subject $i$.
@@ -126,7 +130,7 @@ def score_is_centred(run: Context, *, shift: int = 0) -> Verdict:
 @claim(
     "eq-7.24",
     "Equation (7.24)",
-    method="symbolic",
+    method="proof-and-instances",
     depends_on=["eq-7.15", "eq-7.22", "eq-7.23"],
     links=BOUNDED_LINKS,
 )

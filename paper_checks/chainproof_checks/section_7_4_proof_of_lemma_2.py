@@ -56,7 +56,13 @@ higher, excess, pull, depth = sp.symbols("higher excess pull depth", nonnegative
 _SHARE_IS_LOW = q * DEGREE > INSIDE
 
 
-@claim("eq-7.25", "Equation (7.25)", method="symbolic", depends_on=["eq-7.22"], per_link=True)
+@claim(
+    "eq-7.25",
+    "Equation (7.25)",
+    method="proof-and-instances",
+    depends_on=["eq-7.22"],
+    per_link=True,
+)
 def open_share_suffices(run: Context, *, itself: int = 1) -> Verdict:
     r"""Let $d_K \le 1$, and let the events (7.15) and (7.24) hold with $z \le 1/6$. For
     $i \in B_k$, the share of $B_{k+1}$ in $N(\{i\}, 1)$ is at least its share among the neighbours
@@ -70,7 +76,7 @@ def open_share_suffices(run: Context, *, itself: int = 1) -> Verdict:
     return beside(for_all(all_of(parts)), trial)
 
 
-@claim("eq-7.26", "Equation (7.26)", method="symbolic", per_link=True)
+@claim("eq-7.26", "Equation (7.26)", method="proof-and-instances", per_link=True)
 def few_higher_neighbours(run: Context, *, fewer_than: sp.Expr = q) -> Verdict:
     r"""If $i \in B_k$ has a share below $q_k$ in $B_{k+1}$, then fewer than $q_k n_i$ of its
     neighbours have a larger error than it has.
@@ -88,7 +94,7 @@ def few_higher_neighbours(run: Context, *, fewer_than: sp.Expr = q) -> Verdict:
 @claim(
     "eq-7.27",
     "Equation (7.27)",
-    method="symbolic",
+    method="proof-and-instances",
     depends_on=["eq-7.22", "eq-7.28"],
     per_link=True,
 )
@@ -154,7 +160,9 @@ def upper_estimate_repaired(run: Context, *, curvature: sp.Expr = C3) -> Verdict
     return for_all(run.proof(any_graph.from_the_score, goal, ("(7.26)", "(7.27)", "(7.29)")))
 
 
-@claim("eq-7.30", "Equation (7.30)", method="symbolic", depends_on=["def-2"], per_link=True)
+@claim(
+    "eq-7.30", "Equation (7.30)", method="proof-and-instances", depends_on=["def-2"], per_link=True
+)
 def lower_estimate(run: Context, *, curvature: sp.Expr = C4) -> Verdict:
     r"""If $d_K \le 1$ and $i \in B_k$ has a share below $q_k$ in $B_{k+1}$, then the left side of
     (7.27) exceeds $C_4 h (1 - q_k) n_i$, where $h = d_{k+1} - d_k$.
@@ -242,7 +250,7 @@ def combined_repaired(run: Context, *, largest_z: sp.Expr = sp.S.One / 6) -> Ver
 @claim(
     "lem-2-repaired",
     "Lemma 2",
-    method="symbolic",
+    method="proof-and-instances",
     depends_on=["eq-7.26", "eq-7.27", "eq-7.30-combine-repaired"],
     per_link=True,
 )

@@ -128,7 +128,7 @@ def printed_reach(most: sp.Expr = MOST) -> sp.Expr:
     return sp.Piecewise(((1 - z) * (1 - s * p) * s * n * p, s * p < 1), (most * n, True))
 
 
-@claim("lem-3", "Lemma 3", method="symbolic", depends_on=["lem-3-repaired"])
+@claim("lem-3", "Lemma 3", method="proof-and-instances", depends_on=["lem-3-repaired"])
 def sets_expand(run: Context, *, most: sp.Expr = MOST) -> Finding:
     r"""If $z \le 1/20$, then with probability $1 - n^{-3}$ a set $B_k$ of $s < 1/p$ vertices has
     $|N(B_k, 1)| > (1 - z)(1 - sp) s np$, and a larger one has $|N(B_k, 1)| > 3n/5$.

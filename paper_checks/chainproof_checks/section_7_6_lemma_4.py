@@ -43,7 +43,7 @@ def union_of_parts(run: Context, *, kept: Callable[[bool, bool], bool] = bool.__
 @claim(
     "eq-7.14",
     "Equation (7.14)",
-    method="symbolic",
+    method="proof-and-instances",
     depends_on=["eq-7.13"],
     per_link=True,
 )
@@ -60,7 +60,7 @@ def counting(run: Context, *, lost: sp.Expr = 1 - q) -> Verdict:
 @claim(
     "lem-4",
     "Lemma 4",
-    method="symbolic",
+    method="proof-and-instances",
     depends_on=["lem-2", "lem-3", "eq-7.14", "eq-7.15"],
     links=BOUNDED_LINKS,
 )
@@ -97,7 +97,7 @@ def one_step(run: Context, *, loss: sp.Expr = LOSS, events: int = 6) -> Finding:
 @claim(
     "lem-4-repaired",
     "Lemma 4",
-    method="symbolic",
+    method="proof-and-instances",
     depends_on=["lem-2-repaired", "lem-3-repaired", "eq-7.13", "eq-7.15-repaired"],
     per_link=True,
 )

@@ -12,6 +12,7 @@ import pytest
 
 from chainproof.claims import Paper, as_paper, read_baseline
 from chainproof.claims.checking import Checker, Settings
+from chainproof.prover import arrays
 from chainproof.symbolic import prove
 
 HERE = Path(__file__).parent
@@ -47,8 +48,9 @@ def test_every_claim_has_a_variant():
 
 @pytest.mark.parametrize(("id", "variant"), VARIANTS, ids=[variant.id for _, variant in VARIANTS])
 def test_a_variant_changes_the_verdict(checker, id, variant, monkeypatch):
-    # The search for a proof of what is false uses all its time. The true forms need 5 s.
-    monkeypatch.setitem(prove.__kwdefaults__, "seconds", 8)
+    # The search for a proof of what is false uses all its time. The true forms need 4 s.
+    monkeypatch.setitem(prove.__kwdefaults__, "seconds", 5)
+    monkeypatch.setattr(arrays, "_SHARE_FOR_A_PROOF", 0.99)
     printed = read_baseline(HERE / "baseline.json")[id].verdict
     outcomes = []
     for task in checker.tasks(variant):

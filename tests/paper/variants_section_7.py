@@ -34,6 +34,8 @@ R = sp.Rational
 # A constant that is 1% too strong.
 LESS, MORE = R(99, 100), R(101, 100)
 BT = {"link": "bradley-terry"}
+# Four claims share one derivation, which reaches half of the subjects and no more.
+TOO_LARGE = {"conclusion": growth.b[K] > 3 * n / 5}
 SHRUNK = {**BT, "scale": 1e-6}
 
 VARIANTS = {
@@ -82,7 +84,7 @@ VARIANTS = {
     "eq-7.10": {"divisor": 1},
     "eq-7.11": {"slope": 2},
     "eq-7.12": {"end": 2},
-    "eq-7.15": {"constant": 2},
+    "eq-7.15": {"constant": 3},
     "eq-7.15-repaired": {"constant": 3},
     "lem-3": {"most": R(2, 3)},
     "lem-3-follows": {"largest": 2},
@@ -97,19 +99,19 @@ VARIANTS = {
     ],
     "lem-5": SHRUNK,
     "lem-5-follows": {"steps": (lemma_5.one_more_expansion, steps.last_share_repaired)},
-    "lem-5-repaired": {"conclusion": growth.b[K] > 3 * n / 5},
+    "lem-5-repaired": TOO_LARGE,
     "lem-5-q": {"share": 2 * PRINTED_Q},
     "lem-5-qK": {"share": PRINTED_Q},
     "lem-5-qK-repaired": [{"share": R(19, 20)}, {"share": R(99, 100)}],
     "eq-7.16": {**BT, "target": (n * p) ** ((k + 1) / 2)},
     "eq-7.16-follows": {"degree": L**3},
-    "eq-7.16-repaired": {"conclusion": growth.b[0] >= 2},
+    "eq-7.16-repaired": TOO_LARGE,
     "eq-7.17": SHRUNK,
     "eq-7.17-follows": {"last_step": K - 1},
-    "eq-7.17-repaired": {"conclusion": growth.b[K - 2] * p >= 1},
+    "eq-7.17-repaired": TOO_LARGE,
     "eq-7.18": SHRUNK,
     "eq-7.18-follows": {"share": PRINTED_Q},
-    "eq-7.18-repaired": {"conclusion": growth.b[K - 1] > n / 2},
+    "eq-7.18-repaired": TOO_LARGE,
     "eq-7.19": {"last": K - 2},
     "eq-7.20": {"bracket": s * sp.sqrt(D)},
     "eq-7.20-repaired": {"factor": steps.root_D**2},
