@@ -4,15 +4,25 @@ import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from chainproof.expressions.calculus import derivative
 from chainproof.expressions.logic import negation
-from chainproof.expressions.printing import condition_text, formula_text, text
-from chainproof.expressions.terms import Condition, OutOfReachError, Term, substitute, variable
+from chainproof.expressions.primitives import log
+from chainproof.expressions.printing import condition_text, expression_of, formula_text, text
+from chainproof.expressions.terms import (
+    NOUGHT,
+    Condition,
+    OutOfReachError,
+    Term,
+    substitute,
+    variable,
+)
+from chainproof.expressions.translation import UnsupportedError, term_of
 from chainproof.prover.checker.algebra import algebra
 from chainproof.prover.checker.claims import Claim, Eventually, Follows, Holds, Regular, Sign, Total
 from chainproof.prover.checker.expansions import FAR
 from chainproof.prover.checker.proofs import Theorem
 
-_MOST_SENTENCES = 200
+_MOST_SENTENCES, _MOST_TO_COLLECT = 200, 300
 # For each rule, the sentence that follows those of its premises. Rules with none are bookkeeping.
 SENTENCES: dict[str, Callable[..., str]] = {}
 
@@ -30,6 +40,12 @@ def explained(theorems: Sequence[Theorem]) -> tuple[str, ...]:
             premises = premises[-1:] if step.rule == "changing" else ()
         if step.rule == "changing":
             yield _changing(claim, *step.choices)
+            known |= frozenset(step.choices[2])
+        if opening := _differentiating(theorem):
+            # The other premises only say that the function is smooth, or what it equals.
+            sign = premises[2 if step.rule == "by_prekopa" else -1]
+            premises = () if _is_evident(sign) else (sign,)
+            yield opening
         if isinstance(claim, Follows):
             yield from about_sums(theorem)
             return
@@ -66,6 +82,43 @@ def explained(theorems: Sequence[Theorem]) -> tuple[str, ...]:
     return tuple(steps)
 
 
+def _differentiating(theorem: Theorem) -> str | None:
+    """The derivative whose sign shows that a smooth function falls or is concave."""
+    claim: Any = theorem.claim
+    rule, choices = theorem.step.rule, theorem.step.choices
+    if rule == "by_prekopa":
+        v, sign = claim.variable, theorem.premises[2]
+        opening = f"Let F({v}) = {_plain(choices[0])}. The second derivative of log F'({v})"
+        slope = derivative(log(derivative(choices[0], v)), v, 2)
+    elif rule == "piece_by_piece" and not choices[0] and claim.bound is NOUGHT and theorem.premises:
+        v, sign = claim.variable, theorem.premises[-1]
+        opening = f"The {'second ' * (claim.order - 1)}derivative of {_plain(claim.term)} in {v}"
+        slope = derivative(claim.term, v, claim.order)
+    else:
+        return None
+    with contextlib.suppress(OutOfReachError):
+        slope = algebra(claim.where).factored(slope)
+    size = "negative" if claim.strict else "at most 0"
+    how = ", by the signs of its parts" * bool(slope.free) if _is_evident(sign) else ", as follows"
+    return f"{opening} is {_plain(slope)}, which is {size}{how}."
+
+
+def _is_evident(theorem: Theorem) -> bool:
+    rule, premises = theorem.step.rule, theorem.premises
+    if rule == "evident":
+        return True
+    is_silent = rule not in SENTENCES and rule != "changing"
+    return is_silent and len(premises) == 1 and _is_evident(premises[0])
+
+
+def _plain(term: Term) -> str:
+    """With like terms collected, if it is short enough for that to be quick."""
+    if term.rank[0] <= _MOST_TO_COLLECT and term.kinds.isdisjoint(("cases", "sum", "integral")):
+        with contextlib.suppress(OutOfReachError, UnsupportedError):
+            return text(term_of(expression_of(term)))
+    return text(term)
+
+
 def _is_trivial(claim: Claim) -> bool:
     if isinstance(claim, Eventually):
         return claim.does == "is defined"
@@ -83,7 +136,10 @@ def _changing(
 ) -> str:
     equations = ", ".join(f"{v} = {value}" for v, value in old)
     ranges = f", with {' and '.join(map(condition_text, extra))}" if extra else ""
-    return f"{'Write' if new else 'Take'} {equations}{ranges}."
+    if not new:
+        return f"Take {equations}{ranges}."
+    meanings = " and ".join(f"{v} = {value}" for v, value in new)
+    return f"Let {meanings}, so that {equations}{ranges}."
 
 
 def _evident(claim: Sign) -> str:
@@ -95,12 +151,17 @@ def _evident(claim: Sign) -> str:
     if not claim.term.free:
         return f"{stated(claim)}, in ball arithmetic."
     with contextlib.suppress(OutOfReachError):
-        return f"{_factored(claim)} Each factor has a fixed sign."
+        return f"{_factored(claim)}, which holds by the sign of each factor."
     return f"{stated(claim)}, since each factor has a fixed sign."
 
 
 def _factored(claim: Sign) -> str:
-    return f"{stated(claim)}: the difference is {algebra(claim.where).factored(claim.term)}."
+    """The claim, unless it is too long to read, and the same with its term factored."""
+    product = algebra(claim.where).factored(claim.term)
+    same = f"{product} {condition_text(Condition(variable('t'), claim.signs)).removeprefix('t ')}"
+    if "(a long" in (whole := stated(claim)):
+        return f"Once factored, the claim is that {same}"
+    return f"{whole} is the same as {same}"
 
 
 def _cells(tree: Any) -> int:
@@ -117,9 +178,9 @@ def _monotone(
 def _eventually(claim: Eventually) -> str:
     term = substitute(claim.term, {FAR: variable("T")})
     if isinstance(claim.detail, frozenset):
-        return f"For large T, {condition_text(Condition(term, claim.detail))}."
+        return f"For every large number T, {condition_text(Condition(term, claim.detail))}."
     ending = f" {claim.detail}" if claim.does == "tends to" else ""
-    return f"As T grows, {term} {claim.does}{ending}, by its expansion."
+    return f"As a number T tends to infinity, {term} {claim.does}{ending}, by its expansion."
 
 
 def _total(how: str) -> Callable[..., str]:
@@ -138,7 +199,7 @@ def _slope(claim: Any, cuts: tuple[Term, ...], *_: Any) -> str:
         if cuts
         else ""
     )
-    return f"So {claim.term} {kind} in {claim.variable}{places}."
+    return f"So {_plain(claim.term)} {kind} in {claim.variable}{places}."
 
 
 def _new_fact(premises: Sequence[Any]) -> str:
@@ -167,8 +228,10 @@ _ABOUT_SUMS: dict[str, Callable[..., str]] = {
 
 SENTENCES |= {
     "evident": _evident,
-    "by_arithmetic": lambda claim, _: f"{stated(claim)}, by polynomial arithmetic in its atoms.",
-    "by_factors": lambda claim, _: _factored(claim),
+    "by_arithmetic": lambda claim, _: (
+        f"{stated(claim)}, by polynomial arithmetic, with each function's value as an unknown."
+    ),
+    "by_factors": lambda claim, _: f"{_factored(claim)}, which holds by the signs above.",
     "as_sum": lambda claim, parts: f"So {stated(claim)}, which is the sum of these.",
     "rescaling": lambda claim, *_: (
         f"So {stated(claim)}, which is the same but for a positive factor."
@@ -195,9 +258,11 @@ SENTENCES |= {
     "bounding_pieces": lambda claim, _: (
         f"So {claim.term}, which has no pole, is bounded in {claim.variable}."
     ),
-    "by_prekopa": lambda claim, primitive, first, second: (
-        f"{claim.term.args[0]} is the integral of the derivative of {primitive}, over an interval "
-        f"that moves with {claim.variable}. That"
-        " is log-concave, and so is the integral (Prékopa)."
+    "by_prekopa": lambda claim, _, first, second: (
+        f"{_plain(claim.term.args[0])} is the integral of F' from "
+        + " to ".join(
+            _plain(end if end.op == "infinity" else claim.variable + end) for end in (first, second)
+        )
+        + f", so it is {'strictly ' * claim.strict}log-concave in {claim.variable} too (Prékopa)."
     ),
 }

@@ -11,8 +11,12 @@ from support import SHARED, needs_shared, run
 from chainproof import InputError, analyze_link, as_link, report
 from chainproof.links import from_cdf, from_density, from_noise
 from chainproof.links.link import y
+from chainproof.links.properties import closed_forms as deriving
+from chainproof.links.properties.checks import check, with_null_set
+from chainproof.report.link_typesetting import as_sentence
 from chainproof.symbolic import M, closed_forms, constants, rate_factor
 
+ORDINAL = "cdf=logistic(y); thresholds=[a,b]; a>0; b>a"
 TOLERANCES = {"C1": 1e-9, "C2": 1e-9, "C3": 1e-9, "C4": 1e-9, "C5": 1e-6}
 
 
@@ -174,9 +178,9 @@ def test_latex_compiles_whatever_the_names(tmp_path):
         parameters={"a_b_c": {"above": 0}},
         name="50% $a_b$ \\input{x} 象",
     )
-    body = report.latex_analysis(analyze_link(link)) + report.latex_analysis(
-        analyze_link("davidson")
-    )
+    links = (link, "davidson", ORDINAL, "thurstone-mosteller", "normal:sigma=2")
+    body = "".join(report.latex_analysis(analyze_link(each)) for each in links)
+    assert r"\input" not in body
     page = r"\documentclass{article}\usepackage{amsmath}\begin{document}" + body + r"\end{document}"
     (tmp_path / "page.tex").write_text(page)
     command = ["pdflatex", "-interaction=batchmode", "-halt-on-error", "page.tex"]
@@ -207,3 +211,67 @@ def test_a_formula_stands_where_no_plain_value_of_a_parameter_can_be_typed():
     found = analyze_link("cdf = logistic(2^a*y); a > 2000")
     (a,) = found.link.parameters
     assert sp.simplify(found.constants["C3"].closed_form - 4**a.symbol / 4) == 0
+
+
+def test_no_rate_is_given_where_no_theorem_applies():
+    found = analyze_link("density=exp(-(x - y)^2/2)/2; outcomes=real")
+    rate = found.to_dict()["rate"]
+    assert found.orders.C3 == 1
+    assert {rate["order"], rate["existence"], *rate["delta"].values()} == {None}
+    assert "Delta_n" not in str(found) + report.latex_analysis(found)
+    assert not found.information
+
+
+@pytest.mark.parametrize(
+    ("link", "values"),
+    [("bradley-terry", [1 / 4, math.e / (1 + math.e) ** 2]), ("normal:sigma=2", [1 / 4, 1 / 4])],
+)
+def test_the_fisher_information_is_computed_and_not_proved(link, values):
+    found = analyze_link(link).to_dict()["fisher_information"]
+    assert found["proved"] is False
+    assert [entry["value"] for entry in found["values"]] == pytest.approx(values)
+
+
+def test_closed_forms_are_short_and_no_constant_is_left_blank():
+    found = analyze_link(ORDINAL)
+    assert found.in_terms_of_M("C2") == "logistic(M + b)"
+    assert found.to_dict()["constants"]["C2"]["closed_form"] == "1/(exp(-M - b) + 1)"
+    assert found.in_terms_of_M("C5") == "no closed form found; at most C2/sqrt(log(2))"
+    assert analyze_link("thurstone-mosteller").in_terms_of_M("C2") == "phi(M)/Phi(-M)"
+
+
+def test_a_branch_that_needs_a_negative_M_is_dropped():
+    # The peak of |g_2| is at |y| < 1, which every window holds.
+    assert closed_forms(as_link("davidson:theta=41/10"))["C3"].is_Rational
+
+
+def test_a_wrong_simplification_is_not_accepted(monkeypatch):
+    monkeypatch.setattr(deriving, "simplified", lambda _, formula: 2 * formula)
+    assert deriving.closed_form(as_link("cdf=logistic(7*y)"), "C3") == sp.Rational(49, 4)
+
+
+def test_a_failure_at_the_ends_alone_holds_almost_everywhere():
+    link = from_density("y*exp(x*y)/(2*sinh(y))", {"interval": 1})
+    verdict = with_null_set(link, "assumption-4", check(link, "assumption-4"), 10)
+    assert (verdict.status, verdict.evidence) == ("refuted", {"almost_everywhere": True})
+    inside = with_null_set(link, "assumption-3", check(link, "assumption-3"), 10)
+    assert (inside.status, inside.evidence) == ("refuted", {})
+
+
+def test_the_proposition_proves_each_part():
+    written = report.latex_analysis(analyze_link("bradley-terry"))
+    proof = written.split("Proof.")[1]
+    for words in ("Assumption 4", "The second derivative", "equals it at", "The rate."):
+        assert words in proof
+
+
+@pytest.mark.parametrize(
+    ("formula", "written"),
+    [
+        ("x - (y - 1)", r"{x} - \bigl({y} - 1\bigr)"),
+        ("-(x + 1)*y", r"-\bigl({x} + 1\bigr)\,{y}"),
+        ("exp(y)^2/b'", r"\frac{\bigl(\mathrm{e}^{{y}}\bigr)^{2}}{{b'}}"),
+    ],
+)
+def test_a_formula_keeps_its_brackets(formula, written):
+    assert as_sentence(f"So {formula}.", set()) == f"So ${written}$."

@@ -1,5 +1,7 @@
 """Everything that the prover can say about one link."""
 
+import contextlib
+import functools
 import math
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -7,41 +9,54 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import sympy as sp
 
-from chainproof.errors import InputError
+from chainproof.errors import ChainproofError, InputError
 from chainproof.expressions.balls import float_bounds
 from chainproof.expressions.formula import as_formula
 from chainproof.expressions.printing import expression_of
+from chainproof.expressions.terms import OutOfReachError, add, float_term
 from chainproof.expressions.translation import primitive_term
 from chainproof.links import Link, as_link
 from chainproof.links.properties import closed_forms, rates
-from chainproof.links.properties.checks import CHECKS, check
+from chainproof.links.properties.checks import CHECKS, check, with_null_set
 from chainproof.links.properties.coverage import Coverage, coverage_of
 from chainproof.links.properties.enclosures import NAMES, constants, exact_range
 from chainproof.links.properties.guessed_forms import RANGE
-from chainproof.links.properties.model import parameter_ranges
+from chainproof.links.properties.model import Y, log_derivative, parameter_ranges
+from chainproof.links.properties.setting import setting_of
+from chainproof.links.properties.short_forms import written_out
 from chainproof.prover.checker.answers import Enclosure
 from chainproof.prover.relations import require_seconds
 from chainproof.prover.search.points import completions, value_at
 from chainproof.runtime.display import FORMAT_VERSION, Block, Heading, Result, Table
 from chainproof.runtime.memory import collecting_seldom
 from chainproof.runtime.progress import notices, progress
-from chainproof.verdicts import Verdict
+from chainproof.verdicts import Status, Verdict
 
 SECONDS = 30.0
 
 # No one part may take more than this share of the time that is left.
 _SHARE = 1 / 3
 _FORMULA_SECONDS = 3.0
+_LETTERS = (
+    "f(x; y) is the chance or density of the outcome X = x when the scores differ by y. g is the "
+    "derivative of log f in y, and g_2 that of g. C2 is the supremum of |g|, and C5 that of the "
+    "sub-gaussian norm of g(X; y), for |y| <= M."
+)
 
 
 class Constant(NamedTuple):
-    """`confirmed` says that the closed form was evaluated and lies in a narrow enclosure."""
+    """`confirmed` says that the closed form was evaluated and lies in a narrow enclosure.
+
+    `short_form` is the closed form before logistic, Phi and phi are written out.
+    """
 
     enclosure: Enclosure | None
     closed_form: sp.Expr | None
     confirmed: bool
+    short_form: sp.Expr | None = None
 
     def to_dict(self) -> dict[str, Any]:
         lower, upper = self.enclosure or (None, None)
@@ -50,7 +65,7 @@ class Constant(NamedTuple):
 
     def __str__(self) -> str:
         if self.enclosure is None:
-            return "-"
+            return "not enclosed"
         if self.enclosure.is_tight(1e-6):
             digits = 10 if self.enclosure.is_tight(1e-10) else 6
             return f"{self.enclosure.upper:.{digits}g}"
@@ -71,8 +86,41 @@ class LinkAnalysis(Result):
 
     @property
     def rate_factor(self) -> sp.Expr | None:
-        """The order of C2 C3/C4^2 as M grows, with C5 for C2 where C2 is infinite."""
-        return self.orders.factor(self.coverage.score)
+        """The order of C2 C3/C4^2 as M grows, with C5 for an infinite C2, if a theorem applies."""
+        return self.orders.factor(self.coverage.score) if self.coverage.applies else None
+
+    @property
+    def existence(self) -> sp.Expr | None:
+        """What must tend to 0 for the estimate to exist, if Theorem 3.1 applies."""
+        return rates.existence_condition(self.orders) if self.coverage.exists else None
+
+    @functools.cached_property
+    def information(self) -> dict[float, float]:
+        """One comparison's Fisher information E g(X; y)^2 at y = 0 and M, in floats: not proved.
+
+        It is empty unless the link is a density with no free parameter, and the mean converges.
+        """
+        if self.link.parameters or self.checks["assumption-1"].status is not Status.PROVED:
+            return {}
+        with contextlib.suppress(ChainproofError, OutOfReachError):
+            found = _information(self.link, sorted({0.0, float(self.M)}))
+            return {place: value for place, value in found.items() if math.isfinite(value)}
+        return {}
+
+    def is_below_score(self, name: str) -> bool:
+        """Whether this is C5, and the proof of Condition 2 bounds it by C2/sqrt(log 2)."""
+        premises = (self.checks[check].status for check in ("assumption-1", "condition-2"))
+        is_bounded = self.link.outcomes.kind in ("finite", "interval")
+        return name == "C5" and is_bounded and set(premises) == {Status.PROVED}
+
+    def in_terms_of_M(self, name: str) -> str:
+        """A constant's closed form, or else what is proved of it for every M or for large M."""
+        if (formula := self.constants[name].short_form) is not None:
+            return str(formula)
+        bounds = ["at most C2/sqrt(log(2))"] * self.is_below_score(name)
+        if (order := getattr(self.orders, name, None)) is not None:
+            bounds.append(f"of order {order} as M grows")
+        return "; ".join(["no closed form found", *bounds])
 
     @property
     def deltas(self) -> dict[str, sp.Expr]:
@@ -99,8 +147,12 @@ class LinkAnalysis(Result):
                 "order": _text(self.rate_factor),
                 "orders": {name: _text(order) for name, order in self.orders._asdict().items()},
                 "delta": {name: _text(self.deltas.get(name)) for name in rates.READINGS},
-                "existence": _text(rates.existence_condition(self.orders)),
+                "existence": _text(self.existence),
                 "conditions": {name: found.to_dict() for name, found in self.conditions.items()},
+            },
+            "fisher_information": {
+                "proved": False,
+                "values": [{"y": y, "value": value} for y, value in self.information.items()],
             },
             "theorem_applies": self.coverage.applies,
             "theorem": {"name": self.coverage.title, "reason": self.coverage.reason},
@@ -111,14 +163,27 @@ class LinkAnalysis(Result):
         yield self.coverage.reason
         yield Table(("check", "verdict", "because"), list(map(_row, self.checks.items())))
         yield Heading(f"Constants at M = {float(self.M):g}")
-        values = [(name, str(c), _text(c.closed_form)) for name, c in self.constants.items()]
-        yield Table(("", "value", "closed form"), values)
+        free = ", ".join(parameter.name for parameter in self.link.parameters)
+        values = [
+            (name, f"needs {free}" if free else str(constant), self.in_terms_of_M(name))
+            for name, constant in self.constants.items()
+        ]
+        yield Table(("", "value", "in terms of M"), values)
+        yield Heading("Fisher information of one comparison (computed, not proved)")
+        yield ", ".join(f"I({y:g}) = {value:.6g}" for y, value in self.information.items()) or (
+            f"Give a value for {free} to compute it." if free else "It could not be computed."
+        )
         yield Heading("Rate as M grows")
-        rows = [(f"{self.coverage.score} C3/C4^2", _text(self.rate_factor) or "not found")]
-        rows += [(f"Delta_n, {name}", str(delta)) for name, delta in self.deltas.items()]
-        if (existence := rates.existence_condition(self.orders)) is not None:
-            rows.append(("existence, if this tends to 0", str(existence)))
-        yield Table(("", "order"), rows)
+        rows = [(f"Delta_n, {name}", str(delta)) for name, delta in self.deltas.items()]
+        if self.coverage.applies:
+            factor = _text(self.rate_factor) or "not found"
+            rows.insert(0, (f"{self.coverage.score} C3/C4^2", factor))
+        else:
+            yield "There is no rate, since no consistency theorem is proved to apply."
+        if self.existence is not None:
+            rows.append(("existence, if this tends to 0", str(self.existence)))
+        if rows:
+            yield Table(("", "order"), rows)
         if self.conditions:
             yield Heading("Along the given p and M")
             yield Table(
@@ -127,9 +192,24 @@ class LinkAnalysis(Result):
 
     def proofs(self) -> Iterable[Block]:
         """Each check's steps or witness."""
+        yield _LETTERS
         for name, verdict in self.checks.items():
             yield Heading(name)
             yield from verdict.blocks()
+
+
+def _information(link: Link, places: list[float]) -> dict[float, float]:
+    model = setting_of(link).model
+    # A short sum is not worth the time that the numerical kernels take to load.
+    if model.kind == "finite" and not any("cases" in f.kinds for f in model.densities):
+        mean = add(*(f * log_derivative(f, 1) ** 2 for f in model.densities))
+        ends = {y: Enclosure(*float_bounds(value_at(mean, {Y: float_term(y)}))) for y in places}
+        if all(found.is_tight(1e-12) for found in ends.values()):
+            return {y: found.upper for y, found in ends.items()}
+    from chainproof.links.expectations import score_moment
+
+    with np.errstate(all="ignore"):
+        return dict(zip(places, score_moment(link, np.array(places), 2).tolist(), strict=True))
 
 
 def _text(expression: sp.Expr | None) -> str | None:
@@ -165,6 +245,7 @@ def analyze_link(
         return float(f"{max(seconds - (time.thread_time() - start), seconds / 20) * _SHARE:.3g}")
 
     checks = {name: check(link, name, share()) for name in progress(CHECKS, "Checking")}
+    checks = {name: with_null_set(link, name, v, share()) for name, v in checks.items()}
     found = {name: _constant(link, name, at, share) for name in progress(NAMES, "Constants")}
     coverage = coverage_of(link, checks, {name: c[:2] for name, c in found.items()})
     orders, conditions = rates.orders(link, share()), {}
@@ -187,19 +268,20 @@ def _sequences(
 
 def _constant(link: Link, name: str, M: sp.Expr, share: Callable[[], float]) -> Constant:
     """Enclose a constant and derive it, and check the one against the other."""
-    formula = closed_forms.closed_form(link, name, min(share(), _FORMULA_SECONDS))
+    short = closed_forms.short_form(link, name, min(share(), _FORMULA_SECONDS))
+    formula = None if short is None else written_out(short)
     if link.parameters and formula is None:
         return Constant(None, None, False)
     names, where = parameter_ranges(link)
     if (point := next(completions(where, frozenset(names), {}), None)) is None:
-        return Constant(None, formula, False)
+        return Constant(None, formula, False, short)
     try:
         instance = link.with_parameters(
             {v.value.text: expression_of(at) for v, at in point.items()}
         )
     except InputError:
         # These values may exceed the limits on a formula, which the link itself does not.
-        return Constant(None, formula, False)
+        return Constant(None, formula, False, short)
     enclosure = constants(instance, M, share())[name]
     confirmed = False
     if formula is not None:
@@ -216,4 +298,4 @@ def _constant(link: Link, name: str, M: sp.Expr, share: Callable[[], float]) -> 
             )
             return Constant(None, None, False)
         confirmed = enclosure.is_tight(1e-6) and value.lower > -math.inf
-    return Constant(None if link.parameters else enclosure, formula, confirmed)
+    return Constant(None if link.parameters else enclosure, formula, confirmed, short)

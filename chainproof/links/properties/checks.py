@@ -1,5 +1,6 @@
 """The named checks of a link."""
 
+import dataclasses
 import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -11,7 +12,7 @@ from chainproof.links.link import Link
 from chainproof.links.properties import fault_rules, proving, sentences  # noqa: F401
 from chainproof.links.properties.model import Has, MayLack
 from chainproof.links.properties.refuting import flaws
-from chainproof.links.properties.setting import SECONDS, Setting, derived, setting_of
+from chainproof.links.properties.setting import SECONDS, Setting, attempted, derived, setting_of
 from chainproof.prover.checker import answers
 from chainproof.prover.checker.domain import domain
 from chainproof.prover.relations import require_seconds, undecided
@@ -64,6 +65,27 @@ def check(link: Link, name: str, seconds: float = SECONDS) -> Verdict:
         return undecided(str(error))
     steps = tuple(stored["steps"])
     return Verdict(Status(stored["verdict"]), stored["reason"], steps, witness=stored["witness"])
+
+
+def with_null_set(link: Link, name: str, verdict: Verdict, seconds: float) -> Verdict:
+    """A refutation stands, but says so if the check is proved inside an interval of outcomes."""
+    end, outcome = link.outcomes.half_width, (verdict.witness or {}).get("x")
+    if end is None or str(outcome) not in (str(end), str(-end)):
+        return verdict
+
+    def derive() -> bool:
+        _, where, model = setting_of(link)
+        claim = Has(where, dataclasses.replace(model, closed=False), name)
+        with guessing():
+            return bool(answers.proved(STATEMENTS[name], (claim, find(claim))).reason)
+        return False
+
+    if not attempted(link, f"{name} inside", derive, seconds, on_disk=True):
+        return verdict
+    remark = f" It holds almost everywhere: it is proved for {-end} < x < {end}."
+    return dataclasses.replace(
+        verdict, reason=verdict.reason + remark, evidence={"almost_everywhere": True}
+    )
 
 
 def _decided(setting: Setting, name: str) -> Verdict:

@@ -1,5 +1,6 @@
 """C1 to C5 as formulas in M and the parameters. Each is guessed, and then checked both ways."""
 
+import contextlib
 import functools
 
 import sympy as sp
@@ -36,6 +37,7 @@ from chainproof.links.properties.guessed_forms import (
 )
 from chainproof.links.properties.model import Compares, Y
 from chainproof.links.properties.setting import SECONDS, attempted, noise_slope, setting_of
+from chainproof.links.properties.short_forms import simplified, written_out
 from chainproof.prover.checker import logic_rules, sign_rules
 from chainproof.prover.checker.algebra import algebra
 from chainproof.prover.checker.claims import Claim, Exists, Holds, Reaches, Sign, Slope, substituted
@@ -60,6 +62,12 @@ def closed_forms(link: Link, seconds: float = SECONDS) -> dict[str, sp.Expr | No
 
 
 def closed_form(link: Link, name: str, seconds: float = SECONDS) -> sp.Expr | None:
+    formula = short_form(link, name, seconds)
+    return None if formula is None else written_out(formula)
+
+
+def short_form(link: Link, name: str, seconds: float = SECONDS) -> sp.Expr | None:
+    """The closed form, with logistic, Phi and phi under their names."""
     return attempted(
         link, f"formula of {name}", lambda: _checked(link, name), seconds, on_disk=False
     )
@@ -74,14 +82,21 @@ def _checked(link: Link, name: str) -> sp.Expr:
         formula = formula.xreplace(
             {expression_of(v): expression_of(value) for v, value in change.items()}
         )
-    level = end_of(formula)
-    require(level.free <= {RANGE, *parameters})
-    for side in (-1, 1):
-        is_trivial = level is (INFINITY if side > 0 else NOUGHT) and name != "C1"
-        if not is_trivial:
-            claim = Compares(where, model, name, RANGE, side, level)
-            check(claim, moves.on_a_box(claim, DEPTH, _proof))
-    return formula
+
+    def confirmed(candidate: sp.Expr) -> sp.Expr:
+        level = end_of(written_out(candidate))
+        require(level.free <= {RANGE, *parameters})
+        for side in (-1, 1):
+            is_trivial = level is (INFINITY if side > 0 else NOUGHT) and name != "C1"
+            if not is_trivial:
+                claim = Compares(where, model, name, RANGE, side, level)
+                check(claim, moves.on_a_box(claim, DEPTH, _proof))
+        return candidate
+
+    with contextlib.suppress(OutOfReachError):
+        if (short := simplified(where, formula)) != formula:
+            return confirmed(short)
+    return confirmed(formula)
 
 
 def _proof(claim: Compares, depth: int) -> Step:

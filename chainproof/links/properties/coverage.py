@@ -28,12 +28,16 @@ _THEOREMS = {"C2": "Theorem 3.2", "C5": "Theorem 3.3"}
 
 
 class Coverage(NamedTuple):
-    """`applies` is None if that is undecided. `score` is the constant that bounds g."""
+    """`applies` is None if that is undecided. `score` is the constant that bounds g.
+
+    `exists` says that the link is proved to meet the premises of Theorem 3.1.
+    """
 
     applies: bool | None
     reason: str
     score: str = "C2"
     needs_repair: bool = False
+    exists: bool = False
 
     @property
     def title(self) -> str | None:
@@ -61,7 +65,10 @@ def coverage_of(
     }
     if failed := [name for name in _PREMISES if holds[name] is False]:
         where = " for some values of the parameters" if link.parameters else ""
-        return Coverage(False, f"No theorem applies{where}: {', '.join(failed)} fails.", score)
+        reason = f"No theorem applies{where}: {', '.join(failed)} fails."
+        if all(checks[name].evidence.get("almost_everywhere") for name in failed):
+            reason += " It holds almost everywhere, but the paper asks it of every outcome."
+        return Coverage(False, reason, score)
     if missing := [name for name in _PREMISES if holds[name] is None]:
         return Coverage(None, f"Undecided, since {', '.join(missing)} is.", score)
     repair = not holds["assumption-3"]
@@ -73,8 +80,8 @@ def coverage_of(
         )
         outcome = "say nothing without" if vacuous else "are not proved to apply, for want of"
         reason = f"Theorem 3.1 (existence) applies, but Theorems 3.2 and 3.3 {outcome} {needs}."
-        return Coverage(False if vacuous else None, reason + remark, score, repair)
-    return Coverage(True, f"{_THEOREMS[score]} applies.{remark}", score, repair)
+        return Coverage(False if vacuous else None, reason + remark, score, repair, True)
+    return Coverage(True, f"{_THEOREMS[score]} applies.{remark}", score, repair, True)
 
 
 def is_analytic(link: Link) -> bool:

@@ -1,0 +1,77 @@
+"""Shorten a guessed formula as a person would. The checker has yet to see the result."""
+
+from collections.abc import Iterator
+
+import sympy as sp
+
+from chainproof.expressions import formula as typed
+from chainproof.expressions.translation import condition_of, primitive_term
+from chainproof.prover.checker.domain import Domain
+from chainproof.prover.search.points import seen_signs
+
+logistic, Phi, phi = map(sp.Function, ("logistic", "Phi", "phi"))
+_MOST_OPERATIONS, _SAMPLES = 60, 40
+
+
+def written_out(formula: sp.Expr) -> sp.Expr:
+    """With the definitions of logistic, Phi and phi put in, which is the form that is checked."""
+    formula = formula.replace(logistic, typed.logistic).replace(Phi, typed.Phi)
+    return formula.replace(phi, lambda z: sp.exp(-(z**2) / 2) / sp.sqrt(2 * sp.pi))
+
+
+def simplified(where: Domain, formula: sp.Expr) -> sp.Expr:
+    """Without the branches that no sample of the domain takes, and with the rest shortened."""
+    if isinstance(formula, sp.Piecewise):
+        kept = []
+        for value, test in formula.args:
+            holds = {True} if test is sp.true else _seen_truths(where, test)
+            if holds != {False}:
+                kept.append((simplified(where, value), sp.true if holds == {True} else test))
+        return sp.Piecewise(*kept)
+    if isinstance(formula, sp.Max | sp.Min):
+        way = 1 if isinstance(formula, sp.Max) else -1
+        parts = [simplified(where, part) for part in formula.args]
+        for part in tuple(parts):
+            gaps = (primitive_term(written_out(part - other)) for other in parts if other != part)
+            if any(way not in seen_signs(where, gap, _SAMPLES) for gap in gaps):
+                parts.remove(part)
+        return formula.func(*parts, evaluate=False)
+    if formula.is_Atom or sp.count_ops(formula) > _MOST_OPERATIONS:
+        return formula
+    merged = sp.powsimp(formula, combine="exp")
+    return min((*_by_logistic(merged), *_by_normal(formula), merged, formula), key=_length)
+
+
+def _length(formula: sp.Expr) -> int:
+    return len(sp.sstr(formula, order="none").replace("logistic", "L"))
+
+
+def _seen_truths(where: Domain, test: sp.Basic) -> set[bool]:
+    term, signs = condition_of(test)
+    return {sign in signs for sign in seen_signs(where, term, _SAMPLES)}
+
+
+def _by_logistic(formula: sp.Expr) -> Iterator[sp.Expr]:
+    """1/(1 + exp(z)) is logistic(-z), and exp(z) times that is logistic(z)."""
+    sums = [factor for factor in sp.Mul.make_args(formula) if factor.as_base_exp()[0].is_Add]
+    for factor in sums if len(sums) == 1 else ():
+        base, power = factor.as_base_exp()
+        if power.is_Integer and power < 0 and isinstance(base - 1, sp.exp):
+            z = (base - 1).exp
+            for k in range(1 - power):
+                rest = sp.powsimp(formula / factor * sp.exp(-k * z), combine="exp")
+                yield rest * logistic(z) ** k * logistic(-z) ** (-power - k)
+
+
+def _by_normal(formula: sp.Expr) -> Iterator[sp.Expr]:
+    """With Phi(z) or Phi(-z) for each erf, and phi(z) for the powers of exp(-z^2/2)."""
+    places = {node: sp.expand(sp.sqrt(2) * node.args[0]) for node in formula.atoms(sp.erf)}
+    bells = {
+        node: (sp.sqrt(2 * sp.pi) * phi(z)) ** power
+        for z in sp.ordered(places.values())
+        for node in formula.atoms(sp.exp)
+        if (power := sp.cancel(-2 * node.exp / z**2)).is_Integer
+    }
+    for way in (1, -1) if places else ():
+        tails = {node: way * (2 * Phi(way * z) - 1) for node, z in places.items()}
+        yield sp.factor(formula.xreplace(bells | tails))
