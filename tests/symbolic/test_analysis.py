@@ -224,7 +224,11 @@ def test_no_rate_is_given_where_no_theorem_applies():
 
 @pytest.mark.parametrize(
     ("link", "values"),
-    [("bradley-terry", [1 / 4, math.e / (1 + math.e) ** 2]), ("normal:sigma=2", [1 / 4, 1 / 4])],
+    [
+        ("bradley-terry", [1 / 4, math.e / (1 + math.e) ** 2]),
+        ("normal:sigma=2", [1 / 4, 1 / 4]),
+        ("noise=exp(-x)/(1 + exp(-x))^2", [1 / 3, 1 / 3]),
+    ],
 )
 def test_the_fisher_information_is_computed_and_not_proved(link, values):
     found = analyze_link(link).to_dict()["fisher_information"]

@@ -20,6 +20,7 @@ from chainproof.expressions.terms import OutOfReachError, add, float_term
 from chainproof.expressions.translation import primitive_term
 from chainproof.links import Link, as_link
 from chainproof.links.properties import closed_forms, rates
+from chainproof.links.properties.check_rules import reference
 from chainproof.links.properties.checks import CHECKS, check, with_null_set
 from chainproof.links.properties.coverage import Coverage, coverage_of
 from chainproof.links.properties.enclosures import NAMES, constants, exact_range
@@ -103,7 +104,8 @@ class LinkAnalysis(Result):
         if self.link.parameters or self.checks["assumption-1"].status is not Status.PROVED:
             return {}
         with contextlib.suppress(ChainproofError, OutOfReachError):
-            found = _information(self.link, sorted({0.0, float(self.M)}))
+            is_family = self.checks["lemma-1"].status is Status.PROVED
+            found = _information(self.link, sorted({0.0, float(self.M)}), is_family)
             return {place: value for place, value in found.items() if math.isfinite(value)}
         return {}
 
@@ -198,13 +200,17 @@ class LinkAnalysis(Result):
             yield from verdict.blocks()
 
 
-def _information(link: Link, places: list[float]) -> dict[float, float]:
+def _information(link: Link, places: list[float], is_family: bool) -> dict[float, float]:
     model = setting_of(link).model
-    # A short sum is not worth the time that the numerical kernels take to load.
-    if model.kind == "finite" and not any("cases" in f.kinds for f in model.densities):
-        mean = add(*(f * log_derivative(f, 1) ** 2 for f in model.densities))
+    # One formula is not worth the time that the numerical kernels take to load.
+    if is_family or (model.kind == "finite" and "cases" not in add(*model.densities).kinds):
+        mean = (
+            -log_derivative(model.at(reference(model)), 2)
+            if is_family
+            else add(*(f * log_derivative(f, 1) ** 2 for f in model.densities))
+        )
         ends = {y: Enclosure(*float_bounds(value_at(mean, {Y: float_term(y)}))) for y in places}
-        if all(found.is_tight(1e-12) for found in ends.values()):
+        if "cases" not in mean.kinds and all(found.is_tight(1e-12) for found in ends.values()):
             return {y: found.upper for y, found in ends.items()}
     from chainproof.links.expectations import score_moment
 

@@ -39,7 +39,9 @@ def simplified(where: Domain, formula: sp.Expr) -> sp.Expr:
     if formula.is_Atom or sp.count_ops(formula) > _MOST_OPERATIONS:
         return formula
     merged = sp.powsimp(formula, combine="exp")
-    return min((*_by_logistic(merged), *_by_normal(formula), merged, formula), key=_length)
+    plain = dict.fromkeys((merged, formula))
+    normal = (short for form in plain for short in _by_normal(form))
+    return min((*_by_logistic(merged), *normal, *plain), key=_length)
 
 
 def _length(formula: sp.Expr) -> int:
