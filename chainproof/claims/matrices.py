@@ -58,7 +58,7 @@ def in_matrix_order(pairs: Iterable[tuple[Any, Any]]) -> Verdict:
     if not informative:
         return Verdict(Status.VACUOUS, "No pair of matrices could have failed.")
     evidence: dict[str, float] = {"informative": informative}
-    reason = f"It holds for all {informative:,} pairs, up to rounding"
+    reason = f"It holds for each pair ({informative:,} in all), up to rounding"
     if len(factors) == informative:
         evidence["best_factor"] = min(factors)
         reason += f". The smaller side could be {min(factors):.3g} times as large"

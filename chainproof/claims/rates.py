@@ -84,8 +84,8 @@ def grows_at_most(
         return Verdict(Status.UNDECIDED, reason, evidence=evidence)
     evidence |= {"slope": whole.estimate, "slope_interval": [whole.low, whole.high]}
     seen = (
-        f"From n = {ns[0]:,} to {ns[-1]:,} the mean is at most {means.max():.3g} times the rate, "
-        f"and that ratio goes as n to the power {whole.estimate:.3f}, within "
+        f"From n = {ns[0]:,} to {ns[-1]:,} the mean size is at most {means.max():.3g} times the "
+        f"rate, and that ratio goes as n to the power {whole.estimate:.3f}, within "
         f"[{whole.low:.3f}, {whole.high:.3f}]"
     )
     meaning = {Status.SUPPORTED: "", Status.REFUTED: ", so it grows"}

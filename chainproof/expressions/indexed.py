@@ -191,5 +191,10 @@ def _end(end: sp.Basic) -> Term:
 def _bound(build: Callable[..., Term], body: Term, limits: sp.Tuple) -> Term:
     if len(limits) != 3 or (variable := value_of(limits[0])).op != "variable":
         raise UnsupportedError("a range that is not written (index, low, high)")
+    declared = signs_of(variable.value.owner)
+    # Sympy has already simplified the body by what is declared, and a premise would skip that end.
+    for end, outward in ((limits[1], -1), (limits[2], 1)):
+        if outward not in declared and (end.is_infinite or not signs_of(end) <= declared):
+            raise UnsupportedError(f"a range that reaches {end}, where {limits[0]} may not be")
     index = fresh(variable.value.text, whole=True)
     return build(substitute(body, {variable: index}), index, *map(_end, limits[1:]))

@@ -189,3 +189,12 @@ def test_what_python_would_answer_by_itself_is_refused(slip):
 def test_a_premise_that_fails_on_the_diagonal_is_vacuous():
     apart = G.every(lambda i, j: e[i] - e[j] >= 1)
     assert prove(G.sum(lambda i: e[i]) >= 7, given=[apart]).status == "vacuous"
+
+
+def test_a_sum_that_starts_outside_its_index_is_neither_proved_nor_refuted():
+    index = sp.Symbol("j", integer=True, positive=True)
+    true = prove(Sum(e[index], (index, 0, n)) >= 0, given=[e[index] >= 0])
+    false = prove(Sum(sp.sign(index) * e[index] ** 2, (index, 0, n)) >= e[0] ** 2)
+    unsure = prove(Sum(e[index], (index, m, m + n)) >= 0, given=[e[index] >= 0])
+    assert true.status == false.status == unsure.status == "undecided"
+    assert "reaches 0" in true.reason
