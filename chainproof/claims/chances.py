@@ -101,8 +101,9 @@ def monte_carlo(
     # With no exception among the draws, only their number stands in the way.
     gap = 1 - at_least if successes == trials and at_most >= 1 else at_most * (not successes)
     if trials and 0 < gap < 1 and (at_least <= 0 or successes):
-        needed = math.ceil(math.log(level / 2) / math.log1p(-gap))
-        reach = f" They reach no further; that would take {needed:,} draws with no exception."
+        needed = math.log(level / 2) / math.log1p(-gap)
+        count = f"{math.ceil(needed):,}" if needed < 1e15 else "over 10^15"
+        reach = f" They reach no further; that would take {count} draws with no exception."
     reason = f"{seen}, which neither lies within {claimed} nor misses it.{reach}"
     return Verdict(Status.UNDECIDED, reason, evidence=evidence)
 

@@ -1,6 +1,7 @@
 """Prove or refute a statement about arrays and finite sums, or one that is given in steps."""
 
 import contextlib
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -151,6 +152,10 @@ def _refuted(statement: Statement, sizes: range, tries: int) -> Verdict | None:
             value = rules.written_out(value_of(side), dict(found.point), found.entries)
             witness[f"{name} side" if name in witness else name] = roughly(value, {})
     reason = f"It fails at {place}." if place else "It is false."
+    owners = {node.value for node, _ in (*found.point, *found.entries)}
+    for name, count in sorted(Counter(owner.text for owner in owners).items()):
+        if count > 1 and name.isidentifier() and not name.startswith("_"):
+            reason += f" Sympy has {count} things named {name}, told apart by their assumptions."
     return answers.refuted(reason, witness or {"relation": _in_words(goal)}, (claim, found.proof))
 
 
@@ -224,8 +229,15 @@ class Indices:
             self._ranges[term_of(symbol)] += in_range(symbol, span)
 
     def statement(self, goal: sp.Basic, premises: Sequence[sp.Basic]) -> Statement:
-        premises = [*premises, *self._axioms]
+        premises = [part for p in (*premises, *self._axioms) for part in sp.And.make_args(p)]
         in_goal = _free_in(goal)
+        bare = _free_in(*(p for p in premises if not p.has(sp.Indexed)))
+        # Such as j >= 1, which is meant as a range, and would be false if taken for every j.
+        for index in in_order((bare & self._summed) - in_goal):
+            raise UnsupportedError(
+                f"a premise on the index {index} alone. Give its range as {{{index}: (1, n)}}, "
+                "or use Implies or ForEvery"
+            )
         fixed = [v for v in self._ranges if v in in_goal or v not in self._summed]
         for variable in fixed:
             fixed += [
@@ -237,7 +249,6 @@ class Indices:
         facts = logic.conjuncts(conjunction(*numbers, *known))
         places = {i for p in premises for node in p.atoms(sp.Indexed) for i in node.indices}
         perhaps = {v for i in places for v in value_of(i).free if _may_be_an_index(v)} - in_goal
-        perhaps -= {v for p in premises if not p.has(sp.Indexed) for v in truth_of(p).holds.free}
         strict = (self.for_each(premise, perhaps & self._ranges.keys()) for premise in premises)
         return Statement(goal, tuple(map(_finite, facts)), tuple(strict))
 

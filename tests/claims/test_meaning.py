@@ -202,3 +202,7 @@ def test_sizes_from_numpy_do_not_overflow():
 def test_a_premise_is_named_by_its_id():
     with pytest.raises(cp.InputError, match="depends_on"):
         stub("later", "proved", depends_on=[stub("first", "proved")])
+
+
+def test_a_chance_as_small_as_a_chernoff_bound_is_out_of_reach():
+    assert "over 10^15" in claims.monte_carlo(0, 100, level=0.001, at_most=np.exp(-720)).reason

@@ -198,3 +198,21 @@ def test_a_sum_that_starts_outside_its_index_is_neither_proved_nor_refuted():
     unsure = prove(Sum(e[index], (index, m, m + n)) >= 0, given=[e[index] >= 0])
     assert true.status == false.status == unsure.status == "undecided"
     assert "reaches 0" in true.reason
+
+
+@pytest.mark.parametrize(
+    "given", [[e[j] >= 0, j >= 1], [(e[j] >= 0) & (j >= 1)], [e[j] >= 0, sp.Ne(j, k)]]
+)
+def test_a_range_among_the_premises_proves_nothing_by_contradiction(given):
+    verdict = prove(Sum(e[j], (j, 0, n)) >= 0, given=given)
+    assert verdict.status == "undecided" and "Give its range" in verdict.reason
+
+
+def test_an_index_that_may_be_meant_for_every_vertex_refutes_nothing():
+    given = [e[j] <= x, j >= 1, j <= n]
+    assert prove(G.sum(lambda i: e[i]) <= x * n, given=given, seconds=1).status == "undecided"
+
+
+def test_two_arrays_of_one_name_are_pointed_out():
+    verdict = prove(total(e[j]) >= 0, given=[IndexedBase("e")[j] >= 0])
+    assert "2 things named e" in verdict.reason
