@@ -22,7 +22,9 @@ def union_bound(
     Each pair is a number of events and the chance of one of them. A sum above the bound refutes
     nothing. A single event above it does, if its chance is `exact` and no mere upper bound.
     """
-    bound = at_most if isinstance(at_most, arb) else arb(fmpq(*at_most.as_integer_ratio()))
+    bound = (
+        at_most if isinstance(at_most, arb) else arb(fmpq(*Fraction(at_most).as_integer_ratio()))
+    )
     events = list(events)
     total = sum((count * chance for count, chance in events), arb(0))
     evidence = {"union_bound": digits(total), "claimed": digits(bound)}

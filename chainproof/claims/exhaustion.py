@@ -6,7 +6,7 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from chainproof.errors import InputError
+from chainproof.errors import ClaimError, InputError
 from chainproof.runtime.arrays import Mask
 from chainproof.verdicts import Status, Verdict
 
@@ -27,6 +27,8 @@ def exhaust(
     """
     tried = informative = 0
     for case in cases:
+        if not isinstance(case, Mapping):
+            raise ClaimError('A case is a dictionary of arguments, such as {"graph": graph}.')
         answer = holds(**case)
         tried += 1
         if answer is None:

@@ -59,6 +59,9 @@ def on_instances(
     """
     if not getattr(relation, "is_Relational", False):
         raise ClaimError(f"Expected a relation between sympy symbols, not {relation!r}.")
+    given, informative = (
+        sp.And(*c) if isinstance(c, list | tuple) else c for c in (given, informative)
+    )
     parts = (relation, given, informative)
     needed = {p for p in parts if isinstance(p, str)} | set(error or ())
     needed |= {s.name for p in parts if isinstance(p, sp.Basic) for s in p.free_symbols}

@@ -89,7 +89,11 @@ def grows_at_most(
         f"[{whole.low:.3f}, {whole.high:.3f}]"
     )
     meaning = {Status.SUPPORTED: "", Status.REFUTED: ", so it grows"}
-    reason = f"{seen}{meaning.get(status, ', which does not settle whether it is bounded')}."
+    unsettled = (
+        f", and within [{late.low:.3f}, {late.high:.3f}] over the larger sizes. After "
+        f"{ratios.shape[1]} draws that does not settle whether it is bounded; widen the sizes"
+    )
+    reason = f"{seen}{meaning.get(status, unsettled)}."
     return Verdict(
         status, reason, evidence=evidence, witness=evidence if status is Status.REFUTED else None
     )

@@ -24,7 +24,13 @@ from chainproof.expressions.terms import (
     substitute,
     total,
 )
-from chainproof.expressions.translation import SIGNS, applied, end_of, term_of
+from chainproof.expressions.translation import (
+    SIGNS,
+    applied,
+    end_of,
+    require_every_whole_value,
+    term_of,
+)
 
 NOT_FOR_PYTHON = (
     "Python would answer ==, !=, and, or, not, if and a < b < c by itself, before the prover sees "
@@ -191,6 +197,7 @@ def _end(end: sp.Basic) -> Term:
 def _bound(build: Callable[..., Term], body: Term, limits: sp.Tuple) -> Term:
     if len(limits) != 3 or (variable := value_of(limits[0])).op != "variable":
         raise UnsupportedError("a range that is not written (index, low, high)")
+    require_every_whole_value(variable.value.owner)
     declared = signs_of(variable.value.owner)
     # Sympy has already simplified the body by what is declared, and a premise would skip that end.
     for end, outward in ((limits[1], -1), (limits[2], 1)):

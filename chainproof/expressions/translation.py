@@ -173,8 +173,15 @@ def _power(base: Term, exponent: Term) -> Term:
     return exp(exponent) if base is exp(1) else call("real_power", base, exponent)
 
 
+def require_every_whole_value(index: sp.Symbol) -> None:
+    """Sympy has simplified a body by what is declared of its index, which a range may belie."""
+    if index.is_even or index.is_odd or index.is_prime or index.is_composite:
+        raise UnsupportedError(f"a range of {index}, which is declared to skip whole numbers")
+
+
 def _summed(body: Term, limits: sp.Tuple) -> Term:
     symbol, (low, high) = limits[0], map(end_of, limits[1:])
+    require_every_whole_value(symbol)
     if low is infinity(1) or high is infinity(-1):
         raise UnsupportedError("a sum that runs backwards")
     if not all(end.op == "infinity" or is_whole(end) for end in (low, high)):

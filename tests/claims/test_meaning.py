@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import sympy as sp
+from flint import arb
 from scipy import sparse, stats
 
 import chainproof as cp
@@ -206,3 +207,12 @@ def test_a_premise_is_named_by_its_id():
 
 def test_a_chance_as_small_as_a_chernoff_bound_is_out_of_reach():
     assert "over 10^15" in claims.monte_carlo(0, 100, level=0.001, at_most=np.exp(-720)).reason
+
+
+def test_arguments_may_be_written_as_they_are_for_the_prover():
+    assert claims.on_instances(x**2 >= x, {"x": [0.5, 2]}, given=[x >= 1]).status == "supported"
+    assert (
+        claims.union_bound([(10, arb(1) / 100)], sp.Rational(1, 5), exact=True).status == "proved"
+    )
+    with pytest.raises(cp.InputError, match="dictionary"):
+        claims.exhaust(bool, claims.small_graphs(3), "graphs", complete=True)

@@ -216,3 +216,9 @@ def test_an_index_that_may_be_meant_for_every_vertex_refutes_nothing():
 def test_two_arrays_of_one_name_are_pointed_out():
     verdict = prove(total(e[j]) >= 0, given=[IndexedBase("e")[j] >= 0])
     assert "2 things named e" in verdict.reason
+
+
+def test_an_index_declared_even_proves_nothing_about_the_odd_terms():
+    even = sp.Symbol("k", even=True)
+    assert prove(Eq(Sum((-1) ** even * even, (even, 1, 3)), 6)).status == "undecided"
+    assert prove(Sum((-1) ** even * e[even] ** 2, (even, 1, n)) >= e[1] ** 2).status == "undecided"
