@@ -67,16 +67,7 @@ def verify(
             outcomes[claim.id],
             depends_on=tuple(paper.graph.predecessors(claim.id)),
             rests_on_refuted=tuple(id for id in refuted if id in premises[claim.id]),
-            assumes=tuple(
-                sorted(
-                    {
-                        a
-                        for id in (claim.id, *premises[claim.id])
-                        for o in outcomes[id]
-                        for a in o.assumes
-                    }
-                )
-            ),
+            assumes=_facts_used(outcomes[id] for id in (claim.id, *premises[claim.id])),
             replay=_replay_command(claim, paper, settings),
         )
         for claim in chosen
@@ -93,6 +84,11 @@ def _outcomes(checker: Checker, needed: set[str]) -> dict[str, tuple[Outcome, ..
     with contextlib.closing(carry_out(checker, queue)) as finished:
         done: dict[Task, Outcome] = dict(iter(progress(finished, "Checking claims", len(queue))))
     return {id: tuple(done[task] for task in own) for id, own in tasks.items()}
+
+
+def _facts_used(claims: Iterable[tuple[Outcome, ...]]) -> tuple[str, ...]:
+    outcomes = (outcome for found in claims for outcome in found)
+    return tuple(sorted({fact for outcome in outcomes for fact in outcome.assumes}))
 
 
 def _on_proved_premises(

@@ -36,7 +36,7 @@ class Uses(dict[Hashable, dict[Term, None]]):
         indices = (index for _, index in _places(formulas[-1]) if index.free <= formulas[-1].free)
         own = (v for v in in_order(formulas[-1].free) if is_an_index(v))
         self.in_goal = dict.fromkeys([*filter(is_whole, indices), *own])
-        self.goal = logic.negation(formulas[-1])
+        self.denial = formulas[-1]
         self.facts = set(formulas)
         self.entries = {node for f in formulas for node in tape(f) if node.op in ("entry", "sum")}
         for formula in formulas:
@@ -59,7 +59,7 @@ def indices_for(node: Term, uses: Uses, with_shifts: bool) -> list[Term]:
             found |= dict.fromkeys(logic.shifted(i, -int(shift.value)) for i in uses.get(place, ()))
     if node.op == "every" and "entry" not in node.kinds and uses.in_goal:
         return list(uses.in_goal)
-    is_denied = node is logic.negation(uses.goal) and not found
+    is_denied = node is uses.denial and not found
     if not is_denied and (
         found or node.op == "sum" or ("entry" in node.kinds and uses.has_goal_on_arrays)
     ):
