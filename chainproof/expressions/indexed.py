@@ -16,7 +16,6 @@ from chainproof.expressions.terms import (
     NOUGHT,
     ONE,
     UNDEFINED,
-    Signs,
     Term,
     UnsupportedError,
     fresh,
@@ -28,7 +27,8 @@ from chainproof.expressions.translation import (
     SIGNS,
     applied,
     end_of,
-    require_every_whole_value,
+    require_range_as_declared,
+    signs_of,
     term_of,
 )
 
@@ -87,14 +87,6 @@ class Truth(NamedTuple):
 
     holds: Term
     fails: Term
-
-
-def signs_of(symbol: sp.Basic) -> Signs:
-    """Those that its assumptions allow. A symbol with no assumptions stands for a real number."""
-    if symbol.is_real is False or not symbol.is_commutative:
-        raise UnsupportedError(f"{symbol}, which is not a real number")
-    facts = {-1: symbol.is_negative, 0: symbol.is_zero, 1: symbol.is_positive}
-    return Signs(sign for sign, fact in facts.items() if fact is not False)
 
 
 @functools.lru_cache(maxsize=2**12, typed=True)
@@ -197,11 +189,6 @@ def _end(end: sp.Basic) -> Term:
 def _bound(build: Callable[..., Term], body: Term, limits: sp.Tuple) -> Term:
     if len(limits) != 3 or (variable := value_of(limits[0])).op != "variable":
         raise UnsupportedError("a range that is not written (index, low, high)")
-    require_every_whole_value(variable.value.owner)
-    declared = signs_of(variable.value.owner)
-    # Sympy has already simplified the body by what is declared, and a premise would skip that end.
-    for end, outward in ((limits[1], -1), (limits[2], 1)):
-        if outward not in declared and (end.is_infinite or not signs_of(end) <= declared):
-            raise UnsupportedError(f"a range that reaches {end}, where {limits[0]} may not be")
+    require_range_as_declared(variable.value.owner, *limits[1:])
     index = fresh(variable.value.text, whole=True)
     return build(substitute(body, {variable: index}), index, *map(_end, limits[1:]))

@@ -26,6 +26,7 @@ from chainproof.expressions.terms import (
     UNKNOWN,
     ZERO,
     Condition,
+    Signs,
     Term,
     UnsupportedError,
     add,
@@ -173,15 +174,27 @@ def _power(base: Term, exponent: Term) -> Term:
     return exp(exponent) if base is exp(1) else call("real_power", base, exponent)
 
 
-def require_every_whole_value(index: sp.Symbol) -> None:
+def signs_of(symbol: sp.Basic) -> Signs:
+    """Those that its assumptions allow. A symbol with no assumptions stands for a real number."""
+    if symbol.is_real is False or not symbol.is_commutative:
+        raise UnsupportedError(f"{symbol}, which is not a real number")
+    facts = {-1: symbol.is_negative, 0: symbol.is_zero, 1: symbol.is_positive}
+    return Signs(sign for sign, fact in facts.items() if fact is not False)
+
+
+def require_range_as_declared(index: sp.Symbol, low: sp.Expr, high: sp.Expr) -> None:
     """Sympy has simplified a body by what is declared of its index, which a range may belie."""
     if index.is_even or index.is_odd or index.is_prime or index.is_composite:
         raise UnsupportedError(f"a range of {index}, which is declared to skip whole numbers")
+    declared = signs_of(index)
+    for end, outward in ((low, -1), (high, 1)):
+        if outward not in declared and (end.is_infinite or not signs_of(end) <= declared):
+            raise UnsupportedError(f"a range that reaches {end}, where {index} may not be")
 
 
 def _summed(body: Term, limits: sp.Tuple) -> Term:
     symbol, (low, high) = limits[0], map(end_of, limits[1:])
-    require_every_whole_value(symbol)
+    require_range_as_declared(*limits)
     if low is infinity(1) or high is infinity(-1):
         raise UnsupportedError("a sum that runs backwards")
     if not all(end.op == "infinity" or is_whole(end) for end in (low, high)):

@@ -198,6 +198,7 @@ def test_a_sum_that_starts_outside_its_index_is_neither_proved_nor_refuted():
     unsure = prove(Sum(e[index], (index, m, m + n)) >= 0, given=[e[index] >= 0])
     assert true.status == false.status == unsure.status == "undecided"
     assert "reaches 0" in true.reason
+    assert prove(Eq(Sum(sp.sign(index), (index, 0, 3)), 4)).status == "undecided"
 
 
 @pytest.mark.parametrize(

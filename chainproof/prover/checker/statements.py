@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, TypeAlias
 import sympy as sp
 
 from chainproof.errors import InputError
-from chainproof.expressions.indexed import signs_of
 from chainproof.expressions.terms import (
     ANY_SIGN,
     NONNEGATIVE,
@@ -21,7 +20,7 @@ from chainproof.expressions.terms import (
     in_order,
     number,
 )
-from chainproof.expressions.translation import condition_of, decimal_of, end_of, term_of
+from chainproof.expressions.translation import condition_of, decimal_of, end_of, signs_of, term_of
 from chainproof.prover.checker.domain import Domain, domain
 
 Ranges: TypeAlias = Mapping[sp.Symbol, sp.Set | tuple[Any, Any]]
