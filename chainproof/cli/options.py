@@ -2,7 +2,7 @@
 
 import contextlib
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -17,6 +17,13 @@ def whole_number(text: str) -> int:
     raise typer.BadParameter(f"{text!r} is not a whole number.")
 
 
+def _number_or_formula(text: str) -> float | str:
+    """A formula stays text until n is known; `data.at_size` then reads it."""
+    with contextlib.suppress(ValueError):
+        return float(text)
+    return text
+
+
 def _require_chance(value: float) -> float:
     if not 0 < value < 1:
         raise typer.BadParameter(f"Give a chance between 0 and 1, such as 0.95, not {value:g}.")
@@ -24,14 +31,27 @@ def _require_chance(value: float) -> float:
 
 
 LINK_HELP = "NAME, NAME:key=value,... or a TOML file."
+_IN_N = 'a number, or a formula in n such as "{}"'
+P_HELP = f"Chance that a pair is compared: {_IN_N.format('log(n)^3/n')}."
+M_HELP = f"Largest difference between scores: {_IN_N.format('log(log(n))')}."
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 LinkOption = Annotated[str | None, typer.Option("--link", metavar="LINK", help=LINK_HELP)]
 Size = Annotated[
     int | None, typer.Option("--n", parser=whole_number, metavar="N", help="Number of subjects.")
 ]
-Density = Annotated[
-    float | None, typer.Option("--p", metavar="P", help="Chance that a pair is compared.")
+# These hold `float | str | None`, a union that typer cannot be given.
+Density = Annotated[Any, typer.Option("--p", parser=_number_or_formula, metavar="P", help=P_HELP)]
+Range = Annotated[Any, typer.Option("--M", parser=_number_or_formula, metavar="M", help=M_HELP)]
+Family = Annotated[
+    str | None,
+    typer.Option(
+        "--family",
+        metavar="FAMILY",
+        help="NAME or NAME:key=value,... The names: erdos-renyi (the default), regular, "
+        "blocks (k, between), geometric (dim, torus), preferential-attachment, grid, "
+        "ring, path, star and barbell.",
+    ),
 ]
 Confidence = Annotated[
     float,

@@ -5,6 +5,7 @@ from .reading.account import Reading as Reading
 from .reading.layouts import read_comparisons as read_comparisons
 from .reading.layouts import read_edges as read_edges
 from .reading.layouts import read_graph as read_graph
+from .sequences import at_size as at_size
 from .simulation import Trial as Trial
 from .simulation import random_graph as random_graph
 from .simulation import simulate as simulate

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from chainproof.data.comparisons import Comparisons
 from chainproof.data.draws import Seed, draw_pairs, first_state, substream
 from chainproof.data.graph import ComparisonGraph
+from chainproof.data.sequences import InTermsOfN, at_size
 from chainproof.errors import InputError, unknown_name
 from chainproof.runtime.arrays import Floats, Indices
 from chainproof.runtime.memory import require_memory
@@ -42,12 +43,14 @@ class Trial:
 
 
 def random_graph(
-    n: int, p: float, seed: Seed = 0, *, T: int = 1, repeats: Repeats = "binomial"
+    n: int, p: InTermsOfN, seed: Seed = 0, *, T: int = 1, repeats: Repeats = "binomial"
 ) -> ComparisonGraph:
     """Compare each pair of the subjects 0, ..., n - 1 Bin(T, p) times; T = 1 is G(n, p).
 
-    With `repeats="fixed"`, a pair is compared T times with chance p, and otherwise never.
+    `p` is a number or a formula in n. With `repeats="fixed"`, a pair is compared T times with
+    chance p, and otherwise never.
     """
+    p = at_size(p, n, "p")
     expected = expected_comparisons(n, p, T, repeats)
     n, T = int(n), int(T)
     slots = T if repeats == "binomial" else 1
@@ -67,8 +70,8 @@ def random_graph(
 def simulate(
     link: "str | Path | Link",
     n: int | None = None,
-    p: float | None = None,
-    M: float = 1,
+    p: "InTermsOfN | None" = None,
+    M: InTermsOfN = 1,
     seed: Seed = 0,
     *,
     graph: ComparisonGraph | None = None,
@@ -79,7 +82,8 @@ def simulate(
     """Draw a graph, true scores uniform on [-M/2, M/2], and an outcome for every comparison.
 
     The graph is `random_graph(n, p, seed, T=T, repeats=repeats)` unless `graph` is given.
-    Given `scores`, in the order of the subjects, set n and M.
+    `p` and `M` are numbers or formulas in n, such as "log(n)^3/n". Given `scores`, in the order
+    of the subjects, set n and M.
     """
     # A graph alone needs no sympy, which takes a second to import.
     from chainproof.data.outcomes import draw_outcomes, drawable_link
@@ -97,7 +101,7 @@ def simulate(
     elif p is not None or T != 1 or n not in (None, graph.n):
         raise InputError("A graph settles n, p and T: give either it or them.")
     if true_scores is None:
-        require_range(M)
+        M = at_size(M, graph.n, "M")
         rng = np.random.default_rng(substream(seed, _SCORES))
         true_scores = rng.uniform(-M / 2, M / 2, graph.n)
     elif len(true_scores) == graph.n:
@@ -109,20 +113,17 @@ def simulate(
     return Trial(Comparisons(graph.subjects, a, b, outcome), true_scores, link, float(M))
 
 
-def expected_comparisons(n: int, p: float, T: int = 1, repeats: Repeats = "binomial") -> float:
+def expected_comparisons(n: int, p: InTermsOfN, T: int = 1, repeats: Repeats = "binomial") -> float:
     """The mean size of a random graph. Refuses settings that describe none."""
     require_whole("n", n, 2, _MOST_SUBJECTS)
     require_whole("T", T, 1, _MOST_REPEATS)
-    if not (isinstance(p, Real) and 0 <= p <= 1):
-        raise InputError(f"p is a chance, so it must lie between 0 and 1, not {p!r}.")
     if repeats not in ("binomial", "fixed"):
         raise unknown_name("kind of repeats", str(repeats), ("binomial", "fixed"))
-    return float(n) * (n - 1) / 2 * T * p
+    return float(n) * (n - 1) / 2 * T * at_size(p, n, "p")
 
 
 def require_range(M: float) -> None:
-    if not (isinstance(M, Real) and 0 <= M < math.inf):
-        raise InputError(f"M is the range of the scores: a finite number, 0 or more, not {M!r}.")
+    at_size(M, None, "M")
 
 
 def require_whole(name: str, value: float, least: int, most: int) -> None:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from chainproof.data import ComparisonGraph, random_graph
 from chainproof.data.draws import Seed, substream
+from chainproof.data.sequences import InTermsOfN, at_size
 from chainproof.data.simulation import expected_comparisons
 from chainproof.errors import InputError, unknown_name
 from chainproof.runtime.arrays import Mask
@@ -30,14 +31,16 @@ class Family:
     needs_p: bool = True
 
 
-def family_graph(name: str, n: int, p: float | None = None, seed: Seed = 0) -> ComparisonGraph:
+def family_graph(
+    name: str, n: int, p: "InTermsOfN | None" = None, seed: Seed = 0
+) -> ComparisonGraph:
     """Draw a graph from one of `FAMILIES`. Those of a fixed shape ignore p and the seed."""
     if name not in FAMILIES:
         raise unknown_name("graph family", name, FAMILIES)
     family = FAMILIES[name]
     if p is None and family.needs_p:
         raise InputError(f"The {name} family needs p, the chance that a pair is compared.")
-    p = p or 0.0
+    p = at_size(p or 0.0, n, "p")
     edges = expected_comparisons(n, p, 1, "binomial")
     if family.draw is None:
         return random_graph(n, p, seed)

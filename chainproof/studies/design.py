@@ -12,14 +12,13 @@ from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
-import sympy as sp
 
-from chainproof.data import Trial, simulate
+from chainproof.data import Trial, at_size, simulate
 from chainproof.data.outcomes import drawable_link
-from chainproof.data.simulation import Repeats, expected_comparisons, require_range, require_whole
+from chainproof.data.simulation import Repeats, expected_comparisons, require_whole
 from chainproof.errors import InputError, unknown_name
 from chainproof.graphs import FAMILIES, family_graph
-from chainproof.links import Link, catalogue, parse_formula
+from chainproof.links import Link, catalogue
 from chainproof.runtime.files import digest
 from chainproof.studies.measurements import Measurement, named_measurements
 
@@ -152,10 +151,8 @@ class Study:
             p = None
         elif p is None:
             raise InputError(f"A study on {graph} graphs needs p.")
-        chance = None if p is None else _value_at(str(p), int(n))
-        if chance is not None and not 0 <= chance <= 1:
-            raise InputError(f"p = {p} is {chance:.4g} at n = {n:,}; a chance lies in [0, 1].")
-        require_range(spread := _value_at(str(M), int(n)))
+        chance = None if p is None else at_size(str(p), n, "p")
+        spread = at_size(str(M), n, "M")
         formulas = (None if p is None else str(p), str(M))
         return Cell(link, graph, int(n), chance, spread, int(T), self.repeats, *formulas)
 
@@ -166,14 +163,6 @@ def _listed(name: str, given: object) -> list[Any]:
     if not (values := list(itertools.islice(given, MOST_CELLS + 1))):
         raise InputError(f"The study's list of {name} is empty.")
     return values
-
-
-@functools.lru_cache(maxsize=MOST_CELLS)
-def _value_at(formula: str, n: int) -> float:
-    value = parse_formula(formula, {"n": sp.Integer(n)}).evalf(30)
-    if not value.is_real:
-        raise InputError(f"{formula[:60]} is not a real number at n = {n:,}.")
-    return float(value)
 
 
 @functools.lru_cache(maxsize=256)
