@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from chainproof.claims.textbook import Textbook
+from chainproof.data.sequences import InTermsOfN, at_size
 from chainproof.errors import ClaimError
 
 if TYPE_CHECKING:
@@ -86,10 +87,13 @@ class Context:
         link: "Link | str | None" = None,
         *,
         n: int | None = None,
-        p: float | None = None,
-        M: float = 1,
+        p: "InTermsOfN | None" = None,
+        M: InTermsOfN = 1,
     ) -> "list[tuple[Trial, Fit]]":
-        """Simulated data with their fits, shared among claims. By default p = (log n)^3 / n."""
+        """Simulated data with their fits, shared among claims.
+
+        `p` and `M` are numbers or formulas in n. By default p = (log n)^3 / n.
+        """
         from chainproof.links import as_link
 
         link = as_link(link or self.link)
@@ -98,8 +102,9 @@ class Context:
                 f"Simulation needs a value for {link.parameters[0].name}, which is free."
             )
         n = n or self.n
-        p = float(min(1, math.log(n) ** 3 / n) if p is None else p)
-        seeds = [self.seed_for("trial", n, p, float(M), draw) for draw in range(count)]
+        p = at_size(min(1, math.log(n) ** 3 / n) if p is None else p, n, "p")
+        M = at_size(M, n, "M")
+        seeds = [self.seed_for("trial", n, p, M, draw) for draw in range(count)]
         return [self.shared(_fitted_trial, link, n, p, M, seed) for seed in seeds]
 
 

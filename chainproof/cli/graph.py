@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from chainproof.cli.options import Json, Plot, Seed, whole_number
+from chainproof.cli.options import P_HELP, Family, Json, Plot, Seed, whole_number
 from chainproof.cli.reading import FILE_HELP, show_with_reading, with_reading_options
 from chainproof.errors import InputError
 from chainproof.runtime.memory import start_within_ulimit
@@ -20,16 +20,7 @@ Sizes = Annotated[
     ),
 ]
 Densities = Annotated[
-    list[float] | None,
-    typer.Option("--p", metavar="P", help="Chance that a pair is compared; repeat to sweep."),
-]
-Family = Annotated[
-    str | None,
-    typer.Option(
-        metavar="NAME",
-        help="erdos-renyi (the default), regular, stochastic-block, preferential-attachment, "
-        "grid, ring, path, star or barbell.",
-    ),
+    list[str] | None, typer.Option("--p", metavar="P", help=f"{P_HELP} Repeat to sweep.")
 ]
 Around = Annotated[
     list[str] | None,
@@ -83,7 +74,7 @@ def command(
 
 
 def _draw(
-    n: list[int], p: list[float], family: str, seed: int, around: list[str], add: int
+    n: list[int], p: list[str], family: str, seed: int, around: list[str], add: int
 ) -> "GraphAnalysis | GraphSweep":
     from chainproof import graphs
     from chainproof.graphs.families import nominal_p

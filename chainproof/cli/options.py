@@ -49,8 +49,8 @@ Family = Annotated[
         "--family",
         metavar="FAMILY",
         help="NAME or NAME:key=value,... The names: erdos-renyi (the default), regular, "
-        "blocks (k, between), geometric (dim, torus), preferential-attachment, grid, "
-        "ring, path, star and barbell.",
+        "blocks or stochastic-block (k, between, first), geometric (dim, torus, radius), "
+        "preferential-attachment, grid, ring, path, star and barbell.",
     ),
 ]
 Confidence = Annotated[

@@ -20,12 +20,12 @@ _RANGES = {
 }
 
 
-def at_size(value: InTermsOfN, n: int | None, name: str) -> float:
+def at_size(value: InTermsOfN, n: int | None, name: str, *, p: float | None = None) -> float:
     """The value of a number, or of a formula in n, when there are `n` subjects.
 
     A formula is text, which is parsed and never run, or a sympy expression. `name` is the setting's
     name: "p" must come out in [0, 1], "M" at least 0, and any other finite. With `n` None, only a
-    formula without n has a value.
+    formula without n has a value. Where `p` is given, the formula may use that too.
 
     >>> round(at_size("log(n)^3/n", 2000, "p"), 4)
     0.2196
@@ -35,7 +35,7 @@ def at_size(value: InTermsOfN, n: int | None, name: str) -> float:
     least, most, rule = _RANGES.get(name, (-math.inf, math.inf, f"{name} must be a finite number"))
     number, shown = _as_number(value), f", not {str(value)[:60]}"
     if number is None:
-        number = _evaluated(str(value), n and int(n), name)
+        number = _evaluated(str(value), n and int(n), p, name)
         shown = f", but {str(value)[:60]} is {number:.4g}" + (f" at n = {n:,.0f}" if n else "")
         if most < number < math.inf and len(str(value)) <= 60:
             shown += f". To cap it, write min({most}, {value})"
@@ -53,23 +53,34 @@ def _as_number(value: object) -> float | None:
 
 
 @functools.lru_cache(maxsize=10_000)
-def _evaluated(formula: str, n: int | None, name: str) -> float:
+def _evaluated(formula: str, n: int | None, p: float | None, name: str) -> float:
     import sympy as sp
 
     from chainproof.expressions.formula import parse_formula
 
+    values = {"n": n} if p is None else {"n": n, "p": p}
+    known = {letter: sp.Rational(str(v)) for letter, v in values.items() if v is not None}
     try:
-        # Read with n as a letter first, so that a slip of the pen is not blamed on the size.
-        exact = parse_formula(formula, [sp.Symbol("n", positive=True)])
-    except InputError as error:
-        raise InputError(f"{name} is a number or a formula in n. {error}") from None
-    if not exact.is_number:
-        if n is None:
-            raise InputError(f"{name} = {formula[:60]} is a formula in n, so give n as well.")
+        value = parse_formula(formula, known).evalf(30)
+    except InputError as at_this_size:
         try:
-            exact = parse_formula(formula, {"n": sp.Integer(n)})
+            # Read again with letters, so that a slip of the pen is not blamed on the size.
+            parse_formula(formula, [sp.Symbol(letter, positive=True) for letter in values])
         except InputError as error:
-            raise InputError(f"{name} has no value at n = {n:,}. {error}") from None
-    if not (value := exact.evalf(30)).is_real:
+            letters = " and ".join(values)
+            raise InputError(f"{name} is a number or a formula in {letters}. {error}") from None
+        if n is None:
+            raise InputError(f"{name} = {formula[:60]} is a formula in n, so give n too.") from None
+        raise InputError(f"{name} has no value at n = {n:,}. {at_this_size}") from None
+    if not value.is_real:
         raise InputError(f"{name} = {formula[:60]} is not a real number.")
     return float(value)
+
+
+def whole_at_size(value: InTermsOfN, n: int, name: str, least: int, most: int) -> int:
+    """A count, such as that of the blocks. A formula is rounded; a number must be whole."""
+    number, is_formula = at_size(value, n, name), _as_number(value) is None
+    if not (least <= round(number) <= most and (is_formula or number.is_integer())):
+        shown = f"{number:.4g}" + f" at n = {n:,}" * is_formula
+        raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {shown}.")
+    return round(number)

@@ -50,9 +50,8 @@ def random_graph(
     `p` is a number or a formula in n. With `repeats="fixed"`, a pair is compared T times with
     chance p, and otherwise never.
     """
-    p = at_size(p, n, "p")
     expected = expected_comparisons(n, p, T, repeats)
-    n, T = int(n), int(T)
+    n, p, T = int(n), at_size(p, n, "p"), int(T)
     slots = T if repeats == "binomial" else 1
     mean = expected * slots / T
     _require_room(mean, n)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from chainproof.data import Comparisons, Rankings
+from chainproof.data.sequences import InTermsOfN
 from chainproof.errors import InputError, unknown_name
 from chainproof.graphs.adjacency import Adjacency, AdjacencyLike, as_adjacency
 from chainproof.graphs.connectivity import win_components
@@ -251,7 +252,7 @@ class GraphAnalysis(Result):
 
 def analyze_graph(
     graph: AdjacencyLike,
-    p: float | None = None,
+    p: "InTermsOfN | None" = None,
     T: int | None = None,
     *,
     around: Iterable[Hashable] = (),
@@ -259,10 +260,10 @@ def analyze_graph(
 ) -> GraphAnalysis:
     """Describe a graph's degrees, distances, spectrum, bottleneck and resistances.
 
-    The reference is the graph with Bin(T, p) comparisons of each pair, fitted by default. `around`
-    names the subjects whose neighbourhoods to follow, by default the least compared one of the
-    largest component. `add` is the number of new comparisons to suggest. Condition 1 is decided
-    where the input has outcomes.
+    The reference is the graph with Bin(T, p) comparisons of each pair, fitted by default; `p` may
+    be a formula in n. `around` names the subjects whose neighbourhoods to follow, by default the
+    least compared one of the largest component. `add` is the number of new comparisons to suggest.
+    Condition 1 is decided where the input has outcomes.
     """
     require_suggestion_count(add)
     if isinstance(graph, str | Path):

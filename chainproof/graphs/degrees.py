@@ -2,19 +2,22 @@
 
 import math
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from chainproof.data.sequences import InTermsOfN, at_size
 from chainproof.errors import InputError
 from chainproof.graphs.adjacency import AdjacencyLike, as_adjacency
 from chainproof.graphs.binomial import log_binomial_at_least, log_binomial_at_most
 from chainproof.runtime.arrays import Floats, Offsets
 
 
-def noise_scale(n: float, p: float) -> float:
+def noise_scale(n: float, p: InTermsOfN) -> float:
     """sqrt(log n / np): in G(n, p), the order of z, of the spectrum's width and of the errors."""
-    return math.sqrt(math.log(n) / (n * p)) if p else math.inf
+    chance = float(p) if isinstance(p, Real) else at_size(p, int(n), "p")
+    return math.sqrt(math.log(n) / (n * chance)) if chance else math.inf
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,18 +100,18 @@ class DegreeDistribution:
 
 
 def degree_distribution(
-    graph: AdjacencyLike, p: float | None = None, T: int | None = None
+    graph: AdjacencyLike, p: "InTermsOfN | None" = None, T: int | None = None
 ) -> DegreeDistribution:
     """Count the degrees. By default T is the most that a pair met, and p fits the mean degree."""
     adjacency = as_adjacency(graph)
     if T is None:
         T = math.ceil(adjacency.weights.max(initial=1))
-    if p is None and T >= 1:
+    if T < 1:
+        raise InputError(f"Bin(T, p) needs T ≥ 1, not T = {T}.")
+    if p is None:
         p = min(1.0, float(adjacency.degrees.mean()) / T / (adjacency.n - 1))
-    if p is None or T < 1 or not 0 <= p <= 1:
-        raise InputError(f"Bin(T, p) needs T ≥ 1 and 0 ≤ p ≤ 1, not T = {T} and p = {p}.")
     values, counts = np.unique(adjacency.degrees, return_counts=True)
-    return DegreeDistribution(values, counts, p, T)
+    return DegreeDistribution(values, counts, at_size(p, adjacency.n, "p"), T)
 
 
 def whole_if_possible(value: float) -> float:

@@ -1,15 +1,15 @@
 """How a family's graphs change with n and p."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import product
 from typing import Any, Self
 
-from chainproof.data.simulation import expected_comparisons
+from chainproof.data.sequences import InTermsOfN
 from chainproof.errors import InputError
 from chainproof.graphs.analysis import GraphAnalysis, analyze_graph
 from chainproof.graphs.eccentricity import Diameter
-from chainproof.graphs.families import family_graph, nominal_p
+from chainproof.graphs.families import family_at_size, nominal_p
 from chainproof.runtime.display import FORMAT_VERSION, Block, Heading, Result, Table
 from chainproof.runtime.progress import progress
 
@@ -34,9 +34,10 @@ class SweepPoint:
     conductance: float
     conductance_bound: float
     mean_resistance: float
+    p_formula: str | None = None
 
     @classmethod
-    def of(cls, analysis: GraphAnalysis, p: float | None) -> Self:
+    def of(cls, analysis: GraphAnalysis, p: float | None, p_formula: str | None = None) -> Self:
         return cls(
             n=analysis.n,
             p=p,
@@ -54,6 +55,7 @@ class SweepPoint:
             conductance=analysis.bottleneck.conductance,
             conductance_bound=analysis.bottleneck.lower,
             mean_resistance=analysis.resistances.mean,
+            p_formula=p_formula,
         )
 
 
@@ -107,19 +109,22 @@ class GraphSweep(Result):
 
 
 def sweep_graphs(
-    n: Sequence[int], p: Sequence[float] = (), family: str = "erdos-renyi", seed: int = 0
+    n: Sequence[int],
+    p: "InTermsOfN | Sequence[InTermsOfN]" = (),
+    family: str = "erdos-renyi",
+    seed: int = 0,
 ) -> GraphSweep:
-    """Draw and measure a graph for every n with every p."""
-    chances: Sequence[float | None] = p if len(p) else [None]
-    settings = list(product(n, chances))
+    """Draw and measure a graph for every n with every p, which is a number or a formula in n."""
+    densities = list(p) if isinstance(p, Iterable) and not isinstance(p, str) else [p]
+    # A bad setting is refused here, rather than after the work on those before it.
+    settings = [
+        (family_at_size(family, size, typed), typed)
+        for size, typed in product(n, densities or [None])
+    ]
     if not settings:
         raise InputError("A sweep needs at least one n.")
-    for size, chance in settings:
-        # Refuses a bad setting now, rather than after the work on those before it.
-        expected_comparisons(size, chance or 0.0)
     points = []
-    for size, chance in progress(settings, "Graphs"):
-        graph = family_graph(family, size, chance, seed)
-        analysis = analyze_graph(graph, nominal_p(family, chance), add=0)
-        points.append(SweepPoint.of(analysis, chance))
+    for at, typed in progress(settings, "Graphs"):
+        analysis = analyze_graph(at.draw(seed), nominal_p(family, at.p), add=0)
+        points.append(SweepPoint.of(analysis, at.p, None if at.p is None else str(typed)))
     return GraphSweep(family, seed, tuple(points))

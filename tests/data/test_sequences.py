@@ -27,7 +27,7 @@ def test_every_way_to_write_p_has_one_value(p):
         ("c/n", 30, "p", "Unknown symbol 'c'"),
         (sp.Symbol("c") / N, 30, "p", "Unknown symbol 'c'"),
         ("sqrt(20 - n)", 30, "M", "M has no value at n = 30"),
-        ("1/n", None, "p", "give n as well"),
+        ("1/n", None, "p", "give n too"),
         ("1/n", 2.5, "p", "n must be a whole number"),
         (True, 30, "p", "a number or a formula in n"),
         ("__import__(n)", 30, "p", "Unknown function"),
