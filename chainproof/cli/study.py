@@ -3,7 +3,7 @@
 import runpy
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -11,14 +11,12 @@ from chainproof.cli.options import Json, Plot, show
 from chainproof.errors import InputError
 from chainproof.runtime.memory import start_within_ulimit
 
-if TYPE_CHECKING:
-    from chainproof.studies.measurements import Measurement
-
 File = Annotated[
     Path,
     typer.Argument(
         metavar="FILE.toml",
-        help="The keys link, n and p; optionally M, graph, T, replicates, seed and measure.",
+        help="The keys link, n and p; optionally M, graph, T, replicates, seed, measure and "
+        "quantiles.",
     ),
 ]
 Out = Annotated[Path, typer.Option(metavar="DIR", help="Where results are kept; a rerun resumes.")]
@@ -31,7 +29,9 @@ Scheduler = Annotated[
 ]
 Measures = Annotated[
     Path | None,
-    typer.Option(metavar="FILE.py", help="Run this file; `measure` may name its functions."),
+    typer.Option(
+        metavar="FILE.py", help="Run this file; `measure` and `graph` may name its functions."
+    ),
 ]
 
 
@@ -66,7 +66,7 @@ def command(
     show(result, as_json)
 
 
-def _functions_in(path: Path) -> "dict[str, Measurement]":
+def _functions_in(path: Path) -> dict[str, Any]:
     # Run rather than imported, so that the functions travel to workers that lack the file.
     # Like a script, it may import the modules beside it.
     sys.path.insert(0, str(path.absolute().parent))

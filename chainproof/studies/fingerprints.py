@@ -1,4 +1,4 @@
-"""A short text that changes when a measurement does, so that old and new values are never mixed.
+"""A short text that changes when a function does, so that old and new values are never mixed.
 
 It covers the function's code and all that the code refers to. The user's own functions and classes
 count by their definitions, a library's by their names, and any other object by its state.
@@ -13,7 +13,7 @@ import inspect
 import random
 import sys
 from collections import ChainMap
-from collections.abc import Iterable, Iterator, MappingView
+from collections.abc import Callable, Iterable, Iterator, MappingView
 from enum import Enum
 from itertools import accumulate
 from numbers import Number
@@ -33,7 +33,7 @@ import numpy as np
 from chainproof.errors import InputError
 from chainproof.runtime.files import digest
 from chainproof.runtime.progress import notices
-from chainproof.studies.measurements import MEASUREMENTS, Measurement
+from chainproof.studies.measurements import MEASUREMENTS, SetSizes
 
 # By id: each object's digest, and the object itself, which keeps the id from being used again.
 Seen = ChainMap[int, tuple[str, object]]
@@ -44,16 +44,28 @@ _NAMING = ("LOAD_ATTR", "LOAD_METHOD", "LOAD_CONST", "IMPORT_FROM")
 _LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 
 
-def fingerprint(measurement: Measurement) -> str:
+def fingerprint(measurement: Callable[..., Any]) -> str:
     return _survey(measurement)[0]
 
 
-def generators_held(measurements: Iterable[Measurement]) -> list[Any]:
+def generators_held(measurements: Iterable[Callable[..., Any]]) -> list[Any]:
     reached = (value for measurement in measurements for value in _survey(measurement)[1])
     return [value for value in reached if type(value) in _GENERATORS]
 
 
-def modules_imported(measurements: Iterable[Measurement]) -> dict[str, ModuleType]:
+@contextlib.contextmanager
+def seeded(generators: Iterable[Any], seed: int | str) -> Iterator[None]:
+    """Otherwise every batch, and every resumed run, would repeat the same draws."""
+    with contextlib.ExitStack() as stack:
+        for position, generator in enumerate(generators):
+            source = getattr(generator, "bit_generator", generator)
+            stack.callback(source.__setstate__, source.__getstate__())
+            fresh = type(source)(int(digest(f"{seed} {position}")[:8], 16))
+            source.__setstate__(fresh.__getstate__())
+        yield
+
+
+def modules_imported(measurements: Iterable[Callable[..., Any]]) -> dict[str, ModuleType]:
     """The user's own modules that they import as they run."""
     found: dict[str, ModuleType | None] = {}
     for measurement in measurements:
@@ -65,20 +77,25 @@ def modules_imported(measurements: Iterable[Measurement]) -> dict[str, ModuleTyp
     return {name: module for name, module in found.items() if module}
 
 
-def _survey(measurement: Measurement) -> tuple[str, list[object]]:
+def _survey(measurement: Callable[..., Any]) -> tuple[str, list[object]]:
     """Its fingerprint, and the objects that went into that."""
     for name, built_in in MEASUREMENTS.items():
         if measurement is built_in:
             return name, []
+    if isinstance(measurement, SetSizes):
+        return repr(measurement), []
     inner = measurement.func if isinstance(measurement, functools.partial) else measurement
     home = getattr(inner, "__module__", "")
+    if str(home).startswith("networkx."):
+        # Its generators rewrite their own code when they are first called.
+        home = ""
     seen: Seen = ChainMap()
     try:
         return _digest(measurement, seen, home)[:16], [value for _, value in seen.values()]
     except RecursionError:
         raise InputError(
-            "A measurement refers to an object that is nested too deeply to tell whether it has "
-            "changed. Build that object inside the measurement."
+            "A function refers to an object that is nested too deeply to tell whether it has "
+            "changed. Build that object inside the function."
         ) from None
 
 

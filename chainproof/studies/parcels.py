@@ -54,7 +54,7 @@ def pack(work: object) -> bytes:
         _Pickler(parcel).dump(work)
     except Exception as error:
         raise InputError(
-            f"A measurement cannot be sent to other processes ({error}). "
+            f"A function cannot be sent to other processes ({error}). "
             "Run the study with one worker."
         ) from error
     return parcel.getvalue()
@@ -113,7 +113,7 @@ def courier(check_release: bool) -> Callable[[bytes, bytes, int], Reply]:
         except Exception as error:
             return (
                 f"A worker cannot load the study: {type(error).__name__}: {error}. Install what "
-                "is missing where the workers run, or define the measurement in your script."
+                "is missing where the workers run, or define the function in your script."
             )
         return procedure(batch, threads)
 

@@ -9,11 +9,13 @@ from typing import Any
 
 from chainproof.data.simulation import require_whole
 from chainproof.errors import ConvergenceError, InputError
-from chainproof.runtime.progress import progress
+from chainproof.runtime.display import printable
+from chainproof.runtime.progress import notices, progress
 from chainproof.runtime.threads import core_count
-from chainproof.studies.design import Cell, Study
+from chainproof.studies.design import ERDOS_RENYI, Cell, Study
 from chainproof.studies.executors import run_locally, run_on_cluster, workers_that_fit
 from chainproof.studies.fingerprints import fingerprint, modules_imported
+from chainproof.studies.graph_sources import GivenGraph, GraphFunction
 from chainproof.studies.migration import first_release_fingerprint
 from chainproof.studies.results import CellResult, StudyResult
 from chainproof.studies.store import open_store
@@ -34,19 +36,25 @@ def run_study(
         require_whole("workers", workers, 1, _MOST_WORKERS)
         if scheduler is not None:
             raise InputError("A scheduler brings its own workers: give one or the other.")
-    processes = 0 if scheduler else workers_that_fit(study.cells, workers or core_count())
-    modules = modules_imported(study.measurements.values())
+    cells = study.cells_now()
+    sources = list(dict.fromkeys(cell.source for cell in cells))
+    for source in sources:
+        if isinstance(source, GivenGraph) and (reading := source.graph.reading):
+            notices.info("%s", "\n".join(printable(str(block)) for block in reading.blocks()))
+    makers = [source.function for source in sources if isinstance(source, GraphFunction)]
+    processes = 0 if scheduler else workers_that_fit(cells, workers or core_count())
+    modules = modules_imported([*study.measurements.values(), *makers])
     procedure = Procedure(study.measurements, study.tolerance, study.allow_local, modules)
-    _rehearse(procedure, study.cells)
+    _rehearse(procedure, cells)
     # In this order, the cells of an unfinished study have equally many replicates.
     tasks = [
         Task(cell, index, cell.seed(int(study.seed), index))
         for index in range(int(study.replicates))
-        for cell in study.cells
+        for cell in cells
     ]
     with open_store(Path(out), _settings(study), partial(_as_first_released, study)) as store:
-        done = {seed for seed, record in store.records.items() if record.error is None}
-        missing = deque({task.seed: task for task in tasks if task.seed not in done}.values())
+        done = {key for key, record in store.records.items() if record.error is None}
+        missing = deque({task.key: task for task in tasks if task.key not in done}.values())
         records = (
             run_on_cluster(procedure, missing, scheduler)
             if scheduler
@@ -57,18 +65,18 @@ def run_study(
             for record in records:
                 store.add(record)
                 bar.update()
-    measures, found = tuple(study.measurements), [store.records[task.seed] for task in tasks]
-    cells = (
-        CellResult(cell, measures, tuple(found[position :: len(study.cells)]))
-        for position, cell in enumerate(study.cells)
+    measures, found = tuple(study.measurements), [store.records[task.key] for task in tasks]
+    results = (
+        CellResult(cell, measures, tuple(found[position :: len(cells)]))
+        for position, cell in enumerate(cells)
     )
-    return StudyResult(tuple(cells), measures)
+    return StudyResult(tuple(results), measures, study.levels)
 
 
 def _rehearse(procedure: Procedure, cells: tuple[Cell, ...]) -> None:
     """Refuse at once a link that cannot be drawn or fitted, rather than fail every replicate."""
     for cell in {cell.link: cell for cell in cells}.values():
-        small = dataclasses.replace(cell, graph="erdos-renyi", n=20, p=1.0, M=min(cell.M, 1), T=1)
+        small = dataclasses.replace(cell, source=ERDOS_RENYI, n=20, p=1.0, M=min(cell.M, 1), T=1)
         with contextlib.suppress(ConvergenceError):
             procedure.replicate(small, seed=0)
 

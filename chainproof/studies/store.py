@@ -1,6 +1,6 @@
 """A study's folder: its settings in study.json, and a line of replicates.jsonl for each replicate.
 
-Lines are only ever appended, and by one process. A replicate depends on its seed alone, so a line
+Lines are only ever appended, and by one process. A replicate depends on its key alone, so a line
 that a crash tore is simply computed again.
 """
 
@@ -28,6 +28,7 @@ _FORMAT = "chainproof-study"
 _MANIFEST, _LOG, _LOCK = "study.json", "replicates.jsonl", ".chainproof-study.lock"
 
 Former = Callable[[str], str | None]
+Value = float | tuple[float, ...]
 
 
 @dataclass(frozen=True)
@@ -38,16 +39,21 @@ class Record:
     index: int
     seed: int
     exists: bool | None
-    values: Mapping[str, float]
+    values: Mapping[str, Value]
     error: str | None = None
+
+    @property
+    def key(self) -> tuple[int, str]:
+        """The seed says all else, but stays the same when a graph's function is edited."""
+        return self.seed, self.cell["graph"]
 
 
 class Store:
-    """The records so far, by seed. Open one with `open_store`."""
+    """The records so far, by key. Open one with `open_store`."""
 
     def __init__(self, folder: Path, log: FileIO) -> None:
         self.folder, self._log = folder, log
-        self.records = {record.seed: record for record in self._read()}
+        self.records = {record.key: record for record in self._read()}
 
     def add(self, record: Record) -> None:
         line = (json.dumps(plain(vars(record))) + "\n").encode()
@@ -61,7 +67,7 @@ class Store:
                 f"Cannot write to {self.folder}: {error.strerror}. The {len(self.records):,} "
                 "replicates stored so far are safe; run the study again to resume."
             ) from error
-        self.records[record.seed] = record
+        self.records[record.key] = record
 
     def _read(self) -> Iterable[Record]:
         self._log.seek(0)
@@ -76,8 +82,15 @@ class Store:
 
 
 def _record(fields: dict[str, Any]) -> Record:
-    values = {name: float("nan" if v is None else v) for name, v in fields["values"].items()}
+    def number(stored: Any) -> float:
+        return float("nan" if stored is None else stored)
+
+    values = {
+        name: tuple(map(number, stored)) if isinstance(stored, list) else number(stored)
+        for name, stored in fields["values"].items()
+    }
     fields.update(values=values, seed=int(fields["seed"]))
+    fields["cell"]["graph"] = str(fields["cell"]["graph"])
     return Record(**fields)
 
 

@@ -1,25 +1,30 @@
 """The work of a study, wherever it runs: draw, fit and measure."""
 
-import contextlib
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from types import ModuleType
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from chainproof.mle import fit
-from chainproof.runtime.files import digest
 from chainproof.runtime.threads import limit_threads, one_blas_thread
 from chainproof.studies.design import Cell
-from chainproof.studies.fingerprints import generators_held
+from chainproof.studies.fingerprints import generators_held, seeded
 from chainproof.studies.measurements import Measurement, Replicate
-from chainproof.studies.store import Record
+from chainproof.studies.store import Record, Value
 
 
 class Task(NamedTuple):
     cell: Cell
     number: int
     seed: int
+
+    @property
+    def key(self) -> tuple[int, str]:
+        """As `Record.key`."""
+        return self.seed, self.cell.settings["graph"]
 
     def failure(self, error: str, exists: bool | None = None) -> Record:
         return Record(self.cell.settings, self.number, self.seed, exists, {}, error)
@@ -46,7 +51,7 @@ class Procedure:
         # The rounding of BLAS depends on its thread count, and results must not.
         with one_blas_thread, limit_threads(threads):
             for task in tasks:
-                with _seeded(generators, task.seed):
+                with seeded(generators, task.seed):
                     record = self._record(task)
                 yield record
 
@@ -65,19 +70,13 @@ class Procedure:
             exists, values = replicate.fit.exists, {}
             for name, measurement in self.measurements.items():
                 step = f"measuring {name}"
-                values[name] = float(measurement(replicate))
+                values[name] = _as_value(measurement(replicate))
         except (Exception, SystemExit) as error:
             return task.failure(f"{step}: {type(error).__name__}: {error}"[:500], exists)
         return Record(task.cell.settings, task.number, task.seed, exists, values)
 
 
-@contextlib.contextmanager
-def _seeded(generators: Iterable[Any], seed: int) -> Iterator[None]:
-    """Otherwise every batch, and every resumed run, would repeat the same draws."""
-    with contextlib.ExitStack() as stack:
-        for position, generator in enumerate(generators):
-            source = getattr(generator, "bit_generator", generator)
-            stack.callback(source.__setstate__, source.__getstate__())
-            fresh = type(source)(int(digest(f"{seed} {position}")[:8], 16))
-            source.__setstate__(fresh.__getstate__())
-        yield
+def _as_value(measured: Any) -> Value:
+    if np.ndim(measured) > 1:
+        raise TypeError(f"give a number or a vector, not an array of shape {np.shape(measured)}")
+    return tuple(map(float, measured)) if np.ndim(measured) else float(measured)
