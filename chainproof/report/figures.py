@@ -1,12 +1,15 @@
-"""What all plots share: axes to draw on, literal labels, and saving."""
+"""What all plots share: axes to draw on, a pen, literal labels, and saving."""
 
 import io
 import warnings
 from pathlib import Path
+from typing import Any
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
+from matplotlib.colors import is_color_like
 from matplotlib.figure import Figure
+from matplotlib.typing import ColorType
 
 from chainproof.errors import InputError
 from chainproof.runtime.display import printable
@@ -14,6 +17,8 @@ from chainproof.runtime.files import require_writable, write_output
 from chainproof.runtime.progress import notices
 
 _FORMATS = ("png", "svg", "pdf")
+_MARKERS = "osD^vP*X<"
+_DASHES = ("-", "--", ":", "-.", (0, (6, 1.5)), (0, (4, 1, 1, 1, 1, 1)), (0, (1, 3)))
 _MISSING_GLYPH = "Glyph "
 _USE_SVG = "The font lacks some letters of these names. Save the plot as .svg to see them."
 
@@ -25,6 +30,61 @@ def axes_or_new(ax: Axes | None) -> Axes:
     from matplotlib import pyplot
 
     return pyplot.subplots(layout="constrained")[1]
+
+
+class Pen:
+    """How the marks of one result look, so that several results can share their axes.
+
+    Given a label or a colour, every mark takes one colour, by default the axes' next, and every
+    entry of the legend starts with the label. Given neither, each mark keeps its own.
+    """
+
+    def __init__(self, ax: Axes | None, label: str | None, color: ColorType | None) -> None:
+        if color is not None and not is_color_like(color):
+            raise InputError(f"{color!r} is not a colour. Try 'C1', 'teal' or '#cc6600'.")
+        self.ax, self.label = axes_or_new(ax), "" if label is None else str(label)
+        self.overlays = label is not None or color is not None
+        if self.overlays and color is None:
+            # Only drawing a line takes the next colour from the axes' cycle.
+            (line,) = self.ax.plot([], [])
+            color = line.get_color()
+            line.remove()
+        self.color = color
+
+    def style(
+        self, name: str | None, color: ColorType | None = None, **more: Any
+    ) -> dict[str, Any]:
+        """Keywords for the mark `name`, or with None for one that the legend leaves out."""
+        label = "" if name is None else ": ".join(filter(None, (self.label, name)))
+        return {"label": label, "color": self.color if self.overlays else color} | more
+
+    def main(self, name: str, color: ColorType | None = None) -> dict[str, Any]:
+        """For the mark that stands for the result: the label takes the place of its name."""
+        return self.style("" if self.label else name, color)
+
+    def band(self, name: str | None) -> dict[str, Any]:
+        """For a shaded range behind the marks."""
+        return self.style(name, "black", alpha=0.08, zorder=0, linewidth=0)
+
+    def dashes(self, position: int) -> Any:
+        """Where curves share a colour, this tells them apart."""
+        return _DASHES[position % len(_DASHES)] if self.overlays else "-"
+
+    def marker(self, position: int) -> str:
+        return _MARKERS[position % len(_MARKERS)]
+
+    def finish(self, title: str | None, xlabel: str, ylabel: str, **legend: Any) -> Axes:
+        self.ax.set(xlabel=xlabel, ylabel=ylabel)
+        if title is not None:
+            self.ax.set_title(title)
+        if entries := len(self.ax.get_legend_handles_labels()[1]):
+            size = "small" if entries <= 6 else "x-small"
+            self.ax.legend(fontsize=size, ncols=1 + (entries > 12), **legend)
+        return self.ax
+
+    def title(self, subject: str, finding: str) -> str:
+        """A finding about one result would be wrong above several."""
+        return subject if self.overlays else f"{subject}: {finding}"
 
 
 def panels(rows: int, columns: int) -> tuple[Figure, list[Axes]]:

@@ -1,60 +1,88 @@
 """Pictures of a fit: the leaderboard's intervals, and calibration."""
 
+from collections.abc import Hashable
+from weakref import WeakKeyDictionary
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.typing import ColorType
 
 from chainproof.data import Comparisons
+from chainproof.errors import InputError
 from chainproof.mle import Calibration, Fit, Leaderboard, calibration, leaderboard
-from chainproof.report.figures import axes_or_new, literal
+from chainproof.report.figures import Pen, literal
 
 _LONGEST_NAME = 32
+_OFFSETS = (0, 0.25, -0.25, 0.45, -0.45)
+# The subjects in the rows of each axes, and how many leaderboards it holds.
+_boards: WeakKeyDictionary[Axes, tuple[list[Hashable], int]] = WeakKeyDictionary()
 
 
-def plot_leaderboard(result: Leaderboard | Fit, ax: Axes | None = None, top: int = 40) -> Axes:
-    """The best `top` subjects of the largest group: other groups are on other scales."""
+def plot_leaderboard(
+    result: Leaderboard | Fit,
+    ax: Axes | None = None,
+    top: int = 40,
+    *,
+    label: str | None = None,
+    color: ColorType | None = None,
+) -> Axes:
+    """The best `top` subjects of the largest group: other groups are on other scales.
+
+    On axes that hold a leaderboard already, it draws that one's subjects, each in its row.
+    """
     board = leaderboard(result) if isinstance(result, Fit) else result
-    ax, fit, columns = axes_or_new(ax), board.fit, board.columns
+    pen, fit, columns = Pen(ax, label, color), board.fit, board.columns
     members = fit.order[(fit.groups[fit.order] == 1) & ~np.isnan(fit.scores[fit.order])]
-    shown = members[:top]
-    places, confidence = np.arange(len(shown)), f"{100 * board.confidence:g}%"
+    ax, index = pen.ax, {fit.subjects[i]: i for i in members}
+    rows, turn = _boards[ax] if ax in _boards and ax.has_data() else (list(index)[:top], 0)
+    present = [row for row, subject in enumerate(rows) if subject in index]
+    if turn and not present:
+        raise InputError("This fit scores none of the subjects that these axes show.")
+    _boards[ax] = rows, turn + 1
+    shown, confidence = [index[rows[row]] for row in present], f"{100 * board.confidence:g}%"
+    places = np.array(present) + _OFFSETS[turn % len(_OFFSETS)]
     if "band_lower" in columns:
         band = columns["band_lower"][shown], columns["band_upper"][shown]
-        ax.hlines(places, *band, color="0.65", linewidth=1, label=f"{confidence} band, all at once")
+        style = pen.style(f"{confidence} band, all at once", "0.65")
+        ax.hlines(places, *band, linewidth=1, **style)
     interval = columns["lower"][shown], columns["upper"][shown]
-    ax.hlines(places, *interval, color="C0", linewidth=2.5, label=f"{confidence} interval")
+    ax.hlines(places, *interval, linewidth=2.5, **pen.style(f"{confidence} interval", "C0"))
     scores, is_bare = columns["score"][shown], np.isnan(interval[0])
-    ax.plot(scores[~is_bare], places[~is_bare], "o", color="black", markersize=4)
+    ax.plot(scores[~is_bare], places[~is_bare], "o", markersize=4, **pen.style(None, "black"))
     if is_bare.any():
         # A plain dot would look like the surest score of all.
-        ax.plot(scores[is_bare], places[is_bare], "x", color="C3", label="no interval")
-    names = (str(fit.subjects[i]) for i in shown)
+        ax.plot(scores[is_bare], places[is_bare], "x", **pen.style("no interval", "C3"))
     short = [
-        name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…" for name in names
+        name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"
+        for name in map(str, rows)
     ]
-    ax.set_yticks(places, list(map(literal, short)), fontsize="small")
-    ax.set_ylim(len(shown) + 0.2, -0.8)
-    part = f": the best {len(shown)} of {len(members):,}" if len(shown) < len(members) else ""
-    ax.set_title(literal(fit.family.name) + ("" if fit.existence.exists else ", group 1") + part)
-    ax.set_xlabel("Elo rating" if board.is_elo else "score")
+    ax.set_yticks(range(len(rows)), list(map(literal, short)), fontsize="small")
+    ax.set_ylim(len(rows) + 0.2, -0.8)
     ax.grid(axis="x", alpha=0.3)
-    ax.legend(loc="lower right", fontsize="small")
-    return ax
+    title = "Scores" if pen.overlays else literal(fit.family.name)
+    title += "" if fit.existence.exists else ", group 1"
+    title += f": the best {len(rows)} of {len(members):,}" if len(rows) < len(members) else ""
+    xlabel = "Elo rating" if board.is_elo else "score"
+    return pen.finish(None if turn else title, xlabel, "", loc="lower right")
 
 
-def plot_calibration(result: Calibration | Fit, ax: Axes | None = None) -> Axes:
+def plot_calibration(
+    result: Calibration | Fit,
+    ax: Axes | None = None,
+    *,
+    label: str | None = None,
+    color: ColorType | None = None,
+) -> Axes:
     """Observed against predicted frequency, with bars of two binomial standard errors."""
-    ax, found = axes_or_new(ax), calibration(result) if isinstance(result, Fit) else result
-    ax.plot([0, 1], [0, 1], color="0.7", linewidth=1)
-    for outcome, (predicted, observed, size) in found.bins.items():
+    pen, found = Pen(ax, label, color), calibration(result) if isinstance(result, Fit) else result
+    pen.ax.plot([0, 1], [0, 1], color="0.7", linewidth=1)
+    for position, (outcome, (predicted, observed, size)) in enumerate(found.bins.items()):
         bars = 2 * np.sqrt(np.clip(predicted * (1 - predicted), 0, 1) / size)
-        ax.errorbar(
-            predicted, observed, bars, fmt="o", markersize=4, linewidth=1, label=f"{outcome:g}"
-        )
-    ax.set(title="Calibration", xlabel="predicted probability", ylabel="observed share")
-    ax.set(xlim=(0, 1), ylim=(0, 1), aspect="equal")
-    ax.legend(title="outcome", fontsize="small")
-    return ax
+        style = pen.style(f"outcome {outcome:g}", fmt=pen.marker(position))
+        pen.ax.errorbar(predicted, observed, bars, markersize=4, linewidth=1, **style)
+    pen.ax.set(xlim=(0, 1), ylim=(0, 1), aspect="equal")
+    return pen.finish("Calibration", "predicted probability", "observed share")
 
 
 def fit_figure(board: Leaderboard) -> Figure:

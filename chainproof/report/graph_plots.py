@@ -8,111 +8,147 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+from matplotlib.typing import ColorType
 
 from chainproof.errors import unknown_name
 from chainproof.graphs.analysis import GraphAnalysis
 from chainproof.graphs.sweeps import GraphSweep, SweepPoint
-from chainproof.report.figures import axes_or_new, panels
+from chainproof.report.figures import Pen, literal, panels
+from chainproof.runtime.arrays import Floats
 
 _MOST_BINS = 60
 _MOST_MARKERS = 40
 
 
-def plot_degrees(analysis: GraphAnalysis, ax: Axes | None = None) -> Axes:
+def plot_degrees(
+    analysis: GraphAnalysis,
+    ax: Axes | None = None,
+    *,
+    label: str | None = None,
+    color: ColorType | None = None,
+) -> Axes:
     """The degrees' histogram, the binomial law, and the band (1 ± z) np."""
     from scipy.stats import binom
 
-    ax, degree = axes_or_new(ax), analysis.degree
+    pen, degree = Pen(ax, label, color), analysis.degree
     if degree.trials is None:
         edges = np.histogram_bin_edges(degree.values, _MOST_BINS)
     else:
         width = math.ceil((degree.max - degree.min + 1) / _MOST_BINS)
         edges = np.arange(degree.min - 0.5, degree.max + width, width, dtype=float)
+    _histogram(pen, np.histogram(degree.values, edges, weights=degree.counts)[0], edges, "observed")
+    if degree.trials is not None:
         law = degree.n * np.diff(binom.cdf(edges, float(degree.trials), degree.p))
-        ax.stairs(law, edges, color="C1", linewidth=1.5, zorder=3, label="binomial")
-    ax.stairs(
-        np.histogram(degree.values, edges, weights=degree.counts)[0],
-        edges,
-        fill=True,
-        label="observed",
-    )
+        pen.ax.stairs(law, edges, linewidth=1.5, zorder=3, **pen.style("binomial", "C1"))
     if degree.p:
         band = max(0, (1 - degree.z) * degree.expected), (1 + degree.z) * degree.expected
-        ax.axvspan(*band, color="0.92", zorder=0, label=f"(1 ± z) np, z = {degree.z:.2g}")
-    return _finish(ax, "Degrees", "degree", "subjects")
+        pen.ax.axvspan(*band, **pen.band(f"(1 ± z) np, z = {degree.z:.2g}"))
+    return pen.finish("Degrees", "degree", "subjects")
 
 
-def plot_distances(analysis: GraphAnalysis, ax: Axes | None = None) -> Axes:
+def plot_distances(
+    analysis: GraphAnalysis,
+    ax: Axes | None = None,
+    *,
+    label: str | None = None,
+    color: ColorType | None = None,
+) -> Axes:
     """The size of N(U, r), with the diameter and log n / log np."""
-    ax, diameter = axes_or_new(ax), analysis.diameter
-    sizes = [step.size for step in analysis.growth]
-    ax.semilogy(sizes, marker=_marker(len(sizes)), label="|N(U, r)|")
+    pen, diameter = Pen(ax, label, color), analysis.diameter
+    ax, sizes = pen.ax, [step.size for step in analysis.growth]
+    ax.semilogy(sizes, marker=_marker(len(sizes)), **pen.main("|N(U, r)|"))
     if math.isfinite(diameter.upper):
-        ax.axvspan(
-            diameter.lower, diameter.upper, color="C2", alpha=0.5, linewidth=2, label="diameter"
-        )
+        style = pen.style("diameter", "C2")
+        ax.axvspan(diameter.lower, diameter.upper, alpha=0.5, linewidth=2, **style)
     if analysis.typical_diameter <= analysis.n:
-        ax.axvline(analysis.typical_diameter, color="C1", linestyle="--", label="log n / log np")
+        ax.axvline(analysis.typical_diameter, linestyle="--", **pen.style("log n / log np", "C1"))
     ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-    return _finish(ax, f"Distances: diameter {diameter}", "radius r", "subjects")
+    return pen.finish(pen.title("Distances", f"diameter {diameter}"), "radius r", "subjects")
 
 
-def plot_spectrum(analysis: GraphAnalysis, ax: Axes | None = None) -> Axes:
+def plot_spectrum(
+    analysis: GraphAnalysis,
+    ax: Axes | None = None,
+    *,
+    label: str | None = None,
+    color: ColorType | None = None,
+) -> Axes:
     """The normalised Laplacian's eigenvalues, and the band n / (n - 1) ± sqrt(log n / np)."""
-    ax, density, ends = axes_or_new(ax), analysis.density, analysis.laplacian
-    label = "estimated" if density.eigenvalues is None else "counted"
-    ax.stairs(density.shares / np.diff(density.edges), density.edges, fill=True, label=label)
-    ax.axvline(ends.lambda_2.value, color="C1", label=r"$\lambda_2$ and $\lambda_n$")
-    ax.axvline(ends.lambda_n.value, color="C1")
+    pen, density, ends = Pen(ax, label, color), analysis.density, analysis.laplacian
+    ax, name = pen.ax, "estimated" if density.eigenvalues is None else "counted"
+    _histogram(pen, density.shares / np.diff(density.edges), density.edges, name)
+    ax.axvline(ends.lambda_2.value, **pen.style(r"$\lambda_2$ and $\lambda_n$", "C1"))
+    ax.axvline(ends.lambda_n.value, **pen.style(None, "C1"))
     band = analysis.n / (analysis.n - 1) + analysis.degree.noise_scale * np.array([-1, 1])
-    ax.axvspan(*band.clip(0, 2), color="0.92", zorder=0, label=r"$\pm\sqrt{\log n / np}$")
+    ax.axvspan(*band.clip(0, 2), **pen.band(r"$\pm\sqrt{\log n / np}$"))
     ax.margins(y=0.35)
-    return _finish(ax, "Normalised Laplacian", "eigenvalue", "density")
+    return pen.finish("Normalised Laplacian", "eigenvalue", "density")
 
 
-def plot_expansion(analysis: GraphAnalysis, ax: Axes | None = None) -> Axes:
+def plot_expansion(
+    analysis: GraphAnalysis,
+    ax: Axes | None = None,
+    *,
+    label: str | None = None,
+    color: ColorType | None = None,
+) -> Axes:
     """vol(δX) / vol(X) for X = N(U, r), above its spectral lower bound."""
-    ax, steps = axes_or_new(ax), analysis.growth
-    marker = _marker(len(steps))
-    ax.plot([step.ratio for step in steps], marker=marker, label="observed")
-    ax.plot([step.bound for step in steps], "--", marker=marker, label="spectral bound")
+    pen, steps = Pen(ax, label, color), analysis.growth
+    ax, marker = pen.ax, _marker(len(steps))
+    ax.plot([step.ratio for step in steps], marker=marker, **pen.main("observed"))
+    ax.plot([step.bound for step in steps], "--", marker=marker, **pen.style("spectral bound"))
     if analysis.components == 1 and steps[0].ratio > 0:
         ax.set_yscale("log")
     ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-    return _finish(ax, "Expansion of X = N(U, r)", "radius r", "vol(δX) / vol(X)")
+    return pen.finish("Expansion of X = N(U, r)", "radius r", "vol(δX) / vol(X)")
 
 
-def plot_bottleneck(analysis: GraphAnalysis, ax: Axes | None = None) -> Axes:
+def plot_bottleneck(
+    analysis: GraphAnalysis,
+    ax: Axes | None = None,
+    *,
+    label: str | None = None,
+    color: ColorType | None = None,
+) -> Axes:
     """The conductance of each cut along λ_2's eigenvector, and Cheeger's bounds on the least."""
-    ax, cut = axes_or_new(ax), analysis.bottleneck
-    if analysis.components > 1:
+    pen, cut = Pen(ax, label, color), analysis.bottleneck
+    ax, pieces = pen.ax, f"{analysis.components:,} components"
+    if analysis.components > 1 and not pen.overlays:
         sizes = np.sort(np.bincount(analysis.adjacency.component))[::-1][:_MOST_MARKERS]
         ax.bar(np.arange(len(sizes)) + 1, sizes, label="largest components")
         ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-        return _finish(ax, f"Bottleneck: {analysis.components:,} components", "rank", "subjects")
-    ax.semilogy(np.arange(1, analysis.n), cut.profile, label="conductance")
-    ax.plot(cut.profile.argmin() + 1, cut.conductance, "o", color="C3", label="best cut")
-    ax.axhspan(cut.lower, cut.upper, color="0.92", zorder=0, label="Cheeger's bounds")
-    return _finish(ax, "Bottleneck", "subjects before the cut", "conductance")
+        return pen.finish(f"Bottleneck: {pieces}", "rank", "subjects")
+    if analysis.components > 1:
+        ax.plot([], [], **pen.style(f"0, with {pieces}"))
+    else:
+        ax.semilogy(np.arange(1, analysis.n), cut.profile, **pen.main("conductance"))
+        ax.plot(cut.profile.argmin() + 1, cut.conductance, "o", **pen.style("best cut", "C3"))
+        ax.axhspan(cut.lower, cut.upper, **pen.band("Cheeger's bounds"))
+    return pen.finish("Bottleneck", "subjects before the cut", "conductance")
 
 
-def plot_resistances(analysis: GraphAnalysis, ax: Axes | None = None) -> Axes:
+def plot_resistances(
+    analysis: GraphAnalysis,
+    ax: Axes | None = None,
+    *,
+    label: str | None = None,
+    color: ColorType | None = None,
+) -> Axes:
     """Each subject's variance against its degree, with the suggested comparisons as lines."""
-    ax, found, adjacency = axes_or_new(ax), analysis.resistances, analysis.adjacency
-    degrees, compared = adjacency.degrees, adjacency.degrees > 0
-    label = "subjects" if found.exact else "subjects (estimated)"
-    ax.plot(
-        degrees[compared], found.variances[compared], ".", alpha=0.5, rasterized=True, label=label
-    )
+    pen, found, adjacency = Pen(ax, label, color), analysis.resistances, analysis.adjacency
+    ax, degrees, compared = pen.ax, adjacency.degrees, adjacency.degrees > 0
+    style = pen.main("subjects") if found.exact else pen.style("subjects (estimated)")
+    ax.plot(degrees[compared], found.variances[compared], ".", alpha=0.5, rasterized=True, **style)
     if compared.any():
         span = np.array([degrees[compared].min(), degrees.max()])
-        ax.loglog(span, 1 / span, "--", label="1 / degree")
+        ax.loglog(span, 1 / span, "--", **pen.style("1 / degree"))
     for turn, suggestion in enumerate(found.suggestions):
         pair = [adjacency.subjects.index(subject) for subject in (suggestion.a, suggestion.b)]
         pair = [vertex for vertex in pair if compared[vertex]]
-        label = "" if turn else "compare next"
-        ax.plot(degrees[pair], found.variances[pair], "o-", color="C3", mfc="none", label=label)
-    return _finish(ax, f"Effective resistance: mean {found.mean:.3g}", "degree", "diagonal of L⁺")
+        style = pen.style(None if turn else "compare next", "C3")
+        ax.plot(degrees[pair], found.variances[pair], "o-", mfc="none", **style)
+    title = pen.title("Effective resistance", f"mean {found.mean:.3g}")
+    return pen.finish(title, "degree", "diagonal of L⁺")
 
 
 def graph_figure(analysis: GraphAnalysis) -> Figure:
@@ -164,23 +200,36 @@ _SWEPT = {
 }
 
 
-def plot_sweep(sweep: GraphSweep, quantity: str, ax: Axes | None = None) -> Axes:
+def plot_sweep(
+    sweep: GraphSweep,
+    quantity: str,
+    ax: Axes | None = None,
+    *,
+    label: str | None = None,
+    color: ColorType | None = None,
+) -> Axes:
     """One of degrees, diameter, spectrum, expansion, bottleneck or resistance, over n and p."""
     if quantity not in _SWEPT:
         raise unknown_name("quantity", quantity, _SWEPT)
-    ax, swept = axes_or_new(ax), _SWEPT[quantity]
-    along_p = len({point.p for point in sweep.points}) > len({point.n for point in sweep.points})
+    pen, swept, points = Pen(ax, label, color), _SWEPT[quantity], sweep.points
+    along_p = len({point.p_formula for point in points}) > len({point.n for point in points})
     along, across = ("p", "n") if along_p else ("n", "p")
-    for index, level in enumerate(dict.fromkeys(getattr(point, across) for point in sweep.points)):
-        line = [point for point in sweep.points if getattr(point, across) == level]
+    lines: dict[int | str | None, list[SweepPoint]] = {}
+    for point in points:
+        lines.setdefault(point.n if along_p else point.p_formula, []).append(point)
+    for index, (level, line) in enumerate(lines.items()):
         rows = np.array([(getattr(point, along), *swept.values(point)) for point in line], float)
         x, observed, reference = rows[rows[:, 0].argsort()].T
-        label = "observed" if level is None else f"{across} = {level:g}"
-        ax.plot(x, observed, "o-", color=f"C{index}", label=label)
-        ax.plot(x, reference, "x--", color=f"C{index}")
-    ax.plot([], [], "x--", color="0.4", label=swept.reference)
-    ax.set_ylim(bottom=0)
-    return _finish(ax, quantity.capitalize(), along, swept.label)
+        name = "observed" if level is None else literal(f"{across} = {level}")
+        style = (pen.style if len(lines) > 1 else pen.main)(name, f"C{index}")
+        pen.ax.plot(x, observed, marker=pen.marker(index), **style)
+        pen.ax.plot(x, reference, "x--", **pen.style(None, f"C{index}"))
+    if swept.reference not in pen.ax.get_legend_handles_labels()[1]:
+        pen.ax.plot([], [], "x--", color="0.4", label=swept.reference)
+    # Unlike a fixed limit, this lets a later plot on these axes raise the top.
+    pen.ax.update_datalim([(0, 0)], updatex=False)
+    pen.ax.autoscale_view()
+    return pen.finish(quantity.capitalize(), along, swept.label)
 
 
 def sweep_figure(sweep: GraphSweep) -> Figure:
@@ -195,7 +244,7 @@ def _marker(points: int) -> str:
     return "o" if points <= _MOST_MARKERS else ""
 
 
-def _finish(ax: Axes, title: str, xlabel: str, ylabel: str) -> Axes:
-    ax.set(title=title, xlabel=xlabel, ylabel=ylabel)
-    ax.legend(fontsize="small", loc="best")
-    return ax
+def _histogram(pen: Pen, heights: Floats, edges: Floats, name: str) -> None:
+    pen.ax.stairs(
+        heights, edges, fill=True, alpha=0.45 if pen.overlays else 1, **pen.main(name, "C0")
+    )

@@ -4,10 +4,11 @@ import numpy as np
 import sympy as sp
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.typing import ColorType
 
 from chainproof.errors import InputError
 from chainproof.links import Link, as_link
-from chainproof.report.figures import axes_or_new, literal, panels
+from chainproof.report.figures import Pen, literal, panels
 from chainproof.runtime.progress import progress
 from chainproof.symbolic import constants
 
@@ -15,36 +16,64 @@ _MOST_CURVES = 9
 _SECONDS_A_POINT = 2.0
 
 
-def plot_density(link: str | Link, reach: float = 5, ax: Axes | None = None) -> Axes:
+def plot_density(
+    link: str | Link,
+    reach: float = 5,
+    ax: Axes | None = None,
+    *,
+    label: str | None = None,
+    color: ColorType | None = None,
+) -> Axes:
     """f(x; y) for |y| <= reach, one curve an outcome."""
-    return _plot_curves(link, 0, reach, ax)
+    return _plot_curves(_with_all_values(link), 0, reach, Pen(ax, label, color))
 
 
-def plot_score(link: str | Link, reach: float = 5, ax: Axes | None = None) -> Axes:
+def plot_score(
+    link: str | Link,
+    reach: float = 5,
+    ax: Axes | None = None,
+    *,
+    label: str | None = None,
+    color: ColorType | None = None,
+) -> Axes:
     """g(x; y), the derivative of log f in y."""
-    return _plot_curves(link, 1, reach, ax)
+    return _plot_curves(_with_all_values(link), 1, reach, Pen(ax, label, color))
 
 
-def plot_curvature(link: str | Link, reach: float = 5, ax: Axes | None = None) -> Axes:
+def plot_curvature(
+    link: str | Link,
+    reach: float = 5,
+    ax: Axes | None = None,
+    *,
+    label: str | None = None,
+    color: ColorType | None = None,
+) -> Axes:
     """g_2(x; y), which is below 0 throughout for a strictly log-concave link."""
-    return _plot_curves(link, 2, reach, ax)
+    return _plot_curves(_with_all_values(link), 2, reach, Pen(ax, label, color))
 
 
-def plot_constants(link: str | Link, reach: float = 4, ax: Axes | None = None) -> Axes:
+def plot_constants(
+    link: str | Link,
+    reach: float = 4,
+    ax: Axes | None = None,
+    *,
+    label: str | None = None,
+    color: ColorType | None = None,
+) -> Axes:
     """1 - C1 and C2 to C5 for M up to `reach`. Those that are 0 or infinite are only named."""
-    link, ax = _with_all_values(link), axes_or_new(ax)
+    link, pen = _with_all_values(link), Pen(ax, label, color)
     ranges = np.linspace(0, reach, 9)[1:]
     each = [constants(link, float(M), _SECONDS_A_POINT) for M in ranges]
-    for name in progress(("C1", "C2", "C3", "C4", "C5"), "Plotting"):
+    for position, name in enumerate(progress(("C1", "C2", "C3", "C4", "C5"), "Plotting")):
         found = [at[name] for at in each]
         values = np.array([e.upper if e.is_tight(1e-4) else np.nan for e in found])
-        label, values = ("1 - C1", 1 - values) if name == "C1" else (name, values)
+        shown, values = ("1 - C1", 1 - values) if name == "C1" else (name, values)
         if not (drawn := np.isfinite(values) & (values > 0)).any():
-            label += " not enclosed" if np.isnan(values[-1]) else f" = {values[-1]:g}"
-        ax.plot(ranges[drawn], values[drawn], marker=".", label=label)
-    ax.set(xlabel="M", yscale="log", title="Constants", xlim=(0, 1.03 * reach))
-    ax.legend(fontsize="small")
-    return ax
+            shown += " not enclosed" if np.isnan(values[-1]) else f" = {values[-1]:g}"
+        style = pen.style(shown, marker=".", linestyle=pen.dashes(position))
+        pen.ax.plot(ranges[drawn], values[drawn], **style)
+    pen.ax.set_yscale("log")
+    return pen.finish("Constants", "M", "")
 
 
 def link_figure(link: str | Link, M: float = 1) -> Figure:
@@ -65,17 +94,15 @@ def _with_all_values(spec: str | Link) -> Link:
     return link
 
 
-def _plot_curves(spec: str | Link, order: int, reach: float, ax: Axes | None) -> Axes:
-    link, ax = _with_all_values(spec), axes_or_new(ax)
+def _plot_curves(link: Link, order: int, reach: float, pen: Pen) -> Axes:
     differences = np.linspace(-reach, reach, 401)
-    for outcome in _some_outcomes(link):
+    for position, outcome in enumerate(_some_outcomes(link)):
         outcomes = np.full_like(differences, float(outcome))
         (values,) = link.numerics.evaluate(outcomes, differences, [("y",) * order])
-        ax.plot(differences, values if order else np.exp(values), label=f"x = {outcome}")
-    ax.axhline(0, color="0.6", linewidth=0.8)
-    ax.set(xlabel="y", title=("f(x; y)", "g(x; y)", "$g_2$(x; y)")[order])
-    ax.legend(fontsize="small")
-    return ax
+        style = pen.style(f"x = {outcome}", linestyle=pen.dashes(position))
+        pen.ax.plot(differences, values if order else np.exp(values), **style)
+    pen.ax.axhline(0, color="0.6", linewidth=0.8)
+    return pen.finish(("f(x; y)", "g(x; y)", "$g_2$(x; y)")[order], "y", "")
 
 
 def _some_outcomes(link: Link) -> list[sp.Rational]:

@@ -1,38 +1,75 @@
 """Plots of a simulation study."""
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+from matplotlib.typing import ColorType
 
-from chainproof.report.figures import axes_or_new, literal, panels
+from chainproof.errors import InputError
+from chainproof.report.figures import Pen, literal, panels
 from chainproof.studies import StudyResult
+from chainproof.studies.results import quantile_name
 
-_MARKERS = "osD^vP*"
+_MOST_MARKERS = 40
 
 
-def plot_study(result: StudyResult, measure: str | None = None, ax: Axes | None = None) -> Axes:
-    """Medians of a measurement, by default the first, with bars from quartile to quartile."""
-    ax, axis, measure = axes_or_new(ax), result.axis, measure or result.measures[0]
+def plot_study(
+    result: StudyResult,
+    measure: str | None = None,
+    ax: Axes | None = None,
+    *,
+    quantile: float = 0.5,
+    between: tuple[float, float] | None = (0.25, 0.75),
+    label: str | None = None,
+    color: ColorType | None = None,
+) -> Axes:
+    """A quantile of a measurement, by default the first, and the range `between` two others.
+
+    A number is drawn along `result.axis`. A vector is drawn along its entries, a curve a cell.
+    """
+    if between is not None and np.shape(between) != (2,):
+        raise InputError("between is two levels, such as (0.05, 0.95), or None.")
+    measure, levels = measure or result.measures[0], (quantile, *(between or ()))
+    pen, axis = Pen(ax, label, color), None if result.is_vector(measure) else result.axis
     curves = result.curves(axis)
-    for position, (label, cells) in enumerate(curves.items()):
-        points = sorted(
-            ((c.cell.settings[axis] or 0, c.summary(measure)) for c in cells), key=lambda p: p[0]
-        )
-        places, medians = [place for place, _ in points], [s.median for _, s in points]
-        bars = [[s.median - s.q25 for _, s in points], [s.q75 - s.median for _, s in points]]
-        marker = _MARKERS[position % len(_MARKERS)]
-        ax.errorbar(places, medians, bars, marker=marker, ms=4, capsize=3, label=literal(label))
-    ax.set(xlabel=axis, ylabel=literal(measure))
-    if len(curves) > 1:
-        ax.legend(fontsize="small", frameon=False)
-    return ax
+    for position, (name, cells) in enumerate(curves.items()):
+        if axis:
+            cells = sorted(cells, key=lambda each: each.cell.settings[axis] or 0)
+        middle, *ends = (np.hstack([c.quantile(measure, q) for c in cells]) for q in levels)
+        x = [c.cell.settings[axis] or 0 for c in cells] if axis else range(len(middle))
+        marker = pen.marker(position) if len(x) <= _MOST_MARKERS else ""
+        style = pen.style(literal(name), marker=marker, linestyle=pen.dashes(position))
+        drawn = pen.ax.errorbar(x, middle, ms=4, **style).lines[0].get_color()
+        if ends and axis:
+            # Apart from the curve, since the quantile need not lie between their ends.
+            pen.ax.vlines(x, ends[0], ends[1], color=drawn)
+            pen.ax.plot(np.tile(x, 2), np.hstack(ends), "_", color=drawn)
+        elif ends:
+            pen.ax.fill_between(x, ends[0], ends[1], color=drawn, alpha=0.15, linewidth=0)
+    if axis in (None, "n", "T"):
+        pen.ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
+    shown = quantile_name(quantile) + (
+        ", " + " to ".join(map(quantile_name, between)) if between else ""
+    )
+    return pen.finish(None, axis or "entry", f"{literal(measure)} ({shown})", frameon=False)
 
 
 def study_figure(result: StudyResult) -> Figure:
-    """A row of panels for each measurement, and a column for each link."""
+    """A row of panels for each measurement, and a column for each link.
+
+    The ranges reach the furthest of the quartiles and the study's own quantiles.
+    """
+    levels = (0.25, 0.75, *result.quantiles)
     links = list(dict.fromkeys(each.cell.labels["link"] for each in result.cells))
     figure, axes = panels(len(result.measures), len(links))
     for position, ax in enumerate(axes):
         row, column = divmod(position, len(links))
-        plot_study(result.where(link=links[column]), result.measures[row], ax)
+        plot_study(
+            result.where(link=links[column]),
+            result.measures[row],
+            ax,
+            between=(min(levels), max(levels)),
+        )
         ax.set_title(literal(links[column]))
     return figure
