@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from matplotlib import rc_context
+from matplotlib.artist import Artist, setp
 from matplotlib.axes import Axes
 from matplotlib.colors import is_color_like
 from matplotlib.figure import Figure
@@ -17,6 +18,7 @@ from chainproof.runtime.files import require_writable, write_output
 from chainproof.runtime.progress import notices
 
 _FORMATS = ("png", "svg", "pdf")
+_GUIDE = "guide"
 _MARKERS = "osD^vP*X<"
 _DASHES = ("-", "--", ":", "-.", (0, (6, 1.5)), (0, (4, 1, 1, 1, 1, 1)), (0, (1, 3)))
 _MISSING_GLYPH = "Glyph "
@@ -35,8 +37,8 @@ def axes_or_new(ax: Axes | None) -> Axes:
 class Pen:
     """How the marks of one result look, so that several results can share their axes.
 
-    Given a label or a colour, every mark takes one colour, by default the axes' next, and every
-    entry of the legend starts with the label. Given neither, each mark keeps its own.
+    Given a label or a colour, every mark takes one colour, by default the axes' next, and the
+    legend names the result by its label. Given neither, each mark keeps its own colour.
     """
 
     def __init__(self, ax: Axes | None, label: str | None, color: ColorType | None) -> None:
@@ -62,9 +64,15 @@ class Pen:
         """For the mark that stands for the result: the label takes the place of its name."""
         return self.style("" if self.label else name, color)
 
-    def band(self, name: str | None) -> dict[str, Any]:
+    def guide(self, name: str, color: ColorType | None = None, **more: Any) -> dict[str, Any]:
+        """For a mark that every result has, such as a bound. The legend has it once, in grey."""
+        is_listed = name in self.ax.get_legend_handles_labels()[1]
+        shared = {"label": "" if is_listed else name, "gid": _GUIDE if self.overlays else None}
+        return self.style(name, color, **more) | shared
+
+    def band(self, name: str) -> dict[str, Any]:
         """For a shaded range behind the marks."""
-        return self.style(name, "black", alpha=0.08, zorder=0, linewidth=0)
+        return self.guide(name, "black", alpha=0.08, zorder=0, linewidth=0)
 
     def dashes(self, position: int) -> Any:
         """Where curves share a colour, this tells them apart."""
@@ -77,9 +85,13 @@ class Pen:
         self.ax.set(xlabel=xlabel, ylabel=ylabel)
         if title is not None:
             self.ax.set_title(title)
-        if entries := len(self.ax.get_legend_handles_labels()[1]):
-            size = "small" if entries <= 6 else "x-small"
-            self.ax.legend(fontsize=size, ncols=1 + (entries > 12), **legend)
+        marks = self.ax.get_legend_handles_labels()[0]
+        is_guide = [isinstance(mark, Artist) and mark.get_gid() == _GUIDE for mark in marks]
+        if order := sorted(range(len(marks)), key=is_guide.__getitem__):
+            size = "small" if len(marks) <= 6 else "x-small"
+            drawn = self.ax.legend(handles=[marks[i] for i in order], fontsize=size, **legend)
+            for key in filter(None, drawn.legend_handles[is_guide.count(False) :]):
+                setp(key, color="0.4")
         return self.ax
 
     def title(self, subject: str, finding: str) -> str:

@@ -58,7 +58,7 @@ def plot_leaderboard(
         for name in map(str, rows)
     ]
     ax.set_yticks(range(len(rows)), list(map(literal, short)), fontsize="small")
-    ax.set_ylim(len(rows) + 0.2, -0.8)
+    ax.set_ylim(len(rows) + 0.2 + 0.6 * turn, -0.8)
     ax.grid(axis="x", alpha=0.3)
     title = "Scores" if pen.overlays else literal(fit.family.name)
     title += "" if fit.existence.exists else ", group 1"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogFormatter, MaxNLocator
 from matplotlib.typing import ColorType
 
 from chainproof.errors import unknown_name
@@ -39,10 +39,10 @@ def plot_degrees(
     _histogram(pen, np.histogram(degree.values, edges, weights=degree.counts)[0], edges, "observed")
     if degree.trials is not None:
         law = degree.n * np.diff(binom.cdf(edges, float(degree.trials), degree.p))
-        pen.ax.stairs(law, edges, linewidth=1.5, zorder=3, **pen.style("binomial", "C1"))
+        pen.ax.stairs(law, edges, linewidth=1.5, zorder=3, **pen.guide("binomial", "C1"))
     if degree.p:
         band = max(0, (1 - degree.z) * degree.expected), (1 + degree.z) * degree.expected
-        pen.ax.axvspan(*band, **pen.band(f"(1 ± z) np, z = {degree.z:.2g}"))
+        pen.ax.axvspan(*band, **pen.band(pen.title("(1 ± z) np", f"z = {degree.z:.2g}")))
     return pen.finish("Degrees", "degree", "subjects")
 
 
@@ -58,10 +58,10 @@ def plot_distances(
     ax, sizes = pen.ax, [step.size for step in analysis.growth]
     ax.semilogy(sizes, marker=_marker(len(sizes)), **pen.main("|N(U, r)|"))
     if math.isfinite(diameter.upper):
-        style = pen.style("diameter", "C2")
+        style = pen.guide("diameter", "C2")
         ax.axvspan(diameter.lower, diameter.upper, alpha=0.5, linewidth=2, **style)
     if analysis.typical_diameter <= analysis.n:
-        ax.axvline(analysis.typical_diameter, linestyle="--", **pen.style("log n / log np", "C1"))
+        ax.axvline(analysis.typical_diameter, linestyle="--", **pen.guide("log n / log np", "C1"))
     ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     return pen.finish(pen.title("Distances", f"diameter {diameter}"), "radius r", "subjects")
 
@@ -77,7 +77,7 @@ def plot_spectrum(
     pen, density, ends = Pen(ax, label, color), analysis.density, analysis.laplacian
     ax, name = pen.ax, "estimated" if density.eigenvalues is None else "counted"
     _histogram(pen, density.shares / np.diff(density.edges), density.edges, name)
-    ax.axvline(ends.lambda_2.value, **pen.style(r"$\lambda_2$ and $\lambda_n$", "C1"))
+    ax.axvline(ends.lambda_2.value, **pen.guide(r"$\lambda_2$ and $\lambda_n$", "C1"))
     ax.axvline(ends.lambda_n.value, **pen.style(None, "C1"))
     band = analysis.n / (analysis.n - 1) + analysis.degree.noise_scale * np.array([-1, 1])
     ax.axvspan(*band.clip(0, 2), **pen.band(r"$\pm\sqrt{\log n / np}$"))
@@ -96,7 +96,7 @@ def plot_expansion(
     pen, steps = Pen(ax, label, color), analysis.growth
     ax, marker = pen.ax, _marker(len(steps))
     ax.plot([step.ratio for step in steps], marker=marker, **pen.main("observed"))
-    ax.plot([step.bound for step in steps], "--", marker=marker, **pen.style("spectral bound"))
+    ax.plot([step.bound for step in steps], "--", marker=marker, **pen.guide("spectral bound"))
     if analysis.components == 1 and steps[0].ratio > 0:
         ax.set_yscale("log")
     ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
@@ -122,7 +122,7 @@ def plot_bottleneck(
         ax.plot([], [], **pen.style(f"0, with {pieces}"))
     else:
         ax.semilogy(np.arange(1, analysis.n), cut.profile, **pen.main("conductance"))
-        ax.plot(cut.profile.argmin() + 1, cut.conductance, "o", **pen.style("best cut", "C3"))
+        ax.plot(cut.profile.argmin() + 1, cut.conductance, "o", **pen.guide("best cut", "C3"))
         ax.axhspan(cut.lower, cut.upper, **pen.band("Cheeger's bounds"))
     return pen.finish("Bottleneck", "subjects before the cut", "conductance")
 
@@ -141,11 +141,12 @@ def plot_resistances(
     ax.plot(degrees[compared], found.variances[compared], ".", alpha=0.5, rasterized=True, **style)
     if compared.any():
         span = np.array([degrees[compared].min(), degrees.max()])
-        ax.loglog(span, 1 / span, "--", **pen.style("1 / degree"))
-    for turn, suggestion in enumerate(found.suggestions):
+        ax.loglog(span, 1 / span, "--", **pen.guide("1 / degree"))
+        ax.xaxis.set(major_formatter=LogFormatter(), minor_formatter=LogFormatter())
+    for suggestion in found.suggestions:
         pair = [adjacency.subjects.index(subject) for subject in (suggestion.a, suggestion.b)]
         pair = [vertex for vertex in pair if compared[vertex]]
-        style = pen.style(None if turn else "compare next", "C3")
+        style = pen.guide("compare next", "C3")
         ax.plot(degrees[pair], found.variances[pair], "o-", mfc="none", **style)
     title = pen.title("Effective resistance", f"mean {found.mean:.3g}")
     return pen.finish(title, "degree", "diagonal of L⁺")
@@ -224,8 +225,7 @@ def plot_sweep(
         style = (pen.style if len(lines) > 1 else pen.main)(name, f"C{index}")
         pen.ax.plot(x, observed, marker=pen.marker(index), **style)
         pen.ax.plot(x, reference, "x--", **pen.style(None, f"C{index}"))
-    if swept.reference not in pen.ax.get_legend_handles_labels()[1]:
-        pen.ax.plot([], [], "x--", color="0.4", label=swept.reference)
+    pen.ax.plot([], [], "x--", **pen.guide(swept.reference, "0.4"))
     # Unlike a fixed limit, this lets a later plot on these axes raise the top.
     pen.ax.update_datalim([(0, 0)], updatex=False)
     pen.ax.autoscale_view()

@@ -52,7 +52,7 @@ def plot_study(
     shown = quantile_name(quantile) + (
         ", " + " to ".join(map(quantile_name, between)) if between else ""
     )
-    return pen.finish(None, axis or "entry", f"{literal(measure)} ({shown})", frameon=False)
+    return pen.finish(None, axis or "entry", f"{literal(measure)}\n({shown})", frameon=False)
 
 
 def study_figure(result: StudyResult) -> Figure:

@@ -1,0 +1,52 @@
+import functools
+
+import numpy as np
+import pytest
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
+from support import games
+
+import chainproof as cp
+from chainproof import graphs, report
+
+OF_A_GRAPH = ["degrees", "distances", "spectrum", "expansion", "bottleneck", "resistances"]
+RESULTS = {
+    **dict.fromkeys(OF_A_GRAPH, lambda: [cp.analyze_graph(graphs.family_graph("grid", 9))]),
+    **dict.fromkeys(["density", "score", "curvature"], lambda: ["bradley-terry"]),
+    **dict.fromkeys(["leaderboard", "calibration"], lambda: [cp.fit(games("A>B x3, B>A"))]),
+    "sweep": lambda: [graphs.sweep_graphs([9, 16], family="grid"), "diameter"],
+}
+
+
+@pytest.mark.parametrize("name", RESULTS)
+def test_two_results_are_told_apart_by_label_and_colour(name):
+    ax = Figure().subplots()
+    plot = functools.partial(getattr(report, f"plot_{name}"), *RESULTS[name](), ax=ax)
+    plot(label="first")
+    plot(label="second", color="#123456")
+    colours = {to_hex(line.get_color()) for line in ax.lines} - {to_hex("0.6"), to_hex("0.7")}
+    colours |= {to_hex(patch.get_edgecolor()) for patch in ax.patches if not patch.get_fill()}
+    assert colours == {to_hex("C0"), "#123456"}
+    texts = [text.get_text() for text in ax.get_legend().get_texts()]
+    assert len(texts) == len(set(texts))
+    assert {"first", "second"} <= {text.partition(":")[0] for text in texts}
+
+
+def test_a_second_leaderboard_keeps_the_rows_of_the_first():
+    ax = Figure().subplots()
+    report.plot_leaderboard(cp.fit(games("A>B x3, B>A")), ax, label="then")
+    report.plot_leaderboard(cp.fit(games("B>A x9, A>B")), ax, label="now")
+    assert [tick.get_text() for tick in ax.get_yticklabels()] == ["A", "B"]
+    scores, places = ax.lines[-1].get_data()
+    assert (list(places.round()), scores[0]) == ([0, 1], pytest.approx(-np.log(3)))
+
+
+def test_a_vector_is_drawn_along_its_entries_at_any_quantile(tmp_path):
+    study = cp.Study(link="normal:sigma=1", n=20, p=1, replicates=5, measure="B_sizes")
+    result, ax = cp.run_study(study, tmp_path, workers=1), Figure().subplots()
+    report.plot_study(result, ax=ax, quantile=0.9, label="mine", color="red")
+    expected = np.quantile(result.cells[0].values("B_sizes"), 0.9, axis=0)
+    assert list(ax.lines[0].get_ydata()) == pytest.approx(expected)
+    assert (ax.containers[0].get_label(), ax.lines[0].get_color()) == ("mine", "red")
+    with pytest.raises(cp.InputError, match="not a colour"):
+        report.plot_study(result, ax=ax, color="reddish")
