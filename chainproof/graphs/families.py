@@ -23,7 +23,7 @@ Ends = tuple[NDArray[np.integer], NDArray[np.integer]]
 
 # Apart from the streams of a simulation's own graph, scores and outcomes.
 _STREAM = 100
-_MOST_DIMENSIONS = 100
+_MOST_DIMENSIONS = 20
 _DISTANCE_BINS = 1000
 
 

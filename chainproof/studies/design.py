@@ -54,11 +54,13 @@ class Cell:
     p_formula: str | None
     M_formula: str
     source: GraphSource
+    # Set when a run starts, from `GraphFunction.sample`.
+    sample: str = ""
 
     @functools.cached_property
     def settings(self) -> dict[str, Any]:
         """All that the draws depend on. It names the cell in the store."""
-        known_as = {"link": link_identity(self.link), "graph": self.source.identity}
+        known_as = {"link": link_identity(self.link), "graph": self.source.identity + self.sample}
         return known_as | {name: getattr(self, name) for name in ("n", "p", "M", "T", "repeats")}
 
     @functools.cached_property

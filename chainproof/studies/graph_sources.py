@@ -17,6 +17,7 @@ from chainproof.data.draws import substream
 from chainproof.errors import InputError
 from chainproof.graphs import FAMILIES, as_graph
 from chainproof.graphs.families import family_at_size, uses_p
+from chainproof.runtime.progress import notices
 from chainproof.studies.fingerprints import fingerprint, generators_held, seeded
 from chainproof.studies.parcels import pack_with_modules
 
@@ -55,10 +56,7 @@ class GivenGraph:
 
     @functools.cached_property
     def identity(self) -> str:
-        content = hashlib.sha256(repr(list(map(str, self.graph.subjects))).encode())
-        for column in (self.graph.a, self.graph.b, self.graph.counts):
-            content.update(column.astype("<f8").tobytes())
-        return f"graph#{content.hexdigest()[:16]}"
+        return f"graph#{_digest_of(self.graph)}"
 
     @property
     def seed_name(self) -> str:
@@ -97,11 +95,24 @@ class GraphFunction:
         with seeded(self._generators, f"graph {seed}"):
             graph = as_graph(self.function(**given))
         if graph.n != n:
-            raise InputError(
-                f"{self.seed_name} made a graph of {graph.n:,} subjects for n = {n:,}. "
-                "To keep those without an edge, use ComparisonGraph.from_edges(edges, range(n))."
-            )
+            hint = " To keep idle ones, use ComparisonGraph.from_edges(edges, range(n))."
+            made = f"{self.seed_name} made a graph of {graph.n:,} subjects for n = {n:,}."
+            raise InputError(made + hint * (graph.n < n))
         return graph
+
+    def sample(self, n: int, p: float | None) -> str:
+        """The digest of one of its graphs. It shows what code cannot, such as an edited file."""
+        try:
+            first, second = (_digest_of(self.draw(n, p, seed=0)) for _ in range(2))
+        except (Exception, SystemExit):
+            # Replicates that fail likewise will say why.
+            return ""
+        if first != second:
+            notices.warning(
+                f"At n = {n:,}, {self.seed_name} does not draw from seed or rng alone, so its "
+                "replicates cannot be drawn again."
+            )
+        return f"-{first}" if first == second else ""
 
     @functools.cached_property
     def _generators(self) -> list[Any]:
@@ -121,6 +132,13 @@ class GraphFunction:
 
 
 GraphSource: TypeAlias = NamedFamily | GivenGraph | GraphFunction
+
+
+def _digest_of(graph: ComparisonGraph) -> str:
+    content = hashlib.sha256(repr(list(map(str, graph.subjects))).encode())
+    for column in (graph.a, graph.b, graph.counts):
+        content.update(column.astype("<f8").tobytes())
+    return content.hexdigest()[:16]
 
 
 def _arguments_of(name: str, function: Callable[..., Any]) -> dict[str, bool]:

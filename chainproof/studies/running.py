@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 from collections import deque
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +46,7 @@ def run_study(
     modules = modules_imported([*study.measurements.values(), *makers])
     procedure = Procedure(study.measurements, study.tolerance, study.allow_local, modules)
     _rehearse(procedure, cells)
+    cells = _with_samples(cells)
     # In this order, the cells of an unfinished study have equally many replicates.
     tasks = [
         Task(cell, index, cell.seed(int(study.seed), index))
@@ -79,6 +80,16 @@ def _rehearse(procedure: Procedure, cells: tuple[Cell, ...]) -> None:
         small = dataclasses.replace(cell, source=ERDOS_RENYI, n=20, p=1.0, M=min(cell.M, 1), T=1)
         with contextlib.suppress(ConvergenceError):
             procedure.replicate(small, seed=0)
+
+
+def _with_samples(cells: tuple[Cell, ...]) -> tuple[Cell, ...]:
+    sample = cache(GraphFunction.sample)
+    return tuple(
+        dataclasses.replace(cell, sample=sample(cell.source, cell.n, cell.p))
+        if isinstance(cell.source, GraphFunction)
+        else cell
+        for cell in cells
+    )
 
 
 def _settings(study: Study) -> dict[str, Any]:

@@ -5,6 +5,8 @@ import pytest
 import sympy as sp
 
 import chainproof as cp
+from chainproof import graphs
+from chainproof.claims.context import Context
 from chainproof.data import at_size, random_graph
 
 N = sp.Symbol("n", integer=True)
@@ -46,3 +48,9 @@ def test_a_formula_draws_what_its_value_draws():
     graph = random_graph(64, "2/sqrt(n)")
     assert graph.to_edges() == plain.comparisons.graph.to_edges()
     assert cp.simulate("bradley-terry", graph=graph, M="n/32").M == 2
+    assert cp.analyze_graph(graph, p="2/sqrt(n)").degree.p == 0.25
+    assert graphs.noise_scale(64, "4*log(n)/n") == pytest.approx(0.5)
+    run = Context("any", n=16)
+    assert run.fitted_trials(1, typed.link, p="8/n", M="n/8") == run.fitted_trials(
+        1, typed.link, p=0.5, M=2
+    )

@@ -84,6 +84,70 @@ def test_blocks_meet_ten_times_as_often_inside():
     assert matrix[:300, 300:].mean() == pytest.approx(0.03, rel=0.1)
 
 
+@pytest.mark.parametrize(
+    ("settings", "sizes", "between"),
+    [
+        ("k=3,between=p/4", [200, 200, 200], 0.075),
+        ("between=min(1, 300/n), first=n/4", [150, 450], 0.5),
+        ("k=sqrt(n)/8,first=100", [100, 250, 250], 0.03),
+    ],
+)
+def test_blocks_have_their_sizes_and_chances(settings, sizes, between):
+    matrix = graphs.family_graph(f"blocks:{settings}", 600, "180/n").to_sparse().toarray()
+    assert matrix.max() == 1
+    block = np.repeat(range(len(sizes)), sizes)
+    for i, j in zip(*np.triu_indices(len(sizes)), strict=True):
+        found = matrix[block == i][:, block == j].mean()
+        assert found == pytest.approx(0.3 if i == j else between, rel=0.1)
+    apart = graphs.family_graph(f"blocks:k={len(sizes)},first={sizes[0]},between=0", 600, 0.3)
+    assert sorted(map(len, nx.connected_components(apart.to_networkx()))) == sizes
+
+
+def test_geometric_graphs_have_the_textbook_density_and_clustering():
+    r, pairs = 0.1, 1000 * 999 / 2
+    square = graphs.family_graph("geometric:radius=100/n", 1000)
+    assert square.total / pairs == pytest.approx(np.pi * r**2 - 8 * r**3 / 3 + r**4 / 2, rel=0.04)
+    torus = graphs.family_graph("geometric:torus=true", 1000, np.pi * r**2)
+    assert torus.to_edges() == graphs.family_graph("geometric:torus=1,radius=0.1", 1000).to_edges()
+    A = torus.to_sparse()
+    closed = (A @ A * A).sum() / ((A @ A).sum() - A.sum())
+    assert closed == pytest.approx(1 - 3 * 3**0.5 / (4 * np.pi), rel=0.02)
+
+
+@pytest.mark.parametrize("settings", ["dim=1", "dim=3", "dim=20", "dim=5,torus=true"])
+@pytest.mark.parametrize("p", [0, 0.1, 0.8, 1])
+def test_p_is_the_chance_of_a_geometric_pair(settings, p):
+    totals = [graphs.family_graph(f"geometric:{settings}", 200, p, seed).total for seed in range(8)]
+    assert np.mean(totals) / 19900 == pytest.approx(p, rel=0.05 if p < 1 else 0)
+
+
+@pytest.mark.parametrize(
+    ("family", "message"),
+    [
+        ("blocks:k=2.5", "whole number from 2 to 50"),
+        ("blocks:k=2*n", "not 100 at n = 50"),
+        ("blocks:3", "key=value"),
+        ("blocks:k=2,k=3", "twice"),
+        ("blocks:betwen=0", "Did you mean 'between'"),
+        ("blocks:between=3*p", "is 1.5 at n = 50"),
+        ("geometric:radius=0.1", "not both"),
+        ("geometric:torus=maybe", "true or false"),
+        ("ring:k=2", "no settings"),
+    ],
+)
+def test_bad_settings_are_refused(family, message):
+    with pytest.raises(InputError, match=message):
+        graphs.family_graph(family, 50, 0.5)
+
+
+def test_a_sweep_follows_a_formula():
+    sweep = graphs.sweep_graphs([16, 64], "2/sqrt(n)")
+    assert [(at.p, at.p_formula) for at in sweep.points] == [
+        (0.5, "2/sqrt(n)"),
+        (0.25, "2/sqrt(n)"),
+    ]
+
+
 def test_preferential_attachment_has_its_power_law():
     n, each = 20_000, 3
     degrees = graphs.as_adjacency(graphs.family_graph("preferential-attachment", n, 6 / n)).degrees
