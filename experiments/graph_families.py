@@ -16,7 +16,7 @@ experiment = Experiment.from_command_line(__doc__)
 # The Normal model has an MLE on every connected graph, so no family loses replicates.
 study = cp.Study(
     link=MODELS["normal"],
-    graph=list(FAMILIES),
+    graph=[name for name in FAMILIES if name != "blocks"],
     n=experiment.pick(100, 900),
     p="40/n",
     replicates=experiment.pick(3, 100),
@@ -27,7 +27,7 @@ table = summaries(result, "graph", "n", "replicates", "no_mle", "measure", "medi
 table = table.pivot("measure", values="median")
 
 figure, (by_gap, by_se) = side_by_side(2)
-for marker, row in zip("osD^vP*X<", table.iter_rows(named=True), strict=True):
+for marker, row in zip("osD>^vP*X<", table.iter_rows(named=True), strict=True):
     by_gap.loglog(row["lambda_2"], row["centred_sup_error"], marker, label=row["graph"])
     by_se.loglog(row["largest_se"], row["centred_sup_error"], marker)
 by_gap.set(xlabel=r"$\lambda_2$ of the normalised Laplacian", ylabel="median largest centred error")
