@@ -1,4 +1,5 @@
 from .chaining import chain as chain
+from .chaining import plan as plan
 from .claims import claim as claim
 from .claims import verify as verify
 from .data import ComparisonGraph as ComparisonGraph

@@ -1,4 +1,4 @@
-"""The chaining sets B_k and C_k, their schedules, and the finite-n certificate."""
+"""The chaining sets B_k and C_k, and bounds on the errors at a finite n, after and before data."""
 
 import lazy_loader
 

@@ -1,3 +1,7 @@
+from .a_priori import a_priori_bound as a_priori_bound
+from .planning import Plan as Plan
+from .planning import plan as plan
+from .intervals import Interval as Interval
 from .certificate import Certificate as Certificate
 from .certificate import certify as certify
 from .following import Chain as Chain
@@ -6,7 +10,6 @@ from .following import replicate_sizes as replicate_sizes
 from .growth import Growth as Growth
 from .overlap import neighbour_shares as neighbour_shares
 from .overlap import overlap_bound as overlap_bound
-from .proof import Proof as Proof
 from .schedules import Schedule as Schedule
 from .schedules import custom_schedule as custom_schedule
 from .schedules import paper_schedule as paper_schedule

@@ -1,5 +1,6 @@
-"""A bound on the spread of the errors that holds at this n, from the data alone."""
+"""Intervals for every score and rank that hold at this n, from the data alone."""
 
+import dataclasses
 import math
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
@@ -7,14 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from chainproof.chaining.argument import Blocked, argue
+from chainproof.chaining.arguments import Bounds, bound_errors
+from chainproof.chaining.boxes import Box
 from chainproof.chaining.cores import among, nested_cores
-from chainproof.chaining.proof import Proof
+from chainproof.chaining.expansion.proof import Proof
+from chainproof.chaining.intervals import Effect, Interval, interval_blocks, intervals_of
+from chainproof.chaining.obstacles import ObstacleError
+from chainproof.chaining.reductions import reduced
 from chainproof.data import Comparisons, Rankings
-from chainproof.errors import InputError
+from chainproof.errors import ChainproofError, InputError
+from chainproof.links.link import Link
 from chainproof.links.properties.checks import check
 from chainproof.mle import Fit, fit
-from chainproof.runtime.display import Block, Heading, Result
+from chainproof.runtime.display import Block, Heading, Result, Table
 from chainproof.verdicts import Status
 
 _LINK_PREMISES = {
@@ -23,7 +29,7 @@ _LINK_PREMISES = {
     "log-concave": "log-concave",
 }
 # The rest of the level is kept for the cores, so that it covers whichever bound is reported.
-_WHOLE_SHARE = 0.8
+_WHOLE_SHARE = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +40,7 @@ class Core:
     """
 
     fit: Fit
-    proof: Proof
+    certificate: "Certificate"
     bound: float
 
     @property
@@ -44,34 +50,42 @@ class Core:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Certificate(Result):
-    """With chance at least 1 - `level`, max(û - u) - min(û - u) is at most `bound`.
+    """With chance at least 1 - `level`, all the `intervals` and `effects` hold, and
+    max(û - u) - min(û - u) is at most `bound`.
 
-    Where `bound` is infinite, `obstacle` says why. Where it is too wide to order any two subjects,
-    `core` may hold a part that does better. The level covers both bounds together.
+    Where they are infinite, `obstacle` says why. Where `bound` is too wide to order any two
+    subjects, `core` may hold a part that does better. The level covers both together.
+    `arguments` gives each argument's part of the level, and the bound once it had been used.
     """
 
     level: float
-    premises: tuple[str, ...] = ()
+    intervals: tuple[Interval, ...]
+    effects: tuple[Effect, ...]
+    bound: float = math.inf
+    arguments: tuple[tuple[str, float, float], ...] = ()
     proof: Proof | None = None
+    premises: tuple[str, ...] = ()
+    note: str | None = None
     obstacle: str | None = None
     core: Core | None = None
-
-    @property
-    def bound(self) -> float:
-        return self.proof.spread if self.proof else math.inf
 
     def to_dict(self) -> dict[str, Any]:
         core = self.core and {
             "bound": self.core.bound,
             "subjects": self.core.subjects,
             "refitted_scores": self.core.fit.scores,
-            "refitted_bound": self.core.proof.spread,
-            "proof": self.core.proof,
+            "refitted_bound": self.core.certificate.bound,
+            "intervals": [interval.to_dict() for interval in self.core.certificate.intervals],
+            "effects": [effect._asdict() for effect in self.core.certificate.effects],
+            "proof": self.core.certificate.proof,
         }
         return {
             "bound": self.bound,
             "level": self.level,
+            "effects": [effect._asdict() for effect in self.effects],
+            "arguments": [{"name": a, "level": b, "bound": c} for a, b, c in self.arguments],
             "premises": self.premises,
+            "note": self.note,
             "proof": self.proof,
             "obstacle": self.obstacle,
             "core": core,
@@ -82,34 +96,61 @@ class Certificate(Result):
         if self.obstacle:
             yield f"No finite bound. {self.obstacle}"
         else:
-            yield f"{chance}, the errors û - u spread over at most {self.bound:.4g}."
-        if self.proof:
-            yield from self.proof.blocks()
+            yield (
+                f"{chance}, the errors û - u spread over at most {self.bound:.4g}, and all these "
+                "intervals hold for the true scores, taken to have mean zero."
+            )
+            yield from self._evidence()
         if self.core:
             yield Heading("The well-compared core")
             yield (
                 f"{chance}, the errors of {len(self.core.subjects):,} subjects spread over at most "
-                f"{self.core.proof.spread:.4g} when they are fitted on their own, and "
-                f"{self.core.bound:.4g} in the fit to all the data."
+                f"{self.core.certificate.bound:.4g} when they are fitted on their own, and "
+                f"{self.core.bound:.4g} in the fit to all the data. Among themselves, their true "
+                "scores have mean zero, and all these intervals hold."
             )
-            yield from self.core.proof.blocks()
+            yield from self.core.certificate._evidence()
         if self.premises:
             yield Heading("Premises")
             yield from (f"- {premise}" for premise in self.premises)
 
+    def _evidence(self) -> Iterable[Block]:
+        yield from interval_blocks(self.intervals, self.effects)
+        rows = [(name.replace("_", " "), f"{level:.2g}", bound) for name, level, bound in self.arguments]
+        yield Table(("argument", "chance of failure", "bound so far"), rows, decimals=3)
+        if self.note:
+            yield self.note
+        if self.proof and self.arguments[0][2] <= self.bound:
+            yield from self.proof.blocks()
+
 
 def certify(fitted: Fit, level: float = 0.05) -> Certificate:
-    """Bound the spread of a fit's errors, knowing neither the true scores nor their range."""
+    """Bound a fit's errors, knowing neither the true scores nor their range.
+
+    Parameters
+    ----------
+    fitted
+        A fit to pairwise comparisons. It may have covariates, such as a home advantage.
+    level
+        The chance that any of the bounds fails.
+
+    Examples
+    --------
+    >>> import chainproof as cp
+    >>> games = cp.Comparisons.from_arrays(["x", "x"], ["y", "y"], [1, -1], count=[700, 300])
+    >>> [(i.name, i.best_rank, i.worst_rank) for i in certify(cp.fit(games)).intervals]
+    [('x', 1, 1), ('y', 2, 2)]
+    """
     require_level(level)
     data = pairwise_only(fitted.data)
-    if obstacle := _unmet_premise(fitted, data):
-        return Certificate(level, obstacle=obstacle)
-    proof, obstacle = _prove(fitted, data, _WHOLE_SHARE * level)
-    bound, core = proof.spread if proof else math.inf, None
-    if not bound < np.ptp(fitted.scores):
-        core = _best_core(fitted, data, (1 - _WHOLE_SHARE) * level, bound)
-    proofs = [used for used in (proof, core and core.proof) if used]
-    return Certificate(level, _premises(fitted, proofs), proof, obstacle, core)
+    if obstacle := _unmet_premise(fitted.family, data):
+        return _blocked(data, level, obstacle)
+    whole, core = _certify_part(fitted, data, _WHOLE_SHARE * level), None
+    if not whole.bound < np.ptp(fitted.scores):
+        core = _best_core(fitted, data, (1 - _WHOLE_SHARE) * level, whole.bound)
+    used = [part for part in (whole, core and core.certificate) if part and not part.obstacle]
+    premises = _premises(fitted.family, used) if used else ()
+    return dataclasses.replace(whole, level=level, premises=premises, core=core)
 
 
 def pairwise_only(data: Comparisons | Rankings) -> Comparisons:
@@ -123,36 +164,54 @@ def require_level(level: float) -> None:
         raise InputError(f"The level is a chance of failure between 0 and 1, not {level}.")
 
 
-def _unmet_premise(fitted: Fit, data: Comparisons) -> str | None:
-    link = fitted.family
-    if data.covariates:
-        names = ", ".join(data.covariates)
-        return f"The argument does not cover estimated effects, and this fit has: {names}."
-    if link.parameters:
-        estimates = ", ".join(f"{name} = {value:.4g}" for name, value in fitted.parameters.items())
-        return (
-            f"The argument needs the link's parameters to be known, and this fit estimated "
-            f"{estimates}. If you know them, give them as NAME:key=value."
-        )
-    if data.cluster is not None:
-        return "The argument needs independent comparisons, and these come in clusters."
-    if data.count is not None and (data.count % 1).any():
-        return "The argument needs whole comparisons, and some counts are fractional weights."
+def unproved_property(link: Link) -> str | None:
+    """Say what every argument here needs of a link, and is not proved of this one."""
     for name, meaning in _LINK_PREMISES.items():
         if (status := check(link, name).status) is not Status.PROVED:
             return f"The argument needs a {meaning} link, and for {link.label} that is {status}."
     return None
 
 
-def _prove(fitted: Fit, data: Comparisons, level: float) -> tuple[Proof | None, str | None]:
-    """As much of a proof as there is, and what stops it."""
-    if not fitted.exists:
-        return None, f"No MLE exists: the results leave {fitted.groups.max():,} separate groups."
+def _unmet_premise(link: Link, data: Comparisons) -> str | None:
+    if data.cluster is not None:
+        return "The argument needs independent comparisons, and these come in clusters."
+    if data.count is not None and (data.count % 1).any():
+        return "The argument needs whole comparisons, and some counts are fractional weights."
+    return unproved_property(link)
+
+
+def _blocked(data: Comparisons, level: float, obstacle: str) -> Certificate:
+    anywhere = Box.of_radius(np.full(data.n + len(data.covariates), np.inf))
+    return Certificate(level, *intervals_of(data, anywhere), obstacle=obstacle)
+
+
+def _certify_part(fitted: Fit, data: Comparisons, level: float) -> Certificate:
     try:
-        proof = argue(data, fitted.family, fitted.scores, level)
-    except Blocked as blocked:
-        return None, str(blocked)
-    return proof, proof.blocked_step(data.subjects)
+        known = reduced(fitted, data, level)
+    except ObstacleError as obstacle:
+        return _blocked(data, level, str(obstacle))
+    bounds = bound_errors(known.data, known.link, known.estimates, known.share * level)
+    if bounds.errors is None:
+        blocked = _blocked(data, level, " ".join(bounds.obstacles))
+        return dataclasses.replace(blocked, proof=bounds.proof)
+    n, unit = data.n, known.unit
+    truth = Box(*(unit * (known.estimates - end) for end in reversed(bounds.errors)))
+    # The fit's own scores need not be those whose errors were bounded.
+    own = fitted.scores
+    through_estimates = unit * bounds.spread + np.ptp(own - unit * known.estimates[:n])
+    through_truth = (own - truth.low[:n]).max() - (own - truth.high[:n]).min()
+    bound = float(np.fmin(np.fmin(through_estimates, through_truth), np.inf))
+    arguments = _arguments(bounds, known.share * level, unit)
+    return Certificate(level, *intervals_of(data, truth), bound, arguments, bounds.proof, (), known.note)
+
+
+def _arguments(bounds: Bounds, level: float, unit: float) -> tuple[tuple[str, float, float], ...]:
+    """In the order of their use. One that gave no bound has still spent its share."""
+    rows, spread = [], math.inf
+    for name, share in bounds.shares._asdict().items():
+        spread = bounds.spreads.get(name, spread)
+        rows += [(name, share * level, unit * spread)] if share else []
+    return tuple(rows)
 
 
 def _best_core(fitted: Fit, data: Comparisons, level: float, to_beat: float) -> Core | None:
@@ -163,26 +222,28 @@ def _best_core(fitted: Fit, data: Comparisons, level: float, to_beat: float) -> 
     fallback = None
     for j, members in enumerate(nested_cores(data), start=1):
         part = among(data, members)
-        refitted = fit(part, fitted.family)
-        proof, _ = _prove(refitted, part, level / (j * (j + 1)))
-        if proof and proof.spread < to_beat:
+        try:
+            refitted = fit(part, fitted.family)
+        except ChainproofError:
+            # A part may not tell an effect from the scores, though the whole does.
+            continue
+        certificate = _certify_part(refitted, part, level / (j * (j + 1)))
+        if certificate.bound < to_beat:
             one_scale = np.ptp(fitted.groups[members]) == 0
             moved = np.ptp(fitted.scores[members] - refitted.scores) if one_scale else math.inf
-            core = Core(refitted, proof, min(to_beat, proof.spread + float(moved)))
-            if proof.spread < np.ptp(refitted.scores):
+            core = Core(refitted, certificate, float(np.fmin(to_beat, certificate.bound + moved)))
+            if certificate.bound < np.ptp(refitted.scores):
                 return core
             fallback = fallback or core
     return fallback if math.isinf(to_beat) else None
 
 
-def _premises(fitted: Fit, proofs: list[Proof]) -> tuple[str, ...]:
-    if not proofs:
-        return ()
+def _premises(link: Link, parts: list[Certificate]) -> tuple[str, ...]:
     premises = [
-        f"Each comparison is an independent draw from {fitted.family.label}, which is proved "
+        f"Each comparison is an independent draw from {link.label}, which is proved "
         f"{', '.join(_LINK_PREMISES.values())}.",
         "Who met whom did not depend on the outcomes: no knockout, no adaptive pairing.",
     ]
-    if not all(proof.heights.cuts.spectrum_is_certain for proof in proofs):
+    if any(part.proof and not part.proof.heights.cuts.spectrum_is_certain for part in parts):
         premises.append("Lanczos' iteration, from a random start, missed no extreme eigenvalue.")
     return tuple(premises)

@@ -15,7 +15,10 @@ from chainproof.chaining.growth import Growth, Setting, follow_growth
 from chainproof.chaining.schedules import Schedule, custom_schedule, paper_schedule, scaled_schedule
 from chainproof.chaining.sets import estimation_errors
 from chainproof.data import Comparisons, Rankings, Trial
-from chainproof.data.simulation import require_range
+from chainproof.data.sequences import InTermsOfN, at_size
+from chainproof.chaining.a_priori import a_priori_bound
+from chainproof.chaining.intervals import Interval
+from chainproof.chaining.stalls import Cut, narrowest_cut
 from chainproof.errors import InputError, unknown_name
 from chainproof.graphs.inputs import GraphLike, as_graph
 from chainproof.links.link import Link
@@ -30,19 +33,26 @@ _NAMED_SCHEDULES = ("scaled", "paper")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Chain(Result):
-    """The paper's bound, the certificate and, where the truth is known, the sets themselves.
+    """The certificate, the bounds before any data and, where the truth is known, the sets.
 
-    For real data, `trial` and `growth` are None, `p` is the comparisons per pair of subjects, and
-    `M` is by default the range of the fitted scores. The certificate uses neither `p` nor `M`.
+    For real data, `trial` and `growth` are None, and `M` is by default the range of the fitted
+    scores. Off G(n, p), `p` is None, and `paper_bound` and `a_priori_bound` are NaN.
     """
 
     fit: Fit
-    p: float
+    p: float | None
     M: float
     paper_bound: float
+    a_priori_bound: float
     certificate: Certificate
+    cut: Cut
     trial: Trial | None
     growth: Growth | None
+
+    @property
+    def intervals(self) -> tuple[Interval, ...]:
+        """For every true score and its rank, all holding at once."""
+        return self.certificate.intervals
 
     @property
     def spread(self) -> float | None:
@@ -74,10 +84,13 @@ class Chain(Result):
             "exists": self.fit.exists,
             "spread": self.spread,
             "paper_bound": self.paper_bound,
+            "a_priori_bound": self.a_priori_bound,
             "certificate": self.certificate.bound,
             "schedule": self.schedule,
             "B": self.B,
             "C": self.C,
+            "intervals": [interval.to_dict() for interval in self.intervals],
+            "cut": self.cut,
             "growth": self.growth,
             "certificate_details": self.certificate,
             "reading": self.fit.data.reading,
@@ -90,8 +103,13 @@ class Chain(Result):
         spread = "unknown" if self.spread is None else f"{self.spread:.4g}"
         yield f"Spread of the errors û - u: {spread}"
         yield f"Certificate at this n:      {self._against_spread(self.certificate.bound)}"
-        yield f"The paper's bound, 2 d_K:   {self._against_spread(self.paper_bound)}"
-        yield f"The paper's bound is at p = {self.p:.4g} and M = {self.M:.4g}."
+        if self.p is None:
+            yield "The paper's bound is for G(n, p), so it does not apply to this schedule."
+        else:
+            yield f"Bound before any data:      {self._against_spread(self.a_priori_bound)}"
+            yield f"The paper's bound, 2 d_K:   {self._against_spread(self.paper_bound)}"
+            yield f"The last two are at p = {self.p:.4g} and M = {self.M:.4g}."
+        yield from self.cut.blocks()
         if self.growth:
             yield from self.growth.blocks()
         elif not self.trial:
@@ -112,8 +130,8 @@ def chain(
     link: str | Path | Link | None = None,
     *,
     n: int | None = None,
-    p: float | None = None,
-    M: float | None = None,
+    p: "InTermsOfN | None" = None,
+    M: "InTermsOfN | None" = None,
     seed: int = 0,
     graph: "GraphLike | None" = None,
     schedule: str | Sequence[float] = "scaled",
@@ -121,8 +139,24 @@ def chain(
 ) -> Chain:
     """Fit a trial, comparisons or a file; or else simulate `link` on G(n, p) or on `graph`.
 
-    M defaults to 1 in a simulation. `schedule` is "scaled" (to the observed errors), "paper", or
-    your own thresholds. `level` is the chance that the certificate may fail.
+    Parameters
+    ----------
+    source
+        A `Trial`, `Comparisons` or the path of a table.
+    link
+        By default the natural one for the outcomes, or Bradley-Terry in a simulation.
+    n, p, M, seed, graph
+        A simulation, as in `simulate`. p and M may be formulas in n, and M defaults to 1.
+    schedule
+        "scaled" (to the observed errors), "paper", or your own thresholds.
+    level
+        The chance that the certificate may fail, and likewise the bound before any data.
+
+    Examples
+    --------
+    >>> result = chain(link="normal:sigma=1", n=100, p="log(n)^2/n")
+    >>> result.spread < result.certificate.bound < result.paper_bound
+    True
     """
     require_level(level)
     if not isinstance(schedule, str):
@@ -132,13 +166,13 @@ def chain(
     if source is None:
         drawn_on, M = None if graph is None else as_graph(graph), 1 if M is None else M
         trial = data.simulate(link or "bradley-terry", n, p, M, seed, graph=drawn_on)
-        return _of_trial(trial, p, chosen, level)
+        return _of_trial(trial, chosen, level)
     if any(setting is not None for setting in (n, p, graph)):
         raise InputError("n, p and the graph describe a simulation: give either them or data.")
     if isinstance(source, Trial):
         if link is not None or M is not None:
             raise InputError("A trial has its own link and M. Give no others.")
-        return _of_trial(source, None, chosen, level)
+        return _of_trial(source, chosen, level)
     if chosen != "scaled":
         raise InputError("A schedule needs the true scores, so it applies to simulations only.")
     if isinstance(source, str | Path):
@@ -161,34 +195,37 @@ def replicate_sizes(result: Chain, replicates: int = 20, seed: int = 0) -> NDArr
     return np.array(rows, np.int64).reshape(-1, len(result.schedule))
 
 
-def _of_trial(trial: Trial, p: float | None, schedule: str | Schedule, level: float) -> Chain:
-    fitted = _fit_concave(trial.comparisons, trial.link)
-    setting = _setting(trial.link, trial.comparisons, trial.M, p)
-    growth = None
+def _of_trial(trial: Trial, schedule: str | Schedule, level: float) -> Chain:
+    comparisons, growth = trial.comparisons, None
+    fitted, setting = _fit_concave(comparisons, trial.link), _setting(trial)
     if fitted.exists:
         errors = estimation_errors(fitted.scores, trial.scores)
-        if isinstance(schedule, str):
-            schedule = paper_schedule(*setting) if schedule == "paper" else scaled_schedule(errors)
+        if schedule == "paper":
+            density = comparisons.graph.total / math.comb(comparisons.n, 2)
+            schedule = paper_schedule(*setting._replace(p=setting.p if setting.p > 0 else density))
+        elif isinstance(schedule, str):
+            schedule = scaled_schedule(errors, comparisons.graph)
         growth = follow_growth(trial, errors, schedule, setting)
-    certificate = certify(fitted, level)
-    return Chain(fitted, setting.p, trial.M, _paper_bound(setting), certificate, trial, growth)
+    before = math.nan
+    if trial.p is not None:
+        before = a_priori_bound(trial.link, setting.n, trial.p, trial.M, T=trial.T, level=level)
+    bounds = _paper_bound(setting), before, certify(fitted, level)
+    return Chain(fitted, trial.p, trial.M, *bounds, narrowest_cut(comparisons), trial, growth)
 
 
 def _of_data(
     comparisons: Comparisons | Rankings,
     link: str | Path | Link | None,
-    M: float | None,
+    M: "InTermsOfN | None",
     level: float,
 ) -> Chain:
     comparisons = pairwise_only(comparisons)
-    require_range(M or 0)
+    M = None if M is None else at_size(M, comparisons.n, "M")
     fitted = _fit_concave(comparisons, link)
-    paper_bound = math.inf
-    if fitted.exists:
-        M = float(np.ptp(fitted.scores)) if M is None else M
-        paper_bound = _paper_bound(_setting(fitted.link, comparisons, M))
-    M, certificate = math.inf if M is None else M, certify(fitted, level)
-    return Chain(fitted, _density(comparisons), M, paper_bound, certificate, None, None)
+    if M is None:
+        M = float(np.ptp(fitted.scores)) if fitted.exists else math.inf
+    certificate, cut = certify(fitted, level), narrowest_cut(comparisons)
+    return Chain(fitted, None, M, math.nan, math.nan, certificate, cut, None, None)
 
 
 def _fit_concave(comparisons: Comparisons, spec: str | Path | Link | None) -> Fit:
@@ -198,18 +235,15 @@ def _fit_concave(comparisons: Comparisons, spec: str | Path | Link | None) -> Fi
     return fit(comparisons, link)
 
 
-def _density(comparisons: Comparisons) -> float:
-    return comparisons.graph.total / math.comb(comparisons.n, 2)
-
-
-def _setting(link: Link, comparisons: Comparisons, M: float, p: float | None = None) -> Setting:
-    known = constants(link, M)
+def _setting(trial: Trial) -> Setting:
+    known = constants(trial.link, trial.M)
     noise = known.C2.upper if math.isfinite(known.C2.upper) else known.C5.upper
-    return Setting(comparisons.n, p or _density(comparisons), noise, known.C3.upper, known.C4.lower)
+    p = trial.p if trial.p is not None and trial.T == 1 else math.nan
+    return Setting(trial.comparisons.n, p, noise, known.C3.upper, known.C4.lower)
 
 
 def _paper_bound(setting: Setting) -> float:
     try:
-        return 2 * paper_schedule(*setting).d[-1]
+        return 2 * paper_schedule(*setting).d[-1] if setting.p > 0 else math.nan
     except InputError:
         return math.nan

@@ -16,9 +16,17 @@ from chainproof.mle import gradient
 from chainproof.runtime.arrays import Floats
 from chainproof.runtime.display import Block, Heading, Result, Table
 
+_HEADERS = ("k", "d", "size", "goal", "N(set)", "≥", "overlap", "≥", "slack", "next ≥")
+# The columns that the paper promises, on G(n, p) alone.
+_PROMISED = (3, 5, 7, 9)
+_ROWS_SHOWN = 12
+
 
 class Setting(NamedTuple):
-    """What the lemmas are stated in. C2 stands for C5 where the score is unbounded."""
+    """What the lemmas are stated in. C2 stands for C5 where the score is unbounded.
+
+    Off G(n, p), where the lemmas promise nothing, p is NaN.
+    """
 
     n: int
     p: float
@@ -74,15 +82,19 @@ class Growth(Result):
         }
 
     def blocks(self) -> Iterable[Block]:
+        on_random_graph = not math.isnan(self.z)
+        shown = [j for j in range(len(_HEADERS)) if on_random_graph or j not in _PROMISED]
+        every = math.ceil(self.schedule.K / _ROWS_SHOWN) if self.schedule.name == "scaled" else 1
         for name, end, steps in (("B", "largest", self.B), ("C", "smallest", self.C)):
             yield Heading(f"{name}_k: within d of the {end} error, {self.schedule.name} schedule")
-            headers = ("k", "d", "size", "goal", "N(set)", "≥", "overlap", "≥", "slack", "next ≥")
-            yield Table(headers, [_shortened(step) for step in steps])
-        yield (
-            "The goal is the size that the paper claims for its own k-th set. Each ≥ is its lower "
-            f"bound, at the observed z = {self.z:.3g}; one below 0 says nothing. The slack is the "
-            "overlap less its bound when each subject's own score stands for the noise."
-        )
+            rows = [[_shortened(step[j]) for j in shown] for step in (*steps[:-1:every], steps[-1])]
+            yield Table([_HEADERS[j] for j in shown], rows)
+        if on_random_graph:
+            yield (
+                "The goal is the size that the paper claims for its own k-th set. Each ≥ is its "
+                f"lower bound, at the observed z = {self.z:.3g}; one below 0 says nothing."
+            )
+        yield "The slack is the overlap less Lemma 2's bound, with each subject's own score as noise."
         if (k := self.meeting) is None:
             yield "The chains do not meet on this schedule."
         else:
@@ -128,19 +140,19 @@ def _steps(
 
 
 def _neighbourhood_bound(size: int, n: int, p: float, z: float) -> float:
-    if size > n / 2:
+    if size > n / 2 or math.isnan(p):
         return math.nan
     return (1 - z) * (1 - size * p) * size * n * p if size * p < 1 else 3 * n / 5
 
 
 def _size_goal(k: int, n: int, p: float) -> float:
     """What the paper promises of its own k-th set."""
-    if n * p <= 1:
+    if not n * p > 1:
         return math.nan
     K = paper_steps(n, p)
     return n / 2 if k >= K else 1 / p if k == K - 1 else (n * p) ** (k / 2)
 
 
-def _shortened(step: Step) -> list[float]:
+def _shortened(value: float) -> float:
     """Three digits, or a whole number, so that a row fits in 80 columns."""
-    return [round(v) if 100 <= abs(v) < 1e7 else float(f"{v:.3g}") for v in step]
+    return round(value) if 100 <= abs(value) < 1e7 else float(f"{value:.3g}")

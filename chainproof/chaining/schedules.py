@@ -7,7 +7,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from chainproof.chaining.overlap import degrees_of
 from chainproof.chaining.sets import Errors
+from chainproof.data.graph import ComparisonGraph
 from chainproof.errors import InputError
 from chainproof.graphs.degrees import noise_scale
 
@@ -47,11 +49,18 @@ def paper_schedule(n: float, p: float, C2: float, C3: float, C4: float) -> Sched
     return Schedule("paper", d, (q,) * K + (19 / 20,))
 
 
-def scaled_schedule(errors: Errors, steps: int = 6) -> Schedule:
-    """Equal steps up to the least d at which B(d) and C(d) each hold over half the subjects."""
-    half = len(errors.values) // 2
+def scaled_schedule(errors: Errors, graph: ComparisonGraph) -> Schedule:
+    """Equal steps, until B(d) and C(d) each hold over half the subjects.
+
+    A step is a quarter of the most by which one subject's error differs from its opponents' mean.
+    That is what one subject's own noise does, so the number of steps is left to the graph.
+    """
+    e, half = errors.values, len(errors.values) // 2
     reach = max(np.partition(side.depth, half)[half] for side in (errors, errors.mirrored()))
-    return Schedule("scaled", tuple(np.linspace(0, reach, steps + 1).tolist()))
+    gaps = (e[graph.a] - e[graph.b]) * (1 if graph.count is None else graph.count)
+    own = np.bincount(graph.a, gaps, graph.n) - np.bincount(graph.b, gaps, graph.n)
+    step = max(np.abs(own / degrees_of(graph)).max() / 4, reach / (MOST_STEPS - 1)) or 1.0
+    return Schedule("scaled", tuple((step * np.arange(int(reach / step) + 2)).tolist()))
 
 
 def custom_schedule(thresholds: Iterable[float]) -> Schedule:

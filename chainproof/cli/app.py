@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from chainproof.cli import chain, fit, graph, link, study, verify
+from chainproof.cli import chain, fit, graph, link, plan, study, verify
 from chainproof.cli.interrupts import exit_on_interrupt
 from chainproof.errors import ChainproofError
 from chainproof.runtime.display import printable
@@ -23,7 +23,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for module in (verify, link, fit, graph, chain, study):
+for module in (verify, link, fit, graph, chain, plan, study):
     summary = module.command.__doc__.partition("\n")[0]
     app.command(module.__name__.rpartition(".")[2], short_help=summary)(module.command)
 

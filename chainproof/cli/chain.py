@@ -15,18 +15,9 @@ def command(
     link: options.LinkOption = None,
     n: options.Size = None,
     p: options.Density = None,
-    M: Annotated[
-        float | None,
-        typer.Option(
-            "--M",
-            metavar="M",
-            help="Range of the true scores. Default: 1, or a file's fitted range.",
-        ),
-    ] = None,
+    M: options.Range = None,
     seed: options.Seed = 0,
-    family: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Simulate on this family of graphs.")
-    ] = None,
+    family: options.Family = None,
     graph: Annotated[
         str | None, typer.Option(metavar="FILE", help="Simulate on who met whom in this file.")
     ] = None,
@@ -49,7 +40,7 @@ def command(
     *,
     reading: dict[str, Any],
 ) -> None:
-    """Follow the chaining argument, and bound the errors at this n.
+    """Follow the chaining argument, and bound every score and rank at this n.
 
     Give FILE to certify real data, or --n and --p to simulate and watch B_k and C_k grow.
 
@@ -71,7 +62,7 @@ def command(
 
         figures.require_figure_path(plot)
     drawn_on = None if graph is None else read_edges(graph, **reading)
-    if family is not None and n is not None:
+    if family is not None and n is not None and family.lower() != "erdos-renyi":
         drawn_on, p = family_graph(family, n, p, seed), None
     source = None if file is None else read_comparisons(file, link, **reading)
     result = chain(

@@ -30,12 +30,17 @@ _BYTES_A_SUBJECT = 64
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Trial:
-    """Comparisons drawn from `link` at the true `scores`, which differ by at most `M`."""
+    """Comparisons drawn from `link` at the true `scores`, which differ by at most `M`.
+
+    Each pair met Bin(`T`, `p`) times. On any other schedule `p` is None.
+    """
 
     comparisons: Comparisons
     scores: Floats
     link: "Link"
     M: float
+    p: float | None = None
+    T: int = 1
 
     def __repr__(self) -> str:
         size = f"{self.comparisons.n:,} subjects, {len(self.comparisons.a):,} comparisons"
@@ -109,7 +114,9 @@ def simulate(
         raise InputError(f"There are {len(true_scores):,} scores for {graph.n:,} subjects.")
     a, b = _one_row_a_comparison(graph)
     outcome = draw_outcomes(link, a, b, true_scores, substream(seed, _OUTCOMES))
-    return Trial(Comparisons(graph.subjects, a, b, outcome), true_scores, link, float(M))
+    chance = at_size(p, graph.n, "p") if p is not None and (T == 1 or repeats == "binomial") else None
+    comparisons = Comparisons(graph.subjects, a, b, outcome)
+    return Trial(comparisons, true_scores, link, float(M), chance, int(T))
 
 
 def expected_comparisons(n: int, p: InTermsOfN, T: int = 1, repeats: Repeats = "binomial") -> float:

@@ -97,12 +97,15 @@ def rank_intervals(fit: Fit, lower: Floats, upper: Floats) -> tuple[Floats, Floa
     missing = np.isnan(lower)
     lower, upper = np.where(missing, -np.inf, lower), np.where(missing, np.inf, upper)
     for members in scored_groups(fit):
-        best[members] = (
-            1 + len(members) - np.sort(lower[members]).searchsorted(upper[members], "right")
-        )
-        worst[members] = len(members) - np.sort(upper[members]).searchsorted(lower[members], "left")
+        best[members], worst[members] = possible_ranks(lower[members], upper[members])
     best[missing] = worst[missing] = np.nan
     return best, worst
+
+
+def possible_ranks(lower: Floats, upper: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The best and worst rank of each of some scores, if all lie in their intervals."""
+    surely_above = len(lower) - np.sort(lower).searchsorted(upper, "right")
+    return 1 + surely_above, len(lower) - np.sort(upper).searchsorted(lower, "left")
 
 
 def quasi_standard_errors(fit: Fit) -> tuple[Floats, float]:

@@ -9,7 +9,7 @@ from support import ROOT
 
 import chainproof as cp
 from chainproof.chaining import certify
-from chainproof.chaining.argument import argue
+from chainproof.chaining.expansion.argument import argue
 from chainproof.chaining.cores import nested_cores
 from chainproof.data import random_graph
 from chainproof.graphs import family_graph

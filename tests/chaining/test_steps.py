@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 import chainproof as cp
-from chainproof.chaining.cuts import LEVELS, Cuts
-from chainproof.chaining.drift import curvature_drift
-from chainproof.chaining.heights import Modulus, bound_heights
-from chainproof.chaining.noise import NoiseEvent
+from chainproof.chaining.expansion.cuts import LEVELS, Cuts
+from chainproof.links.properties.curvature import curvature_drift
+from chainproof.chaining.expansion.heights import Modulus, bound_heights
+from chainproof.chaining.expansion.noise import NoiseEvent
 from chainproof.graphs import as_adjacency
 from chainproof.links import from_density, from_noise
 

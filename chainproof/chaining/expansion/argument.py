@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from chainproof.chaining.cuts import Cuts
-from chainproof.chaining.drift import curvature_drift
-from chainproof.chaining.heights import REACH, Modulus, bound_heights
-from chainproof.chaining.noise import NoiseEvent
+from chainproof.chaining.expansion.cuts import Cuts
+from chainproof.links.properties.curvature import curvature_drift, typical_curvature
+from chainproof.chaining.expansion.heights import REACH, Modulus, bound_heights
+from chainproof.chaining.expansion.noise import NoiseEvent
+from chainproof.chaining.obstacles import ObstacleError
 from chainproof.chaining.overlap import degrees_of
-from chainproof.chaining.proof import Proof
+from chainproof.chaining.expansion.proof import Proof
 from chainproof.data.comparisons import Comparisons
 from chainproof.graphs.adjacency import as_adjacency
 from chainproof.links.link import Link
@@ -23,12 +24,6 @@ _ROWS_AT_ONCE = 2**16
 _MOST_CLIPS = 80
 # Past Λ * clip = 2 the modulus is within 2% of its ceiling, so a wider clip gains nothing.
 _SATURATED = 2
-# Beyond this many subjects, one step for each rank adds up to nothing useful.
-_MOST_RANKS = 200
-
-
-class Blocked(Exception):
-    """The argument cannot start. The message says why."""
 
 
 def argue(data: Comparisons, link: Link, scores: Floats, level: float) -> Proof:
@@ -38,20 +33,20 @@ def argue(data: Comparisons, link: Link, scores: Floats, level: float) -> Proof:
     clips can be kept at no cost in level.
     """
     least_compared = float(degrees_of(data.graph).min())
-    event = NoiseEvent(data.n, level, least_compared * _typical_information(link))
+    event = NoiseEvent(data.n, level, least_compared * typical_curvature(link))
     gradient, information, widest = _derivatives(data, link, scores)
     cuts = Cuts.of(as_adjacency(data, information))
     if cuts.lambda_2 == 0:
-        raise Blocked("The comparisons join the subjects too weakly to tell λ_2 from 0.")
+        raise ObstacleError("The comparisons join the subjects too weakly to tell λ_2 from 0.")
     residual = float(np.abs(gradient / cuts.degrees).max())
     proofs: list[Proof] = []
     for modulus in _moduli(data, link, widest, event.scale):
         heights = bound_heights(cuts, modulus, _level_noise(event, cuts, modulus, residual))
-        proofs.append(Proof(event, heights, _rank_gaps(event, cuts, modulus, residual)))
+        proofs.append(Proof(event, heights))
         if 2 * modulus.clip >= min(proof.spread for proof in proofs):
             break
     if not proofs:
-        raise Blocked(f"The curvature of {link.label} could not be bounded near the fitted scores.")
+        raise ObstacleError(f"The curvature of {link.label} could not be bounded near the fitted scores.")
     return min(proofs, key=lambda proof: (proof.spread, proof.heights.first_bounded))
 
 
@@ -59,16 +54,6 @@ def _level_noise(event: NoiseEvent, cuts: Cuts, modulus: Modulus, residual: floa
     sizes, weights = cuts.most_subjects(cuts.smaller_side), cuts.largest_cut * cuts.volume
     residuals = residual * cuts.smaller_side * cuts.volume
     return event.cut_bounds(sizes, weights, residuals, modulus) / cuts.volume
-
-
-def _rank_gaps(event: NoiseEvent, cuts: Cuts, modulus: Modulus, residual: float) -> Floats:
-    """Bound the gap below each rank: every edge of the cut there spans it."""
-    if event.n > _MOST_RANKS:
-        return np.array([math.inf])
-    sizes = np.minimum(np.arange(1, event.n), np.arange(event.n - 1, 0, -1))
-    weights = cuts.least_cut(sizes)
-    noise = event.cut_bounds(sizes, weights, residual * cuts.volume / 2, modulus) / weights
-    return np.array([modulus.inverse(value, modulus.reach) for value in noise])
 
 
 def _moduli(data: Comparisons, link: Link, widest: float, scale: float) -> Iterator[Modulus]:
@@ -84,13 +69,6 @@ def _moduli(data: Comparisons, link: Link, widest: float, scale: float) -> Itera
             return
 
 
-def _typical_information(link: Link) -> float:
-    """The curvature between equals, which depends on no outcome in the data."""
-    outcomes = [float(value) for value in link.outcomes.values] or [0.0]
-    typical = -float(link.numerics.evaluate(outcomes, 0.0, [("y", "y")])[0].mean())
-    return typical if 0 < typical < math.inf else 1.0
-
-
 def _derivatives(data: Comparisons, link: Link, scores: Floats) -> tuple[Floats, Floats, float]:
     """The gradient, each row's observed information, and the widest fitted difference."""
     slopes, information, widest = np.empty(len(data.a)), np.empty(len(data.a)), 0.0
@@ -102,6 +80,6 @@ def _derivatives(data: Comparisons, link: Link, scores: Floats) -> tuple[Floats,
         slopes[rows], information[rows] = count * g, -count * g_2
         widest = max(widest, float(np.abs(differences).max()))
     if not (np.isfinite(information) & (information > 0)).all():
-        raise Blocked(f"{link.label} has no curvature at some fitted comparisons.")
+        raise ObstacleError(f"{link.label} has no curvature at some fitted comparisons.")
     gradient = np.bincount(data.a, slopes, data.n) - np.bincount(data.b, slopes, data.n)
     return gradient.astype(float), information, widest

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.optimize import brentq, isotonic_regression
 from scipy.special import exprel
 
-from chainproof.chaining.cuts import Cuts
+from chainproof.chaining.expansion.cuts import Cuts
 from chainproof.runtime.arrays import Floats
 
 # A gap between errors is used up to this many clips: two below a level, and one above it.

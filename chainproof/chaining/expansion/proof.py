@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from chainproof.chaining.cuts import LEVELS
-from chainproof.chaining.heights import Heights
-from chainproof.chaining.noise import NoiseEvent
+from chainproof.chaining.expansion.cuts import LEVELS
+from chainproof.chaining.expansion.heights import Heights
+from chainproof.chaining.expansion.noise import NoiseEvent
+from chainproof.chaining.obstacles import ObstacleError
 from chainproof.runtime.arrays import Floats
 from chainproof.runtime.display import Block, Result, Table
 
@@ -29,23 +30,25 @@ class Rung(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Proof(Result):
-    """Two chains that both hold on `event`: one by levels of volume, one rank by rank.
-
-    `gaps[s]` bounds the distance between the errors ranked s + 1 and s + 2.
-    """
+    """The chain by levels of volume, which holds on `event`."""
 
     event: NoiseEvent
     heights: Heights
-    gaps: Floats
 
     @property
     def spread(self) -> float:
-        return min(self.heights.spread, float(self.gaps.sum()))
+        return self.heights.spread
 
-    @property
-    def by_rank(self) -> bool:
-        """Whether the chain of single ranks is the shorter."""
-        return self.spread < self.heights.spread
+    def radii(self) -> Floats:
+        """For each subject, a bound on its error less the mean of all the errors."""
+        cuts, n = self.heights.cuts, self.event.n
+
+        def height(volumes: Floats) -> Floats:
+            return self.heights.bounds[np.searchsorted(cuts.marks, volumes / cuts.volume) - 1]
+
+        # A subject's place includes its own degree, and the r-th has r degrees down to it.
+        by_levels = height(cuts.degrees) + height(np.sort(cuts.degrees).cumsum()).mean()
+        return np.minimum(by_levels, self.spread * (1 - 1 / n))
 
     def rungs(self) -> list[Rung]:
         """A few of the levels, from the middle up to the highest that has a bound."""
@@ -76,10 +79,10 @@ class Proof(Result):
             "deviation": self.heights.deviation,
         }
 
-    def blocked_step(self, subjects: Sequence[Hashable]) -> str | None:
+    def require_bound(self, subjects: Sequence[Hashable]) -> None:
         """Say where the chain stops and why, if it does."""
         if math.isfinite(self.spread):
-            return None
+            return
         cuts, k = self.heights.cuts, self.heights.first_bounded - 1
         share, escape = cuts.marks[k + 1], cuts.escapes[k, k + 1]
         step = (
@@ -87,11 +90,11 @@ class Proof(Result):
             f"(at most {cuts.most_subjects(share):,} of the subjects)."
         )
         if escape < 1 / 2:
-            return (
+            raise ObstacleError(
                 f"{step} The graph expands too little: with λ_2 = {cuts.lambda_2:.3g}, only "
                 f"{escape:.0%} of such a set's information is sure to come from outside it."
             )
-        return (
+        raise ObstacleError(
             f"{step} Such a set has too few comparisons to outweigh the noise. The least is known "
             f"of subject {subjects[int(cuts.degrees.argmin())]!r}."
         )
@@ -100,17 +103,11 @@ class Proof(Result):
         return {
             **self.ingredients(),
             "levels": [rung._asdict() for rung in self.rungs()],
-            "rank_gaps": self.gaps if self.by_rank else None,
         }
 
     def blocks(self) -> Iterable[Block]:
         numbers = ", ".join(f"{name} = {value:.4g}" for name, value in self.ingredients().items())
-        if self.by_rank:
-            yield f"The chain takes one step for each rank of error. It uses {numbers}."
-            shown = np.unique(np.linspace(0, len(self.gaps) - 1, _ROWS_SHOWN).round().astype(int))
-            rows = [(s + 1, self.gaps[s], self.gaps[: s + 1].sum()) for s in shown]
-            yield Table(("rank", "gap to the next", "total so far"), rows, decimals=5)
-        elif rungs := self.rungs():
+        if rungs := self.rungs():
             yield (
                 "The chain, from the middle up. Leave out the largest errors, to the given share "
                 "of the information: no other stands more than the height above the centre. The "

@@ -35,7 +35,6 @@ class Cuts:
     degrees: Floats
     marks: Floats
     crowding: Floats
-    lightest_edge: float
     lambda_2: float
     lambda_n: float
     spectrum_is_certain: bool
@@ -48,7 +47,7 @@ class Cuts:
         crowding = _crowding(adjacency, marks * degrees.sum())
         certain = ends.lambda_2.certain and ends.lambda_n.certain
         spectrum = ends.lambda_2.lower, ends.lambda_n.upper, certain
-        return cls(degrees, marks, crowding, float(adjacency.weights.min()), *spectrum)
+        return cls(degrees, marks, crowding, *spectrum)
 
     @property
     def volume(self) -> float:
@@ -73,12 +72,6 @@ class Cuts:
     def largest_cut(self) -> Floats:
         """For each level, the most weight between a set and its complement, over the volume."""
         return self.smaller_side * np.minimum(1, self.lambda_n * (1 - self.smaller_side))
-
-    def least_cut(self, sizes: NDArray[np.intp]) -> Floats:
-        """The least weight between two sides that each have at least `sizes` subjects."""
-        lightest = np.sort(self.degrees).cumsum()[sizes - 1]
-        spectral = self.lambda_2 * lightest * (1 - lightest / self.volume)
-        return np.maximum(spectral, self.lightest_edge)
 
     def most_subjects(self, shares: Floats) -> NDArray[np.intp]:
         """How many subjects can fit in each share of the volume."""

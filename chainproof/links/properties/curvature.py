@@ -1,28 +1,75 @@
-"""Λ, the fastest relative change of a link's curvature: all that the certificate needs of it."""
+"""What the certificates need of a link: its largest curvature, and how fast that can change."""
 
 import dataclasses
 import math
 
 import numpy as np
+import sympy as sp
 from flint import fmpq
 
 from chainproof.expressions.calculus import derivative
-from chainproof.expressions.primitives import absolute
+from chainproof.expressions.primitives import absolute, log
 from chainproof.expressions.terms import Point, Term, float_term
 from chainproof.links.link import Link
+from chainproof.links.properties.check_rules import LINE
 from chainproof.links.properties.constant_rules import drifting
 from chainproof.links.properties.enclosures import best_peak, parts_of, peak_near
 from chainproof.links.properties.model import Drifts, Y
-from chainproof.links.properties.setting import SECONDS, attempted, setting_of
+from chainproof.links.properties.setting import SECONDS, attempted, ranges_of, setting_of
 from chainproof.prover.checker.algebra import algebra
 from chainproof.prover.checker.answers import Enclosure
+from chainproof.prover.checker.claims import Slope
 from chainproof.prover.checker.domain import between
+from chainproof.prover.checker.proofs import check
 from chainproof.prover.search.extrema import Peak, squeeze
-from chainproof.prover.search.goals import apply
+from chainproof.prover.search.goals import apply, find, guessing
 from chainproof.prover.search.windows import cuts_of
+from chainproof.prover.relations import prove
 from chainproof.runtime.arrays import Floats
+from chainproof.verdicts import Status
 
 _LOOSENESS = fmpq(1, 64)
+# How far above the largest curvature seen a bound is sought.
+_MARGINS = (1 + 2.0**-8, 1.25)
+
+
+def largest_curvature(link: Link) -> float:
+    """A proved κ for which log f + κ y²/2 is convex on the whole line, or else infinity."""
+
+    def derive() -> float:
+        _, where, model = setting_of(link)
+        outcomes = np.array(link.outcomes.values or [0], float)[:, None]
+        places = np.sinh(np.linspace(-8, 8, 1601))
+        seen = -np.nanmin(link.numerics.evaluate(outcomes, places, [("y", "y")])[0])
+        each = where.given(*model.outcome_range)
+        for margin in _MARGINS if 0 < seen < math.inf else ():
+            with guessing():
+                bound = float(seen * margin)
+                for f in model.densities:
+                    claim = Slope(each, -log(f), *LINE, 2, float_term(bound))
+                    check(claim, find(claim))
+                return bound
+        return math.inf
+
+    return attempted(link, "largest curvature", derive, SECONDS, on_disk=True) or math.inf
+
+
+def typical_curvature(link: Link) -> float:
+    """The curvature between equals. Its inverse root is a natural unit for the scores."""
+    outcomes = [float(value) for value in link.outcomes.values] or [0.0]
+    typical = -float(link.numerics.evaluate(outcomes, 0.0, [("y", "y")])[0].mean())
+    return typical if 0 < typical < math.inf else 1.0
+
+
+def typical_drift(link: Link) -> float:
+    """The drift within one natural unit of a draw, which depends on no outcome in any data."""
+    unit = typical_curvature(link) ** -0.5
+    return curvature_drift(link, unit, np.array([unit]))
+
+
+def is_identity(link: Link, left: sp.Expr, right: sp.Expr) -> bool:
+    """Whether two formulas are proved equal for all x and y, and all the link's parameters."""
+    return prove(sp.Eq(left, right, evaluate=False), ranges_of(link)).status is Status.PROVED
 
 
 def curvature_drift(link: Link, radius: float, observed: Floats) -> float:

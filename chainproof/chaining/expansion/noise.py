@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import exprel, gammaln, hyp1f1, zeta
 
-from chainproof.chaining.heights import Modulus
+from chainproof.chaining.expansion.heights import Modulus
 from chainproof.runtime.arrays import Floats
 
 # Covers the rounding in the sums and in the link's floating-point derivatives.

@@ -1,0 +1,152 @@
+"""Share one level among the three arguments, run them, and keep what they show together."""
+
+import contextlib
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from chainproof.chaining.boxes import Box, ErrorBoxes
+from chainproof.chaining.equations import Equations
+from chainproof.chaining.expansion.argument import argue
+from chainproof.chaining.expansion.proof import Proof
+from chainproof.chaining.flows.closing import ScoreRegion, close_the_loop
+from chainproof.chaining.flows.refining import refine
+from chainproof.chaining.obstacles import ObstacleError
+from chainproof.chaining.plausible import PlausibleSet
+from chainproof.data.comparisons import Comparisons
+from chainproof.chaining.overlap import degrees_of
+from chainproof.graphs.adjacency import as_adjacency
+from chainproof.graphs.spectrum import extreme_eigenvalues
+from chainproof.links.link import Link
+from chainproof.links.properties.curvature import largest_curvature, typical_drift
+from chainproof.runtime.arrays import Floats
+
+# The flows invert a dense matrix, and where the link bends they do so in every round. On a large
+# schedule that is even and well mixed, the chain does about as well at a tenth of the cost.
+MOST_UNKNOWNS, _MOST_IF_WELL_MIXED = 4000, 500
+# The likelihood ratio solves several fits for each unknown.
+_MOST_FOR_RATIO, _MOST_ROWS_TIMES_UNKNOWNS = 200, 3 * 10**6
+# Limits on the drift times the largest standard deviation of an edge's difference.
+_RICH, _HOPELESS = 0.09, 0.5
+
+
+class Shares(NamedTuple):
+    """Of the level, for each random event. They depend on who met whom, and on no outcome."""
+
+    chain: float = 0
+    flows: float = 0
+    likelihood_ratio: float = 0
+    refined_flows: float = 0
+
+
+@dataclass(eq=False)
+class Bounds:
+    """What holds on the events of `shares`, gathered one argument at a time.
+
+    `errors` is for the centred scores and then the effects. `spreads` has the bound on the spread
+    as it stood after each argument that gave one.
+    """
+
+    shares: Shares
+    errors: Box | None = None
+    spreads: dict[str, float] = field(default_factory=dict)
+    proof: Proof | None = None
+    obstacles: list[str] = field(default_factory=list)
+
+    @property
+    def spread(self) -> float:
+        return min(self.spreads.values(), default=math.inf)
+
+    def learn(self, argument: str, errors: Box, spread: float) -> None:
+        self.errors = errors.within(self.errors or errors)
+        self.spreads[argument] = min(self.spread, float(spread))
+
+    @contextlib.contextmanager
+    def trying(self) -> Iterator[None]:
+        try:
+            yield
+        except ObstacleError as obstacle:
+            if str(obstacle) not in self.obstacles:
+                self.obstacles.append(str(obstacle))
+
+
+def bound_errors(data: Comparisons, link: Link, estimates: Floats, level: float) -> Bounds:
+    """Bound the errors of `estimates` of the centred scores and the effects, on connected data."""
+    bounds, equations = Bounds(Shares(chain=0 if data.covariates else 1)), None
+    if not _is_left_to_the_chain(data, link):
+        with bounds.trying():
+            _require_network(data, link)
+            equations = Equations.of(data, link, estimates)
+            bounds.shares = _shares(equations)
+    if bounds.shares.chain:
+        with bounds.trying():
+            bounds.proof = argue(data, link, estimates, bounds.shares.chain * level)
+            bounds.proof.require_bound(data.subjects)
+            bounds.learn("chain", Box.of_radius(bounds.proof.radii()), bounds.proof.spread)
+    if equations and bounds.shares.chain < 1:
+        _on_the_network(bounds, equations, estimates, level)
+    return bounds
+
+
+def _on_the_network(bounds: Bounds, equations: Equations, estimates: Floats, level: float) -> None:
+    network, shares = equations.network, bounds.shares
+    curvature, by_flows = largest_curvature(equations.link), None
+
+    def learn(argument: str, found: ErrorBoxes) -> None:
+        bounds.learn(argument, found.unknowns, network.spread(found))
+
+    if shares.flows:
+        with bounds.trying():
+            region = ScoreRegion(network, curvature, shares.flows * level)
+            learn("flows", by_flows := close_the_loop(equations, region))
+    if shares.likelihood_ratio:
+        with bounds.trying():
+            plausible = PlausibleSet(equations, estimates, curvature, shares.likelihood_ratio * level)
+            if bounds.errors is None or plausible.may_narrow(bounds.errors):
+                errors = plausible.errors()
+                bounds.learn("likelihood_ratio", errors, plausible.spread(errors))
+    if shares.refined_flows and bounds.errors:
+        with bounds.trying():
+            known = network.with_edges(bounds.errors, bounds.spread)
+            known = known.within(by_flows or known)
+            learn("refined_flows", refine(equations, known, shares.refined_flows * level))
+
+
+def _require_network(data: Comparisons, link: Link) -> None:
+    if math.isinf(largest_curvature(link)):
+        raise ObstacleError(f"No bound on the curvature of {link.label} holds on the whole line.")
+    if data.n + len(data.covariates) > MOST_UNKNOWNS:
+        raise ObstacleError(f"The flows are followed for up to {MOST_UNKNOWNS:,} scores and effects.")
+
+
+def _is_left_to_the_chain(data: Comparisons, link: Link) -> bool:
+    if data.covariates or data.n <= _MOST_IF_WELL_MIXED or not typical_drift(link):
+        return False
+    degrees = degrees_of(data.graph)
+    if degrees.max() > 2 * degrees.min():
+        return False
+    return data.n > MOST_UNKNOWNS or extreme_eigenvalues(as_adjacency(data)).lambda_2.lower > 0.7
+
+
+def _shares(equations: Equations) -> Shares:
+    """Give most of the level to the argument that does best on schedules of this kind."""
+    link, network = equations.link, equations.network
+    resistance = network.on_edges(network.unit_green).max()
+    thinness = typical_drift(link) * math.sqrt(resistance / largest_curvature(link))
+    if not thinness:
+        return Shares(flows=1)
+    chain, flows, refined, ratio = (1, 3, 15, 1) if thinness < _RICH else (10, 5, 2, 3)
+    if network.unknowns > network.n:
+        chain = 0
+    if not link.outcomes.values:
+        flows, refined = flows + refined, 0
+    if thinness > _HOPELESS and (chain or network.unknowns <= _MOST_FOR_RATIO):
+        flows = refined = 0
+    rows = len(equations.outcomes)
+    if network.unknowns > min(_MOST_FOR_RATIO, _MOST_ROWS_TIMES_UNKNOWNS / rows):
+        ratio = 0
+    total = chain + flows + refined + ratio
+    return Shares(chain / total, flows / total, ratio / total, refined / total)

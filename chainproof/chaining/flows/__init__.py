@@ -1,0 +1,1 @@
+"""The certificate from electrical flows, which needs no expansion."""
