@@ -7,27 +7,22 @@ comparisons that reach any large set outside it. The errors are then bounded fro
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import betainc, betaincc, betaln
 
 from chainproof.chaining.boxes import ROUNDING
-from chainproof.chaining.certificate import require_level, unproved_property
+from chainproof.chaining.certificate import require_level
 from chainproof.chaining.falls import least_falls
 from chainproof.chaining.obstacles import ObstacleError
 from chainproof.data.sequences import InTermsOfN, at_size
 from chainproof.data.simulation import require_whole
 from chainproof.errors import InputError
 from chainproof.links import as_link
-from chainproof.links.link import Link, x
+from chainproof.links.link import Link
 from chainproof.links.properties.curvature import (
-    curvature_drift,
-    is_identity,
     largest_curvature,
-    typical_curvature,
 )
 from chainproof.mle.premises import LinkSpec
 from chainproof.runtime.arrays import Floats
@@ -35,7 +30,6 @@ from chainproof.runtime.arrays import Floats
 MOST_SUBJECTS, MOST_REPEATS = 10**12, 10**12
 # Of the level. The rest goes to the counts of comparisons.
 _NOISE_SHARE = 0.8
-
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +107,9 @@ def climb(link: Link, n: int, p: float, M: float, T: int, level: float) -> Climb
         noise_cost = sets - math.log(_NOISE_SHARE * share / 2) - math.log(level)
         count_cost = sets - math.log((1 - _NOISE_SHARE) / math.comb(steps + 1, 2)) - math.log(level)
         noise = most_noise(float(size) * (n - size) * T, p, curvature, noise_cost) if p else 0
-        reaching = fewest_reaching(float(size) * T, p * falls.chance, n - size, n + 1 - ranks[k + 1 :], count_cost)
+        reaching = fewest_reaching(
+            float(size) * T, p * falls.chance, n - size, n + 1 - ranks[k + 1 :], count_cost
+        )
         reaching = np.minimum.accumulate(reaching)
         landing = reaching - np.append(reaching[1:], 0)
         tried = below[0] + np.append(0, falls.gaps)
@@ -143,8 +139,8 @@ def fewest_reaching(
     if p in (0, 1):
         return targets * slots * p
     sd = math.sqrt(slots * p * (1 - p))
-    c = np.unique(np.clip(np.round(slots * p + sd * np.linspace(-2, 5, 29)), 1, slots))[:, None]
-    tilts = np.geomspace(1e-6, 8, 100) / max(sd, 1)
+    c = np.unique(np.clip(np.round(slots * p + sd * np.linspace(-2, 5, 22)), 1, slots))[:, None]
+    tilts = np.minimum(math.sqrt(2 * cost / outside) / sd * np.geomspace(0.7, 12, 12), 8)
     shrink = p * np.expm1(-tilts)
     tilted = p * np.exp(-tilts) / (1 + shrink)
     exponent = tilts * c + slots * np.log1p(shrink)
@@ -154,5 +150,3 @@ def fewest_reaching(
     growth = outside * (np.log(betainc(c, slots - c + 1, p) + short) + 1e-10)
     shortfall = ((cost + growth) / tilts).min(axis=1)
     return np.maximum((targets[:, None] * c.T - shortfall).max(axis=1), 0)
-
-

@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import numpy as np
-
 from chainproof.chaining.boxes import Box, ErrorBoxes
 from chainproof.chaining.equations import Equations
 from chainproof.chaining.expansion.argument import argue
@@ -15,9 +13,9 @@ from chainproof.chaining.expansion.proof import Proof
 from chainproof.chaining.flows.closing import ScoreRegion, close_the_loop
 from chainproof.chaining.flows.refining import refine
 from chainproof.chaining.obstacles import ObstacleError
+from chainproof.chaining.overlap import degrees_of
 from chainproof.chaining.plausible import PlausibleSet
 from chainproof.data.comparisons import Comparisons
-from chainproof.chaining.overlap import degrees_of
 from chainproof.graphs.adjacency import as_adjacency
 from chainproof.graphs.spectrum import extreme_eigenvalues
 from chainproof.links.link import Link
@@ -104,7 +102,9 @@ def _on_the_network(bounds: Bounds, equations: Equations, estimates: Floats, lev
             learn("flows", by_flows := close_the_loop(equations, region))
     if shares.likelihood_ratio:
         with bounds.trying():
-            plausible = PlausibleSet(equations, estimates, curvature, shares.likelihood_ratio * level)
+            plausible = PlausibleSet(
+                equations, estimates, curvature, shares.likelihood_ratio * level
+            )
             if bounds.errors is None or plausible.may_narrow(bounds.errors):
                 errors = plausible.errors()
                 bounds.learn("likelihood_ratio", errors, plausible.spread(errors))
@@ -119,7 +119,9 @@ def _require_network(data: Comparisons, link: Link) -> None:
     if math.isinf(largest_curvature(link)):
         raise ObstacleError(f"No bound on the curvature of {link.label} holds on the whole line.")
     if data.n + len(data.covariates) > MOST_UNKNOWNS:
-        raise ObstacleError(f"The flows are followed for up to {MOST_UNKNOWNS:,} scores and effects.")
+        raise ObstacleError(
+            f"The flows are followed for up to {MOST_UNKNOWNS:,} scores and effects."
+        )
 
 
 def _is_left_to_the_chain(data: Comparisons, link: Link) -> bool:

@@ -116,7 +116,9 @@ class Certificate(Result):
 
     def _evidence(self) -> Iterable[Block]:
         yield from interval_blocks(self.intervals, self.effects)
-        rows = [(name.replace("_", " "), f"{level:.2g}", bound) for name, level, bound in self.arguments]
+        rows = [
+            (name.replace("_", " "), f"{level:.2g}", bound) for name, level, bound in self.arguments
+        ]
         yield Table(("argument", "chance of failure", "bound so far"), rows, decimals=3)
         if self.note:
             yield self.note
@@ -202,7 +204,9 @@ def _certify_part(fitted: Fit, data: Comparisons, level: float) -> Certificate:
     through_truth = (own - truth.low[:n]).max() - (own - truth.high[:n]).min()
     bound = float(np.fmin(np.fmin(through_estimates, through_truth), np.inf))
     arguments = _arguments(bounds, known.share * level, unit)
-    return Certificate(level, *intervals_of(data, truth), bound, arguments, bounds.proof, (), known.note)
+    return Certificate(
+        level, *intervals_of(data, truth), bound, arguments, bounds.proof, (), known.note
+    )
 
 
 def _arguments(bounds: Bounds, level: float, unit: float) -> tuple[tuple[str, float, float], ...]:

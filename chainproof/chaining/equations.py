@@ -8,12 +8,12 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from chainproof.links.properties.curvature import curvature_drift
 from chainproof.chaining.boxes import Box, ErrorBoxes
 from chainproof.chaining.network import Network
 from chainproof.chaining.obstacles import ObstacleError
 from chainproof.data.comparisons import Comparisons
 from chainproof.links.link import Link
+from chainproof.links.properties.curvature import curvature_drift
 from chainproof.mle.merging import fold_sides, merge_repeats
 from chainproof.runtime.arrays import Floats
 

@@ -10,15 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chainproof import data
+from chainproof.chaining.a_priori import a_priori_bound
 from chainproof.chaining.certificate import Certificate, certify, pairwise_only, require_level
 from chainproof.chaining.growth import Growth, Setting, follow_growth
+from chainproof.chaining.intervals import Interval
 from chainproof.chaining.schedules import Schedule, custom_schedule, paper_schedule, scaled_schedule
 from chainproof.chaining.sets import estimation_errors
+from chainproof.chaining.stalls import Cut, narrowest_cut
 from chainproof.data import Comparisons, Rankings, Trial
 from chainproof.data.sequences import InTermsOfN, at_size
-from chainproof.chaining.a_priori import a_priori_bound
-from chainproof.chaining.intervals import Interval
-from chainproof.chaining.stalls import Cut, narrowest_cut
 from chainproof.errors import InputError, unknown_name
 from chainproof.graphs.inputs import GraphLike, as_graph
 from chainproof.links.link import Link

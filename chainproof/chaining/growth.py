@@ -94,7 +94,7 @@ class Growth(Result):
                 "The goal is the size that the paper claims for its own k-th set. Each ≥ is its "
                 f"lower bound, at the observed z = {self.z:.3g}; one below 0 says nothing."
             )
-        yield "The slack is the overlap less Lemma 2's bound, with each subject's own score as noise."
+        yield "The slack is the overlap less Lemma 2's bound, with a subject's own score as noise."
         if (k := self.meeting) is None:
             yield "The chains do not meet on this schedule."
         else:

@@ -46,7 +46,9 @@ def intervals_of(data: Comparisons, truth: Box) -> tuple[tuple[Interval, ...], t
 
 def interval_blocks(intervals: Iterable[Interval], effects: Iterable[Effect]) -> Iterable[Block]:
     ranked = sorted(intervals, key=lambda interval: -interval.lower - interval.upper)
-    rows = [(str(i.name), i.lower, i.upper, i.best_rank, i.worst_rank) for i in ranked[:_ROWS_SHOWN]]
+    rows = [
+        (str(i.name), i.lower, i.upper, i.best_rank, i.worst_rank) for i in ranked[:_ROWS_SHOWN]
+    ]
     yield Table(("subject", "lower", "upper", "best rank", "worst rank"), rows, decimals=3)
     if len(ranked) > _ROWS_SHOWN:
         yield f"These are the top {_ROWS_SHOWN} of {len(ranked):,}. The JSON has them all."

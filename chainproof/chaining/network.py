@@ -1,6 +1,5 @@
 """The schedule as an electrical network: its edges, their Green's function, and the flows in it."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self

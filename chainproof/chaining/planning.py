@@ -50,7 +50,7 @@ class Plan(Result):
     def blocks(self) -> Iterable[Block]:
         yield (
             f"{self.link} on {self.n:,} subjects whose scores span at most {self.M:g}. For every "
-            f"centred score to be within {self.error:g} of the truth, with chance {self.confidence}:"
+            f"centred score to be off by at most {self.error:g}, with chance {self.confidence}:"
         )
         rows = [self._row("estimated", self.estimate), self._row("guaranteed", self.guaranteed)]
         yield Table(("", "comparisons a subject", "in all", "p", "T"), rows)
@@ -102,6 +102,7 @@ def plan(
         if (verdict := check(known, name)).status is Status.REFUTED:
             raise InputError(f"A plan needs a valid, log-concave link. {verdict.reason}")
     estimate = _estimate(known, n, M, error, confidence)
+    guaranteed: float
     try:
         guaranteed, obstacle = _guarantee(known, n, M, error, 1 - confidence, estimate), None
     except ObstacleError as blocked:
@@ -118,7 +119,9 @@ def _schedule(n: int, each: float) -> tuple[float, int]:
 def _estimate(link: Link, n: int, M: float, error: float, confidence: float) -> int:
     """Šidák's rule, for normal errors whose variance is the inverse of a subject's information."""
     places = min(n, _PLACES)
-    scores = np.linspace(-M / 2, M / 2, n) if n == places else (np.arange(places) + 0.5) * M / places
+    scores = (
+        np.linspace(-M / 2, M / 2, n) if n == places else (np.arange(places) + 0.5) * M / places
+    )
     between = score_moment(link, scores - scores[0], 2)
     gaps = np.abs(np.arange(places) - np.arange(places)[:, None])
     information = (between[gaps].sum(axis=1) * n / places - between[0]) / (n - 1)
@@ -132,7 +135,9 @@ def _estimate(link: Link, n: int, M: float, error: float, confidence: float) -> 
         return float(max(log_chance, -1e300) - math.log(confidence))
 
     if not surplus(math.log(_MOST_COMPARISONS)) > 0:
-        raise InputError(f"An error of {error:g} takes over {_MOST_COMPARISONS:g} comparisons each.")
+        raise InputError(
+            f"An error of {error:g} takes over {_MOST_COMPARISONS:g} comparisons each."
+        )
     if surplus(0) >= 0:
         return 1
     return math.ceil(math.exp(optimize.brentq(surplus, 0, math.log(_MOST_COMPARISONS))))

@@ -15,7 +15,7 @@ from scipy.special import logsumexp
 from chainproof.chaining.boxes import ROUNDING, Box
 from chainproof.chaining.equations import Equations
 from chainproof.chaining.obstacles import ObstacleError
-from chainproof.runtime.arrays import Floats, Mask
+from chainproof.runtime.arrays import Floats
 from chainproof.runtime.progress import progress
 
 # The prior is an even mixture of Gaussians, with these variances in the link's own unit.
@@ -55,7 +55,7 @@ class PlausibleSet:
         return float(peak + average + math.log(self.level) - (ROUNDING - 1) * (1 + abs(average)))
 
     def may_narrow(self, errors: Box) -> bool:
-        """Whether `errors` is worth the work, going by the likelihood's curvature at the estimates."""
+        """Whether the work is worth doing, going by the curvature at the estimates."""
         return bool((self._guess < _WORTH_IT * errors.width / 2).any())
 
     def errors(self) -> Box:
@@ -72,7 +72,9 @@ class PlausibleSet:
         """Follow the differences that `errors` leave widest, and let `errors` bound the others."""
         n = self.equations.network.n
         widths = errors.high[:n, None] - errors.low[:n] - np.diag(np.full(n, np.inf))
-        widest = np.unravel_index(np.argsort(-widths, axis=None)[: min(max(2 * n, 100), n * n - n)], (n, n))
+        widest = np.unravel_index(
+            np.argsort(-widths, axis=None)[: min(max(2 * n, 100), n * n - n)], (n, n)
+        )
         each = np.eye(len(errors.low))
         widths[widest] = np.minimum(widths[widest], self.reach(each[widest[1]] - each[widest[0]]))
         return float(widths.max())

@@ -15,8 +15,6 @@ from chainproof.links.link import Link, x, y
 from chainproof.links.properties.curvature import is_identity
 from chainproof.mle import Fit, fit
 from chainproof.runtime.arrays import Floats
-from chainproof.symbolic import prove
-from chainproof.verdicts import Status
 
 # Of the level, for the bound on a Gaussian's variance.
 _VARIANCE_SHARE = 0.25
@@ -55,7 +53,9 @@ def estimates_of(fitted: Fit, data: Comparisons, results: str = "the results") -
     """The centred scores, and then the effects."""
     estimates = np.array([*fitted.scores, *(fitted.parameters[name] for name in data.covariates)])
     if not fitted.existence.exists:
-        raise ObstacleError(f"No MLE exists: {results} leave {fitted.groups.max():,} separate groups.")
+        raise ObstacleError(
+            f"No MLE exists: {results} leave {fitted.groups.max():,} separate groups."
+        )
     if not np.isfinite(estimates).all():
         raise ObstacleError(f"No MLE exists: {results} put no limit on some score or effect.")
     estimates[: data.n] -= estimates[: data.n].mean()

@@ -1,9 +1,9 @@
 """Where chaining stalls on a schedule: the cut that few comparisons cross."""
 
 import itertools
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from typing import Any, Iterable
+from typing import Any
 
 from chainproof.data.comparisons import Comparisons
 from chainproof.graphs.adjacency import as_adjacency
@@ -57,4 +57,6 @@ def narrowest_cut(data: Comparisons) -> Cut:
     """Along the eigenvector of λ_2, or around a component if there are several."""
     found = bottleneck(as_adjacency(data))
     members = tuple(itertools.compress(data.subjects, found.members))
-    return Cut(members, data.n - len(members), found.crossing, float(found.conductance), found.lower)
+    return Cut(
+        members, data.n - len(members), found.crossing, float(found.conductance), found.lower
+    )

@@ -114,7 +114,9 @@ def simulate(
         raise InputError(f"There are {len(true_scores):,} scores for {graph.n:,} subjects.")
     a, b = _one_row_a_comparison(graph)
     outcome = draw_outcomes(link, a, b, true_scores, substream(seed, _OUTCOMES))
-    chance = at_size(p, graph.n, "p") if p is not None and (T == 1 or repeats == "binomial") else None
+    chance = (
+        at_size(p, graph.n, "p") if p is not None and (T == 1 or repeats == "binomial") else None
+    )
     comparisons = Comparisons(graph.subjects, a, b, outcome)
     return Trial(comparisons, true_scores, link, float(M), chance, int(T))
 

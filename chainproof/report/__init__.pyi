@@ -1,6 +1,7 @@
 from .chain_plots import chain_figure as chain_figure
 from .chain_plots import plot_certificate as plot_certificate
 from .chain_plots import plot_growth_bands as plot_growth_bands
+from .chain_plots import plot_intervals as plot_intervals
 from .chain_plots import plot_levels as plot_levels
 from .chain_plots import plot_sets as plot_sets
 from .claim_plots import plot_evidence as plot_evidence

@@ -1,4 +1,4 @@
-"""Pictures of the chaining sets and of the certificate."""
+"""Pictures of the chaining sets, the certificate and its intervals."""
 
 import numpy as np
 from matplotlib import colormaps
@@ -7,46 +7,58 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import BoundaryNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+from matplotlib.typing import ColorType
 
-from chainproof.chaining import Chain, Growth, replicate_sizes
+from chainproof.chaining import Certificate, Chain, Growth, replicate_sizes
 from chainproof.chaining.cores import among
 from chainproof.data import Trial
 from chainproof.errors import InputError
 from chainproof.graphs import distances
-from chainproof.report.figures import axes_or_new, panels
+from chainproof.report.figures import Pen, axes_or_new, literal, panels
 from chainproof.runtime.arrays import Mask
 
-_MOST_DRAWN = 200
+_MOST_DRAWN, _MOST_NAMED, _LONGEST_NAME = 200, 40, 32
 _MOST_EDGES_DRAWN = 3000
 
 
-def plot_sets(result: Chain, ax: Axes | None = None) -> Axes:
+def plot_sets(
+    result: Chain,
+    ax: Axes | None = None,
+    *,
+    label: str | None = None,
+    color: ColorType | None = None,
+) -> Axes:
     """The sizes of B_k and C_k, beside those of alpha's neighbourhoods in the graph."""
-    (trial, growth), ax = _simulated(result), axes_or_new(ax)
-    steps = range(growth.schedule.K + 1)
+    (trial, growth), pen = _simulated(result), Pen(ax, label, color)
+    steps, ax = range(growth.schedule.K + 1), pen.ax
     hops = distances(trial.comparisons, [growth.errors.alpha])
-    ax.plot(steps, [step.size for step in growth.B], "o-", label="$B_k$")
-    ax.plot(steps, [step.size for step in growth.C], "s-", label="$C_k$", markerfacecolor="none")
-    ax.plot(steps, [(hops <= k).sum() for k in steps], "^--", label=r"$N(\alpha, k)$")
+    ax.plot(steps, [step.size for step in growth.B], "o-", **pen.style("$B_k$"))
+    ax.plot(steps, [step.size for step in growth.C], "s-", **pen.style("$C_k$", mfc="none"))
+    ax.plot(steps, [(hops <= k).sum() for k in steps], "^--", **pen.style(r"$N(\alpha, k)$"))
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    ax.set(xlabel="step $k$", title="Sets by error, and by distance in the graph")
-    return _sized_in_subjects(ax, trial)
+    return _in_subjects(pen, trial, "Sets by error, and by distance in the graph", "step $k$")
 
 
 def plot_growth_bands(
-    result: Chain, replicates: int = 20, seed: int = 0, ax: Axes | None = None
+    result: Chain,
+    replicates: int = 20,
+    seed: int = 0,
+    ax: Axes | None = None,
+    *,
+    label: str | None = None,
+    color: ColorType | None = None,
 ) -> Axes:
     """The size of B_k when the outcomes are drawn again, on the same graph and true scores."""
-    (trial, growth), ax = _simulated(result), axes_or_new(ax)
-    sizes, d = replicate_sizes(result, replicates, seed), growth.schedule.d
+    (trial, growth), pen = _simulated(result), Pen(ax, label, color)
+    sizes, d, ax = replicate_sizes(result, replicates, seed), growth.schedule.d, pen.ax
     if len(sizes):
         least, lower, median, upper, most = np.quantile(sizes, np.linspace(0, 1, 5), axis=0)
-        ax.fill_between(d, least, most, color="C0", alpha=0.15, linewidth=0, label="range")
-        ax.fill_between(d, lower, upper, color="C0", alpha=0.35, linewidth=0, label="quartiles")
-        ax.plot(d, median, color="C0", label="median")
-    ax.plot(d, [step.size for step in growth.B], "ko", label="this trial")
-    ax.set(xlabel="threshold $d_k$", title=f"Growth of $B_k$ over {len(sizes):,} replicates")
-    return _sized_in_subjects(ax, trial)
+        ax.fill_between(d, least, most, **pen.style("range", "C0", alpha=0.15, linewidth=0))
+        ax.fill_between(d, lower, upper, **pen.style("quartiles", "C0", alpha=0.35, linewidth=0))
+        ax.plot(d, median, **pen.style("median", "C0"))
+    ax.plot(d, [step.size for step in growth.B], "o", **pen.style("this trial", "black"))
+    title = f"Growth of $B_k$ over {len(sizes):,} replicates"
+    return _in_subjects(pen, trial, title, "threshold $d_k$")
 
 
 def plot_levels(result: Chain, ax: Axes | None = None) -> Axes:
@@ -80,34 +92,79 @@ def plot_levels(result: Chain, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def plot_certificate(result: Chain, ax: Axes | None = None) -> Axes:
-    """The certified bound on each ranked error, and the errors themselves where they are known."""
-    ax, core = axes_or_new(ax), result.certificate.core
-    proof = (core or result.certificate).proof
-    ax.set(xlabel="top share of the information", ylabel="height above the centre", xscale="log")
-    ax.set_title("The certificate of the core" if core else "The certificate")
-    if proof is None:
+def plot_intervals(
+    result: Chain | Certificate,
+    ax: Axes | None = None,
+    *,
+    label: str | None = None,
+    color: ColorType | None = None,
+) -> Axes:
+    """The certified interval of each true score, best first, or else those of the core."""
+    pen, whole = Pen(ax, label, color), result.certificate if isinstance(result, Chain) else result
+    shown, ax = whole.core.certificate if whole.core else whole, pen.ax
+    title = f"{100 * (1 - whole.level):.6g}% intervals, all at once" + " (the core)" * bool(
+        whole.core
+    )
+    if shown.obstacle:
         ax.text(0.5, 0.5, "No bound", transform=ax.transAxes, ha="center")
-        return ax
-    heights = proof.heights
-    ax.step(heights.cuts.marks, heights.bounds, where="post", color="C3", label="certified")
-    if result.growth and not core:
-        errors = result.growth.errors
-        for side, label in ((errors, "observed, from above"), (errors.mirrored(), "from below")):
-            ax.step(*heights.of(side.values), where="pre", label=label)
-    ax.set_ylim(bottom=0)
-    ax.legend()
-    return ax
+        return pen.finish(title, "true score", "")
+    lower, upper = np.array([(i.lower, i.upper) for i in shown.intervals]).T
+    order, places = np.argsort(-lower - upper), np.arange(1, len(lower) + 1)
+    named = len(order) <= _MOST_NAMED and not pen.overlays
+    if len(order) <= _MOST_DRAWN and not pen.overlays:
+        ax.hlines(places, lower[order], upper[order], **pen.main("certified", "C0"))
+    else:
+        band = pen.main("certified", "C0")
+        ax.fill_betweenx(places, lower[order], upper[order], "mid", alpha=0.35, lw=0, **band)
+    if isinstance(result, Chain) and result.trial and not whole.core:
+        truth = result.trial.scores - result.trial.scores.mean()
+        ax.plot(truth[order], places, ".", **pen.style("true score", "black", markersize=3))
+    if named:
+        names = [literal(shown.intervals[i].name)[:_LONGEST_NAME] for i in order]
+        ax.set_yticks(places, names, fontsize="small" if len(order) <= 20 else "xx-small")
+    ax.yaxis.set_inverted(True)
+    ylabel = "" if named else "subjects, best first"
+    return pen.finish(title, "true score, with mean zero", ylabel, loc="lower right")
+
+
+def plot_certificate(
+    result: Chain,
+    ax: Axes | None = None,
+    *,
+    label: str | None = None,
+    color: ColorType | None = None,
+) -> Axes:
+    """The certified bound on each subject's error, and the errors themselves where known."""
+    pen, core = Pen(ax, label, color), result.certificate.core
+    shown, scores = (
+        (core.certificate, core.fit.scores) if core else (result.certificate, result.fit.scores)
+    )
+    ax, title = pen.ax, "The certificate of the core" if core else "The certificate"
+    if shown.obstacle:
+        ax.text(0.5, 0.5, "No bound", transform=ax.transAxes, ha="center")
+    else:
+        lower, upper = np.array([(i.lower, i.upper) for i in shown.intervals]).T
+        radii = np.maximum(scores - lower, upper - scores)
+        order, places = np.argsort(-radii), np.arange(1, len(radii) + 1)
+        ax.step(places, radii[order], where="mid", **pen.main("certified", "C3"))
+        if result.growth and not core:
+            sizes = np.abs(result.growth.errors.values)[order]
+            ax.plot(places, sizes, ".", **pen.style("observed", "C0", markersize=3))
+        ax.set_ylim(bottom=0, auto=True)
+        ax.update_datalim([(1, 0)])
+    return pen.finish(title, "subjects, least certain first", "size of the centred error")
 
 
 def chain_figure(result: Chain, replicates: int = 20, seed: int = 0) -> Figure:
     """Every plot that the result allows."""
-    figure, axes = panels(2, 2) if result.growth else panels(1, 1)
+    figure, axes = panels(3, 2) if result.growth else panels(1, 2)
+    plot_intervals(result, axes[0])
+    plot_certificate(result, axes[1])
     if result.growth:
-        plot_sets(result, axes[0])
-        plot_growth_bands(result, replicates, seed, axes[1])
-        plot_levels(result, axes[2])
-    plot_certificate(result, axes[-1])
+        plot_sets(result, axes[2])
+        plot_growth_bands(result, replicates, seed, axes[3])
+        plot_levels(result, axes[4])
+        axes[5].remove()
     return figure
 
 
@@ -117,11 +174,10 @@ def _simulated(result: Chain) -> tuple[Trial, Growth]:
     return result.trial, result.growth
 
 
-def _sized_in_subjects(ax: Axes, trial: Trial) -> Axes:
-    ax.axhline(trial.comparisons.n / 2, color="grey", linestyle=":", label="$n/2$")
-    ax.set(ylabel="subjects", yscale="log")
-    ax.legend()
-    return ax
+def _in_subjects(pen: Pen, trial: Trial, title: str, xlabel: str) -> Axes:
+    pen.ax.axhline(trial.comparisons.n / 2, **pen.style("$n/2$", "grey", linestyle=":"))
+    pen.ax.set_yscale("log")
+    return pen.finish(title, xlabel, "subjects")
 
 
 def _sample_around(trial: Trial, ends: list[int]) -> Mask:

@@ -1,12 +1,13 @@
 """Theorem 3.2, uniform consistency for a bounded score."""
 
+import dataclasses
 import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from chainproof import Verdict
-from chainproof.chaining import paper_schedule
+from chainproof.chaining import a_priori_bound, paper_schedule
 from chainproof.claims import Claim, Context, Finding, Plot, Series, Slack, claim, implies, in_prose
 from chainproof_checks.chain_instances import (
     Instance,
@@ -62,8 +63,20 @@ def uniform_consistency(run: Context, *, scale: float = 1) -> Finding:
     """
     finding = spread_is_small(run, scale=scale)
     first = instances(run)[0]
+    before_data = a_priori_bound(run.link, first.n, first.p, first.trial.M)
+    beside = Slack("For comparison: the summed chain's 95% bound", before_data, first.errors.spread)
+    bounds = {"paper_bound": 2 * first.schedule.d[-1], "a_priori_bound": before_data}
+    verdict = dataclasses.replace(
+        finding.verdict,
+        reason=(
+            f"{finding.verdict.reason} At n = {first.n:,} and p = {first.p:.3g} the proof bounds "
+            f"the spread by {bounds['paper_bound']:,.0f}. Summing the score equations over sets "
+            f"bounds it by {before_data:.3g}, with chance 0.95."
+        ),
+        evidence={**finding.verdict.evidence, **bounds},
+    )
     return Finding(
-        finding.verdict, finding.bites_from_n, slack=_slack(first), plots=[_bound_plot(first)]
+        verdict, finding.bites_from_n, slack=[*_slack(first), beside], plots=[_bound_plot(first)]
     )
 
 
@@ -103,6 +116,10 @@ def _bound_plot(draw: Instance) -> Plot:
         )
         for name, density in densities.items()
     ]
+    few = np.geomspace(2e3, 2e7, 5).round()
+    for name, density in densities.items():
+        bounds = [a_priori_bound(draw.trial.link, int(n), density(n), draw.trial.M) for n in few]
+        curves.append(Series(f"summed chain at {name}", few, bounds))
     curves.append(Series("observed spread", [draw.n], [draw.errors.spread], "points"))
     return Plot("The proof's bound on the spread", "$n$", "spread", curves, log_x=True, log_y=True)
 

@@ -9,8 +9,8 @@ from support import ROOT
 
 import chainproof as cp
 from chainproof.chaining import certify
-from chainproof.chaining.expansion.argument import argue
 from chainproof.chaining.cores import nested_cores
+from chainproof.chaining.expansion.argument import argue
 from chainproof.data import random_graph
 from chainproof.graphs import family_graph
 

@@ -11,11 +11,11 @@ from scipy import optimize, stats
 
 import chainproof as cp
 from chainproof.chaining.expansion.cuts import LEVELS, Cuts
-from chainproof.links.properties.curvature import curvature_drift
 from chainproof.chaining.expansion.heights import Modulus, bound_heights
 from chainproof.chaining.expansion.noise import NoiseEvent
 from chainproof.graphs import as_adjacency
 from chainproof.links import from_density, from_noise
+from chainproof.links.properties.curvature import curvature_drift
 
 seeds = st.integers(0, 2**32)
 

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from chainproof.chaining.expansion.cuts import Cuts
-from chainproof.links.properties.curvature import curvature_drift, typical_curvature
 from chainproof.chaining.expansion.heights import REACH, Modulus, bound_heights
 from chainproof.chaining.expansion.noise import NoiseEvent
+from chainproof.chaining.expansion.proof import Proof
 from chainproof.chaining.obstacles import ObstacleError
 from chainproof.chaining.overlap import degrees_of
-from chainproof.chaining.expansion.proof import Proof
 from chainproof.data.comparisons import Comparisons
 from chainproof.graphs.adjacency import as_adjacency
 from chainproof.links.link import Link
+from chainproof.links.properties.curvature import curvature_drift, typical_curvature
 from chainproof.mle.terms import distinct_outcomes
 from chainproof.runtime.arrays import Floats
 from chainproof.runtime.progress import progress
@@ -46,7 +46,9 @@ def argue(data: Comparisons, link: Link, scores: Floats, level: float) -> Proof:
         if 2 * modulus.clip >= min(proof.spread for proof in proofs):
             break
     if not proofs:
-        raise ObstacleError(f"The curvature of {link.label} could not be bounded near the fitted scores.")
+        raise ObstacleError(
+            f"The curvature of {link.label} could not be bounded near the fitted scores."
+        )
     return min(proofs, key=lambda proof: (proof.spread, proof.heights.first_bounded))
 
 

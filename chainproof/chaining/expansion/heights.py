@@ -9,7 +9,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import brentq, isotonic_regression
+from scipy.optimize import isotonic_regression
 from scipy.special import exprel
 
 from chainproof.chaining.expansion.cuts import Cuts
@@ -64,17 +64,6 @@ class Heights:
     def first_bounded(self) -> int:
         """The highest level that has a bound."""
         return int(np.isfinite(self.bounds).argmax())
-
-    def of(self, errors: Floats) -> tuple[Floats, Floats]:
-        """The places and heights of known errors, largest first."""
-        degrees, clip = self.cuts.degrees, self.modulus.clip
-
-        def balance(centre: float) -> float:
-            return float(degrees @ np.clip(errors - centre, -clip, clip))
-
-        centre = brentq(balance, errors.min() - clip, errors.max() + clip)
-        order = np.argsort(-errors)
-        return degrees[order].cumsum() / self.cuts.volume, errors[order] - centre
 
 
 def bound_heights(cuts: Cuts, modulus: Modulus, noise: Floats) -> Heights:

@@ -61,7 +61,10 @@ class ScoreRegion:
     @property
     def radius(self) -> float:
         """The r at which Chernoff's bound for χ², (r²/d)^(d/2) exp((d - r²)/2), is its share."""
-        d, cost = self.network.unknowns - 1, -math.log((1 - _UNKNOWNS_SHARE - _EDGES_SHARE) * self.level)
+        d, cost = (
+            self.network.unknowns - 1,
+            -math.log((1 - _UNKNOWNS_SHARE - _EDGES_SHARE) * self.level),
+        )
         if cost > 100 * d:
             return math.sqrt(d) + math.sqrt(2 * cost)
         return math.sqrt(-d * lambertw(-math.exp(-1 - 2 * cost / d), -1).real)
@@ -80,7 +83,7 @@ class ScoreRegion:
         return on_unknowns, np.minimum(on_edges, network.across_edges(on_unknowns))
 
     def _within_slab(self, squared_length: Floats, along: Floats, slab: float) -> Floats:
-        """The most that a vector's product reaches on the ball, within a slab that it points `along`."""
+        """The most that a vector's product reaches on the ball, within a slab it points `along`."""
         radius, length = self.radius, np.sqrt(np.maximum(squared_length, along**2))
         across = np.sqrt(length**2 - along**2)
         on_rim = slab * along + math.sqrt(max(radius**2 - slab**2, 0)) * across
@@ -88,7 +91,7 @@ class ScoreRegion:
 
 
 def union_cost(count: int, level: float) -> float:
-    """The x for which both tails of `count` variables, each of chance exp(-x), add up to `level`."""
+    """The x at which both tails of `count` variables, exp(-x) each, add up to `level`."""
     return math.log(2 * count) - math.log(level)
 
 

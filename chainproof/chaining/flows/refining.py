@@ -7,8 +7,8 @@ the error to the first order, and Bernstein's inequality bounds it. The rest is 
 import numpy as np
 
 from chainproof.chaining.boxes import Box, ErrorBoxes
-from chainproof.chaining.flows.closing import union_cost
 from chainproof.chaining.equations import Equations, Pulls
+from chainproof.chaining.flows.closing import union_cost
 from chainproof.chaining.network import Network
 from chainproof.links.expectations import score_moment
 from chainproof.runtime.arrays import Floats
@@ -36,7 +36,10 @@ def refine(equations: Equations, known: ErrorBoxes, level: float) -> ErrorBoxes:
         beyond = equations.response(green, _bends(pulls, information, slopes, noise[1], remainder))
         before, known = known, known.within(beyond.widened(*noise))
         looser, remainder = remainder, remainder.within(beyond.edges)
-        gains = _gain(before.edges, known.edges), _gain(looser if round_ else known.edges, remainder)
+        gains = (
+            _gain(before.edges, known.edges),
+            _gain(looser if round_ else known.edges, remainder),
+        )
         if min(gains) > _WORTH_A_ROUND:
             break
     return known
@@ -69,12 +72,16 @@ def _first_order(
     weakest = network.green(least)
     variances, resistances = weakest.diagonal(), network.on_edges(weakest)
     # One comparison's weight in ε is its weight under `green`, but for a flow of small energy.
-    energy = ((green @ network.laplacian((np.sqrt(most) - np.sqrt(least)) ** 2)) * green).sum(axis=1)
+    energy = ((green @ network.laplacian((np.sqrt(most) - np.sqrt(least)) ** 2)) * green).sum(
+        axis=1
+    )
     n, largest_z = network.n, np.abs(network.z).max(axis=0)
     weights = np.ptp(green[:, :n], axis=1) + np.abs(green[:, n:]) @ largest_z
     weights += np.sqrt(resistances.max() * np.abs(energy))
     weights = np.minimum(weights, np.sqrt(resistances.max() * variances))
-    edge_weights = np.minimum(network.across_edges(weights), np.sqrt(resistances.max() * resistances))
+    edge_weights = np.minimum(
+        network.across_edges(weights), np.sqrt(resistances.max() * resistances)
+    )
 
     def bernstein(variance: Floats, weight: Floats, share: float) -> Floats:
         cost = union_cost(len(variance), share * level)

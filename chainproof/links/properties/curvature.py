@@ -21,10 +21,10 @@ from chainproof.prover.checker.answers import Enclosure
 from chainproof.prover.checker.claims import Slope
 from chainproof.prover.checker.domain import between
 from chainproof.prover.checker.proofs import check
+from chainproof.prover.relations import prove
 from chainproof.prover.search.extrema import Peak, squeeze
 from chainproof.prover.search.goals import apply, find, guessing
 from chainproof.prover.search.windows import cuts_of
-from chainproof.prover.relations import prove
 from chainproof.runtime.arrays import Floats
 from chainproof.verdicts import Status
 
