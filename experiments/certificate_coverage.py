@@ -83,7 +83,9 @@ def usage(design: Design, seed: int, level: float) -> float:
     certificate = certify(fitted, level)
     if certificate.obstacle:
         return math.nan
-    lower, upper = np.array([(i.lower, i.upper) for i in (*certificate.intervals, *certificate.effects)]).T
+    lower, upper = np.array(
+        [(i.lower, i.upper) for i in (*certificate.intervals, *certificate.effects)]
+    ).T
     off = np.abs(2 * np.append(scores, [HOME] * design.home) - lower - upper) / (upper - lower)
     ranks = zip(certificate.intervals, rankdata(-scores), strict=True)
     misranked = not all(i.best_rank <= rank <= i.worst_rank for i, rank in ranks)
@@ -94,8 +96,12 @@ def coverage(replicates: int, level: float) -> None:
     print("| Schedule | n | Games a pair | Link | Finite | Failed | If halved |")
     print("|---|---|---|---|---|---|---|")
     for design in DESIGNS:
-        used = np.array([usage(design, seed, level) for seed in tqdm(range(replicates), leave=False)])
-        shares = " | ".join(f"{hit.mean():.0%}" for hit in (np.isfinite(used), used > 1, used > 0.5))
+        used = np.array(
+            [usage(design, seed, level) for seed in tqdm(range(replicates), leave=False)]
+        )
+        shares = " | ".join(
+            f"{hit.mean():.0%}" for hit in (np.isfinite(used), used > 1, used > 0.5)
+        )
         name = design.link.partition(":")[0]
         print(f"| {design.words} | {design.n} | {design.games:,} | {name} | {shares} |", flush=True)
 

@@ -51,11 +51,16 @@ SHAPES = {
     },
     f"chain {SIMULATION}": {
         **dict.fromkeys(("spread", "paper_bound", "certificate"), NUMBER),
+        "a_priori_bound": NUMBER + TEXT,
+        "intervals": [
+            {"name": int, "lower": NUMBER, "upper": NUMBER, "best_rank": int, "worst_rank": int}
+        ],
         "schedule": [NUMBER],
         "B": [int],
         "C": [int],
     },
-    "chain games.csv": {"spread": NULL, "paper_bound": NUMBER, "certificate": NUMBER + TEXT},
+    "chain games.csv": {"spread": NULL, "paper_bound": NULL, "certificate": NUMBER + TEXT},
+    "plan --link bradley-terry --n 100 --M 1 --error 0.3": {"estimate": int, "guaranteed": int},
     "study study.toml --out study --workers 1": {"cells": list},
 }
 
@@ -103,7 +108,7 @@ def test_a_command_gives_its_promised_json_and_narrow_text(line):
     assert [text for text in lines if len(text) > 80 or text != text.rstrip()] == []
 
 
-@pytest.mark.parametrize("command", ["verify", "link", "fit", "graph", "chain", "study"])
+@pytest.mark.parametrize("command", ["verify", "link", "fit", "graph", "chain", "plan", "study"])
 def test_help_has_an_example_that_fits_on_one_line(command):
     text = run(command, "--help").out
     assert "--json" in text

@@ -23,7 +23,8 @@ _VARIANCES = 2.0 ** np.arange(-6, 4)
 _TANGENTS, _MOST_STEPS, _MOST_HALVINGS = 3, 30, 30
 # A gradient this near to the direction wanted, for its size, is taken to lie along it.
 _ALONG = 1e-8
-_WORTH_IT = 0.8
+# Rows times unknowns. Above it, the set is followed only for a large gain.
+_QUICK = 200_000
 # The subjects times the widest interval, in the link's unit. Past it, the work buys nothing of use.
 _HOPELESS = 1000
 _TOO_FLAT = "The likelihood is too flat in some direction for its ratio to confine the scores."
@@ -56,7 +57,8 @@ class PlausibleSet:
 
     def may_narrow(self, errors: Box) -> bool:
         """Whether the work is worth doing, going by the curvature at the estimates."""
-        return bool((self._guess < _WORTH_IT * errors.width / 2).any())
+        is_quick = len(self.equations.outcomes) * len(self.estimates) < _QUICK
+        return bool((self._guess < (0.8 if is_quick else 0.4) * errors.width / 2).any())
 
     def errors(self) -> Box:
         """Where the estimates less the truth lie, one unknown at a time."""

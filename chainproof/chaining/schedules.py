@@ -10,6 +10,7 @@ import numpy as np
 from chainproof.chaining.overlap import degrees_of
 from chainproof.chaining.sets import Errors
 from chainproof.data.graph import ComparisonGraph
+from chainproof.data.sequences import InTermsOfN, at_size
 from chainproof.errors import InputError
 from chainproof.graphs.degrees import noise_scale
 
@@ -37,8 +38,9 @@ def paper_steps(n: float, p: float) -> int:
     return max(1, math.floor(2 * math.log(n) / math.log(n * p) + 1e-12))
 
 
-def paper_schedule(n: float, p: float, C2: float, C3: float, C4: float) -> Schedule:
+def paper_schedule(n: float, p: InTermsOfN, C2: float, C3: float, C4: float) -> Schedule:
     """K, d_k and q_k as the paper prints them. Pass C5 for C2 where C2 is infinite."""
+    p = p if isinstance(p, float) else at_size(p, round(n), "p")
     K = paper_steps(n, p)
     if K > MOST_STEPS:
         raise InputError(f"With np = {n * p:.6g} the paper's schedule has over {MOST_STEPS} steps.")

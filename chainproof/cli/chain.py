@@ -48,7 +48,7 @@ def command(
     """
     from chainproof.chaining import chain
     from chainproof.data import read_comparisons, read_edges
-    from chainproof.graphs import family_graph
+    from chainproof.graphs.families import family_graph, nominal_p
 
     if sum(given is not None for given in (file, family, graph)) > 1:
         raise InputError("Give only one of FILE, --family and --graph.")
@@ -62,7 +62,7 @@ def command(
 
         figures.require_figure_path(plot)
     drawn_on = None if graph is None else read_edges(graph, **reading)
-    if family is not None and n is not None and family.lower() != "erdos-renyi":
+    if family is not None and n is not None and nominal_p(family, p) is None:
         drawn_on, p = family_graph(family, n, p, seed), None
     source = None if file is None else read_comparisons(file, link, **reading)
     result = chain(

@@ -130,10 +130,6 @@ def expected_comparisons(n: int, p: InTermsOfN, T: int = 1, repeats: Repeats = "
     return float(n) * (n - 1) / 2 * T * at_size(p, n, "p")
 
 
-def require_range(M: float) -> None:
-    at_size(M, None, "M")
-
-
 def require_whole(name: str, value: float, least: int, most: int) -> None:
     if not (isinstance(value, Real) and least <= value <= most and value == int(value)):
         raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")

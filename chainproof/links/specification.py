@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from chainproof.errors import InputError, unknown_name
+from chainproof.expressions.settings import comma_separated
 from chainproof.links import catalogue, constructors
 from chainproof.links.link import MAX_OUTCOMES, Link
 
@@ -61,7 +62,7 @@ def _split(spec: str) -> tuple[str, Settings]:
     if not colon or tail.lower().endswith(".toml") or os.path.isfile(spec):
         return spec.strip(), ()
     settings: dict[str, str] = {}
-    for setting in _items(tail):
+    for setting in comma_separated(tail):
         key, equals, value = (part.strip() for part in setting.partition("="))
         if not (key and equals and value):
             raise InputError(f"Write a link's setting as key=value, not {setting[:40]!r}.")
@@ -69,18 +70,6 @@ def _split(spec: str) -> tuple[str, Settings]:
             raise InputError(f"The link's setting {key[:40]!r} is given twice.")
         settings[key] = value
     return head, tuple(settings.items())
-
-
-def _items(text: str) -> list[str]:
-    """Split at the commas outside parentheses."""
-    items, depth = [""], 0
-    for character in text:
-        depth += (character == "(") - (character == ")")
-        if character == "," and depth == 0:
-            items.append("")
-        else:
-            items[-1] += character
-    return [item.strip() for item in items]
 
 
 @functools.lru_cache(maxsize=256)
@@ -139,7 +128,7 @@ def _from_clauses(text: str, settings: Settings) -> Link:
 
 def _clause_value(text: str) -> str | list[str] | dict[str, str]:
     if text.startswith("[") and text.endswith("]"):
-        return _items(text[1:-1])
+        return comma_separated(text[1:-1])
     if interval := re.fullmatch(r"\{\s*interval\s*=(.+)\}", text):
         return {"interval": interval[1]}
     return text

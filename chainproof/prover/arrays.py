@@ -87,7 +87,7 @@ def decided(
     statement = indices.statement(goal, premises)
     claim = Follows(domain(), statement.facts, _finite(truth_of(goal).holds))
     stated = {name: indices.as_step(step) for name, step in steps.items()}
-    reason = f"It holds{' under the premises' * bool(premises)} that {_in_words(goal)}."
+    reason = f"{'The premises give' if premises else 'It holds'} that {_in_words(goal)}."
     found: list[Verdict] = []
 
     def search() -> list[str] | None:

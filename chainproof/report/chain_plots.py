@@ -115,7 +115,7 @@ def plot_intervals(
         ax.hlines(places, lower[order], upper[order], **pen.main("certified", "C0"))
     else:
         band = pen.main("certified", "C0")
-        ax.fill_betweenx(places, lower[order], upper[order], "mid", alpha=0.35, lw=0, **band)
+        ax.fill_betweenx(places, lower[order], upper[order], step="mid", alpha=0.35, lw=0, **band)
     if isinstance(result, Chain) and result.trial and not whole.core:
         truth = result.trial.scores - result.trial.scores.mean()
         ax.plot(truth[order], places, ".", **pen.style("true score", "black", markersize=3))

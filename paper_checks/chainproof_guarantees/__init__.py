@@ -2,8 +2,8 @@
 
 TITLE = "Guarantees at a finite n"
 CREDIT = (
-    "The steps of the manual's page on the certificate that involve no chance. Each is proved for "
-    "every graph and all numbers. How they are joined, and the code that uses them, are not."
+    "These are the steps of chainproof's certificate, and of its bound before data, that involve "
+    "no chance. How the steps are joined, and the code that uses them, are not checked here."
 )
 NOTATION = (
     r"$e = \hat u - u$ holds the errors, and $\Delta$ their difference along an edge. $g$ is one "

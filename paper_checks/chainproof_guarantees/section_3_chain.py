@@ -5,9 +5,11 @@ import sympy as sp
 from chainproof import Verdict
 from chainproof.claims import Context, all_of, claim
 from chainproof.symbolic import prove
-from chainproof_guarantees.notation import G, S, e, g, j, m, total
+from chainproof_guarantees.notation import G, S, e, g, j, total
 
-d, count, fall, least = (sp.IndexedBase(name, real=True) for name in ("d", "count", "fall", "least"))
+d, count, fall, least = (
+    sp.IndexedBase(name, real=True) for name in ("d", "count", "fall", "least")
+)
 
 
 @claim("chain-cancel", "Inner comparisons cancel", method="symbolic")

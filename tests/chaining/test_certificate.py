@@ -1,6 +1,6 @@
 import math
 import runpy
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import numpy as np
 import pytest
@@ -12,10 +12,10 @@ from chainproof.chaining import certify
 from chainproof.chaining.cores import nested_cores
 from chainproof.chaining.expansion.argument import argue
 from chainproof.data import random_graph
-from chainproof.graphs import family_graph
+from chainproof.graphs import family_graph, laplacian
+from chainproof.links import from_density
 
 EXPERIMENT = runpy.run_path(str(ROOT / "experiments" / "certificate_coverage.py"))
-LINKS = EXPERIMENT["LINKS"]
 
 
 def league(n=30, games=40):
@@ -26,41 +26,87 @@ def certified(data, link="bradley-terry", **options):
     return certify(cp.fit(data, link), **options)
 
 
-@pytest.mark.parametrize("setting", EXPERIMENT["GRAPHS"], ids=lambda setting: setting[0])
-def test_every_step_holds_on_every_instance(setting):
-    links = (*LINKS, "thurstone-mosteller", "rao-kupper:theta=2")
-    for seed, link in enumerate(2 * links):
-        run = EXPERIMENT["replicate"](link, setting, seed, 0.05)
-        assert run.failed_steps == []
-        assert run.spread < run.bound
+@pytest.mark.parametrize("design", EXPERIMENT["DESIGNS"], ids=lambda design: design.words)
+def test_it_holds_on_awkward_designs(design):
+    assert 0 < EXPERIMENT["usage"](design, 1, 0.001) < 1
 
 
-def test_the_audit_notices_a_modulus_that_is_too_steep():
-    trial = cp.simulate("bradley-terry", graph=league(10, 20), M=2)
-    fitted = cp.fit(trial.comparisons)
-    proof = certify(fitted).proof
-    steep = replace(proof.heights, modulus=replace(proof.heights.modulus, drift=0))
-    ranking = EXPERIMENT["Ranking"](trial, fitted.scores, 1)
-    steps = EXPERIMENT["steps"](ranking, replace(proof, heights=steep))
-    assert "modulus" in [name for name, smaller, larger in steps if (smaller > larger).any()]
-
-
-@pytest.mark.parametrize("level", [0.05, 0.9])
-def test_the_exact_chance_of_failure_for_two_subjects_is_within_the_level(level):
-    games, wins = 60, np.arange(1, 60, dtype=float)
+@pytest.mark.parametrize(("games", "level"), [(12, 0.9), (80, 0.5)])
+def test_the_exact_chance_of_failure_for_two_subjects_is_within_the_level(games, level):
+    wins = np.arange(1, games, dtype=float)
     tables = ([[0, 0], [1, 1], [1, -1], [won, games - won]] for won in wins)
-    bounds = [certified(cp.Comparisons.from_arrays(*t), level=level).bound for t in tables]
+    found = [certified(cp.Comparisons.from_arrays(*table), level=level) for table in tables]
+    lower, upper, bound = np.array([(*astuple(c.intervals[0])[1:3], c.bound) for c in found]).T
     truth = np.linspace(-6, 6, 241)[:, None]
-    missed = np.abs(np.log(wins / (games - wins)) - truth) > bounds
-    worst = (stats.binom.pmf(wins, games, stats.logistic.cdf(truth)) * missed).sum(axis=1).max()
-    assert 0 < worst <= level
+    chances = stats.binom.pmf(wins, games, stats.logistic.cdf(truth))
+    outside = (truth / 2 < lower) | (truth / 2 > upper)
+    too_far = np.abs(np.log(wins / (games - wins)) - truth) > bound
+    assert 0 < (chances * (outside | too_far)).sum(axis=1).max() <= level
 
 
-@pytest.mark.parametrize("link", LINKS)
-def test_it_is_tight_on_the_papers_hardest_setting(link):
-    result = cp.chain(link=link, n=2000, p=math.log(2000) ** 3 / 2000)
-    assert result.spread < result.certificate.bound < 4 * result.spread
-    assert result.paper_bound > 100 * result.certificate.bound
+@pytest.mark.parametrize(
+    ("link", "least", "most"), [("bradley-terry", 2.5, 3.7), ("normal:sigma=1", 1.2, 2)]
+)
+def test_it_is_tight_on_the_papers_hardest_setting(link, least, most):
+    result = cp.chain(link=link, n=2000, p="log(n)^3/n")
+    assert least < result.certificate.bound / result.spread < most
+    assert result.certificate.bound < result.a_priori_bound < result.paper_bound / 100
+
+
+def test_joined_cliques_are_near_the_exact_gaussian_bound():
+    a, b = np.triu_indices(200, 1)
+    a, b = np.r_[a, a + 200, 0:4], np.r_[b, b + 200, 200:204]
+    graph = cp.ComparisonGraph(tuple(range(400)), a.astype(np.int32), b.astype(np.int32))
+    result = cp.chain(link="normal:sigma=1", graph=graph)
+    sd = np.sqrt(np.linalg.pinv(laplacian(graph).toarray()).diagonal())
+    exact = 2 * stats.norm.isf(0.025 / 400) * sd.max()
+    assert exact < 1.3 * result.certificate.bound < 1.3**2 * exact
+    cut = result.cut
+    assert (cut.stalls, len(cut.members), cut.crossing) == (True, 200, 4)
+    assert set(cut.members) in ({*range(200)}, {*range(200, 400)})
+
+
+@pytest.mark.parametrize(
+    ("link", "fitted", "most"),
+    [
+        ("bradley-terry", None, 1.5),
+        ("davidson:theta=1", None, 1.5),
+        ("davidson:theta=1", "davidson", 1.6),
+        ("normal:sigma=3", "normal", 1.4),
+    ],
+)
+def test_rich_data_give_little_more_than_the_wald_band(link, fitted, most):
+    design = EXPERIMENT["Design"]("erdos-renyi", 25, 1000, link, p=0.4, uneven=True, home=True)
+    fit = cp.fit(EXPERIMENT["draw"](design, 0)[0], fitted or link)
+    certificate = certify(fit)
+    widths = np.array([i.upper - i.lower for i in (*certificate.intervals, *certificate.effects)])
+    errors = np.append(fit.standard_errors, fit.parameter_errors["home"])
+    over_wald = widths / (2 * errors * stats.norm.isf(0.025 / 26))
+    assert 1 < over_wald.min() < np.median(over_wald) < most
+    assert sum(level for _, level, _ in certificate.arguments) <= 0.045 + 1e-12
+
+
+def test_the_bound_on_sigma_is_the_chi_squared_one():
+    data = cp.Comparisons.from_arrays([0] * 4, [1] * 4, [1.0, 2.5, -1, 0.5])
+    sigma = np.sqrt(4 * data.outcome.var() / stats.chi2.ppf(0.9 * 0.05 / 4, 3))
+    known = certified(replace(data, outcome=data.outcome / sigma), "normal:sigma=1", level=0.0375)
+    assert certified(data, "normal").bound == pytest.approx(sigma * known.bound)
+
+
+def test_a_typed_link_with_ties_on_another_scale_gives_intervals_on_that_scale():
+    total = "(exp(y) + t + exp(-y))"
+    formulas = {1: f"exp(y)/{total}", 0: f"t/{total}", -1: f"exp(-y)/{total}"}
+    doubled = from_density(formulas, [-1, 0, 1], parameters={"t": {"above": 0}})
+    data = cp.Comparisons.from_arrays([0] * 3, [1] * 3, [1, 0, -1], count=[600, 200, 300])
+    ours, davidson = (certified(data, link).intervals[0] for link in (doubled, "davidson"))
+    assert (2 * ours.lower, 2 * ours.upper) == pytest.approx((davidson.lower, davidson.upper))
+
+
+def test_the_intervals_do_not_depend_on_the_reference():
+    data = cp.simulate("bradley-terry", graph=league(5)).comparisons
+    plain, anchored = (certify(cp.fit(data, reference=subject)) for subject in (None, 2))
+    assert anchored.bound == pytest.approx(plain.bound)
+    assert anchored.intervals[0].lower == pytest.approx(plain.intervals[0].lower)
 
 
 def test_scores_far_from_the_mle_pay_for_their_gradient():
@@ -88,22 +134,20 @@ def test_a_lower_level_costs_a_wider_bound():
     assert certified(data).bound < certified(data, level=1e-6).bound
 
 
-@pytest.mark.parametrize(
-    ("outcomes", "cause"), [([1, -1, 1], "subject 'new'"), ([1, 1, 1], "No MLE exists")]
-)
-def test_a_newcomer_blocks_the_chain_but_not_the_core(outcomes, cause):
-    trial = cp.simulate("bradley-terry", graph=league())
+@pytest.mark.parametrize("outcomes", [[1, -1, 1], [1, 1, 1]])
+def test_a_newcomer_spoils_the_whole_but_not_the_core(outcomes):
+    trial = cp.simulate("bradley-terry", graph=league(12, 300))
     old = trial.comparisons
     data = cp.Comparisons.from_arrays(
         [*map(str, old.a), *["new"] * 3], [*map(str, old.b), *"012"], [*old.outcome, *outcomes]
     )
     certificate = certified(data)
     core = certificate.core
-    assert certificate.bound == math.inf
-    assert cause in certificate.obstacle
-    assert sorted(map(int, core.subjects)) == list(range(30))
+    assert certificate.bound > 5
+    assert ("No MLE exists" in str(certificate.obstacle)) == (min(outcomes) == 1)
+    assert sorted(map(int, core.subjects)) == list(range(12))
     errors = core.fit.scores - trial.scores[list(map(int, core.subjects))]
-    assert np.ptp(errors) < core.proof.spread <= core.bound < 2
+    assert np.ptp(errors) < core.certificate.bound <= core.bound < 1
 
 
 def test_a_bottleneck_is_named():
@@ -111,6 +155,7 @@ def test_a_bottleneck_is_named():
     certificate = certified(trial.comparisons)
     assert certificate.bound == math.inf
     assert "expands too little" in certificate.obstacle
+    assert astuple(certificate.intervals[0]) == (0, -math.inf, math.inf, 1, 300)
 
 
 def test_cores_are_the_largest_component_and_then_its_better_compared_parts():
@@ -127,8 +172,7 @@ def test_cores_are_the_largest_component_and_then_its_better_compared_parts():
 @pytest.mark.parametrize(
     ("link", "columns", "cause"),
     [
-        ("davidson", {}, "estimated theta"),
-        ("davidson:theta=1", {"home": [1, 0, 0, 1]}, "estimated effects"),
+        ("rao-kupper", {}, "estimated theta"),
         ("davidson:theta=1", {"count": [50.5, 50, 50, 50]}, "fractional"),
         ("davidson:theta=1", {"cluster": [0, 0, 1, 1]}, "clusters"),
     ],

@@ -8,6 +8,7 @@ from support import run
 
 import chainproof as cp
 from chainproof.chaining import replicate_sizes
+from chainproof.graphs import family_graph
 from chainproof.report import chain_plots
 
 SMALL = ("--n", 150, "--p", 0.6)
@@ -120,7 +121,46 @@ def test_the_plots_show_the_result(result):
     ax = chain_plots.plot_sets(result, Figure().subplots())
     assert [list(line.get_ydata()) for line in ax.lines[:2]] == [result.B, result.C]
     ax = chain_plots.plot_certificate(result, Figure().subplots())
-    assert 2 * ax.lines[0].get_ydata()[0] == result.certificate.bound
+    lower, upper = np.array([(i.lower, i.upper) for i in result.intervals]).T
+    furthest = np.maximum(result.fit.scores - lower, upper - result.fit.scores)
+    assert list(ax.lines[0].get_ydata()) == sorted(furthest, reverse=True)
+    ax = chain_plots.plot_intervals(result, Figure().subplots())
+    drawn = sorted(tuple(segment[:, 0]) for segment in ax.collections[0].get_segments())
+    assert drawn == sorted(zip(lower, upper, strict=True))
+
+
+@pytest.mark.parametrize("plot", ["plot_sets", "plot_certificate", "plot_intervals"])
+def test_plots_overlay(result, plot):
+    ax = Figure().subplots()
+    for label in ("one", "two"):
+        getattr(chain_plots, plot)(result, ax, label=label)
+    assert {text.get_text()[:3] for text in ax.get_legend().get_texts()} == {"one", "two"}
+
+
+def test_the_steps_until_the_chains_meet_are_left_to_the_graph():
+    def meeting(family):
+        graph = family_graph(family, 300, 0.5)
+        return cp.chain(link="normal:sigma=1", graph=graph).growth.meeting
+
+    assert meeting("star") <= 5
+    assert meeting("erdos-renyi") <= 5
+    assert meeting("path") >= 15
+
+
+def test_nothing_is_promised_off_the_random_graph():
+    done = run("chain", "--family", "path", "--n", 40, "--link", "normal:sigma=1", "--json")
+    assert [done.json[key] for key in ("p", "paper_bound", "a_priori_bound")] == [None] * 3
+    assert done.json["growth"]["B"][1]["overlap_bound"] is None
+    cut = done.json["cut"]
+    assert (cut["stalls"], cut["crossing"], len(cut["members"])) == (True, 1, 20)
+
+
+def test_formulas_in_n_are_read():
+    settings = ("--link", "normal:sigma=1", "--family", "erdos-renyi", "--n", 100, "--json")
+    found = run("chain", *settings, "--p", "5/sqrt(n)", "--M", "log(n)/2").json
+    assert (found["p"], found["M"]) == pytest.approx((0.5, math.log(10)))
+    assert found["spread"] < found["a_priori_bound"] < found["paper_bound"]
+    assert not found["cut"]["stalls"]
 
 
 @pytest.mark.parametrize("arguments", [("--n", 30, "--p", 1), ("--n", 30, "--p", 0.05)])

@@ -15,6 +15,7 @@ from chainproof.chaining import (
     paper_schedule,
     scaled_schedule,
 )
+from chainproof.graphs import family_graph
 
 vectors = st.lists(st.integers(-20, 20), min_size=2, max_size=12).map(lambda v: np.array(v) / 8)
 
@@ -69,9 +70,11 @@ def test_the_papers_shares_satisfy_the_overlap_bound():
 @given(vectors)
 def test_the_scaled_schedule_ends_as_both_sets_pass_half(values):
     errors = estimation_errors(values, 0 * values)
-    last, half = scaled_schedule(errors).d[-1], len(values) / 2
-    assert min(errors.B(last).sum(), errors.C(last).sum()) > half
-    assert min(errors.B(last - 0.01).sum(), errors.C(last - 0.01).sum()) <= half
+    path = family_graph("path", len(values))
+    *_, before, last = scaled_schedule(errors, path).d
+    assert min(errors.B(last).sum(), errors.C(last).sum()) > len(values) / 2
+    if before:
+        assert min(errors.B(0.99 * before).sum(), errors.C(0.99 * before).sum()) <= len(values) / 2
 
 
 def test_a_custom_schedule_starts_at_zero():

@@ -1,19 +1,23 @@
-"""The certificate's steps, one at a time, on inputs that leave them little slack."""
+"""The chain's steps, one at a time, on inputs that leave them little slack."""
 
 import itertools
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import optimize, stats
+from scipy.special import exprel, hyp1f1
 
 import chainproof as cp
+from chainproof.chaining.expansion.argument import argue
 from chainproof.chaining.expansion.cuts import LEVELS, Cuts
 from chainproof.chaining.expansion.heights import Modulus, bound_heights
 from chainproof.chaining.expansion.noise import NoiseEvent
-from chainproof.graphs import as_adjacency
+from chainproof.chaining.expansion.proof import Proof
+from chainproof.graphs import as_adjacency, family_graph
 from chainproof.links import from_density, from_noise
 from chainproof.links.properties.curvature import curvature_drift
 
@@ -30,6 +34,117 @@ def weighted_graph(rng, n):
     )
 
 
+def places_and_heights(heights, errors):
+    """Of known errors, largest first."""
+    degrees, clip = heights.cuts.degrees, heights.modulus.clip
+
+    def balance(centre):
+        return degrees @ np.clip(errors - centre, -clip, clip)
+
+    centre = optimize.brentq(balance, errors.min() - clip, errors.max() + clip)
+    order = np.argsort(-errors)
+    return degrees[order].cumsum() / heights.cuts.volume, errors[order] - centre
+
+
+class Ranking:
+    """The comparisons, each turned so that its first subject has the larger error."""
+
+    def __init__(self, trial, scores, side):
+        data, self.link = trial.comparisons, trial.link
+        self.errors = side * (scores - trial.scores)
+        self.order = np.argsort(-self.errors)
+        rank = np.argsort(self.order)
+        self.upper, self.lower = np.sort([rank[data.a], rank[data.b]], axis=0)
+        turn = side * np.sign(rank[data.b] - rank[data.a])
+        self.outcome = turn * data.outcome
+        self.fitted = turn * (scores[data.a] - scores[data.b])
+        self.gap = np.abs(self.errors[data.a] - self.errors[data.b])
+        self.information = -self.log_f(self.fitted, "yy")
+
+    def log_f(self, y, derivative=""):
+        return self.link.numerics.evaluate(self.outcome, y, [tuple(derivative)])[0]
+
+    def over_cuts(self, terms):
+        """Entry s - 1 adds up the terms of the comparisons that leave the top s subjects."""
+        n = len(self.errors)
+        change = np.bincount(self.upper, terms, n) - np.bincount(self.lower, terms, n)
+        return change.cumsum()[:-1]
+
+    def between_ends(self):
+        """Entry (s, t), for s < t: the information between ranks up to s and ranks from t on."""
+        weights = np.zeros((len(self.errors),) * 2)
+        np.add.at(weights, (self.upper, self.lower), self.information)
+        return weights.cumsum(axis=0)[:, ::-1].cumsum(axis=1)[:, ::-1]
+
+
+def steps(ranking, proof):
+    """Each deterministic step, as a name, a smaller side and a larger side."""
+    heights, cuts, w = proof.heights, proof.heights.cuts, proof.heights.modulus
+    truth, g = ranking.fitted - ranking.gap, ranking.log_f(ranking.fitted, "y")
+    falls = ranking.information * w(np.minimum(ranking.gap, w.reach))
+    yield "modulus", falls, ranking.log_f(truth, "y") - g
+
+    flow, cut = ranking.over_cuts(falls), ranking.over_cuts(ranking.information)
+    for shift in (w.reach / 8, w.reach):
+        ratio = ranking.over_cuts(ranking.log_f(truth + shift) - ranking.log_f(truth) - shift * g)
+        toll = shift**2 / 2 * hyp1f1(1, 3, w.drift * shift)
+        yield "likelihood ratio", shift * exprel(w.drift * shift) * flow - toll * cut, ratio
+
+    places, observed = places_and_heights(heights, ranking.errors)
+    level = np.searchsorted(cuts.marks, places) - 1
+    own = level[:-1]
+    yield "largest cut", cut, cuts.largest_cut[own] * cuts.volume
+    s, t = np.nonzero(own[:, None] < level)
+    promised = cuts.escapes[own[s], level[t]] * cuts.marks[own[s]] * cuts.volume
+    first_of_level = np.searchsorted(level, level[t])
+    yield "expansion", promised, ranking.between_ends()[s, first_of_level]
+
+    if (flow <= heights.noise[own] * cuts.volume).all():
+        clipped = np.clip(observed, -w.clip, w.clip)
+        variance = np.average(clipped**2, weights=cuts.degrees[ranking.order])
+        yield "deviation", np.sqrt(variance), np.array(heights.deviation)
+        yield "heights", observed, heights.bounds[level]
+
+
+@pytest.mark.parametrize(
+    ("family", "n", "p", "games"),
+    [
+        ("erdos-renyi", 2, 1, 100),
+        ("erdos-renyi", 150, 0.5, 2),
+        ("blocks", 40, 0.9, 50),
+        ("preferential-attachment", 80, 0.4, 8),
+        ("ring", 8, 0, 800),
+        ("star", 30, 0, 200),
+        ("barbell", 8, 0, 600),
+    ],
+)
+def test_every_step_holds_on_every_instance(family, n, p, games):
+    links = ("davidson:theta=1", "normal:sigma=1", "thurstone-mosteller", "rao-kupper:theta=2")
+    for seed, link in enumerate((*links, "bradley-terry")):
+        graph = family_graph(family, n, p, seed)
+        graph = replace(graph, count=np.full(len(graph.a), float(games)))
+        trial = cp.simulate(link, graph=graph, M=1 + seed % 2, seed=seed)
+        scores = cp.fit(trial.comparisons, link).scores
+        proof = argue(trial.comparisons, trial.link, scores, 0.05)
+        for side in (1, -1):
+            assert failed_steps(Ranking(trial, scores, side), proof) == []
+        errors = scores - trial.scores
+        assert np.ptp(errors) < proof.spread
+        assert (np.abs(errors - errors.mean()) < proof.radii()).all()
+
+
+def failed_steps(ranking, proof):
+    return [name for name, small, large in steps(ranking, proof) if np.any(small > large + 1e-7)]
+
+
+def test_the_audit_notices_a_modulus_that_is_too_steep():
+    trial = cp.simulate("bradley-terry", n=10, p=1, T=20, M=2)
+    scores = cp.fit(trial.comparisons).scores
+    proof = argue(trial.comparisons, trial.link, scores, 0.05)
+    steep = replace(proof.heights, modulus=replace(proof.heights.modulus, drift=0))
+    assert "modulus" in failed_steps(Ranking(trial, scores, 1), replace(proof, heights=steep))
+
+
 def level_of(cuts, members):
     return np.searchsorted(cuts.marks, cuts.degrees[members].sum() / cuts.volume) - 1
 
@@ -43,7 +158,7 @@ def test_the_graph_bounds_hold_for_every_pair_of_sets(seed, n):
         if top.any() and far.any():
             k, size = level_of(cuts, top), min(top.sum(), n - top.sum())
             cut = weights[top][:, ~top].sum()
-            assert cuts.least_cut(size) - 1e-9 <= cut <= cuts.largest_cut[k] * cuts.volume + 1e-9
+            assert cut <= cuts.largest_cut[k] * cuts.volume + 1e-9
             assert size <= cuts.most_subjects(cuts.smaller_side[k])
             promised = cuts.escapes[k, level_of(cuts, ~far) + 1] * cuts.marks[k] * cuts.volume
             assert promised <= weights[top][:, far].sum() + 1e-9
@@ -63,8 +178,11 @@ def test_any_errors_lie_below_the_heights_that_their_own_cuts_give(seed, n, drif
         k = level_of(cuts, top)
         noise[k] = max(noise[k], falls[top][:, ~top].sum() / cuts.volume)
     heights = bound_heights(cuts, modulus, noise)
-    places, observed = heights.of(errors)
+    places, observed = places_and_heights(heights, errors)
     assert (observed <= heights.bounds[np.searchsorted(cuts.marks, places) - 1] + 1e-9).all()
+    proof = Proof(NoiseEvent(n, 0.05, 1), heights)
+    assert np.ptp(errors) <= proof.spread + 1e-9
+    assert (np.abs(errors - errors.mean()) <= proof.radii() + 1e-9).all()
 
 
 @pytest.mark.parametrize("n", [2, 7, 60])
