@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import functools
+import itertools
 import sys
 import sysconfig
 import traceback
@@ -115,15 +116,22 @@ class Checker:
     @functools.cached_property
     def links(self) -> dict[str, Link]:
         """Every link that this run may use, under the name that it was given by."""
+        return {name: as_link(link) for link, name in self._names.items()}
+
+    @functools.cached_property
+    def _names(self) -> dict[str | Link, str]:
+        """Different links may have one label, such as "custom", so the later ones are numbered."""
         defaults = [*self.paper.links, *(name for c in self.paper.claims for name in c.links)]
-        return {
-            _name(link): as_link(link) for link in dict.fromkeys(self.settings.links or defaults)
-        }
+        names: dict[str | Link, str] = {}
+        for link in dict.fromkeys(self.settings.links or defaults):
+            label = link if isinstance(link, str) else link.label
+            tried = itertools.chain([label], (f"{label} ({k})" for k in itertools.count(2)))
+            names[link] = next(name for name in tried if name not in names.values())
+        return names
 
     def _link_names(self, claim: Claim) -> list[str]:
-        return list(
-            dict.fromkeys(map(_name, self.settings.links or claim.links or self.paper.links))
-        )
+        links = self.settings.links or claim.links or self.paper.links
+        return [self._names[link] for link in dict.fromkeys(links)]
 
     def _context(self, claim: Claim, link: str | None) -> Context:
         # The shares depend on the paper and not on the selection, so that one claim replays alone.
@@ -154,10 +162,6 @@ def _described(error: BaseException) -> str:
 def _is_library(file: Path) -> bool:
     homes = (Path(__file__).parents[1], *map(Path, map(sysconfig.get_path, ("stdlib", "purelib"))))
     return any(map(file.is_relative_to, homes))
-
-
-def _name(link: str | Link) -> str:
-    return link if isinstance(link, str) else link.label
 
 
 def _undecided(task: Task, reason: str) -> Outcome:

@@ -137,6 +137,7 @@ def term_of(node: sp.Basic) -> Term:
     if node.is_Atom and node in _CONSTANTS:
         return _CONSTANTS[node]
     if isinstance(node, sp.Piecewise):
+        require_no_escaped_index(node)
         result = UNDEFINED
         for value, condition in reversed(node.args):
             result = choice(condition, term_of(value), result)
@@ -176,10 +177,21 @@ def _power(base: Term, exponent: Term) -> Term:
 
 def signs_of(symbol: sp.Basic) -> Signs:
     """Those that its assumptions allow. A symbol with no assumptions stands for a real number."""
-    if symbol.is_real is False or not symbol.is_commutative:
-        raise UnsupportedError(f"{symbol}, which is not a real number")
+    may_be_complex = symbol.is_complex and not symbol.is_real
+    if symbol.is_real is False or may_be_complex or not symbol.is_commutative:
+        raise UnsupportedError(f"{symbol}, which is not known to be a real number")
     facts = {-1: symbol.is_negative, 0: symbol.is_zero, 1: symbol.is_positive}
     return Signs(sign for sign, fact in facts.items() if fact is not False)
+
+
+def require_no_escaped_index(cases: sp.Piecewise) -> None:
+    """Sympy lifts a Piecewise out of a Sum that stands in another, which frees the inner index."""
+    tested = set().union(*(condition.free_symbols for _, condition in cases.args))
+    summed = {index for node in cases.atoms(sp.Sum) for index in node.variables}
+    for index in sorted(tested & summed, key=str):
+        raise UnsupportedError(
+            f"a Piecewise in {index} that sympy has moved out of its sum. Write it with Indicator"
+        )
 
 
 def require_range_as_declared(index: sp.Symbol, low: sp.Expr, high: sp.Expr) -> None:
@@ -187,6 +199,8 @@ def require_range_as_declared(index: sp.Symbol, low: sp.Expr, high: sp.Expr) -> 
     if index.is_even or index.is_odd or index.is_prime or index.is_composite:
         raise UnsupportedError(f"a range of {index}, which is declared to skip whole numbers")
     declared = signs_of(index)
+    if declared == {-1, 1} and not (low.is_positive or high.is_negative):
+        raise UnsupportedError(f"a range that may hold 0, where {index} may not be")
     for end, outward in ((low, -1), (high, 1)):
         if outward not in declared and (end.is_infinite or not signs_of(end) <= declared):
             raise UnsupportedError(f"a range that reaches {end}, where {index} may not be")

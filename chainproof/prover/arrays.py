@@ -238,6 +238,11 @@ class Indices:
                 f"a premise on the index {index} alone. Give its range as {{{index}: (1, n)}}, "
                 "or use Implies or ForEvery"
             )
+        for index in in_order(self._summed & in_goal & _free_in(*premises)):
+            if not index.value.whole:
+                raise UnsupportedError(
+                    f"{index} as both the index of a sum and a real number. Use two letters"
+                )
         fixed = [v for v in self._ranges if v in in_goal or v not in self._summed]
         for variable in fixed:
             fixed += [

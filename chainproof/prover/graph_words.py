@@ -4,7 +4,7 @@ import dis
 import functools
 import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from types import CodeType
 from typing import Any, ClassVar
@@ -152,7 +152,7 @@ class AnyGraph:
 
     def count(self, statement: OfVertices) -> sp.Expr:
         vertices = _vertices(statement)
-        return sp.Sum(Indicator(statement(*vertices)), *((v, 1, self.n) for v in vertices[::-1]))
+        return self._over(vertices, Indicator(statement(*vertices)))
 
     def sum(self, term: OfVertices, over: VertexSet | None = None) -> sp.Expr:
         vertices = _vertices(term)
@@ -160,6 +160,11 @@ class AnyGraph:
             raise InputError("A sum adds numbers. Count a statement with G.count or Indicator.")
         if over is not None:
             body = Indicator(sp.And(*map(_as_set(over).has, vertices)), body)
+        return self._over(vertices, body)
+
+    def _over(self, vertices: Sequence[sp.Dummy], body: sp.Expr) -> sp.Expr:
+        # An outer Sum would lift a Piecewise out of this one, and its vertex with it.
+        body = body.replace(sp.Piecewise, _as_indicators)
         return sp.Sum(body, *((v, 1, self.n) for v in vertices[::-1]))
 
     def every(self, statement: OfVertices, among: VertexSet | None = None) -> sp.Basic:
@@ -174,6 +179,15 @@ class AnyGraph:
             lambda *vertices: sp.Not(as_statement(statement(*vertices)))
         )
         return _Some(self.every(negated, among))
+
+
+def _as_indicators(*branches: tuple[sp.Expr, sp.Basic]) -> sp.Expr:
+    *earlier, (total, last) = branches
+    if last is not sp.true:
+        raise InputError("In a sum over vertices, end a Piecewise with the condition True.")
+    for value, condition in reversed(earlier):
+        total = Indicator(condition, value) + Indicator(sp.Not(condition), total)
+    return total
 
 
 def _as_set(given: Any) -> VertexSet:

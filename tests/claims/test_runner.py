@@ -6,7 +6,9 @@ import pytest
 
 import chainproof as cp
 from chainproof.claims import Undecidable, checking, definition, workers
+from chainproof.links import from_cdf
 from chainproof.runtime.threads import limit_threads
+from chainproof.symbolic import check
 
 TRUE = cp.Verdict(cp.Status.PROVED, "It holds.")
 
@@ -129,6 +131,8 @@ def test_the_pytest_entry_names_what_changed(small_paper, tmp_path):
 TWO_PROCESSES = '''
 import os, pathlib, time
 import chainproof as cp
+from chainproof.links import from_cdf
+from chainproof.symbolic import check
 
 FLAG = pathlib.Path(__file__).with_suffix(".flag")
 
@@ -170,3 +174,16 @@ def test_a_dead_workers_task_is_done_again(tmp_path, monkeypatch):
     with limit_threads(2):
         run = cp.verify(claims=tmp_path / "two.py", seed=1)
     assert [result.reason for result in run] == [str(os.getpid())] * 2
+
+
+def test_two_links_with_one_label_are_both_checked():
+    @cp.claim("concave", method="symbolic", per_link=True)
+    def concave(run):
+        """The link is log-concave."""
+        return check(run.link, "log-concave")
+
+    result = cp.verify(
+        claims=concave, links=[from_cdf("1/2 + atan(y)/pi"), from_cdf("logistic(y)")]
+    )
+    assert result["concave"].verdict == "refuted"
+    assert [outcome.link for outcome in result["concave"].outcomes] == ["custom", "custom (2)"]

@@ -10,13 +10,17 @@ from support import ROOT
 from sympy import Abs, cos, erf, exp, log, sin, sqrt
 from sympy import Rational as R
 
-from chainproof.expressions.terms import OutOfReachError, Signs, Term
-from chainproof.expressions.translation import condition_of
+from chainproof.expressions.terms import INFINITY, NEGATIVE, ONE, OutOfReachError, Signs, Term
+from chainproof.expressions.translation import condition_of, term_of
+from chainproof.links import from_density
+from chainproof.links.properties import constant_rules
+from chainproof.links.properties.model import Compares
+from chainproof.links.properties.setting import setting_of
 from chainproof.prover import search  # noqa: F401
-from chainproof.prover.checker.claims import Holds
+from chainproof.prover.checker.claims import Holds, Sign
 from chainproof.prover.checker.domain import domain
 from chainproof.prover.checker.proofs import RULES, Step, check
-from chainproof.prover.search.goals import find
+from chainproof.prover.search.goals import apply, find
 
 x, y = sp.symbols("x y", real=True)
 TINY = R(1, 10**12)
@@ -110,3 +114,20 @@ def test_rules_stand_only_in_trusted_files():
         "fault_rules",
         "constant_rules",
     }
+
+
+@pytest.mark.parametrize("length", [128, 129])
+def test_a_long_expansion_keeps_its_remainder(length):
+    series = sum(x**-k / sp.factorial(k) for k in range(length))
+    rest = term_of(exp(1 / x) - series - x**-length / sp.factorial(length) / 2)
+    claim = Sign(domain([condition_of(x >= 2)]), rest, NEGATIVE)
+    beyond = Step("plainly", (), (Step("by_form"), Step("evident")))
+    with pytest.raises(OutOfReachError):
+        check(claim, Step("in_the_tail", (term_of(x), INFINITY, 1, 2, (length, False)), (beyond,)))
+
+
+def test_a_score_is_not_read_off_where_the_formula_has_a_seam():
+    _, where, model = setting_of(from_density("exp(-(x - sign(y)*abs(y))^2/2)/sqrt(2*pi)", "real"))
+    claim = Compares(where, model, "C5", ONE, 1, ONE / 100)
+    with pytest.raises(OutOfReachError):
+        check(claim, apply(claim, constant_rules.by_its_moment, ONE, ONE, None))

@@ -223,3 +223,35 @@ def test_an_index_declared_even_proves_nothing_about_the_odd_terms():
     even = sp.Symbol("k", even=True)
     assert prove(Eq(Sum((-1) ** even * even, (even, 1, 3)), 6)).status == "undecided"
     assert prove(Sum((-1) ** even * e[even] ** 2, (even, 1, n)) >= e[1] ** 2).status == "undecided"
+
+
+def test_a_piecewise_keeps_its_place_in_nested_sums_over_vertices():
+    def degree(i):
+        return G.sum(lambda j: Piecewise((1, G.adjacent(i, j)), (0, True)))
+
+    assert prove(G.sum(lambda i: (d := degree(i)) * (G.n - d)) <= 0).witness["edges"] == [[1, 2]]
+    assert prove(G.sum(lambda i: 2 * degree(i)) <= 2 * G.n**2).status == "proved"
+
+
+@pytest.mark.parametrize("term", [e[j], j])
+def test_a_piecewise_that_sympy_has_lifted_out_of_its_sum_decides_nothing(term):
+    inner = Sum(Piecewise((1, term > i), (0, True)), (j, 1, 3))
+    verdict = prove(Sum(inner * (3 - inner), (i, 1, 3)) <= 0)
+    assert verdict.status == "undecided" and "moved out of its sum" in verdict.reason
+
+
+def test_a_real_number_that_is_also_an_index_decides_nothing():
+    assert prove(Sum(x, (x, 1, 3)) <= x, given=[x <= 1]).status == "undecided"
+    assert prove(Sum(t, (t, 1, 3)) <= 6 * t, given=[t >= 1]).status == "undecided"
+
+
+def test_what_is_declared_of_a_symbol_is_not_overruled():
+    z, nonzero = sp.Symbol("z", complex=True), sp.Symbol("w", integer=True, nonzero=True)
+    assert prove(Eq(Abs(z) ** 2, z**2)).status == "undecided"
+    assert prove(Eq(Abs(c := IndexedBase("c", complex=True)[1]) ** 2, c**2)).status == "undecided"
+    skipping = Sum(e[nonzero] * Indicator(sp.Ne(nonzero, 0)), (nonzero, -1, 1))
+    assert prove(Eq(skipping, e[-1] + e[0] + e[1])).status == "undecided"
+
+
+def test_a_sum_may_bound_a_variable():
+    assert prove(x <= 2, given=[x <= Sum(1 / k**2, (k, 1, 3))]).status == "proved"

@@ -1,5 +1,6 @@
 """What each check of a link means, as rules that prove it. This is trusted."""
 
+import dataclasses
 from collections.abc import Iterator
 
 from chainproof.expressions.primitives import exp, log
@@ -76,6 +77,16 @@ def is_noise(claim: AboutLink, slope: Term) -> Iterator[Claim]:
     require_numbers(claim, slope)
     yield Holds(claim.where, slope, NONZERO)
     yield Holds(claim.where, model.densities[0] - model.at(model.x - slope * Y, NOUGHT), ZERO)
+
+
+def as_noise(model: Model, slope: Term) -> Model:
+    """The same density, written as f(0; y - x/slope).
+
+    Where log f(0; y) is `Continuous`, the derivative of this formula at one y is right for all but
+    finitely many x. That of the user's own may be right for none, as with sign(y) |y| at 0.
+    """
+    density = substitute(model.at(NOUGHT), {Y: Y - model.x / slope})
+    return dataclasses.replace(model, densities=(density,))
 
 
 def reference(model: Model) -> Term:
@@ -290,7 +301,7 @@ def light_tails(
             else Sign(where, 2 - model.mass(NOUGHT), POSITIVE)
         )
         yield Continuous(where, log(model.at(NOUGHT)), *LINE)
-        score = log_derivative(model.densities[0], 1)
+        score = log_derivative(as_noise(model, slope).densities[0], 1)
     yield Holds(where, rate, POSITIVE)
     weighted = (1 + model.x**2) * model.densities[0] * exp(rate * score**2)
     point = {model.x: real, Y: ONE if slope is None else NOUGHT}

@@ -27,7 +27,7 @@ from chainproof.expressions.terms import (
     summands,
     total,
 )
-from chainproof.links.properties.check_rules import LINE, ONLY_Y, is_noise, reference
+from chainproof.links.properties.check_rules import LINE, ONLY_Y, as_noise, is_noise, reference
 from chainproof.links.properties.fault_rules import diverges
 from chainproof.links.properties.model import (
     AboutLink,
@@ -148,7 +148,7 @@ def by_its_moment(
     require(claim.name == "C5" and place.free.isdisjoint(claim.own_variables))
     where, model = claim.where, claim.model
     yield Holds(where, claim.level, POSITIVE)
-    node = moment(where, model, 1 / claim.level**2)
+    node = moment(where, model if slope is None else as_noise(model, slope), 1 / claim.level**2)
     if slope is not None:
         yield from is_noise(claim, slope)
         yield Continuous(where, log(model.at(NOUGHT)), *LINE)

@@ -193,7 +193,9 @@ class Domain:
         return intervals.join(*found) if found else LINE
 
     def _of_sum(self, body: Term, index: Term, low: Term, high: Term) -> Interval:
-        signs = self.given(*between(index, low, high, closed=True)).signs(body)
+        # Building a domain with a condition on a sum would come back here without end.
+        plain = (condition for condition in self.conditions if "sum" not in condition.term.kinds)
+        signs = domain([*plain, *between(index, low, high, closed=True)]).signs(body)
         has_terms = "infinity" in (low.op, high.op) or self.signs(high - low) <= NONNEGATIVE
         return Interval.with_signs(signs if has_terms else signs | {0})
 

@@ -329,7 +329,8 @@ class Expander:
         if all(ball.is_finite() for ball in (around, *others.values())):
             line = arb_series([around, 1], prec=self._length + 1)
             series = Run({**others, _Z: line}).all_of([function])[function]
-        is_bounded = type(series) is arb_series
+        # Past its precision, a series reads as exactly 0.
+        is_bounded = type(series) is arb_series and series.prec > self._length
         if not self.vanishes(rest):
             if not is_bounded:
                 raise OutOfReachError
