@@ -62,8 +62,9 @@ def _decided(relation: sp.Basic, point: Mapping[sp.Symbol, Number]) -> Verdict:
     values: dict[str, Any] = {str(symbol): value for symbol, value in point.items()} | named(huge)
     sides, reading = {}, "as given"
     if relation.is_Relational:
-        left, right = (value_at(primitive_term(side), middle, 1536) for side in relation.args)
-        sides = {"left side": digits(left, 8), "right side": digits(right, 8)}
+        found = ((side, value_at(primitive_term(side), middle, 1536)) for side in relation.args)
+        left, right = (str(side) if value is None else digits(value, 8) for side, value in found)
+        sides = {"left side": left, "right side": right}
         reading = f" {relation.rel_op} ".replace("==", "=").join(sides.values())
     place = spoken(values)
     reason = f"At {place} it reads {reading}" if point else f"It reads {reading}"
