@@ -91,7 +91,10 @@ class Checker:
         claim = self.paper[task.claim_id]
         try:
             # A check's own printing must not end up in the JSON.
-            with contextlib.redirect_stdout(sys.stderr), time_limit(self.settings.seconds):
+            with (
+                contextlib.redirect_stdout(sys.stderr),
+                time_limit(self.settings.seconds, in_any_thread=False),
+            ):
                 run = self._context(claim, task.link)
                 finding = _as_plain_data(claim(run))
                 return Outcome(task.link, finding, assumes=tuple(sorted(run.textbook.used)))

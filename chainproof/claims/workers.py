@@ -1,22 +1,16 @@
-"""Share a run's tasks with fresh processes, once it has lasted long enough for that to pay.
-
-A worker is a new interpreter that runs this module. Unlike those of `multiprocessing` it never
-imports the user's script, which therefore needs no `__main__` guard.
-"""
+"""Share a run's tasks with other processes, once it has lasted long enough for that to pay."""
 
 import contextlib
+import functools
 import os
-import pickle
 import queue
-import subprocess
-import sys
 import threading
 from collections import deque
 from collections.abc import Generator, Sequence
-from typing import IO
 
-from chainproof.claims.checking import Checker, Outcome, Task
+from chainproof.claims.checking import Checker, Outcome, Settings, Task
 from chainproof.claims.paper import as_paper
+from chainproof.runtime.processes import ProcessPool
 from chainproof.runtime.threads import limit_threads, thread_count
 
 _HEAD_START_SECONDS = 2.0
@@ -30,16 +24,17 @@ def carry_out(
     checker: Checker, tasks: Sequence[Task]
 ) -> Generator[tuple[Task, Outcome], None, None]:
     """Each task with its outcome, in any order. Related tasks should stand together."""
-    waiting = deque(tasks)
+    waiting, count = deque(tasks), _worker_count(checker)
     finished: Finished = queue.SimpleQueue()
-    workers = [_Worker(checker, waiting, finished) for _ in range(_worker_count(checker))]
-    try:
+    with ProcessPool(count, _fall_silent) as pool, contextlib.ExitStack() as feeders:
+        for _ in range(count):
+            feeder = threading.Timer(_HEAD_START_SECONDS, _feed, (pool, checker, waiting, finished))
+            feeder.daemon = True
+            feeder.start()
+            feeders.callback(feeder.cancel)
         for _ in tasks:
             task, outcome = _next_task(waiting, finished)
             yield task, outcome or checker.run(task)
-    finally:
-        for worker in workers:
-            worker.stop()
 
 
 def _worker_count(checker: Checker) -> int:
@@ -55,66 +50,35 @@ def _next_task(waiting: deque[Task], finished: Finished) -> tuple[Task, Outcome 
     return finished.get()
 
 
-class _Worker:
-    """Takes tasks from the far end of the queue. If it dies, its task is handed back undone."""
-
-    def __init__(self, checker: Checker, waiting: deque[Task], finished: Finished) -> None:
-        self._checker, self._waiting, self._finished = checker, waiting, finished
-        self._stopped = threading.Event()
-        self._process: subprocess.Popen[bytes] | None = None
-        self._thread = threading.Thread(target=self._drive, daemon=True)
-        self._thread.start()
-
-    def stop(self) -> None:
-        self._stopped.set()
-        if self._process:
-            self._process.kill()
-        self._thread.join()
-
-    def _drive(self) -> None:
-        if self._stopped.wait(_HEAD_START_SECONDS) or not self._waiting:
-            return
-        with (
-            contextlib.suppress(OSError, EOFError, IndexError, pickle.PickleError),
-            subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
-            ) as self._process,
-        ):
-            if not self._stopped.is_set():
-                self._ask((self._checker.paper.source, self._checker.settings))
-            while not self._stopped.is_set():
-                task, outcome = self._waiting.pop(), None
-                try:
-                    outcome = self._ask(task)
-                finally:
-                    self._finished.put((task, outcome))
-
-    def _ask(self, message: object) -> Outcome | None:
-        assert self._process and self._process.stdin and self._process.stdout
-        _send(message, self._process.stdin)
-        return pickle.load(self._process.stdout)
-
-
-def _send(message: object, pipe: IO[bytes]) -> None:
-    pickle.dump(message, pipe)
-    pipe.flush()
-
-
-def _serve() -> None:
-    # Keep the pipe for answers, and send whatever a check prints elsewhere.
-    requests, answers = sys.stdin.buffer, os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    source, settings = pickle.load(requests)
-    checker = Checker(as_paper(source), settings)
-    _send(None, answers)
-    with contextlib.suppress(EOFError), limit_threads(1):
+def _feed(pool: ProcessPool, checker: Checker, waiting: deque[Task], finished: Finished) -> None:
+    """Take tasks from the far end of the queue. Whatever goes wrong, a task is handed back undone,
+    and this process does it."""
+    run = functools.partial(pool.submit, _run, checker.paper.source, checker.settings)
+    with contextlib.suppress(Exception):
+        # No task waits for a worker to load the paper.
+        if waiting:
+            run(None).result()
         while True:
-            _send(checker.run(pickle.load(requests)), answers)
+            task, outcome = waiting.pop(), None
+            try:
+                outcome = run(task).result()
+            finally:
+                finished.put((task, outcome))
 
 
-if __name__ == "__main__":
-    _serve()
+def _run(source: str, settings: Settings, task: Task | None) -> Outcome | None:
+    checker = _checker(source, settings)
+    with limit_threads(1):
+        return task and checker.run(task)
+
+
+@functools.cache
+def _checker(source: str, settings: Settings) -> Checker:
+    return Checker(as_paper(source), settings)
+
+
+def _fall_silent() -> None:
+    """A worker's progress bars and printing would garble this process's own."""
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    for stream in (1, 2):
+        os.dup2(nowhere, stream)

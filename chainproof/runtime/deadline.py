@@ -1,18 +1,26 @@
 """Limits on processor time: a budget that our own loops consult, and a stop for any other code."""
 
-import _thread
 import contextlib
 import contextvars
-import ctypes
+import itertools
 import math
+import signal
+import sys
+import sysconfig
 import threading
 import time
 from collections.abc import Callable, Iterator
+from types import FrameType
 
 from chainproof.errors import ChainproofError
 
-_POLL_SECONDS = 0.05
-_raising = threading.Lock()
+Stop = Callable[[FrameType | None], None]
+
+_POLL_SECONDS, _CALLS_A_LOOK = 0.02, 100
+# A block that is this late has been waiting in some library's long loop, and is stopped there.
+_GRACE_SECONDS = 5
+_LIBRARIES = (*map(sysconfig.get_path, ("stdlib", "purelib")), "<frozen")
+_PLAIN_PACKAGES = {"chainproof", "sympy", "mpmath", "fractions", "functools", "contextlib"}
 
 
 class TimeLimitError(ChainproofError, TimeoutError):
@@ -61,52 +69,74 @@ def check_budget() -> None:
 
 
 @contextlib.contextmanager
-def time_limit(seconds: float) -> Iterator[None]:
-    """Raise `TimeLimitError` if the block uses more than `seconds` of this thread's CPU time.
+def time_limit(seconds: float, *, in_any_thread: bool = True) -> Iterator[None]:
+    """A `budget` that also stops code which never consults it, such as sympy's or a user's.
 
-    Limits nest: an outer one passes through inner ones, and through `except Exception`.
-    A call into compiled code is stopped when it returns.
+    The main thread is stopped by a timer's signal, as by Ctrl-C. Elsewhere, and on Windows, there
+    is none. `in_any_thread` then watches every call, which slows the block severalfold; without it
+    the limit is a plain budget. A call into compiled code is stopped when it returns.
     """
+    # Counting this frame and contextlib's, the caller's is the third.
+    end, caller = time.thread_time() + seconds, sys._getframe(2)
 
-    class Expired(BaseException):
-        pass
+    def stop_if_late(frame: FrameType | None) -> None:
+        late = time.thread_time() - end
+        if late > _GRACE_SECONDS or (late > 0 and _is_safe_to_leave(frame, caller)):
+            raise _Spent
 
-    thread, clock = ctypes.c_ulong(threading.get_ident()), _thread_clock()
-    # Only bare locks are safe here: an Event's own lock stays held if its code is interrupted.
-    end, finished, running, born = clock() + seconds, False, threading.Lock(), threading.Lock()
+    has_signals = (
+        hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread()
+    )
+    watch = (
+        _on_a_timer if has_signals else _on_every_call if in_any_thread else contextlib.nullcontext
+    )
+    with budget(seconds), watch(stop_if_late):
+        yield
 
-    def watch() -> None:
-        born.release()
-        # Raising again and again defeats code that swallows the first exception.
-        pause = min(seconds, threading.TIMEOUT_MAX)
-        while not running.acquire(timeout=max(pause, _POLL_SECONDS)):
-            with _raising:
-                if finished:
-                    return
-                if (pause := min(end - clock(), pause)) <= 0:
-                    ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(Expired))
 
+def _is_safe_to_leave(frame: FrameType | None, caller: FrameType) -> bool:
+    """Whether only plain calculation is under way. An exception within another library may land in
+    its callback, its lock or a half-done import."""
+    while frame and frame is not caller:
+        code = frame.f_code
+        package = frame.f_globals.get("__name__", "").partition(".")[0]
+        is_library = code.co_filename.startswith(_LIBRARIES) and package not in _PLAIN_PACKAGES
+        if is_library or code.co_name == "__del__" or code.co_filename == __file__:
+            return False
+        frame = frame.f_back
+    return frame is caller
+
+
+@contextlib.contextmanager
+def _on_a_timer(stop_if_late: Stop) -> Iterator[None]:
+    outer = signal.getsignal(signal.SIGVTALRM)
+
+    def on_signal(number: int, frame: FrameType | None) -> None:
+        if callable(outer):
+            outer(number, frame)
+        stop_if_late(frame)
+
+    signal.signal(signal.SIGVTALRM, on_signal)
+    signal.siginterrupt(signal.SIGVTALRM, False)
+    before = signal.setitimer(signal.ITIMER_VIRTUAL, _POLL_SECONDS, _POLL_SECONDS)
     try:
-        with running:
-            try:
-                # Until it runs, a new thread would catch what is meant for its parent.
-                with _raising:
-                    born.acquire()
-                    _thread.start_new_thread(watch, ())
-                    born.acquire()
-                yield
-            finally:
-                # Once the watcher is out of its lock, it raises nothing more.
-                finished = True
-                with _raising:
-                    pass
-    except Expired:
-        raise TimeLimitError(f"The time limit of {seconds:g} s ran out.") from None
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, *before)
+        # By default a last signal, still on its way, would end the process.
+        signal.signal(signal.SIGVTALRM, outer if callable(outer) else signal.SIG_IGN)
 
 
-def _thread_clock() -> Callable[[], float]:
-    """A clock of the calling thread's CPU time that another thread can read."""
-    if not hasattr(time, "pthread_getcpuclockid"):
-        return time.process_time
-    clock = time.pthread_getcpuclockid(threading.get_ident())
-    return lambda: time.clock_gettime(clock)
+@contextlib.contextmanager
+def _on_every_call(stop_if_late: Stop) -> Iterator[None]:
+    outer, calls = sys.gettrace(), itertools.count()
+
+    def on_call(frame: FrameType, event: str, argument: object) -> None:
+        if next(calls) % _CALLS_A_LOOK == 0:
+            stop_if_late(frame)
+
+    sys.settrace(on_call)
+    try:
+        yield
+    finally:
+        sys.settrace(outer)

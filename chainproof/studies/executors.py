@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 from chainproof.errors import ChainproofError, InputError
 from chainproof.runtime.memory import available_memory, require_memory
+from chainproof.runtime.processes import ProcessPool
 from chainproof.runtime.progress import notices
 from chainproof.runtime.threads import core_count
 from chainproof.studies.design import Cell
@@ -118,28 +119,13 @@ def _next_batch(tasks: deque[Task], most: int) -> Batch:
 
 @contextlib.contextmanager
 def _local_pool(procedure: Procedure, workers: int, threads: int) -> Iterator[Pool]:
-    # Unlike the standard pool, loky sends functions by value and does not rerun the main script.
-    from joblib.externals.loky import ProcessPoolExecutor
-
-    def start() -> ProcessPoolExecutor:
-        # The time-out ends workers whose parent was killed.
-        return ProcessPoolExecutor(workers, timeout=10, env={"OPENBLAS_NUM_THREADS": "1"})
-
     parcel, deliver = pack_with_modules(procedure), courier(check_release=False)
-    executor = start()
+    with ProcessPool(workers) as processes:
 
-    def submit(batch: Batch) -> Future[Reply]:
-        nonlocal executor
-        try:
-            return executor.submit(deliver, parcel, pack(batch), threads)
-        except BrokenExecutor:
-            executor = start()
-            return submit(batch)
+        def submit(batch: Batch) -> Future[Reply]:
+            return processes.submit(deliver, parcel, pack(batch), threads)
 
-    try:
         yield Pool(submit, lambda: workers, (BrokenExecutor,))
-    finally:
-        executor.shutdown(kill_workers=True)
 
 
 @contextlib.contextmanager

@@ -131,8 +131,6 @@ def test_the_pytest_entry_names_what_changed(small_paper, tmp_path):
 TWO_PROCESSES = '''
 import os, pathlib, time
 import chainproof as cp
-from chainproof.links import from_cdf
-from chainproof.symbolic import check
 
 FLAG = pathlib.Path(__file__).with_suffix(".flag")
 

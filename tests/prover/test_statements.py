@@ -1,6 +1,5 @@
 """Statements whose truth is known from textbooks or by a direct look, put to the public calls."""
 
-import contextlib
 import importlib.util
 import math
 
@@ -38,7 +37,6 @@ from sympy import Rational as R
 
 from chainproof import InputError
 from chainproof.claims import at_point, implies, tends_to
-from chainproof.runtime.deadline import TimeLimitError, time_limit
 from chainproof.symbolic import infimum, leading_term, limit, prove, supremum
 
 x, y, p, q = sp.symbols("x y p q", real=True)
@@ -259,14 +257,6 @@ def test_running_out_of_time_decides_nothing():
     assert (verdict.status, "0.001 s" in verdict.reason) == ("undecided", True)
     assert supremum(sin(x * y) * cos(x + 7 * y), seconds=1e-6) == (-math.inf, math.inf)
     assert limit(sp.gamma(t + R(1, 7)) / sp.gamma(t) / t ** R(1, 7), t, seconds=1e-6) is None
-
-
-def test_an_outer_time_limit_passes_through_inner_ones():
-    with pytest.raises(TimeLimitError, match=r"0\.1 s"), time_limit(0.1):
-        while True:
-            with contextlib.suppress(Exception), time_limit(100):
-                while True:
-                    sum(range(1000))
 
 
 @needs_shared
