@@ -20,9 +20,11 @@ from chainproof.data.reading.options import Question, ReadOptions, either
 from chainproof.data.reading.table import Table, tidy
 from chainproof.data.reading.vocabulary import NO_VALUE, is_usual_header, key, place
 from chainproof.errors import InputError
+from chainproof.runtime.arrays import Mask
 from chainproof.runtime.memory import require_memory
 
 MAX_LINE_BYTES, MAX_COLUMNS, HEAD_ROWS = 10**7, 20_000, 50
+_MOST_SUSPECTS = 1000
 # The rarer a separator is inside names and numbers, the earlier it stands.
 _SEPARATORS = "\t;,|"
 _REMARKS = ("# ", "% ")
@@ -40,8 +42,19 @@ def delimited_table(source: str, data: bytes, options: ReadOptions) -> Table:
     if edges and b" " in edges[1] and b"\t" in edges[1]:
         # An edge list may mix spaces and tabs.
         data = data.replace(b"\t", b" ")
+    if re.match(rb"\S+ \S+ \{('weight': \S+)?\}\r?\n", data):
+        # networkx writes each edge's attributes as a dictionary.
+        data = re.sub(rb" \{(?:'weight':( \S+))?\}", rb"\1", data)
     separator, rows = _head(data)
     first, cells = _first_row(rows, source)
+    below = [row for line, row in rows if line > first]
+    row_names = [row[0] for row in below if len(row) == len(cells) + 1 and row[-1]]
+    if below[1:] and row_names in (cells[: len(below)], [str(k + 1) for k in range(len(below))]):
+        # R writes no heading for its column of row names.
+        *above, table_text = data.split(b"\n", first - 1)
+        data, cells = b"\n".join([*above, f'""{separator}'.encode() + table_text]), ["", *cells]
+    elif options.layout == "orders":
+        cells = max(cells, *below, [], key=len)
     schema = dict.fromkeys(map(str, range(width := len(cells))), pl.String)
     # Short and blank lines are padded to the full width.
     cells_a_byte = width * data.count(b"\n", 0, 2**20) / min(len(data), 2**20)
@@ -64,6 +77,7 @@ def delimited_table(source: str, data: bytes, options: ReadOptions) -> Table:
     if any(line < first and not text[0].startswith(("#", "%")) for line, text in rows):
         table.notes.append(f"The table starts on line {first}; the lines above it were skipped.")
     _leave_out_comments(table, data)
+    table.find_strays = functools.partial(_strays, table, data, width)
     sizes = re.fullmatch("([0-9]{1,18}) ([0-9]{1,18})", " ".join(cells))
     if sizes and width == 2 and not options.given("header", "layout"):
         n, m, rest = int(sizes[1]), int(sizes[2]), np.flatnonzero(table.live)[1:]
@@ -86,6 +100,19 @@ def _leave_out_comments(table: Table, data: bytes) -> None:
         table.leave_out(table.mask(rows[[f"{t} ".startswith(marks) for t in texts]]), "a comment")
         is_marked = table.mask(rows[[text.startswith("#") for text in texts]])
         table.doubt("comments", is_marked & (table.live > is_marked).any(), 0, "a comment")
+
+
+def _strays(table: Table, data: bytes, width: int, is_lone: Mask) -> Mask:
+    """Rows that lack a cell and bring a new name, and a last block that starts with two."""
+    is_cut = table.load(len(table.headers) - 1).is_null().to_numpy() & is_lone.any(axis=0)
+    if len(rows := np.flatnonzero(is_cut & table.live)):
+        lines, mark = data.splitlines(), table.separator.encode()
+        is_cut[rows] = [lines[at - 1].count(mark) < width - 1 for at in table.find_lines()[rows]]
+    is_blank = table.holding([""] * len(table.headers))
+    starts = np.flatnonzero(is_blank[:-1] & ~is_blank[1:]) + 1
+    if len(starts) == 1 and table.live[: starts[0]].any() and is_lone[:, starts[0]].all():
+        is_cut[starts[0] :] = True
+    return is_cut
 
 
 def _require_short_lines(source: str, data: bytes) -> None:
@@ -145,21 +172,27 @@ def _rows(source: str, data: bytes, separator: str, first: int, width: int) -> I
 
 def _require_no_swallowed_rows(table: Table, grid: pl.DataFrame) -> None:
     """Two ditto marks make a sound quotation, but the lines within it are like the other rows."""
-    long, mark, shaped = np.flatnonzero(_line_breaks(grid))[:10_000], table.separator, []
+    mark, breaks = table.separator, _count(grid, "\n")
+    long = np.flatnonzero(breaks)
+    # Each line that was swallowed whole has brought one row's separators with it.
+    misfit = abs(_count(grid, mark)[long] / breaks[long] - (grid.width - 1))
+    suspects = np.sort(long[np.argsort(misfit, kind="stable")[:_MOST_SUSPECTS]])
     known = [{*column[:10_000].unique()} - {""} for column in grid]
-    for at, row in zip(long - table.has_header, grid[long].fill_null("").iter_rows(), strict=True):
-        lines = filter(str.strip, mark.join(row).split("\n", 4)[:4])
-        shaped += (fits := [line.count(mark) + 1 == grid.width for line in lines])
+    shaped, found = [], []
+    for at, row in zip(suspects, grid[suspects].fill_null("").iter_rows(), strict=True):
+        lines = [line.split(mark) for line in mark.join(row).split("\n", 4) if line.strip()]
+        shaped += [at] * (fits := all(len(cells) == grid.width for cells in lines[:2]))
         # Rows may be short or hold separators, so their cells are sought from both ends.
         within = [line.split(mark) for line in next(c for c in row if "\n" in c).split("\n", 4)[:4]]
         ends = [zip(cells, known, strict=False) for cells in within[1:]]
         ends += [zip(cells[::-1], known[::-1], strict=False) for cells in within[:-1]]
         seen = ([cell for cell, own in end if cell in own] for end in ends)
-        is_sure = any(sum(all(fits[:2]) or not _is_number(c) for c in each) > 1 for each in seen)
-        if is_sure or (at + table.has_header == long[-1] and np.mean(shaped or 0) > 0.6):
-            where = table.at(max(at if is_sure else long[0] - table.has_header, 0))
-            cause = f"{where} opens a quotation that runs on over lines which look like rows."
-            raise InputError(f"{cause} If they are not, add --multiline")
+        found += [at] * any(sum(fits or not _is_number(c) for c in each) > 1 for each in seen)
+    is_usual = 2 * len(shaped) > len(suspects) and np.median(misfit) < 1
+    if found := found or shaped * bool(is_usual):
+        where = table.at(max(found[0] - table.has_header, 0))
+        cause = f"{where} opens a quotation that runs on over lines which look like rows."
+        raise InputError(f"{cause} If they are not, add --multiline")
 
 
 def _first_row(rows: list[Row], source: str) -> Row:
@@ -168,7 +201,11 @@ def _first_row(rows: list[Row], source: str) -> Row:
         raise InputError(f"There are no comparisons in {source}: it is empty.")
     filled = [sum(map(bool, cells)) * (not cells[0].startswith(_REMARKS)) for _, cells in rows]
     typical = np.median([count for count in filled if count] or 0)
-    first = next((at for at, count in enumerate(filled) if 1 < count >= 2 * typical / 3), 0)
+    # A title's first word does not come up again, as a subject does.
+    uses = Counter(cell for _, cells in rows for cell in {*cells[:2]} if cell)
+    is_game = [not any(uses[cell] < 2 for cell in cells[:2]) for _, cells in rows]
+    spans = (at for at, n in enumerate(filled) if n > 1 and (n >= 2 * typical / 3 or is_game[at]))
+    first = next(spans, 0)
     if (width := len(rows[first][1])) > MAX_COLUMNS:
         raise InputError(f"{source} has {width:,} columns, and the limit is {MAX_COLUMNS:,}.")
     for at, (line, cells) in enumerate(rows):
@@ -187,16 +224,17 @@ def _grid_table(source: str, grid: pl.DataFrame, first: int, options: ReadOption
     body, headers = (grid[1:], top) if has_header else (grid, list(map(str, range(grid.width))))
     table = Table(source, headers, body.height, body.to_series, "line")
     table.live &= ~table.holding([""] * len(headers))
-    starts = functools.cache(lambda: first + np.cumsum(np.append(0, _line_breaks(grid) + 1)))
+    starts = functools.cache(lambda: first + np.cumsum(np.append(0, _count(grid, "\n") + 1)))
     table.options, table.has_header = options, has_header
     table.find_lines = lambda: starts()[has_header:-1]
     table.notes += ["There is no header, so the columns are numbered from 0."] * (not has_header)
     return table
 
 
-def _line_breaks(grid: pl.DataFrame) -> np.ndarray:
-    breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
-    return grid.select(breaks).to_series().to_numpy().astype(np.int64)
+def _count(grid: pl.DataFrame, mark: str) -> np.ndarray:
+    """How often a character stands within the cells of each row."""
+    found = pl.sum_horizontal(pl.all().str.count_matches(mark, literal=True))
+    return grid.select(found).to_series().to_numpy().astype(np.int64)
 
 
 def _header(source: str, top: list[str], grid: pl.DataFrame, options: ReadOptions) -> str:

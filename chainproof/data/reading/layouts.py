@@ -120,7 +120,9 @@ def _label_column(table: Table) -> int | None:
 def _read_matrix(table: Table, labelled_by: int | None, needs_results: bool) -> tuple:
     """Each cell counts its row's wins. With no labels, the rows are in the order of the columns."""
     options, corner = table.options, "" if labelled_by is None else table.headers[labelled_by]
-    columns = [c for c in table.unused if c != labelled_by and table.keys[c] != "total"]
+    columns = [c for c in table.unused if c != labelled_by]
+    if len(columns) > table.live.sum():
+        columns = [c for c in columns if table.keys[c] not in usual.TOTALS]
     is_bye = subjects.byes(table, Cells(table.headers, np.array(columns, np.int32)))
     table.notes += ["Wins over a bye are not counted."] * bool(is_bye.any())
     if labelled_by is not None:
@@ -135,7 +137,10 @@ def _read_matrix(table: Table, labelled_by: int | None, needs_results: bool) -> 
         names = [table.cells(table.use("names", labelled_by))[row] for row in rows]
         own = [place.get(name, place.get(usual.key(name), -1)) for name in names]
         table.refuse(table.mask(rows[np.less(own, 0)]), labelled_by, ", which has no column.")
-        columns = own + sorted(set(columns) - set(own))
+        if extra := sorted(set(columns) - set(own)):
+            advice = "Add a row of zeros, or give --ignore if it is no subject."
+            raise InputError(f"The win matrix has no row for {table.listed(extra)}. {advice}")
+        columns = own
     if len({len(rows), len(columns), len(set(columns)), len(set(names))}) > 1:
         shape = f"{len(rows):,} rows, {len(set(columns)):,} columns and {len(set(names)):,} names"
         raise InputError(f"A win matrix has a row and a column for each name, not {shape}.")

@@ -57,7 +57,7 @@ class ReadOptions:
     similar_names: str | None = _option("Whether Ann and ann are one subject.", "merge|keep")
     byes: str | None = _option("Keep them if a subject is really called Bye.", "drop|keep")
     placeholders: str | None = _option(
-        "Drop them if 0, -1, 99 or 0-0 means no result.", "drop|keep"
+        "Drop them if 0, -1, 99, 0-0 or TBD means no result.", "drop|keep"
     )
     duplicates: str | None = _option("Of rows that repeat another, id and all.", "drop|keep")
     names: str | None = _option("A table of ids and then names, to show names.", "FILE")

@@ -13,7 +13,8 @@ from chainproof.data.reading.table import BLANKS, Cells, Table, row_hashes, tidy
 from chainproof.errors import InputError
 from chainproof.runtime.arrays import Mask
 
-_NO_ITEM = ("NA", "NaN", "N/A", "n/a", "#N/A", "NULL", "-", "DNF", "DNS")
+_NO_ITEM: tuple[str, ...] = ("NA", "NaN", "N/A", "n/a", "#N/A", "NULL", "-", "DNF", "DNS")
+_NO_ITEM += ("skipped", "undervote", "overvote")
 _FOR_PAIRS = str.split("home at_home neutral covariate cluster results tie_count lower_wins")
 # All who did not finish share one position, which ties them for last.
 _POSITIONS = BLANKS | dict.fromkeys(usual.UNFINISHED, np.finfo(float).max) | {"dns": np.nan}
@@ -28,7 +29,7 @@ def read_rankings(table: Table) -> Rankings | None:
     if options.layout is not None:
         counted = table.find(usual.COUNTS, options.count)[:1]
         # A first column such as judge says whose ranking it is.
-        counted += [0] * (table.keys.get(0) in (*usual.RANKING_IDS, "id", "respondent"))
+        counted += [0] * (table.keys.get(0) in usual.RANKING_IDS + usual.RESPONDENTS)
         if len(columns := [column for column in table.unused if column not in counted]) < 2:
             raise InputError(f"{table.source} has too few columns for a ranking.")
         return (_by_item if options.layout == "ranks" else _by_place)(table, columns)
@@ -50,7 +51,14 @@ def read_rankings(table: Table) -> Rankings | None:
 def _require_first_wins(table: Table, columns: list[int]) -> None:
     """Columns such as choice1 and choice2 may only be what was shown, beside what was chosen."""
     a, b, *more = (table.headers[column] for column in columns)
-    for column in table.find(usual.WINNERS if more else usual.PLAIN_RESULTS + usual.CHOICES):
+    spare = [column for column in table.spare if column not in columns]
+    numbered = {table.keys[column] for column in spare}
+    has_sides = any(name.replace("1", "2") in numbered - {name} for name in numbered)
+    if has_sides and not more and not np.isnan(table.coded(columns[0], {})).all():
+        cause = f"{a!r} and {b!r} may hold the ranks of two sides, and not the items ranked."
+        raise InputError(f"{cause} Give --a and --b, or --layout orders.")
+    names = usual.WINNERS if more else usual.PLAIN_RESULTS + usual.CHOICES
+    for column in table.find([*names, "best", "selected", "picked"]):
         name, is_other = table.headers[column], np.not_equal(*table.cells(columns[0], column).codes)
         answers: Answers = {"the columns are in order of merit": {"ignore": (name,)}}
         if not more:
@@ -66,6 +74,9 @@ def _by_row(table: Table, ids: list[int], item: int, places: list[int]) -> Ranki
     table.roles |= dict.fromkeys(ids, "ranking") | {item: "item", places[0]: "position"}
     positions = table.numbers(places[0], _POSITIONS)
     table.leave_out(np.isnan(positions), "no position")
+    if not table.options.position and positions[table.live].min() > 1:
+        cause = f"Nobody is first under {(name := table.headers[places[0]])!r}."
+        raise Question(cause, {"its lowest number is the best": {"position": name}})
     for column in (*ids, item):
         is_blank = table.cells(column).where(("", "NaN", "n/a", "N/A", "#N/A").__contains__)
         table.refuse(is_blank, column, ", which cannot be blank.")
@@ -132,7 +143,8 @@ def _placed(table: Table, entries: pl.DataFrame) -> pl.DataFrame:
 def _by_signs(table: Table, column: int) -> Rankings:
     """Cells such as A > B = C."""
     table.refuse(table.matches(column, "<"), column, ". Write an order with > and =, best first.")
-    orders = pl.DataFrame({"item": tidy(table.load(table.use("order", column))).str.split(">")})
+    text = tidy(table.load(table.use("order", column))).str.replace_all("->", ">")
+    orders = pl.DataFrame({"item": text.str.split(">")})
     levels = orders.with_row_index("row").explode("item").with_row_index("position")
     entries = levels.with_columns(pl.col("item").str.split("="), ranking="row").explode("item")
     items = Cells.of(entries["item"])

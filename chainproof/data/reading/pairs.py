@@ -73,10 +73,9 @@ def read_pairs(sides: Sides, needs_results: bool) -> tuple[Comparisons, np.ndarr
     table.leave_out(np.isnan(values), "no result")
     for column, codes in zip(sides.columns, (sides.a, sides.b), strict=True):
         table.refuse(codes == blank, column, ": a name cannot be blank.")
+    sides.leave_out_strays()
 
-    # Beside counts of wins, a column called count is their total, unless they share out one game.
-    is_counted = tally is None or table.options.count or tally[table.live].sum(axis=1).max() < 1.02
-    count = read_counts(table, [sides.a, sides.b, values]) if is_counted else None
+    count = read_counts(table, [sides.a, sides.b, values], tally)
     totals = [count] if tally is None else [count, tally.sum(axis=1), tally[:, 1]]
     _leave_out_duplicates(sides)
     _leave_out_mirrors(sides, [_read_home(table), *(each.values for each in chosen)], totals)
@@ -91,18 +90,26 @@ def read_pairs(sides: Sides, needs_results: bool) -> tuple[Comparisons, np.ndarr
     return replace(games.take(rows), outcome=1 - kinds.astype(np.int8), count=count), rows
 
 
-def read_counts(table: Table, facts: list[Any]) -> Floats | None:
+def read_counts(table: Table, facts: list[Any], tally: Floats | None = None) -> Floats | None:
     """Each row's count. A name such as weight stands only if no two rows share their `facts`."""
     options, spare = table.options, table.spare
-    names = usual.COUNTS + ["n", "wins", "games", "times"] * (len(spare) == 1)
-    found = [c for c in table.find(names, options.count) if options.count or c in spare]
-    if not found:
+    names = [*usual.COUNTS, *filter(usual.MAY_COUNT.fullmatch, table.keys.values())]
+    if not (found := [c for c in table.find(names, options.count) if options.count or c in spare]):
         return None
     name, header = table.keys[found[0]], table.headers[found[0]]
-    if not (options.count or name.startswith("count") or (name == "weight" and table.graph)):
+    is_sure = name.startswith("count") or (name == "weight" and table.graph)
+    if not options.count and tally is not None and tally[table.live].sum(axis=1).max() >= 1.02:
+        # Beside counts of wins it is their total, unless they share out one game.
+        if not (is_sure and (abs(table.coded(found[0], {}) - tally.sum(axis=1)) > 0.5).any()):
+            return None
+        is_sure = False
+    if not (options.count or is_sure):
+        is_summary = not row_hashes(facts).filter(table.live).is_duplicated().any()
+        has_games = not is_summary or table.find(usual.DATES + usual.GAME_IDS)
+        if name not in usual.COUNTS and spare[1:] and has_games:
+            return None
         # Among other facts about a bout or a race, a weight may be in kilograms.
-        is_likely = name.startswith("freq") or (name == "weight" and len(spare) == 1)
-        if not is_likely or row_hashes(facts).filter(table.live).is_duplicated().any():
+        if not (is_summary and (name.startswith("freq") or (name == "weight" and not spare[1:]))):
             cause = f"{header!r} may say how much a row counts, or something else."
             raise Question(cause, {"it counts": {"count": header}, "not": {"ignore": (header,)}})
     row_counts = table.numbers(table.use("count", found[0]))
@@ -218,10 +225,10 @@ def _usual_results(sides: Sides, is_needed: bool) -> list[Readings]:
     for pair in sides.partners(usual.POINTS):
         with contextlib.suppress(InputError):
             found.append([replace(_scores(sides, pair), is_vague=True)])
-    if is_victory and not ("tie" in sides.keys[0] and found):
+    if is_victory and not ("tie" in sides.keys[0] and (found or not table.options.winner)):
         found.insert(0, [Results("victories", {}, np.full(table.height, float(sides.sign)))])
     taken = {column for first, *_ in found for column in first.columns.values()}
-    taken |= set(table.find([*usual.WINNERS, "loser"] if is_victory else ()))
+    taken |= set(table.find(usual.WINNERS + usual.LOSERS if is_victory else ()))
     columns = [c for c in table.find([*usual.RESULTS, *sides.spoken_for]) if c not in taken]
     for column in columns:
         # What the options say of results is for the most usual column.
@@ -249,7 +256,7 @@ def _unless_running(counted: Results, owners: np.ndarray) -> Results:
 
 
 def _tally(table: Table, pair: list[int]) -> Results:
-    ties = _tie_columns(table, "d", "t")
+    ties = _tie_columns(table, *usual.TIE_COUNTS)
     wins, losses, *tied = (table.numbers(column, BLANKS | usual.TRUTH) for column in pair + ties)
     for column, own, other in ((pair[0], wins, losses), (pair[1], losses, wins)):
         table.refuse(np.isnan(own) & ~np.isnan(other), column, ", where a count is needed.")
@@ -315,13 +322,15 @@ def _odd_nils(sides: Sides, scores: Results) -> Mask:
     is_chess = (seen <= 1).all() and (sides.family != "venue" or np.any(points == 0.5))
     is_odd = is_nil & (n > 0 and (is_chess or seen.min() >= 10))
     # They come before or after all other games, in a run too long for chance.
-    days = (tidy(table.load(column)).str.extract(_DAY) for column in table.find(usual.DATES))
-    for order in (np.arange(table.height), *(day.rank("dense").to_numpy() for day in days)):
-        played = order[is_played]
-        for run in (order < played.min(initial=table.height), order > played.max(initial=0)):
-            length = (run & is_nil).sum()
-            rate = (is_nil.sum() - length + 1) / (is_nil.sum() - length + n + 2)
-            is_odd |= run & is_nil & (length > 1 and rate**length < usual.CHANCE)
+    dates = (tidy(table.load(column)).str.extract(_DAY) for column in table.find(usual.DATES))
+    days = [date.rank("dense").cast(float).to_numpy() for date in dates if date.count()]
+    orders = [*days, rows := np.arange(table.height, dtype=float), -rows, *(-day for day in days)]
+    for at, order in enumerate(orders):
+        length = (run := is_nil & (order > np.nanmax(order[is_played], initial=-np.inf))).sum()
+        rate = (is_nil.sum() - length + 1) / (is_nil.sum() - length + n + 2)
+        # Where there are dates, games to come are expected only on the last ones.
+        chance = usual.CHANCE ** (3 if 0 < len(days) <= at else 1)
+        is_odd |= run & (length > 1 and rate**length < chance)
     # They have a mark that no other game has, or lack what all have, such as an attendance.
     for column in (c for c in table.unused if c not in scores.columns.values()):
         if not is_flat(series := table.load(column)):
@@ -354,9 +363,9 @@ def _leave_out_mirrors(sides: Sides, signed: list, counts: list) -> None:
     dates, ids = table.find(usual.DATES), table.find(usual.GAME_IDS)
     ids += [c for c in table.find(["id"]) if table.load(c).head(20_000).is_duplicated().any()]
     # With no other column, only a table that is mirrored throughout is in doubt.
-    is_even = signed and 2 * ((sides.a > sides.b) & table.live).sum() == table.live.sum()
-    has_results = signed and not table.graph
-    has_signs = dates or ids or counts[1:] or (has_results and (is_even or table.unused))
+    is_even = 2 * ((sides.a > sides.b) & table.live).sum() == table.live.sum()
+    is_even &= bool(signed) or sides.family is None
+    has_signs = dates or ids or counts[1:] or (not table.graph and (is_even or table.unused))
     # Winner and loser are not two views of one game, and nor as a rule are home and away.
     may_be_log = sides.family in (None, "order", "grid") and has_signs
     if way == "keep" or not (way or is_log or may_be_log or (sides.family == "venue" and dates)):

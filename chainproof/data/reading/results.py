@@ -101,7 +101,10 @@ class ResultColumn:
         rows = np.bincount(cells.codes[table.live], minlength=len(cells.values))
         texts = {text: count for text, count in zip(cells.values, rows, strict=True) if count}
         parsed = {t: n for t, n in zip(cells.values, numbers, strict=True) if t in texts}
-        said = _COMMON | self.listed
+        # As R and PostgreSQL write it, T is true and no tie.
+        letters = {text.casefold() for text in texts} - usual.NO_RESULT
+        is_truth = "f" in letters or (letters == {"t"} and self.key.endswith(usual.SAYS_WON))
+        said = {t: value for t, value in _COMMON.items() if t != "t" or not is_truth} | self.listed
         # A list that says 1 also speaks of 1.0.
         plain = {text: f"{value:g}" for text, value in parsed.items() if np.isfinite(value)}
         self.known = {text: said[own] for text, own in plain.items() if own in said}
@@ -110,6 +113,8 @@ class ResultColumn:
         table.leave_out(cells.where(lambda text: text.casefold() in skipped), "no result")
         rest = {text: count for text, count in texts.items() if text not in self.known}
         numeric = {text: parsed[text] for text in rest if text in plain}
+        if not is_needed and {*texts} <= {""}:
+            return []
 
         # The names of winners, numbers or words: whichever leaves the fewest rows unread.
         ways, top = [self._words(cells, rest)], max(numeric.values(), default=0)
@@ -131,7 +136,7 @@ class ResultColumn:
                 return [ties] if is_plain and 0 in values else []
         advice = "Correct it, or say what it means with --results."
         table.refuse(unread, column, f", which is neither side's name nor a result. {advice}")
-        return [each.negated() for each in found] if self.key == "loser" else found
+        return [each.negated() for each in found] if self.key in usual.LOSERS else found
 
     def _named(self, cells: Cells) -> tuple[list[Results], Mask]:
         values = named_side(cells, self.sides.cells)
@@ -249,6 +254,8 @@ def _codings(values: Floats, name: str, sides: Sides) -> dict[str, str]:
     # Between a left and a right, a number may point at one whatever the column is called.
     is_placed = re.search("left|right|first|second", sides.keys[0]) and name not in sides.spoken_for
     says_won, points = name.endswith(usual.SAYS_WON), usual.points_at_a_side(name)
+    if points and name in sides.spoken_for:
+        says_won, points = True, False
     is_choice = points or (is_placed and top <= 1 and not says_won)
     if low < 0:
         end = math.ceil(max(top, -low))

@@ -120,6 +120,18 @@ class Sides:
         self.cells = one_spelling(table, table.cells(a, b), table.live)
         self.names, (self.a, self.b) = self.cells.values, self.cells.codes
 
+    def leave_out_strays(self) -> None:
+        """Ask about rows that may be a total, a note or a game whose cells have slipped."""
+        table, columns = self.table, [*self.columns]
+        if table.graph:
+            return
+        is_no_name = self.cells.where(lambda name: bool(usual.NO_NAME.fullmatch(name)))
+        table.doubt("placeholders", is_no_name[0] | is_no_name[1], columns, "no game")
+        if table.find_strays is not None:
+            if (is_lone := np.bincount(self.cells.codes.ravel()) == 1).any():
+                strays = table.find_strays(is_lone[self.cells.codes])
+                table.doubt("placeholders", strays, columns, "a note or a broken row")
+
     def are_named_in(self, column: int, pair: Sequence[int]) -> bool:
         """Whether nearly all that a column says, in its first rows, is said by one of `pair`."""
         rows = np.flatnonzero(self.table.live[:100_000])[:1000]

@@ -11,13 +11,12 @@ import polars as pl
 from chainproof.data.labels import distinct, renumber
 from chainproof.data.reading.account import MOST_LINES_KEPT, LeftOut, Reading
 from chainproof.data.reading.options import Answers, Question, ReadOptions, either
-from chainproof.data.reading.vocabulary import NO_RESULT, key
+from chainproof.data.reading.vocabulary import NO_RESULT, TOTALS, key
 from chainproof.errors import InputError, unknown_name
 from chainproof.runtime.arrays import Floats, Indices, Mask
 
 Columns = int | list[int]
 Words = Mapping[str, float]
-_TOTALS = (["total"], ["totals"], ["grandtotal"], ["sum"])
 BLANKS = dict.fromkeys(NO_RESULT, np.nan)
 _GROUPED = r"^[-+]?[1-9]\d{{0,2}}(\{0}\d{{3}})+(\{1}\d+)?$"
 
@@ -73,7 +72,8 @@ class Table:
 
     `load` gives a column, and `find_lines` the line of each row. `labels` maps the text of a
     subject to what it is to be called. `graph` is "directed" or "undirected" for a graph's edges.
-    `titles` holds whatever is written above the table.
+    `titles` holds whatever is written above the table. Told which sides occur only once,
+    `find_strays` gives the rows of a text that may be no part of the table.
     """
 
     def __init__(self, source: str, headers: list[str], height: int, load: Any, unit: str = "row"):
@@ -81,6 +81,7 @@ class Table:
         self.load: Callable[[int], pl.Series] = functools.cache(load)
         self._cells: dict[tuple[int, ...], Cells] = {}
         self.find_lines: Callable[[], np.ndarray] = lambda: np.arange(1, height + 1)
+        self.find_strays: Callable[[Mask], Mask] | None = None
         self.options, self.separator, self.has_header = ReadOptions(), ",", True
         self.layout = self.graph = ""
         self.labels: Mapping[str, Hashable] = {}
@@ -168,7 +169,7 @@ class Table:
             plain = series.cast(pl.Float64, strict=False)
             if plain.null_count() == series.null_count():
                 return plain.to_numpy(writable=True)
-        text = tidy(series).str.normalize("NFKC").str.replace("−", "-")
+        text = tidy(series).str.replace("½$", ".5").str.normalize("NFKC").str.replace("−", "-")
         text = text.str.replace_all(r"(\d)[ '](\d{3})", "${1}${2}")
         group, point = ".," if (mark or self._decimal_mark(column, text)) == "comma" else ",."
         is_grouped = text.str.contains(_GROUPED.format(group, point))
@@ -233,7 +234,7 @@ class Table:
             self.leave_out(self.holding(self.headers), "the header again")
         last = self.live.tobytes().rfind(1)
         texts = [key(self.text(column, last)) for column in list(self.keys)[:50]]
-        if [text for text in texts if text[:1].isalpha()] in _TOTALS:
+        if " ".join(text for text in texts if text[:1].isalpha()) in TOTALS:
             self.leave_out(self.mask([last]), "totals")
 
     def mask(self, rows: Any) -> Mask:

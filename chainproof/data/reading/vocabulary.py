@@ -20,17 +20,19 @@ _MARKS = {
     "colour": "white/black w/b",
     "view": "team/opponent player/opponent team/opp for/against f/a",
     "grid": "row/col row/column",
-    "victory": "winner/loser winning/losing winnertie/losertie chosen/rejected better/worse w/l",
+    "victory": "winner/loser winning/losing winnertie/losertie chosen/rejected better/worse w/l "
+    "chosen/notchosen",
 }
 MARKS = {family: re.findall(r"(\w+)/(\w+)", marks) for family, marks in _MARKS.items()}
 
 # In a form, {} stands for a mark.
 _KINDS = _each(
     "team player model item name username club engine option object subject system fighter "
-    "candidate stimulus node product agent generator method"
+    "candidate stimulus node product agent generator method condition"
 )
 _BESIDE = [form for kind in _KINDS for form in (kind + "{}", "{}" + kind)]
-SIDES = ["{}", *(form + ending for ending in ("", "name", "id") for form in _BESIDE), "{}id"]
+SIDES = ["{}", *(form + ending for ending in ("", "name", "id") for form in _BESIDE)]
+SIDES += ["{}id", "id{}"]
 SCORES = _each(
     "{}score score{} {}goals goals{} {}goal {}g ft{}g {}teamscore {}teamgoals {}teamgoal "
     "team{}score player{}score score{}team {}runs runs{}"
@@ -39,34 +41,49 @@ SCORES = _each(
 POINTS = _each("pts{} {}pts {}points points{} g{}")
 WINS = _each("{}wins wins{} win{} {}win {}won won{} w{} winner{} winnermodel{} votes{} {}votes")
 WINS_AND_LOSSES = [("wins", "losses"), ("win", "loss"), ("won", "lost"), ("w", "l")]
-SIDED_RESULTS = _each("result{} {}result outcome{} score{} {}score {}win {}won {}wins")
+SIDED_RESULTS = _each(
+    "result{} {}result outcome{} score{} {}score {}win {}won {}wins "
+    "{}chosen chose{} {}selected {}preferred prefer{} {}better"
+)
 
 WINNERS = [form.format(mark) for form in SIDES for mark in ("winner", "winning", "chosen")]
 WINNERS += _each("victor wonby matchwinner gamewinner")
+LOSERS = [form.format(mark) for form in SIDES for mark in ("loser", "losing", "rejected")]
 MARGINS = _each("margin mov winmargin resultmargin scorediff goaldiff pointdiff")
 # These hold the result. The other names may hold something else.
 PLAIN_RESULTS = _each("outcome result ftr winner")
 # These may point at a side, so that 0 is as well the first side as a loss for it.
-CHOICES = WINNERS + _each("loser label choice preferred vote preference likert rating response")
+CHOICES = WINNERS + LOSERS + _each("label choice preferred vote preference likert rating response")
 _POINTING = re.compile(
     "winner|cho[is]|select|pick|prefer|answer|resp|vote|verdict|decision|side|slider|index|idx"
 )
 SAYS_WON = ("wl", "win", "won", "wins")
-RESULTS = [*PLAIN_RESULTS, *CHOICES, *_each("res wl win won"), *MARGINS, "score", "ft"]
+RESULTS = PLAIN_RESULTS + CHOICES + _each("gameresult matchresult res wl win won")
+RESULTS += [*MARGINS, "score", "ft"]
 STATUSES = _each("status matchstatus gamestatus state note notes comment comments remark remarks")
 STATUSES += ["method"]
 # These may name one side of each row without saying that it won.
 OTHER_ROLES = re.compile(
     "toss|serve|favou?rite|underdog|predict|home|away|host|venue|country|^ht(r|res)|half"
 )
-TIE_COLUMN = re.compile(r"(n|num|is|winner)?(tie[sd]?|draw[sn]?|bothbad)(count|bothbad|ij|ab)?|tij")
+TIE_COLUMN = re.compile(
+    r"(n|num|isa?|wasa?|winner)?(tie[sd]?|draw[sn]?|bothbad)(count|flag|bothbad|ij|ab)?|tij"
+)
+# Beside counts of wins, these count ties too.
+TIE_COUNTS = _each("d t equal same nopreference nodifference")
 COUNTS = _each("count counts freq frequency weight")
-EDGE_ENDS = [("source", "target"), ("from", "to"), ("u", "v"), ("fromnodeid", "tonodeid")]
+MAY_COUNT = re.compile(
+    r"n|total|sampleweight|(n|num|number|total)?(of)?"
+    r"(wins|games|times|votes|matches|comparisons|trials)|(win|game|vote|match)count"
+)
+TOTALS = _each("total totals grandtotal sum all")
+EDGE_ENDS = re.findall(r"(\w+)/(\w+)", "source/target from/to u/v fromnodeid/tonodeid src/dst")
 DATES = _each("date gamedate matchdate day datetime timestamp week gameweek matchweek matchday")
 GAME_IDS = [kind + end for kind in _each("game match fixture bout") for end in ("", "id", "no")]
 
-_EVENTS = _each("ranking race event contest ballot voter judge game match round")
+_EVENTS = _each("ranking race event contest ballot voter judge game match round heat")
 RANKING_IDS = [kind + ending for kind in _EVENTS for ending in ("id", "")]
+RESPONDENTS = _each("id respondent participant subject user rater assessor timestamp")
 SEASONS = _each("season seasonid year edition series tournament")
 POSITIONS = _each("position rank place finish pos")
 _RANKED = _each("item name driver player team candidate alternative competitor athlete horse model")
@@ -86,7 +103,7 @@ NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null", "\\n", "-", "*", "?"}
 # What people write for no answer or no score.
 NO_ANSWER = (-9, -99, -999, -9999, 99, 999, 9999)
 UNPLAYED = {*_each("postponed ppd cancelled canceled abandoned void unplayed scheduled tbd")}
-UNPLAYED |= {"suspended", "no result", "not played", "no contest"}
+UNPLAYED |= {"aborted", "suspended", "no result", "not played", "no contest"}
 # Beside a score of 0-0, these too say that there was no game.
 TO_COME = {*_each("upcoming pending timed ns pst canc"), "not started", "not yet played"}
 # These do not show whether a game was played, and the next do.
@@ -106,13 +123,14 @@ A_DRAW = (
     r"(?i)^\s*((majority|split|unanimous|technical) )?(drawn?|tied?)( ?[(:,].*| (-|by) .*)?\s*$"
 )
 A_BYE = r"(?i)^\W*bye( ?\d+| week)?\W*$"
+NO_NAME = re.compile(r"(?i)(grand |sub)?totals?|tie|draw|tb[acd]|#?n/a|nan|#\w+[!?]|[-?]+|\\n")
 TRUTH = {"true": 1, "t": 1, "yes": 1, "y": 1, "false": 0, "f": 0, "no": 0, "n": 0}
 VENUES = {"h": 1, "home": 1, "neutral": 0, "n": 0, "a": -1, "away": -1}
 
 # A column of results keeps to one of these. The first kind speaks from a's side.
 OWN_WORDS = [
     {"w": 1, "win": 1, "won": 1, "l": -1, "loss": -1, "lose": -1, "lost": -1},
-    {"true": 1, "yes": 1, "false": -1, "no": -1},
+    {word: 2 * truth - 1 for word, truth in TRUTH.items()},
     {">": 1, "<": -1},
 ]
 # The second kind names the winning side, and suits these families of marks.
@@ -146,7 +164,12 @@ RESULT_ATTRIBUTES = {*RESULTS, *WIN_ATTRIBUTES, *dict(_partners(SCORES, "order")
 def side_pairs(keys: Collection[str]) -> dict[tuple[str, str], str]:
     """The partners that may name two sides, most usual first. A lone initial is too little."""
     found = [(a, b) for a, b in _SIDE_PAIRS if a in keys and b in keys and (a[1:] or a in "ai")]
-    return {pair: _SIDE_PAIRS[pair] for pair in found if pair[0] != "first" or "third" not in keys}
+    return {(a, b): _SIDE_PAIRS[a, b] for a, b in found if _third(b) not in {*keys} - {b}}
+
+
+def _third(second: str) -> str:
+    """The name that would follow, in a contest of more than two."""
+    return re.sub("(?<=.)b$", "c", second.replace("2", "3").replace("second", "third"))
 
 
 def orientation(first: str, second: str) -> tuple[str | None, int]:
