@@ -1,9 +1,10 @@
 """Tables as R, pandas, networkx, spreadsheets and results sites write them."""
 
+import pandas as pd
 import pytest
 from data.tables import offers, orders, read, tally
 
-from chainproof import InputError
+from chainproof import InputError, read_comparisons
 from chainproof.data import read_edges
 
 WON, TIED, LOST = (("P", "Q", outcome) for outcome in (1, 0, -1))
@@ -23,7 +24,6 @@ def totals(text, cause, **given):
         ",P,Q,Sum\nP,0,3,3\nQ,1,0,1\n",
         "a,b,a_won,count\nP,Q,T,3\nP,Q,F,1\n",
         "a,b,a_won,count\nP,Q,T,3\nQ,P,T,1\n",
-        "left,right,right_chosen,count\nP,Q,0,3\nP,Q,1,1\n",
         "a,b,losing_player,count\nP,Q,Q,3\nP,Q,P,1\n",
         "candidate_chosen,candidate_not_chosen,count\nP,Q,3\nQ,P,1\n",
     ],
@@ -79,6 +79,34 @@ def test_a_count_that_is_not_the_total_of_the_wins_is_asked_about():
     assert totals("a,b,win_a,win_b,count\nP,Q,3,1,8\n", "'count' may")["--ignore count"] == 4
 
 
+def test_what_pandas_counts():
+    games = pd.DataFrame({"winner": [*"PPPQ"], "loser": [*"QQQP"]})
+    table = pd.crosstab(games.winner, games.loser, margins=True)
+    assert tally(read_comparisons(table)) == {WON: 3, LOST: 1}
+    with pytest.raises(InputError, match="--count 0"):
+        read_comparisons(games.groupby(["winner", "loser"]).size().reset_index())
+
+
+def test_true_may_point_at_the_second_side():
+    text = "left,right,right_chosen\nP,Q,True\nQ,P,False\n"
+    ways = offers(text, "more than one way", outcome="right_chosen")
+    assert tally(ways["--results False=win,True=loss"]) == {LOST: 2}
+
+
+@pytest.mark.parametrize(
+    ("rows", "results"), [("P,Q,1\nQ,P,0", "0..1"), ("P,Q,x\nP,Q,Q", "x=win,=tie")]
+)
+def test_a_coding_speaks_for_a_under_loser_too(rows, results):
+    assert tally(read(f"a,b,loser\n{rows}\n", results=results)) == {WON: 2}
+
+
+def test_a_scale_for_the_second_side_is_offered_as_its_own():
+    text = "a,b,result_b\nP,Q,5\nQ,P,1\n"
+    with pytest.raises(InputError, match=r"5 is b's best result, .*: --results 1\.\.5"):
+        read(text)
+    assert tally(read(text, results="1..5")) == {("P", "Q", -2): 2}
+
+
 def test_an_edge_list_may_give_each_edge_both_ways():
     text = "# FromNodeId\tToNodeId\n1\t2\n1\t3\n2\t1\n2\t3\n3\t1\n3\t2\n"
     ways = offers(text, "mirrors another row", reader=read_edges)
@@ -119,7 +147,6 @@ def test_a_later_order_may_be_longer_than_the_first():
     [
         ("p1,p2,rank1,rank2\nP,Q,1,2\nQ,R,2,3\n", "ranks of two sides"),
         ("first,second,third,best\nP,Q,R,Q\n", "not its 'first'"),
-        ("game,player,rank\n1,P,1500\n1,Q,1400\n", "Nobody is first"),
         ("player1,player2,player3,score1,score2,score3\nP,Q,R,1,2,3\n", "which columns"),
         (",P,Q,R\nP,0,3,1\nQ,1,0,2\n", "no row for R"),
     ],

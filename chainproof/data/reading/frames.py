@@ -44,7 +44,7 @@ def pandas_table(frame: Any, source: str) -> Table:
         return as_text(found).gather(codes)
 
     table = Table(source, [str(name).strip() for name in frame.columns], len(frame), load)
-    table.titles += [str(frame.columns.name or "")]
+    table.titles += [f"columns: {frame.columns.name or ''}"]
     return table
 
 

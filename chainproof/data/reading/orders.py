@@ -74,9 +74,6 @@ def _by_row(table: Table, ids: list[int], item: int, places: list[int]) -> Ranki
     table.roles |= dict.fromkeys(ids, "ranking") | {item: "item", places[0]: "position"}
     positions = table.numbers(places[0], _POSITIONS)
     table.leave_out(np.isnan(positions), "no position")
-    if not table.options.position and positions[table.live].min() > 1:
-        cause = f"Nobody is first under {(name := table.headers[places[0]])!r}."
-        raise Question(cause, {"its lowest number is the best": {"position": name}})
     for column in (*ids, item):
         is_blank = table.cells(column).where(("", "NaN", "n/a", "N/A", "#N/A").__contains__)
         table.refuse(is_blank, column, ", which cannot be blank.")

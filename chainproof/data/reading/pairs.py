@@ -93,7 +93,8 @@ def read_pairs(sides: Sides, needs_results: bool) -> tuple[Comparisons, np.ndarr
 def read_counts(table: Table, facts: list[Any], tally: Floats | None = None) -> Floats | None:
     """Each row's count. A name such as weight stands only if no two rows share their `facts`."""
     options, spare = table.options, table.spare
-    names = [*usual.COUNTS, *filter(usual.MAY_COUNT.fullmatch, table.keys.values())]
+    headings = table.keys.values() if table.has_header else ()
+    names = [*usual.COUNTS, *filter(usual.MAY_COUNT.fullmatch, headings)]
     if not (found := [c for c in table.find(names, options.count) if options.count or c in spare]):
         return None
     name, header = table.keys[found[0]], table.headers[found[0]]

@@ -79,6 +79,10 @@ class ResultColumn:
         self.scale = coding if isinstance(coding, str) and not self.listed else None
         self.side = sides.spoken_for.get(self.key, 1)
         self.known: dict[str, float] = {}
+        # What names a loser is read as if it named a winner, and turned. A coding is not turned.
+        self.is_turned = self.key in usual.LOSERS and not self.scale
+        if self.is_turned:
+            self.listed = {text: 0.0 - value for text, value in self.listed.items()}
 
     def readings(self, is_needed: bool) -> list[Results]:
         """Unless it `is_needed`, a column that does not look like results can only show ties."""
@@ -136,7 +140,7 @@ class ResultColumn:
                 return [ties] if is_plain and 0 in values else []
         advice = "Correct it, or say what it means with --results."
         table.refuse(unread, column, f", which is neither side's name nor a result. {advice}")
-        return [each.negated() for each in found] if self.key in usual.LOSERS else found
+        return [each.negated() for each in found] if self.is_turned else found
 
     def _named(self, cells: Cells) -> tuple[list[Results], Mask]:
         values = named_side(cells, self.sides.cells)
@@ -152,6 +156,9 @@ class ResultColumn:
         marked = [_translated(rows, dict(zip(sides.keys, (1, -1), strict=True)), 1)]
         marked += [_translated(rows, words, sides.sign) for words in marks]
         own = [_translated(rows, words, self.side) for words in usual.OWN_WORDS]
+        if usual.points_at_a_side(self.key) and self.key not in usual.PLAIN_RESULTS:
+            # Like 1, true may point at either side.
+            own.append(_translated(rows, usual.OWN_WORDS[1], -self.side))
         scores = {text: points for text in rows if (points := _score_line(text))}
         margins = {text: sides.sign * (a - b) + 0.0 for text, (a, b) in scores.items()}
         best = max([*marked, *own, margins], key=lambda way: sum(map(rows.__getitem__, way)))
@@ -250,12 +257,11 @@ def _decoded(values: Floats, coding: str) -> Floats:
 def _codings(values: Floats, name: str, sides: Sides) -> dict[str, str]:
     """Each coding that a column's numbers may have, with its meaning. A certain one needs none."""
     low, top = values.min(), values.max()
-    signed = {"signed": "they are a's margins over b, and 0 is a tie"}
+    who = "b" if sides.spoken_for.get(name) == -1 else "a"
+    signed = {"signed": f"they are the margins in {who}'s favour, and 0 is a tie"}
     # Between a left and a right, a number may point at one whatever the column is called.
     is_placed = re.search("left|right|first|second", sides.keys[0]) and name not in sides.spoken_for
     says_won, points = name.endswith(usual.SAYS_WON), usual.points_at_a_side(name)
-    if points and name in sides.spoken_for:
-        says_won, points = True, False
     is_choice = points or (is_placed and top <= 1 and not says_won)
     if low < 0:
         end = math.ceil(max(top, -low))
@@ -276,7 +282,8 @@ def _codings(values: Floats, name: str, sides: Sides) -> dict[str, str]:
     if name in usual.MARGINS or top > 100:
         return signed
     ends = (0, 100) if top > 11 else (int(low >= 1 < top), max(math.ceil(top), 1))
-    found = {f"{a}..{b}": f"{b} is a's best result, {a} a's worst" for a, b in (ends, ends[::-1])}
+    scales = (ends, ends[::-1])
+    found = {f"{a}..{b}": f"{b} is {who}'s best result, {a} {who}'s worst" for a, b in scales}
     for codes, ways in reversed(_CONVENTIONS.items()):
         if top > 1 and np.isin(values, codes).all():
             found = {way: _in_words(way) for way in ways}

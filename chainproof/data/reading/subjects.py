@@ -23,11 +23,14 @@ def looks(names: Sequence[str] | pl.Series) -> pl.Series:
     return text.str.replace_many(list("‘’“”–—ßς"), [*"''\"\"--", "ss", "σ"])
 
 
-def byes(table: Table, cells: Cells) -> Mask:
-    """Where a name stands for no opponent. A node of a graph is always a subject."""
+def _called(table: Table, cells: Cells, pattern: str) -> Mask:
+    """Where a name is a word for no subject. A node of a graph is always a subject."""
     labels = pl.Series([str(table.labels.get(text, text)) for text in cells.values]).cast(str)
-    is_bye = labels.str.contains(usual.A_BYE) & (table.options.byes != "keep" and not table.graph)
-    return is_bye.to_numpy()[cells.codes]
+    return (labels.str.contains(pattern) & (not table.graph)).to_numpy()[cells.codes]
+
+
+def byes(table: Table, cells: Cells) -> Mask:
+    return _called(table, cells, usual.A_BYE) & (table.options.byes != "keep")
 
 
 def one_spelling(table: Table, cells: Cells, live: Mask, are_subjects: bool = True) -> Cells:
@@ -123,14 +126,11 @@ class Sides:
     def leave_out_strays(self) -> None:
         """Ask about rows that may be a total, a note or a game whose cells have slipped."""
         table, columns = self.table, [*self.columns]
-        if table.graph:
-            return
-        is_no_name = self.cells.where(lambda name: bool(usual.NO_NAME.fullmatch(name)))
-        table.doubt("placeholders", is_no_name[0] | is_no_name[1], columns, "no game")
-        if table.find_strays is not None:
-            if (is_lone := np.bincount(self.cells.codes.ravel()) == 1).any():
-                strays = table.find_strays(is_lone[self.cells.codes])
-                table.doubt("placeholders", strays, columns, "a note or a broken row")
+        is_no_name = np.logical_or(*_called(table, self.cells, usual.NO_NAME))
+        table.doubt("placeholders", is_no_name, columns, "no game")
+        if table.find_strays and (is_lone := np.bincount(self.cells.codes.ravel()) == 1).any():
+            strays = table.find_strays(is_lone[self.cells.codes])
+            table.doubt("placeholders", strays, columns, "a note or a broken row")
 
     def are_named_in(self, column: int, pair: Sequence[int]) -> bool:
         """Whether nearly all that a column says, in its first rows, is said by one of `pair`."""

@@ -41,10 +41,7 @@ SCORES = _each(
 POINTS = _each("pts{} {}pts {}points points{} g{}")
 WINS = _each("{}wins wins{} win{} {}win {}won won{} w{} winner{} winnermodel{} votes{} {}votes")
 WINS_AND_LOSSES = [("wins", "losses"), ("win", "loss"), ("won", "lost"), ("w", "l")]
-SIDED_RESULTS = _each(
-    "result{} {}result outcome{} score{} {}score {}win {}won {}wins "
-    "{}chosen chose{} {}selected {}preferred prefer{} {}better"
-)
+SIDED_RESULTS = _each("result{} {}result outcome{} score{} {}score {}win {}won {}wins")
 
 WINNERS = [form.format(mark) for form in SIDES for mark in ("winner", "winning", "chosen")]
 WINNERS += _each("victor wonby matchwinner gamewinner")
@@ -73,7 +70,7 @@ TIE_COLUMN = re.compile(
 TIE_COUNTS = _each("d t equal same nopreference nodifference")
 COUNTS = _each("count counts freq frequency weight")
 MAY_COUNT = re.compile(
-    r"n|total|sampleweight|(n|num|number|total)?(of)?"
+    r"n|total|size|len|0|cnt|sampleweight|(n|num|number|total)?(of)?"
     r"(wins|games|times|votes|matches|comparisons|trials)|(win|game|vote|match)count"
 )
 TOTALS = _each("total totals grandtotal sum all")
@@ -97,7 +94,8 @@ NEUTRAL_WORDS = {*_KINDS, *_RANKED, *_EVENTS, *SEASONS}
 NEUTRAL_WORDS |= {*_each("index id unnamed level sheet sep the of in and v result head to league")}
 NEUTRAL_WORDS |= {*_each("matrix table cross crosstable pairwise comparison count number ladder")}
 _WON = "(wins?|winners?|winning|won|beats?)"
-ROWS_WON = rf"(wins?)?|(row )?rows?( {_WON}( over| against)?)?( col(umn)?s?)?( los(ers?|ing))?"
+_COLUMNS, _LOST = "col(umn)?s?", "( los(ers?|ing))?"
+ROWS_WON = rf"(wins?)?|((row )?rows?( {_WON}( over| against)?)?( {_COLUMNS})?|{_COLUMNS}){_LOST}"
 
 NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null", "\\n", "-", "*", "?"}
 # What people write for no answer or no score.
@@ -123,7 +121,7 @@ A_DRAW = (
     r"(?i)^\s*((majority|split|unanimous|technical) )?(drawn?|tied?)( ?[(:,].*| (-|by) .*)?\s*$"
 )
 A_BYE = r"(?i)^\W*bye( ?\d+| week)?\W*$"
-NO_NAME = re.compile(r"(?i)(grand |sub)?totals?|tie|draw|tb[acd]|#?n/a|nan|#\w+[!?]|[-?]+|\\n")
+NO_NAME = r"(?i)^((grand |sub)?totals?|tie|draw|tb[acd]|#?n/a|nan|#\w+[!?]|[-?]+|\\n)$"
 TRUTH = {"true": 1, "t": 1, "yes": 1, "y": 1, "false": 0, "f": 0, "no": 0, "n": 0}
 VENUES = {"h": 1, "home": 1, "neutral": 0, "n": 0, "a": -1, "away": -1}
 
