@@ -20,7 +20,7 @@ from chainproof.data.reading.options import Question, ReadOptions, either
 from chainproof.data.reading.table import Table, tidy
 from chainproof.data.reading.vocabulary import NO_VALUE, is_usual_header, key, place
 from chainproof.errors import InputError
-from chainproof.runtime.arrays import Mask
+from chainproof.runtime.arrays import Indices, Mask
 from chainproof.runtime.memory import require_memory
 
 MAX_LINE_BYTES, MAX_COLUMNS, HEAD_ROWS = 10**7, 20_000, 50
@@ -76,8 +76,9 @@ def delimited_table(source: str, data: bytes, options: ReadOptions) -> Table:
         _require_no_swallowed_rows(table, grid)
     if any(line < first and not text[0].startswith(("#", "%")) for line, text in rows):
         table.notes.append(f"The table starts on line {first}; the lines above it were skipped.")
+    blocks = np.flatnonzero(table.live[1:] > table.live[:-1]) + 1
+    table.find_strays = functools.partial(_strays, data, width, blocks)
     _leave_out_comments(table, data)
-    table.find_strays = functools.partial(_strays, table, data, width)
     sizes = re.fullmatch("([0-9]{1,18}) ([0-9]{1,18})", " ".join(cells))
     if sizes and width == 2 and not options.given("header", "layout"):
         n, m, rest = int(sizes[1]), int(sizes[2]), np.flatnonzero(table.live)[1:]
@@ -102,17 +103,18 @@ def _leave_out_comments(table: Table, data: bytes) -> None:
         table.doubt("comments", is_marked & (table.live > is_marked).any(), 0, "a comment")
 
 
-def _strays(table: Table, data: bytes, width: int, is_lone: Mask) -> Mask:
+def _strays(data: bytes, width: int, blocks: np.ndarray, table: Table, sides: Indices) -> Mask:
     """Rows that lack a cell and bring a new name, and a last block that starts with two."""
-    is_cut = table.load(len(table.headers) - 1).is_null().to_numpy() & is_lone.any(axis=0)
-    if len(rows := np.flatnonzero(is_cut & table.live)):
+    strays = table.load(len(table.headers) - 1).is_null().to_numpy() & table.live
+    if not strays.any() and len(blocks) != 1:
+        return strays
+    is_new = (np.bincount(sides.ravel()) == 1)[sides]
+    if len(rows := np.flatnonzero(strays := strays & is_new.any(axis=0))):
         lines, mark = data.splitlines(), table.separator.encode()
-        is_cut[rows] = [lines[at - 1].count(mark) < width - 1 for at in table.find_lines()[rows]]
-    is_blank = table.holding([""] * len(table.headers))
-    starts = np.flatnonzero(is_blank[:-1] & ~is_blank[1:]) + 1
-    if len(starts) == 1 and table.live[: starts[0]].any() and is_lone[:, starts[0]].all():
-        is_cut[starts[0] :] = True
-    return is_cut
+        strays[rows] = [lines[at - 1].count(mark) < width - 1 for at in table.find_lines()[rows]]
+    if len(blocks) == 1 and table.live[: blocks[0]].any() and is_new[:, blocks[0]].all():
+        strays[blocks[0] :] = True
+    return strays
 
 
 def _require_short_lines(source: str, data: bytes) -> None:
@@ -172,25 +174,27 @@ def _rows(source: str, data: bytes, separator: str, first: int, width: int) -> I
 
 def _require_no_swallowed_rows(table: Table, grid: pl.DataFrame) -> None:
     """Two ditto marks make a sound quotation, but the lines within it are like the other rows."""
-    mark, breaks = table.separator, _count(grid, "\n")
-    long = np.flatnonzero(breaks)
-    # Each line that was swallowed whole has brought one row's separators with it.
-    misfit = abs(_count(grid, mark)[long] / breaks[long] - (grid.width - 1))
-    suspects = np.sort(long[np.argsort(misfit, kind="stable")[:_MOST_SUSPECTS]])
+    texts = pl.DataFrame([c for c in grid if c.str.contains("\n", literal=True).any()] or grid)
+    mark, long = table.separator, np.flatnonzero(breaks := _count(texts, "\n"))
+    suspects, is_usual, shaped, found = long, True, [], []
+    if len(long) > _MOST_SUSPECTS:
+        # Each line that was swallowed whole has brought one row's separators with it.
+        misfit = abs(_count(texts, mark)[long] / breaks[long] - (grid.width - 1))
+        suspects = np.sort(long[np.argpartition(misfit, _MOST_SUSPECTS)[:_MOST_SUSPECTS]])
+        is_usual = bool(np.mean(misfit == 0) > 0.5)
     known = [{*column[:10_000].unique()} - {""} for column in grid]
-    shaped, found = [], []
     for at, row in zip(suspects, grid[suspects].fill_null("").iter_rows(), strict=True):
-        lines = [line.split(mark) for line in mark.join(row).split("\n", 4) if line.strip()]
-        shaped += [at] * (fits := all(len(cells) == grid.width for cells in lines[:2]))
+        lines = filter(str.strip, mark.join(row).split("\n", 4)[:4])
+        shaped += (fits := [line.count(mark) + 1 == grid.width for line in lines])
         # Rows may be short or hold separators, so their cells are sought from both ends.
         within = [line.split(mark) for line in next(c for c in row if "\n" in c).split("\n", 4)[:4]]
         ends = [zip(cells, known, strict=False) for cells in within[1:]]
         ends += [zip(cells[::-1], known[::-1], strict=False) for cells in within[:-1]]
         seen = ([cell for cell, own in end if cell in own] for end in ends)
-        found += [at] * any(sum(fits or not _is_number(c) for c in each) > 1 for each in seen)
-    is_usual = 2 * len(shaped) > len(suspects) and np.median(misfit) < 1
-    if found := found or shaped * bool(is_usual):
-        where = table.at(max(found[0] - table.has_header, 0))
+        if any(sum(all(fits[:2]) or not _is_number(c) for c in each) > 1 for each in seen):
+            found.append(at)
+    if found or (is_usual and np.mean(shaped or 0) > 0.6):
+        where = table.at(max([*found, *suspects][0] - table.has_header, 0))
         cause = f"{where} opens a quotation that runs on over lines which look like rows."
         raise InputError(f"{cause} If they are not, add --multiline")
 

@@ -26,7 +26,8 @@ def looks(names: Sequence[str] | pl.Series) -> pl.Series:
 def _called(table: Table, cells: Cells, pattern: str) -> Mask:
     """Where a name is a word for no subject. A node of a graph is always a subject."""
     labels = pl.Series([str(table.labels.get(text, text)) for text in cells.values]).cast(str)
-    return (labels.str.contains(pattern) & (not table.graph)).to_numpy()[cells.codes]
+    is_called = labels.str.contains(pattern).to_numpy() & (not table.graph)
+    return is_called[cells.codes] if is_called.any() else np.zeros(cells.codes.shape, np.bool_)
 
 
 def byes(table: Table, cells: Cells) -> Mask:
@@ -128,8 +129,8 @@ class Sides:
         table, columns = self.table, [*self.columns]
         is_no_name = np.logical_or(*_called(table, self.cells, usual.NO_NAME))
         table.doubt("placeholders", is_no_name, columns, "no game")
-        if table.find_strays and (is_lone := np.bincount(self.cells.codes.ravel()) == 1).any():
-            strays = table.find_strays(is_lone[self.cells.codes])
+        if table.find_strays:
+            strays = table.find_strays(table, self.cells.codes)
             table.doubt("placeholders", strays, columns, "a note or a broken row")
 
     def are_named_in(self, column: int, pair: Sequence[int]) -> bool:

@@ -72,7 +72,7 @@ class Table:
 
     `load` gives a column, and `find_lines` the line of each row. `labels` maps the text of a
     subject to what it is to be called. `graph` is "directed" or "undirected" for a graph's edges.
-    `titles` holds whatever is written above the table. Told which sides occur only once,
+    `titles` holds whatever is written above the table. From the codes of the two sides,
     `find_strays` gives the rows of a text that may be no part of the table.
     """
 
@@ -81,7 +81,7 @@ class Table:
         self.load: Callable[[int], pl.Series] = functools.cache(load)
         self._cells: dict[tuple[int, ...], Cells] = {}
         self.find_lines: Callable[[], np.ndarray] = lambda: np.arange(1, height + 1)
-        self.find_strays: Callable[[Mask], Mask] | None = None
+        self.find_strays: Callable[[Table, Indices], Mask] | None = None
         self.options, self.separator, self.has_header = ReadOptions(), ",", True
         self.layout = self.graph = ""
         self.labels: Mapping[str, Hashable] = {}
