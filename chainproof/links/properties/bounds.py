@@ -1,0 +1,157 @@
+"""A multiple of its order that bounds a constant with no closed form. It is guessed, then checked.
+
+C2 and C3 are bounded above and C4 below, which is the way that the rate needs them.
+"""
+
+import decimal
+import functools
+import math
+from typing import NamedTuple
+
+import sympy as sp
+
+from chainproof.expressions.calculus import derivative
+from chainproof.expressions.terms import (
+    NONNEGATIVE,
+    NONPOSITIVE,
+    POSITIVE,
+    Condition,
+    OutOfReachError,
+    Term,
+    number,
+    substitute,
+)
+from chainproof.expressions.translation import primitive_term
+from chainproof.links.link import Link
+from chainproof.links.properties import constant_rules as rules
+from chainproof.links.properties.guessed_forms import RANGE
+from chainproof.links.properties.model import Compares, Y, log_derivative
+from chainproof.links.properties.setting import Setting, attempted, setting_of
+from chainproof.prover.checker import sign_rules
+from chainproof.prover.checker.algebra import algebra
+from chainproof.prover.checker.claims import Claim, Holds, Sign, Slope
+from chainproof.prover.checker.proofs import Step, check
+from chainproof.prover.checker.window_rules import piece_by_piece
+from chainproof.prover.search import moves, slopes
+from chainproof.prover.search.goals import DEPTH, Strategy, apply, find, guessing
+from chainproof.prover.search.points import samples, seen_signs, value_at
+from chainproof.prover.search.windows import cuts_of
+
+# Where the ratio of a curve to its order is sampled, in quarters.
+_PLACES = (*range(25), 32, 48, 80, 160)
+
+
+class Bound(NamedTuple):
+    """The constant is at most (`side` 1) or at least (-1) `level`, for M >= `start`."""
+
+    side: int
+    level: sp.Expr
+    start: int
+
+    def __str__(self) -> str:
+        reach = f"M >= {self.start}" if self.start else "every M"
+        return f"at {'most' if self.side > 0 else 'least'} {self.level} for {reach}"
+
+
+def bound_in_M(link: Link, name: str, order: sp.Expr | None, seconds: float) -> Bound | None:
+    """A proved bound on C2, C3 or C4 that is a multiple of `order`, or of 1 if that is None.
+
+    >>> from chainproof.links import as_link
+    >>> print(bound_in_M(as_link("cumulative-logit:levels=5"), "C3", None, 30))
+    at most 1/2 for every M
+    """
+    if name not in rules.ORDERS or order in (0, sp.oo):
+        return None
+    derive = functools.partial(_checked, setting_of(link), name, order or sp.S.One)
+    return attempted(link, f"bound on {name} by {order}", derive, seconds, on_disk=False)
+
+
+def _checked(setting: Setting, name: str, order: sp.Expr) -> Bound:
+    _, ranges, model = setting
+    side, size = -1 if name == "C4" else 1, primitive_term(order)
+    for start in (1, 2, 4) if RANGE in size.free else (0,):
+        where = ranges.given(Condition(RANGE - start, NONNEGATIVE if start else POSITIVE))
+        # The order is that for large M, and may at first move the wrong way.
+        if -side in seen_signs(where, derivative(size, RANGE), 40):
+            continue
+        for multiple in _multiples(setting, name, size, start):
+            claim = Compares(where, model, name, RANGE, side, primitive_term(multiple * order))
+            with guessing():
+                check(claim, moves.on_a_box(claim, DEPTH, functools.partial(_proof, start=start)))
+                return Bound(side, multiple * order, start)
+    raise OutOfReachError
+
+
+def _multiples(setting: Setting, name: str, size: Term, start: int) -> list[sp.Rational]:
+    """The worst ratio seen of a curve to the order, rounded outward; then with room to spare."""
+    parameters, where, model = setting
+    depth, side = rules.ORDERS[name], -1 if name == "C4" else 1
+    where = where.given(*model.outcome_range)
+    curves = [algebra(where).factored(log_derivative(f, depth)) for f in model.densities]
+    ratios = []
+    for point in samples(where, frozenset({*parameters, *model.outcomes[0].free}), 8) or [{}]:
+        for place in (way * k for k in _PLACES for way in (1, -1)):
+            reach = number(max(abs(place) - 4 * (depth - 1), 4 * start), 4)
+            there = point | {Y: number(place, 4), RANGE: reach}
+            ratios += [value_at(curve / size, there) for curve in curves]
+    sizes = [abs(float(r)) for r in ratios if r is not None and r.rel_accuracy_bits() > 20]
+    worst = (max if side > 0 else min)(sizes, default=0.0)
+    if not 0 < worst < math.inf:
+        return []
+    digits = decimal.Context(2, decimal.ROUND_CEILING if side > 0 else decimal.ROUND_FLOOR)
+    return [sp.Rational(str(digits.create_decimal(worst * room**side))) for room in (1 - 1e-9, 1.25)]
+
+
+def _proof(claim: Compares, depth: int, start: int) -> Step:
+    ways = (1,) * len(claim.model.densities) if claim.name == "C4" else ()
+    if "sum" in claim.model.densities[0].kinds and not start:
+        return apply(claim, rules.bounded_throughout, None, ways)
+    radius = rules.window_of(claim.name, RANGE)
+    each = functools.partial(_on_the_window, start=start)
+    return apply(claim, rules.bounded_throughout, radius, ways, each=each)
+
+
+def _on_the_window(claim: Claim, depth: int, start: int) -> Step:
+    """At each y the curve is within the bound for the least M whose window holds y."""
+    if not isinstance(claim, Slope):
+        return find(claim, depth)
+    edge = algebra(claim.where).normal(substitute(claim.high, {RANGE: number(start)}))
+
+    def on_a_piece(piece: Claim, depth: int) -> Step:
+        if not isinstance(piece, Sign) or Y not in piece.term.free:
+            return find(piece, depth)
+        return beyond(1, piece, depth) if start else _for_any_M(piece, depth)
+
+    def beyond(way: int, piece: Sign, depth: int) -> Step:
+        def case(part: Sign, depth: int) -> Step:
+            if Condition(way * Y - edge, POSITIVE) in part.where.conditions:
+                return by_way_of(way * Y - edge + start, part, depth)
+            return beyond(-1, part, depth) if way > 0 else by_way_of(number(start), part, depth)
+
+        return moves.split(piece, way * Y - edge, depth, (NONPOSITIVE, POSITIVE), case)
+
+    def by_way_of(least: Term, piece: Sign, depth: int) -> Step:
+        tightest = substitute(claim.bound, {RANGE: least})
+        parts = (substitute(piece.term, {RANGE: least}), tightest - claim.bound)
+
+        def each(part: Holds, depth: int) -> Step:
+            return apply(part, sign_rules.plainly, depth=depth, last=then(part))
+
+        def then(part: Holds) -> Strategy:
+            return _for_any_M if RANGE not in part.term.free else _as_M_grows
+
+        signed = tuple(Condition(part, NONPOSITIVE) for part in parts)
+        return apply(piece, sign_rules.as_sum, signed, each=each, depth=depth)
+
+    cuts = cuts_of(claim.where, claim.term, Y)
+    return apply(claim, piece_by_piece, cuts, (), each=on_a_piece, depth=depth)
+
+
+def _for_any_M(claim: Sign, depth: int) -> Step:
+    return moves.forget(claim, (c for c in claim.where.conditions if RANGE not in c.term.free), depth)
+
+
+def _as_M_grows(claim: Sign, depth: int) -> Step:
+    with guessing():
+        return slopes.by_monotony(claim, RANGE, depth)
+    return find(claim, depth)
