@@ -53,10 +53,12 @@ def command(
         from chainproof.report.figures import require_figure_path, save_figure
 
         require_figure_path(plot)
-    export = formal.export_link(link, coq, M, seconds) if coq else None
     analysis = symbolic.analyze_link(link, M, p, seconds)
-    if plot:
-        save_figure(report.link_figure(analysis.link, float(analysis.M)), plot)
+    # Whatever can be refused comes before the first file, and an export refuses before it writes.
+    figure = report.link_figure(analysis.link, float(analysis.M)) if plot else None
+    export = formal.export_link(link, coq, M, seconds) if coq else None
+    if plot and figure:
+        save_figure(figure, plot)
     if latex:
         write_output(latex, report.latex_analysis(analysis))
     show(Bundle(analysis, {"coq": export}) if export else analysis, as_json)

@@ -16,17 +16,17 @@ from chainproof.errors import ChainproofError, InputError
 from chainproof.expressions.balls import float_bounds
 from chainproof.expressions.formula import as_formula
 from chainproof.expressions.printing import expression_of
-from chainproof.expressions.terms import OutOfReachError, add, float_term
+from chainproof.expressions.terms import OutOfReachError
 from chainproof.expressions.translation import primitive_term
 from chainproof.links import Link, as_link
+from chainproof.links.expectations import information
 from chainproof.links.properties import closed_forms, rates
-from chainproof.links.properties.check_rules import reference
+from chainproof.links.properties.bounds import Bound, bound_in_M
 from chainproof.links.properties.checks import CHECKS, check, with_null_set
 from chainproof.links.properties.coverage import Coverage, coverage_of
 from chainproof.links.properties.enclosures import NAMES, constants, exact_range
 from chainproof.links.properties.guessed_forms import RANGE
-from chainproof.links.properties.model import Y, log_derivative, parameter_ranges
-from chainproof.links.properties.setting import setting_of
+from chainproof.links.properties.model import parameter_ranges
 from chainproof.links.properties.short_forms import written_out
 from chainproof.prover.checker.answers import Enclosure
 from chainproof.prover.relations import require_seconds
@@ -41,6 +41,8 @@ SECONDS = 30.0
 # No one part may take more than this share of the time that is left.
 _SHARE = 1 / 3
 _FORMULA_SECONDS = 3.0
+# A bound in M decides nothing, so it gets this small share of the whole time.
+_SHARE_OF_A_BOUND = 1 / 20
 _LETTERS = (
     "f(x; y) is the chance or density of the outcome X = x when the scores differ by y. g is the "
     "derivative of log f in y, and g_2 that of g. C2 is the supremum of |g|, and C5 that of the "
@@ -51,18 +53,21 @@ _LETTERS = (
 class Constant(NamedTuple):
     """`confirmed` says that the closed form was evaluated and lies in a narrow enclosure.
 
-    `short_form` is the closed form before logistic, Phi and phi are written out.
+    `short_form` is the closed form before logistic, Phi and phi are written out. `bound` stands
+    in for a closed form that was not found.
     """
 
     enclosure: Enclosure | None
     closed_form: sp.Expr | None
     confirmed: bool
     short_form: sp.Expr | None = None
+    bound: Bound | None = None
 
     def to_dict(self) -> dict[str, Any]:
         lower, upper = self.enclosure or (None, None)
         formula = None if self.closed_form is None else str(self.closed_form)
-        return {"lower": lower, "upper": upper, "closed_form": formula, "confirmed": self.confirmed}
+        found = {"lower": lower, "upper": upper, "closed_form": formula, "confirmed": self.confirmed}
+        return found | ({"bound": self.bound.to_dict()} if self.bound else {})
 
     def __str__(self) -> str:
         if self.enclosure is None:
@@ -105,8 +110,10 @@ class LinkAnalysis(Result):
             return {}
         with contextlib.suppress(ChainproofError, OutOfReachError):
             is_family = self.checks["lemma-1"].status is Status.PROVED
-            found = _information(self.link, sorted({0.0, float(self.M)}), is_family)
-            return {place: value for place, value in found.items() if math.isfinite(value)}
+            places = sorted({0.0, float(self.M)})
+            with np.errstate(all="ignore"):
+                values = information(self.link, np.array(places), is_family).tolist()
+            return {y: v for y, v in zip(places, values, strict=True) if math.isfinite(v)}
         return {}
 
     def is_below_score(self, name: str) -> bool:
@@ -120,6 +127,7 @@ class LinkAnalysis(Result):
         if (formula := self.constants[name].short_form) is not None:
             return str(formula)
         bounds = ["at most C2/sqrt(log(2))"] * self.is_below_score(name)
+        bounds += [str(bound)] if (bound := self.constants[name].bound) else []
         if (order := getattr(self.orders, name, None)) is not None:
             bounds.append(f"of order {order} as M grows")
         return "; ".join(["no closed form found", *bounds])
@@ -200,24 +208,6 @@ class LinkAnalysis(Result):
             yield from verdict.blocks()
 
 
-def _information(link: Link, places: list[float], is_family: bool) -> dict[float, float]:
-    model = setting_of(link).model
-    # One formula is not worth the time that the numerical kernels take to load.
-    if is_family or (model.kind == "finite" and "cases" not in add(*model.densities).kinds):
-        mean = (
-            -log_derivative(model.at(reference(model)), 2)
-            if is_family
-            else add(*(f * log_derivative(f, 1) ** 2 for f in model.densities))
-        )
-        ends = {y: Enclosure(*float_bounds(value_at(mean, {Y: float_term(y)}))) for y in places}
-        if "cases" not in mean.kinds and all(found.is_tight(1e-12) for found in ends.values()):
-            return {y: found.upper for y, found in ends.items()}
-    from chainproof.links.expectations import score_moment
-
-    with np.errstate(all="ignore"):
-        return dict(zip(places, score_moment(link, np.array(places), 2).tolist(), strict=True))
-
-
 def _text(expression: sp.Expr | None) -> str | None:
     return None if expression is None else str(expression)
 
@@ -257,6 +247,10 @@ def analyze_link(
     orders, conditions = rates.orders(link, share()), {}
     if p_n is not None:
         conditions = rates.conditions_along(link, coverage, orders, (p_n, M_n), share())
+    for name in (name for name in NAMES if found[name].closed_form is None):
+        limit = min(share(), seconds * _SHARE_OF_A_BOUND)
+        bound = bound_in_M(link, name, getattr(orders, name, None), limit)
+        found[name] = found[name]._replace(bound=bound)
     return LinkAnalysis(link, at, checks, found, orders, coverage, conditions)
 
 

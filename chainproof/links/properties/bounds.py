@@ -48,6 +48,9 @@ class Bound(NamedTuple):
     level: sp.Expr
     start: int
 
+    def to_dict(self) -> dict[str, str | int]:
+        return {"at_most" if self.side > 0 else "at_least": str(self.level), "from_M": self.start}
+
     def __str__(self) -> str:
         reach = f"M >= {self.start}" if self.start else "every M"
         return f"at {'most' if self.side > 0 else 'least'} {self.level} for {reach}"

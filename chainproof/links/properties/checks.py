@@ -9,11 +9,12 @@ from chainproof.errors import unknown_name
 from chainproof.expressions.terms import OutOfReachError, Point
 from chainproof.expressions.translation import UnsupportedError
 from chainproof.links.link import Link
-from chainproof.links.properties import fault_rules, proving, sentences  # noqa: F401
+from chainproof.links.properties import fault_rules, proving  # noqa: F401
 from chainproof.links.properties.model import Has, MayLack
 from chainproof.links.properties.refuting import flaws
+from chainproof.links.properties.sentences import steps_of
 from chainproof.links.properties.setting import SECONDS, Setting, attempted, derived, setting_of
-from chainproof.prover.checker import answers
+from chainproof.prover.checker import answers, proofs
 from chainproof.prover.checker.domain import domain
 from chainproof.prover.relations import require_seconds, undecided
 from chainproof.prover.search.goals import CounterexampleError, apply, find, guessing
@@ -97,7 +98,9 @@ def _decided(setting: Setting, name: str) -> Verdict:
         return verdict
     claim, hint = Has(where, model, name), {}
     try:
-        return answers.proved(f"{STATEMENTS[name]}.", (claim, find(claim)))
+        proof = find(claim)
+        verdict = answers.proved(f"{STATEMENTS[name]}.", (claim, proof))
+        return dataclasses.replace(verdict, steps=steps_of(proofs.check(claim, proof)))
     except CounterexampleError as error:
         hint = error.point
     except OutOfReachError:

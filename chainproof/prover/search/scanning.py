@@ -74,6 +74,8 @@ def on_cells(claim: Sign, depth: int, most_cells: int = MOST_CELLS) -> Step:
 
 def raise_if_inside(claim: Sign, partial: Point) -> None:
     """Report a point at which the claim fails, or one next to it if it is just outside."""
+    if not claim.term.free <= partial.keys():
+        return
     nudged = [
         {**partial, v: place + way * fmpq(1, 2**bits)}
         for bits in (12, 60)
