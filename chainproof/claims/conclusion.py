@@ -72,7 +72,9 @@ def conclude(
         checked.insert(0, f"As printed it {_AS_PRINTED[main.verdict]}.")
     else:
         headline = f"{name} {_AS_PRINTED[main.verdict]}. Its printed proof has a gap."
-    return Conclusion(headline, main.id, needs, tuple(checked), _from_n(repaired or main))
+    users = paper.graph.successors((repaired or main).id)
+    later = [results[id] for id in users if id in results]
+    return Conclusion(headline, main.id, needs, tuple(checked), _from_n(repaired or main, later))
 
 
 def _without_a_main_claim(results: Iterable[ClaimResult]) -> str:
@@ -117,11 +119,16 @@ def all_conditions(result: ClaimResult) -> dict[str, dict[str, Threshold]]:
     return last
 
 
-def _from_n(result: ClaimResult) -> str:
+def _from_n(result: ClaimResult, later: Sequence[ClaimResult]) -> str:
+    """A link that the claim leaves out is taken from one that extends it."""
     last = all_conditions(result)
     if not last:
         return ""
     regime = min(last, key=lambda regime: max(t.log_log_n for t in last[regime].values()))
+    for other in later:
+        for link, threshold in all_conditions(other).get(regime, {}).items():
+            if link and link not in last[regime]:
+                last[regime][f"{link} ({other.claim.title or other.id})"] = threshold
     figures = ", ".join(
         as_formula(str(threshold)) + (f" for {literal(link)}" if link else "")
         for link, threshold in last[regime].items()

@@ -1,13 +1,16 @@
 """A paper's faults: each is one cause, however many claims it refutes."""
 
+import functools
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from chainproof.claims.paper import SEVERITIES, Fault, Severity
-from chainproof.claims.results import ClaimResult, value_text
+from chainproof.claims.results import ClaimResult, witness_line
 from chainproof.claims.wording import as_text, stem
+
+_MOST_NAMED = 2
 
 
 @dataclass(frozen=True)
@@ -58,25 +61,30 @@ class FoundFault:
     def headline(self) -> str:
         return f"{as_text(self.fault.cause)} [{self.lead.id}]"
 
-    def in_brief(self) -> Iterator[str]:
-        """The computed reason, and the repair with its verdict."""
-        yield self.lead.reason
-        if self.repair:
-            verdict = self.repairs[0].verdict if self.repairs else "not checked"
-            yield f"Repair ({verdict}): {as_text(self.repair)}"
+    @functools.cached_property
+    def sentences(self) -> dict[str, str]:
+        """Each part of the finding in plain characters, or "" if it has none."""
+        quoted = "The paper" if self.fault.quote else "The claim"
+        verdict = self.repairs[0].verdict if self.repairs else "not checked"
+        witness = dict(self.lead.witness or {})
+        # The reason names the link.
+        witness.pop("link", None)
+        return {
+            "words": f"{quoted}: {as_text(self.fault.quote or self.lead.claim.statement)}",
+            "reason": self.lead.reason,
+            "why": as_text(self.why),
+            "witness": f"Witness: {witness_line(witness)}.",
+            "repair": f"Repair ({verdict}): {as_text(self.repair)}" * bool(self.repair),
+            "refuted": f"Refuted: {', '.join(self.claims)}.",
+            "affects": f"It affects {', '.join(self.affects)}." * bool(self.affects),
+        }
 
-    def in_full(self) -> Iterator[str]:
-        if self.fault.quote:
-            yield f"The paper: {as_text(self.fault.quote)}"
-        else:
-            yield f"The claim: {as_text(self.lead.claim.statement)}"
-        if self.why:
-            yield as_text(self.why)
-        yield from self.in_brief()
-        yield f"Witness: {value_text(self.lead.witness)}."
-        yield f"Refuted: {', '.join(self.claims)}."
-        if self.affects:
-            yield f"It affects {', '.join(self.affects)}."
+    def in_brief(self) -> list[str]:
+        """The paper's words; why they fail, with the witness; the repair, and what it affects."""
+        said, more = self.sentences, len(self.affects) - _MOST_NAMED
+        first = f"It affects {', '.join(self.affects[:_MOST_NAMED])} and {more} more."
+        ending = f"{said['repair']} {first if more > 1 else said['affects']}".strip()
+        return [said["words"], f"{said['reason']} {said['witness']}", *filter(None, [ending])]
 
 
 def refuted_by_fault(

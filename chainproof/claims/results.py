@@ -1,19 +1,26 @@
 """The result for one claim, over all the links that it was checked for."""
 
+import contextlib
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
+
+import sympy as sp
 
 from chainproof.claims.checking import Outcome
 from chainproof.claims.findings import Finding, Threshold
 from chainproof.claims.statements import Claim
 from chainproof.claims.textbook import FACTS
 from chainproof.claims.wording import GAP, REPAIR, as_text, stem
+from chainproof.errors import InputError
+from chainproof.expressions.formula import parse_formula
 from chainproof.runtime.display import Block, Heading, Result, Table, Verbatim, cell_text
 from chainproof.verdicts import Status
 
 # From best to worst.
 VERDICTS = (*(status.value for status in Status), "error")
+_LIMIT = ("expression", "variable", "limit")
 
 
 @dataclass(frozen=True, repr=False)
@@ -127,6 +134,38 @@ def value_text(value: object) -> str:
     return cell_text(value)
 
 
+def witness_parts(witness: Mapping[str, Any]) -> tuple[list[str], tuple[sp.Expr, ...]]:
+    """Its values as phrases; and apart, any simplified expression with its variable and limit."""
+    limit: tuple[sp.Expr, ...] = ()
+    texts = [str(witness.get(key, "")) for key in _LIMIT]
+    letters = re.findall(r"\b[A-Za-z]\w*\b(?!\()", " ".join(texts))
+    symbols = {name: sp.Symbol(name, positive=True) for name in letters} | {"E": sp.E, "pi": sp.pi}
+    with contextlib.suppress(InputError):
+        ends = {"oo": sp.oo, "-oo": -sp.oo}
+        expression, *rest = (ends.get(text) or parse_formula(text, symbols) for text in texts)
+        limit = (sp.powsimp(sp.expand_log(expression)), *rest)
+    used = (*_LIMIT, "quantity") if limit else ()
+    shown = {name: value for name, value in witness.items() if name not in used}
+    return [
+        f"for {value}" if name == "link" else f"{_spaced(name)} = {_inner_text(value)}"
+        for name, value in shown.items()
+    ], limit
+
+
+def witness_line(witness: Mapping[str, Any]) -> str:
+    parts, limit = witness_parts(witness)
+    if limit:
+        expression, variable, value = limit
+        tending = f", which tends to {value} as {variable} grows" * expression.has(variable)
+        parts.append(f"{witness.get('quantity', 'the quantity tested')} is {expression}{tending}")
+    line = "; ".join(parts).replace("**", "^")
+    return re.sub(r"\boo\b", "infinity", line)
+
+
+def _spaced(name: str) -> str:
+    return re.sub(r"(?<=[a-z]{4})_(?=[a-z]{3})", " ", name)
+
+
 def _inner_text(value: object) -> str:
     return f"({value_text(value)})" if isinstance(value, Mapping) else value_text(value)
 
@@ -135,7 +174,7 @@ def _finding_blocks(finding: Finding) -> Iterator[Block]:
     for number, step in enumerate(finding.verdict.steps, start=1):
         yield f"{number}. {step}"
     if witness := finding.verdict.witness:
-        yield Table(("witness", "value"), [(name, value_text(v)) for name, v in witness.items()])
+        yield f"\nWitness: {witness_line(witness)}."
     if finding.holds_from_n:
         yield Table(
             ("side condition", "from n"), [(as_text(t.words), t) for t in finding.holds_from_n]

@@ -140,21 +140,34 @@ class Verification(Result):
         is_few = len(self.claims) <= _MOST_SHOWN_IN_FULL
         if is_few and len(self.claims) < len(self.paper.claims):
             return in_full
-        count = min(len(self.findings), _MOST_LINES)
-        if is_few and _fits(whole := [*self._summary(count, count), *in_full]):
+        if is_few and _fits(
+            whole := [*self._summary([f.in_brief() for f in self.findings]), *in_full]
+        ):
             return whole
-        layouts = [(count, told) for told in range(min(count, _MOST_LINES // 2), 0, -1)]
-        for listed, told in [*layouts, *((listed, 0) for listed in range(count, -1, -1))]:
-            if _fits(summary := [*self._summary(listed, told), _HOW_TO_SEE_MORE]):
-                break
-        return summary
+        details: list[list[str]] = [[] for _ in self.findings[:_MOST_LINES]]
+        while details and not _fits([*self._summary(details), _HOW_TO_SEE_MORE]):
+            details.pop()
+        listed = self.findings[: len(details)]
+        grave = [found for found in listed if found.severity == SEVERITIES[0]]
+        needed = [found for found in listed if found in self.conclusion.needs]
+        # Each round tells more of some findings, for as long as there is room.
+        for chosen, is_whole in ((grave, True), (needed, False), (listed, True), (listed, False)):
+            for found in chosen:
+                earlier, repair = details[found.number - 1], found.sentences["repair"]
+                details[found.number - 1] = (
+                    found.in_brief() if is_whole else earlier or [repair] * bool(repair)
+                )
+                if not _fits([*self._summary(details), _HOW_TO_SEE_MORE]):
+                    details[found.number - 1] = earlier
+                    break
+        return [*self._summary(details), _HOW_TO_SEE_MORE]
 
     def full_blocks(self) -> Iterator[Block]:
         """The conclusion, every finding in full, and the table of all verdicts."""
         yield from self._conclusion_blocks()
         for found in self.findings:
             yield Heading(f"{found.number}. {found.headline()}: {found.severity}")
-            yield from found.in_full()
+            yield from filter(None, found.sentences.values())
         yield Heading("All claims")
         rows = [(r.id, r.verdict, r.claim.method, r.bites_from_n or "") for r in self if r.verdict]
         yield Table(("claim", "verdict", "method", "bites from n"), rows)
@@ -167,26 +180,20 @@ class Verification(Result):
                 yield as_text(words)
         yield ", ".join(f"{count} {verdict}" for verdict, count in self.counts.items()) + "."
 
-    def _summary(self, listed: int, told: int) -> Iterator[Block]:
-        """The first `listed` findings by name, and the `told` that matter most with reasons."""
+    def _summary(self, details: Sequence[Sequence[str]]) -> Iterator[Block]:
+        """The conclusion, and the first findings with these lines beneath each."""
         yield from self._conclusion_blocks()
-        needed = {found.number for found in self.conclusion.needs}
-        ranked = sorted(
-            self.findings, key=lambda f: (f.severity != SEVERITIES[0], f.number not in needed)
-        )
-        in_detail = {found.number for found in ranked[:told]}
+        rows: list[tuple[str, str]] = []
         for severity in SEVERITIES:
-            rows = [
-                (
-                    f.number,
-                    "\n".join([f.headline(), *(f.in_brief() if f.number in in_detail else ())]),
-                )
-                for f in self.findings[:listed]
-                if f.severity == severity
+            own = [
+                (str(found.number), "\n".join([found.headline(), *lines]))
+                for found, lines in zip(self.findings, details, strict=False)
+                if found.severity == severity
             ]
-            if rows:
-                yield Table(("", severity.capitalize()), rows)
-        if more := len(self.findings) - listed:
+            rows += [("", severity.upper()), *own] if own else []
+        if rows:
+            yield Table(rows[0], rows[1:])
+        if more := len(self.findings) - len(details):
             yield f"{more} more findings are not shown."
 
 

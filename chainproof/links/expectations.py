@@ -77,7 +77,9 @@ def _log_derivatives(
             if "cases" not in log_f.kinds:
                 slopes = (derivative(log_f, term_of(y), order) for order in orders)
                 balls = [[value_at(slope, point) for point in points] for slope in slopes]
-                rows = [[float(b) for b in row if b is not None and b.rad() < 1e-14] for row in balls]
+                rows = [
+                    [float(b) for b in row if b is not None and b.rad() < 1e-14] for row in balls
+                ]
                 if all(len(row) == len(places) for row in rows):
                     return list(np.array(rows))
     return link.numerics.evaluate(outcome, places, [("y",) * order for order in orders])

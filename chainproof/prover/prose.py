@@ -35,7 +35,7 @@ def explained(theorems: Sequence[Theorem]) -> tuple[str, ...]:
         if claim in seen or isinstance(claim, Regular) or _is_trivial(claim):
             return
         seen.add(claim)
-        if step.rule in ("changing", "in_the_tail"):
+        if step.rule in ("changing", "in_the_tail", "by_antiderivative"):
             # Their other premises only say that the rule applies.
             premises = premises[-1:] if step.rule == "changing" else ()
         if step.rule == "changing":
@@ -88,11 +88,11 @@ def _differentiating(theorem: Theorem) -> str | None:
     rule, choices = theorem.step.rule, theorem.step.choices
     if rule == "by_prekopa":
         v, sign = claim.variable, theorem.premises[2]
-        opening = f"Let F({v}) = {_plain(choices[0])}. The second derivative of log F'({v})"
+        opening = f"Let F({v}) = {collected(choices[0])}. The second derivative of log F'({v})"
         slope = derivative(log(derivative(choices[0], v)), v, 2)
     elif rule == "piece_by_piece" and not choices[0] and claim.bound is NOUGHT and theorem.premises:
         v, sign = claim.variable, theorem.premises[-1]
-        opening = f"The {'second ' * (claim.order - 1)}derivative of {_plain(claim.term)} in {v}"
+        opening = f"The {'second ' * (claim.order - 1)}derivative of {collected(claim.term)} in {v}"
         slope = derivative(claim.term, v, claim.order)
     else:
         return None
@@ -100,7 +100,7 @@ def _differentiating(theorem: Theorem) -> str | None:
         slope = algebra(claim.where).factored(slope)
     size = "negative" if claim.strict else "at most 0"
     how = ", by the signs of its parts" * bool(slope.free) if _is_evident(sign) else ", as follows"
-    return f"{opening} is {_plain(slope)}, which is {size}{how}."
+    return f"{opening} is {collected(slope)}, which is {size}{how}."
 
 
 def _is_evident(theorem: Theorem) -> bool:
@@ -111,7 +111,7 @@ def _is_evident(theorem: Theorem) -> bool:
     return is_silent and len(premises) == 1 and _is_evident(premises[0])
 
 
-def _plain(term: Term) -> str:
+def collected(term: Term) -> str:
     """With like terms collected, if it is short enough for that to be quick."""
     if term.rank[0] <= _MOST_TO_COLLECT and term.kinds.isdisjoint(("cases", "sum", "integral")):
         with contextlib.suppress(OutOfReachError, UnsupportedError):
@@ -199,7 +199,7 @@ def _slope(claim: Any, cuts: tuple[Term, ...], *_: Any) -> str:
         if cuts
         else ""
     )
-    return f"So {_plain(claim.term)} {kind} in {claim.variable}{places}."
+    return f"So {collected(claim.term)} {kind} in {claim.variable}{places}."
 
 
 def _new_fact(premises: Sequence[Any]) -> str:
@@ -252,16 +252,21 @@ SENTENCES |= {
     "by_algebra": _total("since the terms cancel"),
     "in_two_parts": _total("adding the parts on each side of {0}"),
     "folding": _total("adding the two sides of 0"),
-    "by_antiderivative": _total("from the antiderivative {1}"),
+    "by_antiderivative": lambda claim, v, primitive: (
+        f"{claim.node} = {claim.value}, from the "
+        f"{'antiderivative' if claim.node.op == 'integral' else 'telescoping term'} "
+        f"{collected(primitive)} in {v}."
+    ),
     "from_table": _total("by {0}"),
     "piece_by_piece": _slope,
     "bounding_pieces": lambda claim, _: (
         f"So {claim.term}, which has no pole, is bounded in {claim.variable}."
     ),
     "by_prekopa": lambda claim, _, first, second: (
-        f"{_plain(claim.term.args[0])} is the integral of F' from "
+        f"{collected(claim.term.args[0])} is the integral of F' from "
         + " to ".join(
-            _plain(end if end.op == "infinity" else claim.variable + end) for end in (first, second)
+            collected(end if end.op == "infinity" else claim.variable + end)
+            for end in (first, second)
         )
         + f", so it is {'strictly ' * claim.strict}log-concave in {claim.variable} too (Prékopa)."
     ),

@@ -11,12 +11,13 @@ import sympy as sp
 from chainproof.expressions.printing import expression_of
 from chainproof.expressions.terms import NOUGHT, POSITIVE, Condition, OutOfReachError, substitute
 from chainproof.expressions.translation import UnsupportedError, primitive_term, term_of
-from chainproof.links.link import x
+from chainproof.links.link import Link, x
+from chainproof.links.properties.bounds import Bound
 from chainproof.links.properties.constant_rules import ORDERS, window_of
 from chainproof.links.properties.model import Y, log_derivative
 from chainproof.links.properties.rates import p, shown_beside
 from chainproof.links.properties.setting import M, setting_of
-from chainproof.links.properties.short_forms import simplified, written_out
+from chainproof.links.properties.short_forms import by_name, simplified, written_out
 from chainproof.prover.checker.algebra import algebra
 from chainproof.report.link_typesetting import as_math, as_sentence, as_text, constant_symbol
 from chainproof.runtime.deadline import TimeLimitError, budget
@@ -68,10 +69,10 @@ def latex_analysis(analysis: LinkAnalysis) -> str:
     """A proposition on a link's validity, log-concavity, constants and rate, and its proof."""
     lines = [
         r"\begingroup\sloppy\allowdisplaybreaks",
-        rf"\paragraph{{Proposition ({as_text(analysis.link.label)}).}}",
+        rf"\paragraph{{Proposition{as_text(_title(analysis.link))}.}}",
         *_setting(analysis),
         *_listed(["\n".join(part(analysis)) for part in (_verdicts, _constants, _rate)]),
-        r"\paragraph{Proof.} The checker of chainproof replayed each claim.",
+        r"\paragraph{Proof.} The checker of chainproof replayed each step in full.",
         *_proof_of_checks(analysis),
         *_proof_of_constants(analysis),
         *_proof_of_rate(analysis),
@@ -85,6 +86,12 @@ def latex_analysis(analysis: LinkAnalysis) -> str:
     return whole.replace(r"\begin{enumerate}", notation + r"\begin{enumerate}", 1)
 
 
+def _title(link: Link) -> str:
+    """The name with the values that are set. The path of a file has no place in a paper."""
+    parts = [link.name] * (link.name != "custom") + [f"{name} = {at}" for name, at in link.fixed]
+    return f" ({', '.join(parts)})" if parts else ""
+
+
 def _setting(analysis: LinkAnalysis) -> Iterator[str]:
     link, outcomes = analysis.link, analysis.link.outcomes
     space = {"integers": "a whole number", "real": "a real number"}.get(outcomes.kind)
@@ -93,7 +100,7 @@ def _setting(analysis: LinkAnalysis) -> Iterator[str]:
     yield "When two scores differ by $y$, let the outcome $X$"
     yield f"be {space}, with density" if space else "have the probabilities"
     densities = zip(outcomes.values or (x,), link.formulas, strict=True)
-    yield from _aligned([f"f({as_math(outcome)}; y) &= {as_math(f)}" for outcome, f in densities])
+    yield from _aligned([f"f({as_math(at)}; y) &= {as_math(by_name(f))}" for at, f in densities])
     ranges = [
         rf"${as_math(q.symbol)} \in ({as_math(q.above)}, {as_math(q.below)})$"
         for q in link.parameters
@@ -130,18 +137,13 @@ def _verdicts(analysis: LinkAnalysis) -> Iterator[str]:
 def _constants(analysis: LinkAnalysis) -> Iterator[str]:
     lines, values = [], []
     for name, constant in analysis.constants.items():
+        known = _without_formula(analysis, name)
         if constant.short_form is not None:
             known = f"= {as_math(constant.short_form)}"
-        elif analysis.is_below_score(name):
-            known = r"\le C^{(2)}/\sqrt{\log 2}"
-        elif (order := getattr(analysis.orders, name, None)) is not None:
-            known = rf"\asymp {as_math(order)} \quad \text{{as $M$ grows (no closed form found)}}"
-        else:
-            known = r"\quad \text{(no closed form found)}"
         wraps = constant.short_form is not None and sp.count_ops(constant.short_form) > 20
         gap = r" \\ &" if wraps else " "
         lines.append(f"{constant_symbol(name)} &= {_DEFINITIONS[name]}{gap}{known}")
-        if constant.enclosure:
+        if constant.enclosure and (constant.closed_form is None or constant.closed_form.has(M)):
             values.append(f"${_enclosed(constant_symbol(name), *constant.enclosure)}$")
     yield "The constants are"
     yield from _aligned(lines)
@@ -149,6 +151,19 @@ def _constants(analysis: LinkAnalysis) -> Iterator[str]:
     yield r"$E \exp(Z^2/t^2) \le 2$."
     if values:
         yield f"At $M = {as_math(analysis.M)}$, {', '.join(values)}."
+
+
+def _without_formula(analysis: LinkAnalysis, name: str) -> str:
+    bound, order = analysis.constants[name].bound, getattr(analysis.orders, name, None)
+    if analysis.is_below_score(name):
+        return r"\le C^{(2)}/\sqrt{\log 2}"
+    if bound:
+        sign = "=" if bound.level == 0 else r"\le" if bound.side > 0 else r"\ge"
+        return (
+            rf"{sign} {as_math(bound.level)} \quad \text{{for {as_sentence(bound.reach, set())}}}"
+        )
+    growth = rf"\asymp {as_math(order)} \text{{ as $M$ grows}}" if order else ""
+    return rf"{growth} \quad \text{{(no closed form found)}}"
 
 
 def _enclosed(symbol: str, lower: float, upper: float) -> str:
@@ -190,7 +205,10 @@ def _proof_of_checks(analysis: LinkAnalysis) -> Iterator[str]:
         verdict, title = analysis.checks[name], _CHECKS[name][0]
         if verdict.status is Status.UNDECIDED:
             continue
-        steps = [as_sentence(step, names) for step in verdict.steps or (verdict.reason,)]
+        shown, family = verdict.steps or (verdict.reason,), analysis.checks["lemma-1"].steps
+        if name == "strictly-log-concave" and 0 < len("".join(family)) < len("".join(shown)):
+            shown = family
+        steps = [as_sentence(step, names) for step in shown]
         for earlier, proof in told.items():
             for start in range(len(steps)):
                 if len(proof) > 1 and steps[start : start + len(proof)] == proof:
@@ -231,13 +249,31 @@ def _proof_of_constants(analysis: LinkAnalysis) -> Iterator[str]:
         yield from _aligned(lines)
     if analysis.checks["assumption-2"].status is Status.PROVED:
         yield "By Assumption 2, $g(-x; y) = -g(x; -y)$ and $g_2(-x; y) = g_2(x; -y)$."
+    reasons = []
     for name, constant in analysis.constants.items():
         if constant.closed_form is not None:
-            yield _why(analysis, name)
+            reasons.append(_why(analysis, name))
         elif analysis.is_below_score(name):
-            yield r"As $|g| \le C^{(2)}$, $E \exp(g^2/t^2) \le 2$ for $t = C^{(2)}/\sqrt{\log 2}$."
+            reasons.append(
+                r"As $|g| \le C^{(2)}$, $E \exp(g^2/t^2) \le 2$ for $t = C^{(2)}/\sqrt{\log 2}$."
+            )
+        elif constant.bound:
+            reasons.append(_why_bounded(name, constant.bound))
+    yield from _listed(reasons) if reasons else ()
     if any(constant.enclosure for constant in analysis.constants.values()):
         yield "The numerical bounds come from ball arithmetic."
+
+
+def _why_bounded(name: str, bound: Bound) -> str:
+    symbol = constant_symbol(name)
+    if bound.end is not sp.oo or bound.level == 0:
+        way = "rises" if name == "C4" else "falls"
+        return f"${symbol}$ never {way} as $M$ grows, so its value at one $M$ gives its bound."
+    size, window = ("|g|", "M") if name == "C2" else ("|g_2|", "M + 1")
+    return (
+        rf"For $|y| \le {window}$, ${size}$ is at {'most' if bound.side > 0 else 'least'} "
+        f"${as_math(bound.level)}$ at each outcome, which bounds ${symbol}$."
+    )
 
 
 def _why(analysis: LinkAnalysis, name: str) -> str:
@@ -249,7 +285,8 @@ def _why(analysis: LinkAnalysis, name: str) -> str:
     if name == "C5":
         return r"At the stated $t = C^{(5)}$, $E \exp(g^2/t^2) = 2$ for every $y$."
     size, window = ("|g|", "M") if name == "C2" else ("|g_2|", "M + 1")
-    return (
+    falls = name == "C2" and analysis.checks["log-concave"].status is Status.PROVED
+    return r"Since $g$ never rises with $y$, $|g|$ is largest at $y = \pm M$. " * falls + (
         rf"For $|y| \le {window}$, ${size}$ is at {'least' if name == 'C4' else 'most'} the stated "
         f"${constant_symbol(name)}$, and {_reached(analysis, name)}."
     )

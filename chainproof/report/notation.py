@@ -5,145 +5,220 @@ Only letters, numbers and signs from a fixed list are translated, so the text ga
 
 import itertools
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import sympy as sp
 
-from chainproof.claims.results import value_text
-from chainproof.errors import InputError
-from chainproof.expressions.formula import parse_formula
+from chainproof.claims.results import witness_parts
 from chainproof.runtime.display import printable
 
-_GREEK = "alpha|beta|delta|Delta|kappa|lambda|mu|sigma|tau|theta|Phi|Omega|pi"
-_FUNCTIONS = {name: rf"\{name}" for name in ("sqrt", "log", "exp", "min", "max")} | {
-    name: rf"\mathrm{{{name}}}" for name in ("erf", "erfc", "logistic", "floor", "Abs")
-}
+Names = Mapping[str, str]
+
+_GREEK = "alpha|beta|gamma|delta|Delta|kappa|lambda|mu|nu|rho|sigma|tau|theta|phi|Phi|Omega|pi"
+_TEX_FUNCTIONS = "sqrt|log|exp|min|max|sin|cos|sinh|cosh|tanh"
+_FUNCTIONS = {name: rf"\{name}" for name in _TEX_FUNCTIONS.split("|")}
 _NAMES = {"eps": r"\varepsilon", "oo": r"\infty", "np": "np", **_FUNCTIONS} | {
     name: rf"\{name}" for name in _GREEK.split("|")
 }
-_EQUATION = re.compile(r"\bEq\(([^,]+), ((?:[^(),]|\([^(),]*\))+)\)")
-_SIGNS = {"<=": r"\le", ">=": r"\ge", "!=": r"\ne", "->": r"\to", "**": "^", "*": r"\,"}
-_TOKEN = re.compile(r"[A-Za-z]\w*|\d+(?:[.,]\d+)*(?:e[-+]\d+)?|\*\*|[<>!]=|->|\S", re.ASCII)
+# The words that the prover writes inside a formula's brackets.
+_JOINS = re.compile("if|then|else|and|or|not|in|for|every|from|to|as|is|below|at|above")
+_SIGNS = {"<=": r"\le", ">=": r"\ge", "!=": r"\ne", "->": r"\to", "~": r"\sim", "**": "^"}
+_SIGNS |= {sign: sign for sign in "+-*/^=<>"}
+_CLOSING = {"(": ")", "[": "]", "#{": "}"}
+_MARKS = {*"|,;:", *_CLOSING, *_CLOSING.values()}
+_TOKEN = re.compile(r"[A-Za-z]\w*'*|\d+(?:[.,]\d+)*(?:e[-+]\d+)?|\*\*|[<>!]=|->|#\{|\S", re.ASCII)
 _LETTER = re.compile(rf"([A-Za-z]|{_GREEK})(?:_?(\d+)|_([A-Za-z]))?")
-_OPERATOR = re.compile(r"[-+*/^=<>]|\*\*|[<>!]=|->")
-_REFERENCE = re.compile(r"\(\d+\.\d+\)")
-_LONGEST = 300
+# A word of unknown meaning is a name only beside a product or a power, or with an argument.
+_NAMING = re.compile(r"[*^]|\w\[|#\{|\w\((?!s\))")
+_REFERENCE = re.compile(r"(?<!\w)\(\d+\.\d+\)")
+_MOST_WORDS, _LONGEST_EXPONENT = 150, 60
+_EPS = {sp.Symbol("eps", positive=True): sp.Symbol("varepsilon", positive=True)}
 
 
-def computed(text: object, words: Callable[[str], str], formula: Callable[[str], str]) -> str:
-    """Pass the prose through `words`, and each formula, as LaTeX, through `formula`."""
-    pieces, text = [], _EQUATION.sub(r"\1 = \2", printable(str(text)))
-    for clause in re.split(r"((?<=[^\s(])[.:](?= |$)|,(?= [a-z]{2}|$))", text):
-        for is_formula, group in itertools.groupby(_words(clause), key=lambda word: word[0]):
-            run = "".join(word for _, word in group)
-            core = run.strip(" ,;")
-            if is_formula and (latex := _latex(core)):
-                before, _, after = run.partition(core)
-                pieces += [words(before), formula(latex), words(after)]
-            else:
-                pieces.append(words(run))
+def computed(
+    text: object,
+    words: Callable[[str], str],
+    formula: Callable[[str], str],
+    names: Names | None = None,
+) -> str:
+    """Pass the prose through `words`, and each formula, as LaTeX, through `formula`.
+
+    `names` gives the LaTeX of further names, such as a link's parameters.
+    """
+    pieces, known = [], {**_NAMES, **(names or {})}
+    for is_formula, group in itertools.groupby(_words(printable(str(text)), known), lambda w: w[0]):
+        run = "".join(word for _, word in group)
+        core = run.strip(" ,;")
+        # A bracket of the prose may begin or end beside a formula.
+        surplus = core.count("(") - core.count(")")
+        core = core.removeprefix("(" * surplus).removesuffix(")" * -surplus)
+        if is_formula and (latex := _latex(_TOKEN.findall(core), known)):
+            before, _, after = run.partition(core)
+            pieces += [words(before), formula(latex), words(after)]
+        else:
+            pieces.append(words(run))
     return "".join(pieces)
 
 
-def _words(clause: str) -> Iterator[tuple[bool, str]]:
-    """Each word, and whether it could be part of a formula."""
-    parts = re.findall(r"[^ ]+ *| +", clause)
-    for before, word, after in zip(["", *parts], parts, [*parts[1:], ""], strict=False):
-        if word.strip() in ("a", "A", "I"):
-            yield any(_OPERATOR.fullmatch(near.strip()) for near in (before, after)), word
-        else:
-            # A word of unknown meaning is a name only beside a product or a power.
-            tokens = _TOKEN.findall(word)
-            is_known = all(map(_token, tokens)) and (
-                not any(map(_is_word, tokens)) or bool(re.search(r"[*^]", word))
-            )
-            yield is_known and not _REFERENCE.search(word), word
+def _words(text: str, known: Names) -> Iterator[tuple[bool, str]]:
+    """Each word, and whether it could be part of a formula. A formula's bracket is one word."""
+    parts, start = re.findall(r"[^ ]+ *| +", text), 0
+    while start < len(parts):
+        ahead = parts[start : start + _MOST_WORDS]
+        depths = itertools.accumulate(
+            sum(map(part.count, "([{")) - sum(map(part.count, ")]}")) for part in ahead
+        )
+        length = next((k for k, depth in enumerate(depths, 1) if depth <= 0), 1)
+        if not _is_formula("".join(ahead[:length]).rstrip(" .:"), known):
+            length = 1
+        whole = "".join(ahead[:length])
+        word = whole.rstrip(" .:")
+        near = {part.strip() for part in parts[max(start - 1, 0) : start + 2]}
+        is_prose = word.lstrip("(") in ("a", "A", "I") and near.isdisjoint(_SIGNS)
+        is_stop = whole.strip() != word
+        if word.startswith("(") and ", " in word and " = " in word and not _NAMING.search(word[:2]):
+            # A list of values is an aside, unless a sign joins it to what comes before.
+            yield not near.isdisjoint(_SIGNS.keys() - {"="}) or parts[start - 1] == "= ", ""
+        yield _is_formula(word, known) and not is_prose, word if is_stop else whole
+        if is_stop:
+            yield False, whole.removeprefix(word)
+        start += length
 
 
-def _is_word(token: str) -> bool:
-    is_name = token.isascii() and token[0].isalpha()
-    return is_name and token not in _NAMES and not _LETTER.fullmatch(token)
+def _is_formula(word: str, known: Names) -> bool:
+    tokens = _TOKEN.findall(word)
+    if _REFERENCE.search(word) or not all(_token(token, known) for token in tokens):
+        return False
+    if " " not in word.strip():
+        is_plain = not any(_is_word(token, known) for token in tokens)
+        return (is_plain and not word.startswith("[")) or bool(_NAMING.search(word))
+    strange = [_is_word(token, known) and not _JOINS.fullmatch(token) for token in tokens]
+    is_phrase = any(map(all, itertools.pairwise(strange)))
+    return not is_phrase and bool(_NAMING.search(word) or not any(strange))
 
 
-def _token(token: str) -> str | None:
-    if _is_word(token):
-        return r"\mathrm{" + token.replace("_", r"\_") + "}"
-    if letter := _LETTER.fullmatch(token):
+def _is_word(token: str, known: Names) -> bool:
+    name = token.rstrip("'")
+    return name.isascii() and name[:1].isalpha() and not (name in known or _LETTER.fullmatch(name))
+
+
+def _token(token: str, known: Names) -> str | None:
+    name = token.rstrip("'")
+    primes = token.removeprefix(name)
+    if name in known:
+        return known[name] + primes
+    if _is_word(token, known):
+        escaped = name.replace("_", r"\_")
+        return rf"\text{{ {name} }}" if _JOINS.fullmatch(name) else rf"\mathrm{{{escaped}}}{primes}"
+    if letter := _LETTER.fullmatch(name):
         index = letter[2] or letter[3]
-        return _NAMES.get(letter[1], letter[1]) + (f"_{{{index}}}" if index else "")
+        return _NAMES.get(letter[1], letter[1]) + (f"_{{{index}}}" if index else "") + primes
     if token[0] in "0123456789":
         number = re.sub(r"e\+?(-?)0*(\d+)", r"\\times 10^{\1\2}", token)
         return re.sub(r"[\d.]+,[\d.,]+", r"\\text{\g<0>}", number)
-    return (_NAMES | _SIGNS).get(token, token if token in "+-/^=<>()|,;" else None)
+    return _SIGNS.get(token, token if token in _MARKS else None)
 
 
-def _latex(text: str) -> str | None:
-    """None for a lone number or letter, and for what is not a whole formula."""
-    tokens = _TOKEN.findall(text)
-    if text in ("<=", ">="):
-        return _SIGNS[text]
-    if not tokens or len(text) > _LONGEST:
+def _latex(tokens: Sequence[str], known: Names) -> str | None:
+    """None for mere numbers, and for what is not a whole formula."""
+    has_letters = any(token[0].isalpha() for token in tokens)
+    has_signs = any(token in _SIGNS and token not in "-/" for token in tokens)
+    if not (has_letters or has_signs or (len(tokens) > 1 and tokens[0] == "-")):
         return None
-    if tokens[-1] in _FUNCTIONS or _OPERATOR.fullmatch(tokens[-1]):
+    if tokens[-1] in _FUNCTIONS:
         return None
-    if tokens[0] != "-" and _OPERATOR.fullmatch(tokens[0]):
-        return None
-    if not any(_OPERATOR.fullmatch(t) or _token(t) != t for t in tokens if not t[0].isdigit()):
-        return None
-    groups: list[list[str]] = [[]]
-    for token, following in zip(tokens, [*tokens[1:], ""], strict=True):
-        # Side by side, a/b*c would read as a/(bc), and 2*3 as 23.
-        needs_dot = token == "*" and (following[0].isdigit() or "/" in groups[-1])
-        piece = r"\cdot" if needs_dot else str(_token(token))
-        if token in ("^", "**", "sqrt") and not re.match(r"[\w(]", following):
-            return None
-        if token == "(":
-            groups.append([])
-            continue
-        if token == ")":
-            if len(groups) == 1:
+    rows: list[list[str]] = [[]]
+    closers: list[str] = []
+    for before, token, after in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False):
+        if token in _CLOSING:
+            rows.append([])
+            closers.append(_CLOSING[token])
+        elif token in _CLOSING.values():
+            if closers[-1:] != [token] or (inner := _joined(rows.pop())) is None:
                 return None
-            inner = " ".join(groups.pop())
-            piece = inner if groups[-1][-1:] in (["^"], [r"\sqrt"]) else f"({inner})"
-        row = groups[-1]
-        if row[-1:] == ["^"] and piece in (r"\sqrt", r"\log", r"\exp"):
-            return None
-        if row[-1:] == ["^"]:
-            row[-2:] = [f"{{{row[-2]}}}^{{{piece}}}" if len(row) > 1 else piece]
-        elif row[-1:] == [r"\sqrt"]:
-            row[-1] += f"{{{piece}}}"
+            is_operand = _SIGNS.get(after) in ("*", "/", "^") or rows[-1][-2:-1] == ["/"]
+            rows[-1].append(_bracket(rows[-1], closers.pop(), inner, is_operand))
+        elif token == "E" and token not in known and {before, after} & {"*", "**", "/", "-", "+"}:
+            rows[-1].append(r"\mathrm{e}")
         else:
-            row.append(piece)
-    return " ".join(groups[0]) if len(groups) == 1 else None
+            rows[-1].append(str(_token(token, known)))
+    return None if closers else _joined(rows[0])
+
+
+def _bracket(row: list[str], closer: str, inner: str, is_operand: bool) -> str:
+    """A bracket as one piece, with the name before it, which is taken off the row."""
+    is_named = row and (row[-1][-1].isalnum() or row[-1][-1] in "}'") and "text" not in row[-1]
+    if closer == "}":
+        return rf"\#\{{ {inner} \}}"
+    is_exponent = row[-2:-1] == ["^"] and row[-1] not in _FUNCTIONS.values()
+    if not is_named or is_exponent or row[-1] in _SIGNS.values():
+        return f"({inner})" if closer == ")" else f"[{inner}]"
+    name = row.pop()
+    if closer == "]":
+        is_entry = "_" not in name and "^" not in name and not name[0].isdigit()
+        return f"{name}_{{{inner}}}" if is_entry else f"{name}[{inner}]"
+    total = re.fullmatch(r"(.*) , \((\S+) , ([^,]+) , ([^,]+)\)", inner)
+    if total and name in (r"\mathrm{Sum}", r"\mathrm{Integral}"):
+        body, index, low, high = total.groups()
+        body = f"({body})" if _cut(body, "+-") else body
+        written = (
+            rf"\sum_{{{index} = {low}}}^{{{high}}} {body}"
+            if "Sum" in name
+            else rf"\int_{{{low}}}^{{{high}}} {body} \, d{index}"
+        )
+        return f"({written})" if is_operand else written
+    if name == r"\mathrm{Eq}" and (comma := _cut(inner, ",")):
+        return f"{inner[:comma]}={inner[comma + 1 :]}"
+    if name == r"\exp" and len(inner) <= _LONGEST_EXPONENT and r"\mathrm{e}" not in inner:
+        return rf"\mathrm{{e}}^{{{inner}}}"
+    if name in (r"\mathrm{abs}", r"\mathrm{Abs}"):
+        return f"|{inner}|"
+    return rf"\sqrt{{{inner}}}" if name == r"\sqrt" else f"{name} ({inner})"
+
+
+def _cut(latex: str, signs: str) -> int | None:
+    """Where one of the signs first stands outside every bracket."""
+    depths = itertools.accumulate((c in "([{") - (c in ")]}") for c in latex)
+    outside = (k for k, depth in enumerate(depths) if not depth and latex[k] in signs)
+    return next((k for k in outside if latex[k - 1 : k] != "\\"), None)
+
+
+def _joined(row: Sequence[str]) -> str | None:
+    """With the powers raised. None if a power or a product lacks a side, or powers are stacked."""
+    if any(first == third == "^" for first, third in zip(row, row[2:], strict=False)):
+        return None
+    done: list[str] = []
+    pieces = iter(row)
+    for piece in pieces:
+        if piece not in ("^", "*", r"\sqrt"):
+            done.append(piece)
+            continue
+        right = next(pieces, "-")
+        if not done or piece == r"\sqrt" or right in {*_SIGNS.values(), *_FUNCTIONS.values()}:
+            return None
+        if piece == "*":
+            # Side by side, a/b*c would read as a/(bc), and 2*3 as 23.
+            term = itertools.takewhile(lambda earlier: earlier not in "+-=<>,", reversed(done))
+            done += [r"\cdot" if right[0].isdigit() or "/" in term else r"\,", right]
+        else:
+            base = f"({done[-1]})" if _cut(done[-1], "^") else done[-1]
+            exponent = right[1:-1] if right[0] == "(" else right
+            done[-1] = f"{{{base}}}^{{{exponent}}}"
+    return " ".join(done)
 
 
 def witness_text(
     witness: Mapping[str, Any], words: Callable[[str], str], formula: Callable[[str], str]
 ) -> str:
-    """A witness on one line. An expression with its limit is simplified and set as a limit."""
-    rest, parts = dict(witness), []
-    if limit := _limit(rest):
-        rest = {k: v for k, v in rest.items() if k not in ("expression", "variable", "limit")}
-    for name, value in rest.items():
-        parts.append(computed(f"{name} = {value_text(value)}", words, formula))
+    """A witness on one line. An expression with its limit is set as a limit."""
+    parts, limit = witness_parts(witness)
+    written = [computed(part, words, formula) for part in parts]
     if limit:
-        parts.append(words("the expression tested is ") + formula(limit))
-    return words("; ").join(parts)
-
-
-def _limit(witness: Mapping[str, Any]) -> str | None:
-    texts = [str(witness.get(key, "")) for key in ("expression", "limit", "variable")]
-    names = {name for text in texts for name in _TOKEN.findall(text) if _LETTER.fullmatch(name)}
-    symbols = {name: sp.Symbol(name, positive=True) for name in names}
-    symbols |= {"E": sp.E, "pi": sp.pi, "eps": sp.Symbol("varepsilon", positive=True)}
-    try:
-        expression, variable = (parse_formula(text, symbols) for text in texts[::2])
-        is_infinite = texts[1] in ("oo", "-oo")
-        limit = _latex(texts[1]) if is_infinite else sp.latex(parse_formula(texts[1], symbols))
-    except InputError:
-        return None
-    written = sp.latex(sp.powsimp(expression), fold_frac_powers=True)
-    if not expression.has(variable):
-        return written
-    return rf"{written} \to {limit} \text{{ as }} {sp.latex(variable)} \to \infty"
+        expression, variable, value = (
+            sp.latex(each.subs(_EPS), fold_frac_powers=True) for each in limit
+        )
+        tending = rf"{expression} \to {value} \text{{ as }} {variable} \to \infty"
+        name = computed(f"{witness.get('quantity', 'the quantity tested')} is ", words, formula)
+        written.append(name + formula(tending if limit[0].has(limit[1]) else expression))
+    return words("; ").join(written)

@@ -1,5 +1,6 @@
 """Set a claim's words and mathematics as HTML or Markdown."""
 
+import functools
 import html
 import re
 from collections.abc import Iterator
@@ -27,8 +28,9 @@ def escape_markdown(text: object) -> str:
     return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", printable(str(text)).replace("\n", " "))
 
 
+@functools.lru_cache(maxsize=4096)
 def mathml(formula: str) -> str:
-    root = as_mathml(formula)
+    root = as_mathml(formula.replace(":=", "≔"))
     if root is None:
         return f"<code>{html.escape(formula)}</code>"
     for element in root.iter():

@@ -10,7 +10,7 @@ from flint import arb
 from chainproof import Status, Verdict
 from chainproof.claims import Vacuous, all_of, tends_to
 from chainproof.symbolic import leading_term
-from chainproof_checks.reasons import explained
+from chainproof_checks.reasons import explained, naming
 
 Quantity = TypeVar("Quantity", sp.Expr, arb, float)
 
@@ -78,6 +78,8 @@ def under_printed_rate(
     premise = tends_to(along(degree, PRINTED_RATE), 0, L)
     if premise.status is not Status.PROVED:
         raise Vacuous(f"{sequence} does not meet (3.3).")
-    verdict = all_of({f"{sequence} meets (3.3)": premise, what: conclusion})
+    verdict = all_of(
+        {f"{sequence} meets (3.3)": premise, what: naming(conclusion, what[0].lower() + what[1:])}
+    )
     witness = verdict.witness and {"np": spoken(degree), **verdict.witness}
     return explained(dataclasses.replace(verdict, witness=witness), lambda _: failure(sequence))

@@ -68,9 +68,10 @@ def first_step_in_window(link: Link) -> Condition:
     return Condition(r"$d_1 \le 1$", lambda size: 1 - threshold(arb(1), C2, C4, size.eps))
 
 
-def chain_in_window(link: Link) -> Condition:
+def chain_in_window(link: Link, noise_factor: arb | int = 1) -> Condition:
     """C3 and C4 bound the curvature only within 1 of the true differences."""
     C2, C3, C4 = map(arb, link_constants(link))
+    C2 *= noise_factor
     return Condition(r"$d_K \le 1$", lambda size: 1 - last_threshold(size.K, C2, C3, C4, size.eps))
 
 

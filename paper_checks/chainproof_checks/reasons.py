@@ -28,6 +28,17 @@ def explained(verdict: Verdict, failure: Callable[[Witness], str]) -> Verdict:
     return restated(verdict, failure(verdict.witness or {}))
 
 
+def naming(verdict: Verdict, quantity: str = "", **names: str) -> Verdict:
+    """Say in a witness what its expression is, or rename its values. An empty name drops one."""
+    if not verdict.witness:
+        return verdict
+    named = {names.get(key.replace(" ", "_"), key): at for key, at in verdict.witness.items()}
+    named.pop("", None)
+    return dataclasses.replace(
+        verdict, witness=named | ({"quantity": quantity} if quantity else {})
+    )
+
+
 def joined(parts: Mapping[str, Verdict], because: str = "") -> Verdict:
     """As `all_of`, for parts whose refutations explain themselves without a name in front."""
     failures = (part.reason for part in parts.values() if part.status is Status.REFUTED)

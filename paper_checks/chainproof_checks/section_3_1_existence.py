@@ -37,7 +37,7 @@ from chainproof_checks.link_facts import (
     require,
     require_values,
 )
-from chainproof_checks.reasons import explained, with_evidence
+from chainproof_checks.reasons import explained, naming, with_evidence
 from chainproof_checks.splits import uncrossed_splits
 
 EXACT_SIZE = 2000
@@ -154,11 +154,12 @@ def largest_chance_of_a_win(run: Context) -> Verdict:
     values = link.typical_values()
     point = {y: 1} | {parameter.symbol: values[parameter.name] for parameter in link.parameters}
     no_tie = at_point(sp.Eq(link.density(0), 0, evaluate=False), point)
+    no_tie = naming(no_tie, left_side="chance of a tie", right_side="")
     return explained(
         all_of(rises | {"With M = y, the two differ by the chance of a tie": no_tie}),
         lambda at: (
             "The integral counts ties, and a defeat does not: at M = 1 it exceeds the chance of "
-            f"a win by {float(at['left side']):.4g}."
+            f"a win by {float(at['chance of a tie']):.4g}."
         ),
     )
 

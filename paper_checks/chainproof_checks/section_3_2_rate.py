@@ -48,6 +48,7 @@ from chainproof_checks.link_facts import (
 from chainproof_checks.reasons import (
     explained,
     joined,
+    naming,
     on_examples,
 )
 
@@ -74,7 +75,7 @@ def rate_matches_the_proof(run: Context, *, rate: sp.Expr = PRINTED_RATE) -> Ver
     """
     d_K = last_threshold(r, C2, C3, C4, eps)
     comparison = explained(
-        big_o(d_K, rate, r),
+        naming(big_o(d_K, rate, r), "d_K/Delta"),
         lambda _: (
             f"The proof's bound d_K is larger than this rate by a factor {order_of(d_K / rate, r)}"
             ", where r = log n/log np is unbounded. Probably a misprint, with the root sign "
@@ -140,7 +141,7 @@ def bounded_outcomes(run: Context, *, gap: sp.Expr = sp.S.Zero) -> Verdict:
     assume(concave)
     curvature = -link.g_2(x).subs(y, 0)
     at_the_edge = explained(
-        at_point(curvature > 0, {x: gap}),
+        naming(at_point(curvature > 0, {x: gap}), left_side="|g_2(x; 0)|", right_side=""),
         lambda _: (
             "The outcomes must be closed as well as bounded. f = logistic(xy) on 0 < |x| <= 1 "
             f"meets every premise, but |g_2(x; 0)| = {spoken(curvature)}, so C4 = 0."

@@ -18,8 +18,5 @@ def formal_theorem(run: Context) -> Verdict:
     chainproof/formal/coq/Statement.v. Continuous outcomes and "almost surely" are not covered.
     """
     if not run.formal:
-        raise Undecidable(
-            "A proof in Coq ships with chainproof, and this run did not check it. "
-            "To do so: chainproof verify thm-3.2-formal --formal"
-        )
+        raise Undecidable("Its proof ships with chainproof, and only --formal checks it.")
     return check_proof()

@@ -1,10 +1,12 @@
 """Section 3.3: unbounded outcomes and Theorem 3.3"""
 
 import itertools
+import math
 from collections.abc import Iterator
 
 import numpy as np
 import sympy as sp
+from flint import arb
 from numpy.typing import ArrayLike
 
 from chainproof import Verdict, as_link
@@ -21,6 +23,7 @@ from chainproof.claims import (
 from chainproof.links import x, y
 from chainproof.symbolic import check, prove
 from chainproof_checks.chain_instances import enclosure, instances
+from chainproof_checks.chain_thresholds import chain_in_window, dense_enough, from_which_n
 from chainproof_checks.link_facts import (
     DENSITY,
     MONOTONE,
@@ -126,7 +129,7 @@ def general_consistency(run: Context, *, scale: float = 1) -> Finding:
     depends_on=["cond-2", "asm-3-repaired", "eq-3.3-repaired", "thm-3.1", "thm-3.2-repaired"],
     links=["normal:sigma=1"],
 )
-def sub_gaussian_consistency(run: Context, *, multiple: sp.Expr | int = 5) -> Verdict:
+def sub_gaussian_consistency(run: Context, *, multiple: sp.Expr | int = 5) -> Finding:
     r"""Under Condition 2, the repaired Theorem 3.2 holds with $\sqrt{2}\,C^{(5)}$ in place of
     $C^{(2)}$.
 
@@ -145,7 +148,10 @@ def sub_gaussian_consistency(run: Context, *, multiple: sp.Expr | int = 5) -> Ve
         "For |t| >= 1: tz <= (t^2 + z^2)/2": prove(t * z <= (t**2 + z**2) / 2, {}),
         "The bound on the score": for_large_n(on_instances(bounded, _scores_at_the_truth(run))),
     }
-    return in_prose(parts, "that the rest of the repaired proof goes through unchanged.")
+    verdict = in_prose(parts, "that the rest of the repaired proof goes through unchanged.")
+    is_bounded = math.isfinite(enclosure(run.link, "C2").upper)
+    window = chain_in_window(run.link, 1 if is_bounded else arb(2).sqrt())
+    return Finding(verdict, holds_from_n=from_which_n(dense_enough(run.link), window))
 
 
 def _scores_at_the_truth(run: Context) -> Iterator[dict[str, ArrayLike]]:

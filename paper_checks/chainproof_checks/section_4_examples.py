@@ -18,6 +18,7 @@ from chainproof_checks.link_facts import (
 from chainproof_checks.reasons import (
     explained,
     joined,
+    naming,
     on_examples,
 )
 
@@ -39,7 +40,7 @@ def _theorem_gives(spec: str, factor: sp.Expr) -> Verdict:
     if (derived := rate_factor(as_link(spec))) is None:
         raise Undecidable(f"The order of C2 C3/C4^2 was not found for {spec}.")
     order = explained(
-        big_o(derived, factor, M),
+        naming(big_o(derived, factor, M), "the theorem's factor over the corollary's"),
         lambda _: (
             f"Theorem 3.2 gives a factor of order {spoken(derived)}, which is "
             f"{order_of(derived / factor, M)} times the corollary's {spoken(factor)}."

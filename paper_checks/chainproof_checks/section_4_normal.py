@@ -27,6 +27,7 @@ from chainproof_checks.link_facts import (
 from chainproof_checks.reasons import (
     explained,
     joined,
+    naming,
 )
 
 NORMAL, UNIT_NORMAL = "normal", "normal:sigma=1"
@@ -45,7 +46,7 @@ def hypothesis_can_hold(run: Context, *, quantity: sp.Expr = PRINTED_HYPOTHESIS)
         return all_of({"At M = 1 and p = 1/2": simulated}, "It holds at M = 1 and p = 1/2.")
     assume({"that it is at least M": prove(quantity >= M, given=[r >= 1])})
     return explained(
-        simulated,
+        naming(simulated, "at M = 1 and p = 1/2 the quantity"),
         lambda _: (
             "As np <= n, the quantity is at least M, so it tends to 0 only if M does. "
             "Its log n/log np is probably a misprint for log n/np."

@@ -1,7 +1,8 @@
 """Section 5: the simulations"""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Literal
 
 import numpy as np
 import sympy as sp
@@ -33,6 +34,12 @@ DAVIDSON, NORMAL = "davidson:theta=1", "normal:sigma=1"
 SIZES = (2000, 4000, 6000, 8000, 10_000, 12_000)
 # The paper's "does not exist" is read as allowing this chance of an exception.
 EXCEPTIONS = sp.Rational(1, 20)
+
+RANGES: tuple[tuple[str, Callable[[int], float], Literal["line", "dashed", "points"]], ...] = (
+    ("$M = 1$", lambda n: 1, "line"),
+    (r"$M = \log \log n / 2$", lambda n: math.log(math.log(n)) / 2, "dashed"),
+    (r"$M = 2 \log \log n$", lambda n: 2 * math.log(math.log(n)), "points"),
+)
 
 Errors = NDArray[np.float64]
 
@@ -143,11 +150,13 @@ def range_matters_for_davidson_only(run: Context, *, factor: int = 1) -> Finding
     r"""At $p = 1/2$, a larger $M$ raises the error in Davidson's model and not in the Normal one.
 
     $M = 2 \log \log n$ is compared with $M = 1$. In the Normal model the errors do not depend on
-    the scores at all: the same noise gives the same errors.
+    the scores at all: the same noise gives the same errors, so its curves coincide. The plots
+    repeat the figure at smaller $n$, and the verdict does not rest on them.
     """
     n = SIZES[0]
     wide = 2 * math.log(math.log(n))
-    narrow_errors, wide_errors = (_errors(run, DAVIDSON, n, 0.5, M) for M in (1, wide))
+    draws = run.pick(16, 100)
+    narrow_errors, wide_errors = (_errors(run, DAVIDSON, n, 0.5, M, draws) for M in (1, wide))
     first, second = sp.symbols("narrow wide", real=True)
     same_noise = _normal_errors(n, wide, run.seed_for("same noise"))
     parts = {
@@ -159,15 +168,25 @@ def range_matters_for_davidson_only(run: Context, *, factor: int = 1) -> Finding
         f"Davidson's error is larger at the larger M in {larger} of {len(wide_errors)} draws, and "
         "Normal's is equal."
     )
-    medians = [np.median(narrow_errors), np.median(wide_errors)]
+    plots = [_error_by_range(run, model) for model in (DAVIDSON, NORMAL)]
+    return Finding(all_of(parts, reason), plots=plots)
+
+
+def _error_by_range(run: Context, model: str) -> Plot:
+    """One panel of Figure 2, at smaller n. The three ranges share their random numbers."""
+    sizes, draws = run.pick((100, 200, 400, 800), (250, 500, 1000, 2000)), run.pick(5, 25)
+    seeds = [run.seed_for("panel", draw) for draw in range(draws)]
     series = [
-        Series(f"{DAVIDSON}, median of {len(wide_errors)} draws", [1, wide], medians),
         Series(
-            f"{NORMAL}, one draw", [1, wide], [abs(e - e[0]).max() for e in same_noise.values()]
-        ),
+            label,
+            sizes,
+            [np.median([_largest_error(model, n, 0.5, M(n), s) for s in seeds]) for n in sizes],
+            style,
+        )
+        for label, M, style in RANGES
     ]
-    plot = Plot(f"Error against range, at $n = {n}$", "$M$", "largest error", series)
-    return Finding(all_of(parts, reason), plots=[plot])
+    title = f"{model}, $p = 1/2$: medians of {draws} draws"
+    return Plot(title, "$n$", "largest error", series)
 
 
 def _usually_larger(more: Errors, less: Errors, level: float) -> Verdict:
@@ -176,8 +195,8 @@ def _usually_larger(more: Errors, less: Errors, level: float) -> Verdict:
     )
 
 
-def _errors(run: Context, model: str, n: int, p: float, M: float = 1) -> Errors:
-    seeds = (run.seed_for("error", n, p, M, draw) for draw in range(run.pick(24, 100)))
+def _errors(run: Context, model: str, n: int, p: float, M: float = 1, draws: int = 0) -> Errors:
+    seeds = (run.seed_for("error", n, p, M, draw) for draw in range(draws or run.pick(24, 100)))
     return np.array([run.shared(_largest_error, model, n, p, M, seed) for seed in seeds])
 
 

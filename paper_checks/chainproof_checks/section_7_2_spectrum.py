@@ -89,7 +89,7 @@ def spectral_deviation(run: Context, *, order: Callable[..., Verdict] = same_ord
     comparison = order(at_full_density, along(n, eps), L)
     return under_printed_rate(
         n,
-        "At p = 1, the deviation over eps",
+        "The deviation over eps",
         comparison,
         lambda _: (
             f"The paper's Omega is two-sided, but at p = 1 the deviation is {at_full_density} for "

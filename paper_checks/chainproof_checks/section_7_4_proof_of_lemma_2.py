@@ -42,6 +42,7 @@ from chainproof_checks.reasons import (
     Witness,
     explained,
     for_all,
+    naming,
 )
 from chainproof_checks.section_7_3_lemma_2 import (
     overlap_inside_spread,
@@ -137,11 +138,12 @@ def upper_estimate(run: Context, *, sign: type[sp.Rel] = sp.Ge) -> Verdict:
     """
     count, degree = sp.symbols("higher n_i", integer=True, positive=True)
     in_context = [d > 0, d <= 1, q < 1, count < q * degree]
+    last_step = implies(in_context, sign(C3 * d * count, C3 * d * q * degree))
     return explained(
-        implies(in_context, sign(C3 * d * count, C3 * d * q * degree)),
+        naming(last_step, higher="count", left="C3*d*count", right="C3*d*q*n_i"),
         lambda at: (
             "The last >= should be <=, probably a misprint: by (7.26) the count is below q n_i, "
-            f"as {at['higher']} is below {at['q']} of {at['n_i']}."
+            f"as {at['count']} is below {at['q']} of {at['n_i']}."
         ),
     )
 
@@ -224,7 +226,8 @@ def combined(run: Context, *, noise: sp.Expr = 5 * C2 * eps / _root) -> Verdict:
             f"meets (7.29) and (7.30) but is below the printed bound, {float(printed):.3g}."
         )
 
-    return explained(implies(premises, q > bound), failure)
+    verdict = explained(implies(premises, q > bound), failure)
+    return naming(verdict, sqrt_n_i="sqrt(n_i)", left="", right="printed bound")
 
 
 @claim(

@@ -41,6 +41,7 @@ from chainproof_checks.reasons import (
     explained,
     for_all,
     joined,
+    naming,
     with_evidence,
 )
 from chainproof_checks.section_7_6_lemma_4 import GROWTH, LOSS
@@ -142,7 +143,7 @@ def induction_step(run: Context, *, bracket: sp.Expr = sp.S.One) -> Verdict:
     ratio = (shortfall / allowance).subs(setting).subs(sequence).subs(D, r**4)
     admissible = tends_to(REPAIRED_RATE.subs(sequence).subs(D, r**4), 0, r)
     comparison = explained(
-        big_o(ratio, sp.S.One, r),
+        naming(big_o(ratio, sp.S.One, r), "what line 1 loses, over what line 2 allows,"),
         lambda _: (
             "A bracket in line 2 closes too early, probably a misprint: its last term lacks the "
             "factor (np)^((k+1)/2). As printed, line 2 exceeds line 1 at k = K - 3 for np = r^4 "

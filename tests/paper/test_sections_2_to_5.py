@@ -53,7 +53,7 @@ def test_the_union_bound_exceeds_the_exact_chance_of_a_disconnected_graph():
 def test_the_two_readings_of_C1_differ_by_the_chance_of_a_tie(paper_run):
     witness = outcome_for(paper_run["def-C1"], "rao-kupper:theta=2").witness
     tie = expit(1 + math.log(2)) - expit(1 - math.log(2))
-    assert float(witness["left side"]) == pytest.approx(tie)
+    assert float(witness["chance of a tie"]) == pytest.approx(tie)
 
 
 def test_assumption_3_fails_in_numbers(paper_run):

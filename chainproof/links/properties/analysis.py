@@ -21,7 +21,7 @@ from chainproof.expressions.translation import primitive_term
 from chainproof.links import Link, as_link
 from chainproof.links.expectations import information
 from chainproof.links.properties import closed_forms, rates
-from chainproof.links.properties.bounds import Bound, bound_in_M
+from chainproof.links.properties.bounds import Bound, bound_from_value, bound_in_M
 from chainproof.links.properties.checks import CHECKS, check, with_null_set
 from chainproof.links.properties.coverage import Coverage, coverage_of
 from chainproof.links.properties.enclosures import NAMES, constants, exact_range
@@ -42,7 +42,7 @@ SECONDS = 30.0
 _SHARE = 1 / 3
 _FORMULA_SECONDS = 3.0
 # A bound in M decides nothing, so it gets this small share of the whole time.
-_SHARE_OF_A_BOUND = 1 / 20
+_SHARE_OF_A_BOUND = 1 / 12
 _LETTERS = (
     "f(x; y) is the chance or density of the outcome X = x when the scores differ by y. g is the "
     "derivative of log f in y, and g_2 that of g. C2 is the supremum of |g|, and C5 that of the "
@@ -63,11 +63,19 @@ class Constant(NamedTuple):
     short_form: sp.Expr | None = None
     bound: Bound | None = None
 
+    @property
+    def is_of_order_1(self) -> bool:
+        """It is monotone in M, so for large M it lies between its value and a constant bound."""
+        bound, (lower, upper) = self.bound, self.enclosure or (0, 0)
+        is_steady = bound is not None and bound.end is sp.oo and bound.level.is_Rational
+        return is_steady and 0 < lower <= upper < math.inf
+
     def to_dict(self) -> dict[str, Any]:
         lower, upper = self.enclosure or (None, None)
         formula = None if self.closed_form is None else str(self.closed_form)
-        found = {"lower": lower, "upper": upper, "closed_form": formula, "confirmed": self.confirmed}
-        return found | ({"bound": self.bound.to_dict()} if self.bound else {})
+        found = {"lower": lower, "upper": upper, "closed_form": formula}
+        bound = {"bound": self.bound.to_dict()} if self.bound else {}
+        return found | {"confirmed": self.confirmed} | bound
 
     def __str__(self) -> str:
         if self.enclosure is None:
@@ -127,8 +135,8 @@ class LinkAnalysis(Result):
         if (formula := self.constants[name].short_form) is not None:
             return str(formula)
         bounds = ["at most C2/sqrt(log(2))"] * self.is_below_score(name)
-        bounds += [str(bound)] if (bound := self.constants[name].bound) else []
-        if (order := getattr(self.orders, name, None)) is not None:
+        bounds += [str(bound)] if (bound := self.constants[name].bound) and not bounds else []
+        if order := getattr(self.orders, name, None):
             bounds.append(f"of order {order} as M grows")
         return "; ".join(["no closed form found", *bounds])
 
@@ -245,12 +253,19 @@ def analyze_link(
     found = {name: _constant(link, name, at, share) for name in progress(NAMES, "Constants")}
     coverage = coverage_of(link, checks, {name: c[:2] for name, c in found.items()})
     orders, conditions = rates.orders(link, share()), {}
+    # C1 grows with M only if the chance of a loss falls.
+    premises = {checks[name].status for name in ("assumption-1", "assumption-3-repaired")}
+    for name, constant in found.items():
+        if constant.closed_form is None and (name != "C1" or premises == {Status.PROVED}):
+            bound = constant.enclosure and bound_from_value(name, at, constant.enclosure)
+            if not bound or bound.level != 0:
+                limit = min(share(), seconds * _SHARE_OF_A_BOUND)
+                bound = bound_in_M(link, name, getattr(orders, name, None), limit) or bound
+            found[name] = constant._replace(bound=bound)
+            if coverage.applies and found[name].is_of_order_1:
+                orders = orders._replace(**{name: sp.S.One})
     if p_n is not None:
         conditions = rates.conditions_along(link, coverage, orders, (p_n, M_n), share())
-    for name in (name for name in NAMES if found[name].closed_form is None):
-        limit = min(share(), seconds * _SHARE_OF_A_BOUND)
-        bound = bound_in_M(link, name, getattr(orders, name, None), limit)
-        found[name] = found[name]._replace(bound=bound)
     return LinkAnalysis(link, at, checks, found, orders, coverage, conditions)
 
 

@@ -29,6 +29,7 @@ from chainproof.links.properties.model import Compares, Y, log_derivative
 from chainproof.links.properties.setting import Setting, attempted, setting_of
 from chainproof.prover.checker import sign_rules
 from chainproof.prover.checker.algebra import algebra
+from chainproof.prover.checker.answers import Enclosure
 from chainproof.prover.checker.claims import Claim, Holds, Sign, Slope
 from chainproof.prover.checker.proofs import Step, check
 from chainproof.prover.checker.window_rules import piece_by_piece
@@ -42,18 +43,39 @@ _PLACES = (*range(25), 32, 48, 80, 160)
 
 
 class Bound(NamedTuple):
-    """The constant is at most (`side` 1) or at least (-1) `level`, for M >= `start`."""
+    """The constant is at most (`side` 1) or at least (-1) `level`, for M from `start` to `end`."""
 
     side: int
     level: sp.Expr
-    start: int
+    start: sp.Expr | int = 0
+    end: sp.Expr = sp.oo
 
-    def to_dict(self) -> dict[str, str | int]:
-        return {"at_most" if self.side > 0 else "at_least": str(self.level), "from_M": self.start}
+    def to_dict(self) -> dict[str, str | float]:
+        reach = {"from_M": float(self.start), "to_M": float(self.end)}
+        return {"at_most" if self.side > 0 else "at_least": str(self.level), **reach}
+
+    @property
+    def reach(self) -> str:
+        if self.end is not sp.oo:
+            return f"M <= {self.end}"
+        return f"M >= {self.start}" if self.start else "every M"
 
     def __str__(self) -> str:
-        reach = f"M >= {self.start}" if self.start else "every M"
-        return f"at {'most' if self.side > 0 else 'least'} {self.level} for {reach}"
+        sign = "equal to" if self.level == 0 else "at most" if self.side > 0 else "at least"
+        return f"{sign} {self.level} for {self.reach}"
+
+
+def bound_from_value(name: str, M: sp.Expr, enclosure: Enclosure) -> Bound | None:
+    """From the value at one M, since a supremum grows with its window and an infimum falls."""
+    if name == "C4" and enclosure.upper == 0:
+        return Bound(1, sp.S.Zero, start=M)
+    side, value = (-1, enclosure.lower) if name == "C4" else (1, enclosure.upper)
+    return Bound(side, _outward(value, side), end=M) if 0 < value < math.inf and M else None
+
+
+def _outward(value: float, side: int) -> sp.Rational:
+    digits = decimal.Context(2, decimal.ROUND_CEILING if side > 0 else decimal.ROUND_FLOOR)
+    return sp.Rational(str(digits.create_decimal(value)))
 
 
 def bound_in_M(link: Link, name: str, order: sp.Expr | None, seconds: float) -> Bound | None:
@@ -99,10 +121,11 @@ def _multiples(setting: Setting, name: str, size: Term, start: int) -> list[sp.R
             ratios += [value_at(curve / size, there) for curve in curves]
     sizes = [abs(float(r)) for r in ratios if r is not None and r.rel_accuracy_bits() > 20]
     worst = (max if side > 0 else min)(sizes, default=0.0)
-    if not 0 < worst < math.inf:
+    if not 1e-30 < worst < 1e30:
         return []
-    digits = decimal.Context(2, decimal.ROUND_CEILING if side > 0 else decimal.ROUND_FLOOR)
-    return [sp.Rational(str(digits.create_decimal(worst * room**side))) for room in (1 - 1e-9, 1.25)]
+    # The worst values of the parameters are often limits, which no sample comes near.
+    rooms = (1 - 1e-9, 1.25, 4) if parameters else (1 - 1e-9, 1.25)
+    return [_outward(worst * room**side, side) for room in rooms]
 
 
 def _proof(claim: Compares, depth: int, start: int) -> Step:
@@ -151,7 +174,9 @@ def _on_the_window(claim: Claim, depth: int, start: int) -> Step:
 
 
 def _for_any_M(claim: Sign, depth: int) -> Step:
-    return moves.forget(claim, (c for c in claim.where.conditions if RANGE not in c.term.free), depth)
+    return moves.forget(
+        claim, (c for c in claim.where.conditions if RANGE not in c.term.free), depth
+    )
 
 
 def _as_M_grows(claim: Sign, depth: int) -> Step:

@@ -1,5 +1,6 @@
 """The named checks of a link."""
 
+import contextlib
 import dataclasses
 import itertools
 from collections.abc import Iterator, Sequence
@@ -100,7 +101,10 @@ def _decided(setting: Setting, name: str) -> Verdict:
     try:
         proof = find(claim)
         verdict = answers.proved(f"{STATEMENTS[name]}.", (claim, proof))
-        return dataclasses.replace(verdict, steps=steps_of(proofs.check(claim, proof)))
+        # Failing to reword a proof must not cost its verdict.
+        with contextlib.suppress(OutOfReachError, UnsupportedError):
+            return dataclasses.replace(verdict, steps=steps_of(proofs.check(claim, proof)))
+        return verdict
     except CounterexampleError as error:
         hint = error.point
     except OutOfReachError:

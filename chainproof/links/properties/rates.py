@@ -111,7 +111,7 @@ def _order(link: Link, name: str) -> sp.Expr:
             term := leading_term(sp.log(formula, evaluate=False), M, ranges_of(link))
         ):
             raise OutOfReachError
-        return term.as_independent(M, as_Add=False)[1]
+        return sp.powsimp(term.as_independent(M, as_Add=False)[1], combine="exp")
     with contextlib.suppress(OutOfReachError):
         return _from_the_tails(link, name)
     # A supremum grows with M and an infimum falls, so one that is oo or 0 at M = 1 stays so.

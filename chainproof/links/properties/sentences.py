@@ -1,17 +1,26 @@
 """The sentences of a proof about a link, in terms of f where its formula would be unreadable."""
 
+import functools
+import re
 from collections.abc import Iterator
+from typing import Any
 
 from chainproof.expressions.primitives import log
-from chainproof.expressions.printing import text
-from chainproof.expressions.terms import NOUGHT
+from chainproof.expressions.printing import condition_text, text
+from chainproof.expressions.terms import NONNEGATIVE, NOUGHT, POSITIVE, variable
 from chainproof.links.properties.check_rules import reference, statistic
 from chainproof.links.properties.model import AboutLink, Has, Model, Y, log_derivative
-from chainproof.prover.checker.claims import Bounded, Claim, Slope, Total
-from chainproof.prover.checker.proofs import Step, Theorem
-from chainproof.prover.prose import SENTENCES, explained
+from chainproof.links.properties.setting import noise_slope
+from chainproof.prover.checker.algebra import algebra
+from chainproof.prover.checker.claims import Bounded, Claim, Holds, Regular, Sign, Slope, Total
+from chainproof.prover.checker.proofs import Step, Theorem, check
+from chainproof.prover.prose import SENTENCES, collected, explained
 
 _TOO_LONG = "(a long "
+_OPERAND = r"(?m)(^|\(|[A-Za-z][a-z] |[,:] ){}(?=[),]| [a-z<>])"
+_SAID_TWICE = re.compile(
+    r"As a number T tends to infinity, (f\([^;]+); T\) (tends to 0.*)\n.*So, with y = T, \1;.*"
+)
 _METHODS = {
     "by_antiderivative": "an antiderivative",
     "by_prekopa": "Prékopa's theorem",
@@ -23,7 +32,7 @@ _METHODS = {
     "by_expansion": "leading terms at the ends",
 }
 _FALLS = {
-    "noise": "X is {} y plus noise, so P(X < 0) falls as y grows.",
+    "noise": "X is {} plus noise, so P(X < 0) falls as y grows.",
     "family": "The statistic T(x) rises with x (a monotone likelihood ratio), "
     "so P(X < 0) falls as y grows.",
     "formula": "That function is P(X < 0), which therefore falls as y grows.",
@@ -37,8 +46,14 @@ SENTENCES |= {
         f"So, with y = {'-' * (claim.way < 0)}T, f({claim.outcome}; y) tends to {value}."
     ),
     "each_loss_fades": lambda _: "So each f(x; y) with x < 0 falls as y grows, and tends to 0.",
-    "losing_fades": lambda _, how, choice: _FALLS[how].format(choice),
-    "following": lambda claim, stronger: f"That is {stronger}, from which {claim.name} follows.",
+    "losing_fades": lambda _, how, choice: _FALLS[how].format(
+        choice * Y if how == "noise" else None
+    ),
+    "following": lambda claim, stronger: (
+        f"So f is {claim.name.replace('y-', 'y ')} in y."
+        if claim.name.endswith("concave")
+        else f"That is {stronger}, from which {claim.name} follows."
+    ),
     "against_another": lambda claim, other: (
         f"f(x; y) is at most its ratio to f({other}; y), and so tends to 0."
     ),
@@ -66,7 +81,38 @@ SENTENCES |= {
 def steps_of(theorem: Theorem) -> tuple[str, ...]:
     """The steps of a checked proof. A part whose formulas are too long is told in one sentence."""
     steps = explained([_retold(theorem, briefly=False)])
-    return explained([_retold(theorem, briefly=True)]) if _TOO_LONG in "".join(steps) else steps
+    if _TOO_LONG in "".join(steps):
+        steps = explained([_retold(theorem, briefly=True)])
+    whole = "\n".join(steps)
+    for model in dict.fromkeys(c.model for c, *_ in _links(theorem)):
+        whole = _by_name(model, whole)
+    return tuple(dict.fromkeys(_SAID_TWICE.sub(r"As y grows, \1; y) \2", whole).splitlines()))
+
+
+def _by_name(model: Model, steps: str) -> str:
+    """With f(x; y) for its formula, wherever that is a whole operand and not part of one."""
+    places = [(outcome, at) for outcome in model.outcomes for at in (Y, variable("T"))]
+    for outcome, at in places + [
+        (variable(letter, True), Y) for letter in "sj" if model.kind != "finite"
+    ]:
+        f = model.at(outcome, at)
+        for written in dict.fromkeys((text(f), collected(f)) if at in f.free else ()):
+            if _TOO_LONG not in written:
+                operand = _OPERAND.format(re.escape(written))
+                steps = re.sub(operand, rf"\1f({outcome}; {at})", steps)
+    # That x is an outcome goes without saying.
+    for said in (re.escape(condition_text(condition)) for condition in model.outcome_range):
+        steps = re.sub(
+            rf"(?m)^Where {said}: |(?<=^Where ){said} and | and {said}(?=:| and)", "", steps
+        )
+    return steps
+
+
+def _links(theorem: Theorem) -> Iterator[Any]:
+    if isinstance(theorem.claim, AboutLink):
+        yield theorem
+        for premise in theorem.premises:
+            yield from _links(premise)
 
 
 def _retold(theorem: Theorem, briefly: bool) -> Theorem:
@@ -77,8 +123,8 @@ def _retold(theorem: Theorem, briefly: bool) -> Theorem:
     said = _identities(claim, step.rule) if isinstance(claim, Has) else {}
 
     def told(position: int, premise: Theorem) -> Theorem:
-        if position in said and _cancels(premise):
-            return _as_sentence(premise, said[position])
+        if _cancels(premise) and (sentence := said.get(position) or _plainly(claim, premise.claim)):
+            return _as_sentence(premise, sentence)
         if briefly and not isinstance(premise.claim, AboutLink):
             steps = explained([premise])
             if _TOO_LONG in "".join(steps):
@@ -90,8 +136,32 @@ def _retold(theorem: Theorem, briefly: bool) -> Theorem:
     return theorem._replace(premises=tuple(told(*each) for each in enumerate(premises)))
 
 
+def _plainly(about: AboutLink, claim: Claim) -> str | None:
+    """A premise that exact algebra shows, in terms of f."""
+    model = about.model
+    if not isinstance(claim, Sign | Holds):
+        return None
+    if model.kind == "finite" and claim.term is 2 - model.mass(Y):
+        return "Adding up the formulas shows that the total mass is below 2."
+    if slope := noise_slope(about.where, model):
+        centred = model.x - slope * Y
+        if claim.term is model.densities[0] - model.at(centred, NOUGHT):
+            return f"From the formula, f(x; y) = f({centred}; 0)."
+    if claim.term in model.densities and claim.signs in (POSITIVE, NONNEGATIVE):
+        name = f"f({model.outcomes[model.densities.index(claim.term)]}; y)"
+        sign = "> 0" if claim.signs == POSITIVE else ">= 0"
+        if "cases" in claim.term.kinds:
+            return f"{name} {sign}, by the signs of its parts in each case of the formula."
+        if claim.where.signs(claim.term) <= claim.signs:
+            return f"{name} {sign}, by the ranges of its parts."
+        product = text(algebra(claim.where).factored(claim.term))
+        rising = ", as erf rises" * (product.count("erf(") > 1)
+        return f"{name} = {product} {sign}, by the sign of each factor{rising}."
+    return None
+
+
 def _in_brief(model: Model, theorem: Theorem) -> str:
-    rules = set(_rules(theorem))
+    rules = _rules(*theorem[:2])
     methods = ", ".join(dict.fromkeys(how for rule, how in _METHODS.items() if rule in rules))
     return (
         f"{_statement(model, theorem.claim) or 'A side condition of the next step holds'}. The "
@@ -115,10 +185,13 @@ def _statement(model: Model, claim: Claim) -> str | None:
     return None
 
 
-def _rules(theorem: Theorem) -> Iterator[str]:
-    yield theorem.step.rule
-    for premise in theorem.premises:
-        yield from _rules(premise)
+@functools.lru_cache(maxsize=1024)
+def _rules(claim: Claim, step: Step) -> frozenset[str]:
+    """Those that a checked proof uses, but for showing that its terms have values."""
+    below = (
+        _rules(*p[:2]) for p in check(claim, step).premises if not isinstance(p.claim, Regular)
+    )
+    return frozenset({step.rule}).union(*below)
 
 
 def _identities(claim: Has, rule: str) -> dict[int, str]:
@@ -134,8 +207,8 @@ def _identities(claim: Has, rule: str) -> dict[int, str]:
         }
     if rule == "exponential_family":
         return {
-            2 * k + 1: f"f({o}; y)/f({reference(model)}; y) is exp(y T({o})) times a factor that is "
-            f"free of y, where T({o}) = {text(statistic(claim.each_outcome, model, o))}."
+            2 * k + 1: f"f({o}; y)/f({reference(model)}; y) is exp(y T({o})) times a factor "
+            f"that is free of y, where T({o}) = {text(statistic(claim.each_outcome, model, o))}."
             for k, o in enumerate(model.outcomes)
         }
     return {}
@@ -143,9 +216,8 @@ def _identities(claim: Has, rule: str) -> dict[int, str]:
 
 def _cancels(theorem: Theorem) -> bool:
     """Whether exact algebra alone shows it."""
-    if theorem.step.rule in ("plainly", "forgetting"):
-        return _cancels(theorem.premises[-1])
-    return theorem.step.rule == "evident"
+    rules = _rules(*theorem[:2])
+    return rules & {*SENTENCES, "changing"} == {"evident"}
 
 
 def _as_sentence(theorem: Theorem, sentence: str) -> Theorem:

@@ -1,5 +1,6 @@
 """Shorten a guessed formula as a person would. The checker has yet to see the result."""
 
+import itertools
 from collections.abc import Iterator
 
 import sympy as sp
@@ -10,7 +11,7 @@ from chainproof.prover.checker.domain import Domain
 from chainproof.prover.search.points import seen_signs
 
 logistic, Phi, phi = map(sp.Function, ("logistic", "Phi", "phi"))
-_MOST_OPERATIONS, _SAMPLES = 60, 40
+_MOST_OPERATIONS, _SAMPLES = 150, 40
 
 
 def written_out(formula: sp.Expr) -> sp.Expr:
@@ -40,8 +41,16 @@ def simplified(where: Domain, formula: sp.Expr) -> sp.Expr:
         return formula
     merged = sp.powsimp(formula, combine="exp")
     plain = dict.fromkeys((merged, formula))
-    normal = (short for form in plain for short in _by_normal(form))
-    return min((*_by_logistic(merged), *normal, *plain), key=_length)
+    return min((*_by_logistic(merged), *_by_normal(formula), *plain, by_name(merged)), key=_length)
+
+
+def by_name(formula: sp.Expr) -> sp.Expr:
+    """A sum of values of logistic or of Phi, written as one. Any other formula is kept."""
+    terms = [min((term, *_by_logistic(term)), key=_length) for term in sp.Add.make_args(formula)]
+    total = sp.Add(*terms).replace(sp.erf, lambda z: 2 * Phi(sp.expand(sp.sqrt(2) * z)) - 1)
+    calls = (call for call in total.atoms(sp.Function) if call.func in (logistic, Phi))
+    mirrored = total.xreplace({call: 1 - call.func(-call.args[0]) for call in calls})
+    return min((total, sp.expand_mul(mirrored, deep=False), formula), key=_length)
 
 
 def _length(formula: sp.Expr) -> int:
@@ -68,12 +77,23 @@ def _by_logistic(formula: sp.Expr) -> Iterator[sp.Expr]:
 def _by_normal(formula: sp.Expr) -> Iterator[sp.Expr]:
     """With Phi(z) or Phi(-z) for each erf, and phi(z) for the powers of exp(-z^2/2)."""
     places = {node: sp.expand(sp.sqrt(2) * node.args[0]) for node in formula.atoms(sp.erf)}
-    bells = {
-        node: (sp.sqrt(2 * sp.pi) * phi(z)) ** power
-        for z in sp.ordered(places.values())
-        for node in formula.atoms(sp.exp)
-        if (power := sp.cancel(-2 * node.exp / z**2)).is_Integer
-    }
+    bells = {}
+    for z, node in itertools.product(sp.ordered(places.values()), formula.atoms(sp.exp)):
+        power = sp.cancel(-2 * node.exp / z**2)
+        if len(places) == 1 and len(z.free_symbols) == 1:
+            # What is left over must then cancel, or the result is the longer form.
+            (v,) = z.free_symbols
+            power = sp.cancel(-2 * node.exp.diff(v, 2) / (z**2).diff(v, 2))
+        if power.is_Integer:
+            rest = sp.exp(sp.expand(node.exp + power * z**2 / 2))
+            bells[node] = (sp.sqrt(2 * sp.pi) * phi(z)) ** power * rest
     for way in (1, -1) if places else ():
         tails = {node: way * (2 * Phi(way * z) - 1) for node, z in places.items()}
-        yield sp.factor(formula.xreplace(bells | tails))
+        product = sp.factor(formula.xreplace(bells | tails))
+        yield product
+        if len(places) == 1:
+            # A polynomial in the ratio of phi to Phi, as the derivatives of log Phi are.
+            (z,), ratio = places.values(), sp.Dummy()
+            short = sp.factor(product.xreplace({phi(z): ratio * Phi(way * z)}))
+            short = sp.Mul(*(sp.collect(factor, ratio) for factor in sp.Mul.make_args(short)))
+            yield short.xreplace({ratio: phi(z) / Phi(way * z)})
