@@ -139,7 +139,8 @@ def witness_parts(witness: Mapping[str, Any]) -> tuple[list[str], tuple[sp.Expr,
     limit: tuple[sp.Expr, ...] = ()
     texts = [str(witness.get(key, "")) for key in _LIMIT]
     letters = re.findall(r"\b[A-Za-z]\w*\b(?!\()", " ".join(texts))
-    symbols = {name: sp.Symbol(name, positive=True) for name in letters} | {"E": sp.E, "pi": sp.pi}
+    symbols = {name: sp.Symbol(name, real=True) for name in letters} | {"E": sp.E, "pi": sp.pi}
+    symbols[texts[1]] = sp.Symbol(texts[1], positive=True)
     with contextlib.suppress(InputError):
         ends = {"oo": sp.oo, "-oo": -sp.oo}
         expression, *rest = (ends.get(text) or parse_formula(text, symbols) for text in texts)

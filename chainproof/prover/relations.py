@@ -71,13 +71,14 @@ def require_seconds(seconds: float) -> None:
 
 
 def shown(expression: sp.Basic) -> str:
-    """An expression as text, cut short if no reader would check it by eye."""
+    """An expression as text, unless no reader would check it by eye."""
     if sum(1 for _ in zip(sp.preorder_traversal(expression), range(400), strict=False)) == 400:
         return "(a long expression)"
     # Sorting a sum's terms would have sympy evaluate them, which may never end.
     with contextlib.suppress(ValueError):
         text = sp.sstr(expression, order="none")
-        return text if len(text) <= 200 else f"{text[:160]} ..."
+        if len(text) <= 200:
+            return text
     return "(a long expression)"
 
 

@@ -31,9 +31,10 @@ _TOKEN = re.compile(r"[A-Za-z]\w*'*|\d+(?:[.,]\d+)*(?:e[-+]\d+)?|\*\*|[<>!]=|->|
 _LETTER = re.compile(rf"([A-Za-z]|{_GREEK})(?:_?(\d+)|_([A-Za-z]))?")
 # A word of unknown meaning is a name only beside a product or a power, or with an argument.
 _NAMING = re.compile(r"[*^]|\w\[|#\{|\w\((?!s\))")
-_REFERENCE = re.compile(r"(?<!\w)\(\d+\.\d+\)")
+# The number of an equation, an option, or a word that starts with a sign such as <.
+_NO_FORMULA = re.compile(r"(?<!\w)\(\d+\.\d+\)|^--|^[<>=+]+\w")
 _MOST_WORDS, _LONGEST_EXPONENT = 150, 60
-_EPS = {sp.Symbol("eps", positive=True): sp.Symbol("varepsilon", positive=True)}
+_EPS = {sp.Symbol("eps", real=True): sp.Symbol("varepsilon", real=True)}
 
 
 def computed(
@@ -70,10 +71,10 @@ def _words(text: str, known: Names) -> Iterator[tuple[bool, str]]:
             sum(map(part.count, "([{")) - sum(map(part.count, ")]}")) for part in ahead
         )
         length = next((k for k, depth in enumerate(depths, 1) if depth <= 0), 1)
-        if not _is_formula("".join(ahead[:length]).rstrip(" .:"), known):
+        if not _is_formula("".join(ahead[:length]).rstrip(" .:,"), known):
             length = 1
         whole = "".join(ahead[:length])
-        word = whole.rstrip(" .:")
+        word = whole.rstrip(" .:,")
         near = {part.strip() for part in parts[max(start - 1, 0) : start + 2]}
         is_prose = word.lstrip("(") in ("a", "A", "I") and near.isdisjoint(_SIGNS)
         is_stop = whole.strip() != word
@@ -88,13 +89,14 @@ def _words(text: str, known: Names) -> Iterator[tuple[bool, str]]:
 
 def _is_formula(word: str, known: Names) -> bool:
     tokens = _TOKEN.findall(word)
-    if _REFERENCE.search(word) or not all(_token(token, known) for token in tokens):
+    if _NO_FORMULA.search(word) or not all(_token(token, known) for token in tokens):
         return False
     if " " not in word.strip():
         is_plain = not any(_is_word(token, known) for token in tokens)
         return (is_plain and not word.startswith("[")) or bool(_NAMING.search(word))
     strange = [_is_word(token, known) and not _JOINS.fullmatch(token) for token in tokens]
-    is_phrase = any(map(all, itertools.pairwise(strange)))
+    beside = zip(strange, ["", *tokens], [*tokens[1:], ""], strict=False)
+    is_phrase = any(odd and {*_SIGNS, *_MARKS}.isdisjoint(sides) for odd, *sides in beside)
     return not is_phrase and bool(_NAMING.search(word) or not any(strange))
 
 

@@ -47,6 +47,8 @@ def _tidy(element: Element) -> None:
         # The style sheet draws it, since a root sign stretches only in a mathematical font.
         element.tag = "mrow"
         element.attrib |= {"class": "root", "aria-label": "square root"}
+    elif text in ("≔", "~"):
+        element.tag, element.text = "mo", text.replace("~", "\N{TILDE OPERATOR}")
     elif element.tag == "mo" and text in ("/", "|", "‖", "∞"):
         element.attrib |= {"lspace": "0", "rspace": "0"}
     elif element.tag in ("mi", "mo") and len(text) > 1 and text.isalpha():

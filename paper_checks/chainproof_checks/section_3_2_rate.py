@@ -143,7 +143,7 @@ def bounded_outcomes(run: Context, *, gap: sp.Expr = sp.S.Zero) -> Verdict:
     at_the_edge = explained(
         naming(at_point(curvature > 0, {x: gap}), left_side="|g_2(x; 0)|", right_side=""),
         lambda _: (
-            "The outcomes must be closed as well as bounded. f = logistic(xy) on 0 < |x| <= 1 "
+            "The outcomes must be closed as well as bounded. f = logistic(x*y) on 0 < |x| <= 1 "
             f"meets every premise, but |g_2(x; 0)| = {spoken(curvature)}, so C4 = 0."
         ),
     )

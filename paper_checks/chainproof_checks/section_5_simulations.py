@@ -155,8 +155,7 @@ def range_matters_for_davidson_only(run: Context, *, factor: int = 1) -> Finding
     """
     n = SIZES[0]
     wide = 2 * math.log(math.log(n))
-    draws = run.pick(16, 100)
-    narrow_errors, wide_errors = (_errors(run, DAVIDSON, n, 0.5, M, draws) for M in (1, wide))
+    narrow_errors, wide_errors = (_errors(run, DAVIDSON, n, 0.5, M) for M in (1, wide))
     first, second = sp.symbols("narrow wide", real=True)
     same_noise = _normal_errors(n, wide, run.seed_for("same noise"))
     parts = {
@@ -174,18 +173,18 @@ def range_matters_for_davidson_only(run: Context, *, factor: int = 1) -> Finding
 
 def _error_by_range(run: Context, model: str) -> Plot:
     """One panel of Figure 2, at smaller n. The three ranges share their random numbers."""
-    sizes, draws = run.pick((100, 200, 400, 800), (250, 500, 1000, 2000)), run.pick(5, 25)
+    sizes, draws = run.pick((100, 200, 400), (250, 500, 1000, 2000)), run.pick(10, 25)
     seeds = [run.seed_for("panel", draw) for draw in range(draws)]
     series = [
         Series(
             label,
             sizes,
-            [np.median([_largest_error(model, n, 0.5, M(n), s) for s in seeds]) for n in sizes],
+            [np.mean([_largest_error(model, n, 0.5, M(n), s) for s in seeds]) for n in sizes],
             style,
         )
         for label, M, style in RANGES
     ]
-    title = f"{model}, $p = 1/2$: medians of {draws} draws"
+    title = f"{model}, $p = 1/2$: means of {draws} draws"
     return Plot(title, "$n$", "largest error", series)
 
 
@@ -195,8 +194,8 @@ def _usually_larger(more: Errors, less: Errors, level: float) -> Verdict:
     )
 
 
-def _errors(run: Context, model: str, n: int, p: float, M: float = 1, draws: int = 0) -> Errors:
-    seeds = (run.seed_for("error", n, p, M, draw) for draw in range(draws or run.pick(24, 100)))
+def _errors(run: Context, model: str, n: int, p: float, M: float = 1) -> Errors:
+    seeds = (run.seed_for("error", n, p, M, draw) for draw in range(run.pick(24, 100)))
     return np.array([run.shared(_largest_error, model, n, p, M, seed) for seed in seeds])
 
 

@@ -26,7 +26,7 @@ def test_json_has_the_promised_keys_and_nothing_that_a_check_printed(small_paper
 def test_the_terminal_puts_findings_first_within_80_columns(small_paper, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     text = run("verify", "--claims", small_paper).out
-    assert text.index("coin held on every case") < text.index("Substantive") < text.index("--all")
+    assert text.index("coin held on every case") < text.index("SUBSTANTIVE") < text.index("--all")
     assert "All claims" in run("verify", "--claims", small_paper, "--all").out
     assert max(map(len, text.splitlines())) <= 80
 

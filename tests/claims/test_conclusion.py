@@ -58,6 +58,12 @@ def test_findings_are_the_faults_shown_in_this_run_gravest_first():
     assert "[red]Computed." in repr(run)
 
 
+def test_the_terminal_quotes_the_paper_and_gives_the_witness():
+    claims = [stated(f"lem-{k}", "refuted") for k in range(6)]
+    text = repr(checked(*claims, faults=[Fault("A slip", "misprint", ["lem-5"], quote="“$x^2$”")]))
+    assert "The paper: “x^2”" in text and text.count("Witness: x = 1.") == 6
+
+
 def test_many_findings_fit_in_60_lines():
     text = repr(checked(*(stated(f"lem-{k}", "refuted") for k in range(70))))
     assert len(text.splitlines()) <= 60 and "more findings are not shown" in text

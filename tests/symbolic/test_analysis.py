@@ -11,6 +11,7 @@ from support import SHARED, needs_shared, run
 from chainproof import InputError, analyze_link, as_link, report
 from chainproof.links import from_cdf, from_density, from_noise
 from chainproof.links.link import y
+from chainproof.links.properties import bounds
 from chainproof.links.properties import closed_forms as deriving
 from chainproof.links.properties.checks import check, with_null_set
 from chainproof.report.link_typesetting import as_sentence
@@ -272,10 +273,43 @@ def test_the_proposition_proves_each_part():
 @pytest.mark.parametrize(
     ("formula", "written"),
     [
-        ("x - (y - 1)", r"{x} - \bigl({y} - 1\bigr)"),
-        ("-(x + 1)*y", r"-\bigl({x} + 1\bigr)\,{y}"),
-        ("exp(y)^2/b'", r"\frac{\bigl(\mathrm{e}^{{y}}\bigr)^{2}}{{b'}}"),
+        ("-(x + 1)*y", r"- (x + 1) \, y"),
+        ("C2/b'", "C^{(2)} / b'"),
     ],
 )
 def test_a_formula_keeps_its_brackets(formula, written):
     assert as_sentence(f"So {formula}.", set()) == f"So ${written}$."
+
+
+@pytest.mark.parametrize(
+    ("link", "name", "words"),
+    [
+        (ORDINAL, "C3", "at most 1/2 for every M"),
+        ("cdf=1-exp(-exp(y))", "C4", "at least 63*exp(2*M - E*exp(M))/10 for M >= 1"),
+        ("cdf=1/2+atan(y)/pi", "C4", "equal to 0 for M >= 1"),
+    ],
+)
+def test_a_constant_with_no_formula_has_a_bound_that_holds(link, name, words):
+    found = analyze_link(link)
+    assert words in found.in_terms_of_M(name)
+    bound = found.constants[name].bound
+    assert found.to_dict()["constants"][name]["bound"]["from_M"] == int(bound.start)
+    instance = found.link.with_parameters({"a": 0.125, "b": 0.25} if link == ORDINAL else {})
+    for reach in (1, 3):
+        lower, upper = constants(instance, reach)[name]
+        assert bound.side * (bound.level.subs(M, reach) - (upper if bound.side > 0 else lower)) >= 0
+
+
+def test_a_false_bound_is_not_accepted(monkeypatch):
+    monkeypatch.setattr(bounds, "_multiples", lambda *_: [sp.Rational(2, 5)])
+    assert bounds.bound_in_M(as_link("cdf=logistic(y); thresholds=[1/3]"), "C3", None, 5) is None
+
+
+def test_steps_call_f_by_its_name():
+    assert "f(-1; y) is the integral" in " ".join(check(as_link(ORDINAL), "log-concave").steps)
+    assert check(as_link("normal"), "assumption-1").steps[1].startswith("Integral(f(s; y), ")
+
+
+def test_a_refusal_writes_nothing(tmp_path):
+    assert run("link", "bradley-terry", "--coq", tmp_path / "coq", "--p", "BAD").status == 2
+    assert not list(tmp_path.iterdir())
