@@ -72,7 +72,8 @@ def latex_analysis(analysis: LinkAnalysis) -> str:
         rf"\paragraph{{Proposition{as_text(_title(analysis.link))}.}}",
         *_setting(analysis),
         *_listed(["\n".join(part(analysis)) for part in (_verdicts, _constants, _rate)]),
-        r"\paragraph{Proof.} The checker of chainproof replayed each step in full.",
+        r"\paragraph{Proof.} The checker of chainproof replayed a proof of each assumption,",
+        "formula and enclosure.",
         *_proof_of_checks(analysis),
         *_proof_of_constants(analysis),
         *_proof_of_rate(analysis),
@@ -219,34 +220,38 @@ def _proof_of_checks(analysis: LinkAnalysis) -> Iterator[str]:
         yield from _listed(steps) if len(steps) > 2 else steps
 
 
-def _derivatives(analysis: LinkAnalysis) -> Iterator[str]:
-    """g and g_2 at each outcome, or for x >= 0 if f is symmetric. Long ones are left out."""
+def _derivatives(analysis: LinkAnalysis) -> Iterator[tuple[str, str]]:
+    """g, g_2 and its slope at each outcome, or for x >= 0 if f is symmetric, unless long."""
     _, where, model = setting_of(analysis.link)
     where = where.given(*model.outcome_range)
     exact = algebra(where)
     is_symmetric = analysis.checks["assumption-2"].status is Status.PROVED
-    for order, letter in ((1, "g"), (2, "g_2")):
+    for order, letter in enumerate(("g", "g_2", r"\partial_y g_2"), 1):
         for outcome, f in zip(model.outcomes, model.densities, strict=True):
             if outcome.free or outcome.value >= 0 or not is_symmetric:
                 term = exact.factored(log_derivative(f, order))
-                if not term.kinds.isdisjoint(("cases", "sum")):
+                if not term.kinds.isdisjoint(("cases", "sum")) or (order == 3 and term is NOUGHT):
                     continue
                 slope = simplified(where, expression_of(term))
                 if sp.count_ops(slope) <= _LONGEST_DISPLAY and exact.is_zero(
                     primitive_term(written_out(slope)) - term
                 ):
-                    yield f"{letter}({as_math(expression_of(outcome))}; y) &= {as_math(slope)}"
+                    yield f"{letter}({as_math(expression_of(outcome))}; y)", as_math(slope)
 
 
 def _proof_of_constants(analysis: LinkAnalysis) -> Iterator[str]:
     yield r"\par\medskip\noindent\emph{The constants.}"
-    lines: list[str] = []
+    sides: dict[str, list[str]] = {}
     skipped = (OutOfReachError, UnsupportedError, TimeLimitError)
     with contextlib.suppress(*skipped), budget(_DERIVATIVE_SECONDS):
-        lines = list(_derivatives(analysis))
-    if lines:
+        for left, right in _derivatives(analysis):
+            sides.setdefault(right, []).append(left)
+    if sides:
         yield r"Differentiating $\log f$ gives"
-        yield from _aligned(lines)
+        yield from _aligned([f"{' = '.join(lefts)} &= {right}" for right, lefts in sides.items()])
+    if any("partial" in lefts[0] for lefts in sides.values()):
+        yield r"The extremes of $g_2$ lie where $\partial_y g_2$ changes sign, or at"
+        yield r"$y = \pm(M + 1)$, and comparing these values gives what follows."
     if analysis.checks["assumption-2"].status is Status.PROVED:
         yield "By Assumption 2, $g(-x; y) = -g(x; -y)$ and $g_2(-x; y) = g_2(x; -y)$."
     reasons = []

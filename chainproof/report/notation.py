@@ -18,9 +18,13 @@ Names = Mapping[str, str]
 _GREEK = "alpha|beta|gamma|delta|Delta|kappa|lambda|mu|nu|rho|sigma|tau|theta|phi|Phi|Omega|pi"
 _TEX_FUNCTIONS = "sqrt|log|exp|min|max|sin|cos|sinh|cosh|tanh"
 _FUNCTIONS = {name: rf"\{name}" for name in _TEX_FUNCTIONS.split("|")}
-_NAMES = {"eps": r"\varepsilon", "oo": r"\infty", "np": "np", **_FUNCTIONS} | {
-    name: rf"\{name}" for name in _GREEK.split("|")
-}
+_NAMES = {
+    "eps": r"\varepsilon",
+    "oo": r"\infty",
+    "np": "np",
+    "Var": r"\mathrm{Var}\,",
+    **_FUNCTIONS,
+} | {name: rf"\{name}" for name in _GREEK.split("|")}
 # The words that the prover writes inside a formula's brackets.
 _JOINS = re.compile("if|then|else|and|or|not|in|for|every|from|to|as|is|below|at|above")
 _SIGNS = {"<=": r"\le", ">=": r"\ge", "!=": r"\ne", "->": r"\to", "~": r"\sim", "**": "^"}
@@ -48,7 +52,8 @@ def computed(
     `names` gives the LaTeX of further names, such as a link's parameters.
     """
     pieces, known = [], {**_NAMES, **(names or {})}
-    for is_formula, group in itertools.groupby(_words(printable(str(text)), known), lambda w: w[0]):
+    plain = re.sub(r"(= -?)inf\b", r"\1oo", printable(str(text)))
+    for is_formula, group in itertools.groupby(_words(plain, known), lambda word: word[0]):
         run = "".join(word for _, word in group)
         core = run.strip(" ,;")
         # A bracket of the prose may begin or end beside a formula.

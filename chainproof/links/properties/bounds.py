@@ -85,7 +85,8 @@ def bound_in_M(link: Link, name: str, order: sp.Expr | None, seconds: float) -> 
     >>> print(bound_in_M(as_link("cumulative-logit:levels=5"), "C3", None, 30))
     at most 1/2 for every M
     """
-    if name not in rules.ORDERS or order in (0, sp.oo):
+    # With free parameters, a search that has no order to go by seldom ends in time.
+    if name not in rules.ORDERS or order in (0, sp.oo) or (link.parameters and order is None):
         return None
     derive = functools.partial(_checked, setting_of(link), name, order or sp.S.One)
     return attempted(link, f"bound on {name} by {order}", derive, seconds, on_disk=False)
