@@ -18,5 +18,7 @@ def formal_theorem(run: Context) -> Verdict:
     chainproof/formal/coq/Statement.v. Continuous outcomes and "almost surely" are not covered.
     """
     if not run.formal:
-        raise Undecidable("Its proof ships with chainproof, and only --formal checks it.")
+        raise Undecidable(
+            "Its proof is included, and is checked by: chainproof verify thm-3.2-formal --formal"
+        )
     return check_proof()

@@ -126,7 +126,7 @@ def test_line_2_of_the_induction_step_fails_with_the_lemmas_own_constants():
 
 def test_the_garbled_noise_term_fails_at_values_that_the_proof_allows():
     witness = outcome("eq-7.30-combine").finding.verdict.witness
-    k, kappa, q, root = (Fraction(witness[name]) for name in ("k", "kappa", "q", "sqrt_n_i"))
+    k, kappa, q, root = (Fraction(witness[name]) for name in ("k", "kappa", "q", "sqrt(n_i)"))
     assert min(k, kappa) >= 1
     # In units of C2 eps, Lemma 5 has C4 h = 12 and C3 d_k = 12 kappa k.
     assert 12 * (1 - q) < 5 + 12 * kappa * k * q
