@@ -136,12 +136,19 @@ def _verdicts(analysis: LinkAnalysis) -> Iterator[str]:
 
 
 def _constants(analysis: LinkAnalysis) -> Iterator[str]:
-    lines, values = [], []
+    lines, values, long = [], [], []
+    names = {q.name for q in analysis.link.parameters}
     for name, constant in analysis.constants.items():
         known = _without_formula(analysis, name)
-        if constant.short_form is not None:
-            known = f"= {as_math(constant.short_form)}"
-        wraps = constant.short_form is not None and sp.count_ops(constant.short_form) > 20
+        if (formula := constant.short_form) is not None:
+            known = f"= {as_math(formula)}"
+            # TeX can break a line inside a sentence's formula, and not inside a display.
+            if sp.count_ops(formula) > _LONGEST_DISPLAY and not formula.has(
+                sp.Piecewise, sp.Min, sp.Max
+            ):
+                known = r"\quad \text{(given below)}"
+                long.append(as_sentence(f"In full, {name} = {formula}.", names))
+        wraps = known.startswith("=") and sp.count_ops(formula) > 20
         gap = r" \\ &" if wraps else " "
         lines.append(f"{constant_symbol(name)} &= {_DEFINITIONS[name]}{gap}{known}")
         if constant.enclosure and (constant.closed_form is None or constant.closed_form.has(M)):
@@ -150,6 +157,7 @@ def _constants(analysis: LinkAnalysis) -> Iterator[str]:
     yield from _aligned(lines)
     yield r"where $P_M$ is the law of $X$ at $y = M$, and $\|Z\|_{\psi_2}$ is the least $t$ with"
     yield r"$E \exp(Z^2/t^2) \le 2$."
+    yield from long
     if values:
         yield f"At $M = {as_math(analysis.M)}$, {', '.join(values)}."
 
@@ -207,7 +215,8 @@ def _proof_of_checks(analysis: LinkAnalysis) -> Iterator[str]:
         if verdict.status is Status.UNDECIDED:
             continue
         shown, family = verdict.steps or (verdict.reason,), analysis.checks["lemma-1"].steps
-        if name == "strictly-log-concave" and 0 < len("".join(family)) < len("".join(shown)):
+        is_worse = "too long" in "".join(shown) or len("".join(family)) < len("".join(shown))
+        if name == "strictly-log-concave" and family and is_worse:
             shown = family
         steps = [as_sentence(step, names) for step in shown]
         for earlier, proof in told.items():

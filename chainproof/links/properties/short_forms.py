@@ -11,7 +11,7 @@ from chainproof.prover.checker.domain import Domain
 from chainproof.prover.search.points import seen_signs
 
 logistic, Phi, phi = map(sp.Function, ("logistic", "Phi", "phi"))
-_MOST_OPERATIONS, _SAMPLES = 150, 40
+_MOST_OPERATIONS, _MOST_PLACES, _SAMPLES = 250, 3, 40
 
 
 def written_out(formula: sp.Expr) -> sp.Expr:
@@ -77,20 +77,23 @@ def _by_logistic(formula: sp.Expr) -> Iterator[sp.Expr]:
 def _by_normal(formula: sp.Expr) -> Iterator[sp.Expr]:
     """With Phi(z) or Phi(-z) for each erf, and phi(z) for the powers of exp(-z^2/2)."""
     places = {node: sp.expand(sp.sqrt(2) * node.args[0]) for node in formula.atoms(sp.erf)}
-    bells = {}
-    for z, node in itertools.product(sp.ordered(places.values()), formula.atoms(sp.exp)):
-        power = sp.cancel(-2 * node.exp / z**2)
-        if len(places) == 1 and len(z.free_symbols) == 1:
-            # What is left over must then cancel, or the result is the longer form.
-            (v,) = z.free_symbols
-            power = sp.cancel(-2 * node.exp.diff(v, 2) / (z**2).diff(v, 2))
-        if power.is_Integer:
-            rest = sp.exp(sp.expand(node.exp + power * z**2 / 2))
-            bells[node] = (sp.sqrt(2 * sp.pi) * phi(z)) ** power * rest
-    for way in (1, -1) if places else ():
-        tails = {node: way * (2 * Phi(way * z) - 1) for node, z in places.items()}
-        product = sp.factor(formula.xreplace(bells | tails))
-        yield product
+    if not 0 < len(places) <= _MOST_PLACES:
+        return
+    bells = {
+        sp.exp(sp.expand(-sum(z**2 for z in group) / 2)): sp.Mul(*map(phi, group)) * scale
+        for count, scale in ((1, sp.sqrt(2 * sp.pi)), (2, 2 * sp.pi), (3, sp.sqrt(2 * sp.pi) ** 3))
+        for group in itertools.combinations_with_replacement(sp.ordered(places.values()), count)
+    }
+    # Unknowns stand for the values of Phi, whose arguments sympy would rearrange.
+    areas = {node: sp.Dummy() for node in places}
+    for way in (1, -1):
+        plain = formula.xreplace({node: way * (2 * area - 1) for node, area in areas.items()})
+        top, bottom = sp.fraction(sp.together(plain))
+        rest, growth = sp.factor_terms(bottom).as_independent(sp.exp, as_Add=False)
+        terms = sp.Add.make_args(sp.expand(top / growth))
+        top = sp.Add(*(sp.powsimp(term, combine="exp").xreplace(bells) for term in terms))
+        named = (top / rest).xreplace({areas[node]: Phi(way * z) for node, z in places.items()})
+        yield (product := sp.factor(named))
         if len(places) == 1:
             # A polynomial in the ratio of phi to Phi, as the derivatives of log Phi are.
             (z,), ratio = places.values(), sp.Dummy()
