@@ -30,6 +30,7 @@ def render(
     def safely(writer: Callable[..., str], value: object) -> Markup:
         return Markup(writer(value, words, formula))
 
+    each_once = functools.cache(functools.partial(safely, computed))
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("chainproof.report"),
         autoescape=jinja2.select_autoescape(["html"]),
@@ -41,7 +42,7 @@ def render(
     environment.filters |= {
         "text": lambda text: words(str(text)),
         "typeset": functools.partial(safely, typeset),
-        "computed": functools.partial(safely, computed),
+        "computed": lambda text: each_once(str(text)),
         "witness": functools.partial(safely, witness_text),
         "value": value_text,
         "as_formula": lambda threshold: as_formula(str(threshold)),

@@ -98,6 +98,8 @@ def _sections(
 
 def _picture(plot: Plot) -> str:
     figure, (ax,) = panels(1, 1)
+    # Cropping to what is drawn makes a layout needless, and that is half the work.
+    figure.set_layout_engine("none")
     plot_evidence(plot, ax)
     picture = io.BytesIO()
     figure.savefig(picture, format="svg", dpi=150, bbox_inches="tight", metadata={"Date": None})

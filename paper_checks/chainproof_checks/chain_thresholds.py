@@ -1,5 +1,6 @@
 """What "sufficiently large n" means in Section 7, for the densities that the paper simulates."""
 
+import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -47,34 +48,43 @@ class Condition:
     words: str
     margin: Callable[[Size], arb]
 
-    def at(self, density: str) -> Threshold:
-        degree = DEGREES[density]
-        return least_n(lambda n: self.margin(Size(n, degree(n))), self.words, density)
-
     def earliest(self) -> Threshold:
-        return self.at(next(iter(DEGREES)))
+        return _least_n(self, next(iter(DEGREES)))
+
+
+@functools.lru_cache(maxsize=256)
+def _least_n(condition: Condition, density: str) -> Threshold:
+    degree = DEGREES[density]
+    return least_n(lambda n: condition.margin(Size(n, degree(n))), condition.words, density)
 
 
 def from_which_n(*conditions: Condition) -> list[Threshold]:
-    return [condition.at(density) for condition in conditions for density in DEGREES]
+    return [_least_n(condition, density) for condition in conditions for density in DEGREES]
 
 
+@functools.cache
 def z_at_most(one_in: int) -> Condition:
     return Condition(rf"$z \le 1/{one_in}$", lambda size: 1 - one_in * Z_CONSTANT * size.eps)
 
 
+@functools.lru_cache(maxsize=32)
 def first_step_in_window(link: Link) -> Condition:
     C2, _, C4 = map(arb, link_constants(link))
     return Condition(r"$d_1 \le 1$", lambda size: 1 - threshold(arb(1), C2, C4, size.eps))
 
 
-def chain_in_window(link: Link, noise_factor: arb | int = 1) -> Condition:
-    """C3 and C4 bound the curvature only within 1 of the true differences."""
+@functools.lru_cache(maxsize=32)
+def chain_in_window(link: Link, noise_squared: int = 1) -> Condition:
+    """C3 and C4 bound the curvature only within 1 of the true differences.
+
+    `noise_squared` is the square of a factor on C2.
+    """
     C2, C3, C4 = map(arb, link_constants(link))
-    C2 *= noise_factor
+    C2 *= arb(noise_squared).sqrt()
     return Condition(r"$d_K \le 1$", lambda size: 1 - last_threshold(size.K, C2, C3, C4, size.eps))
 
 
+@functools.lru_cache(maxsize=32)
 def dense_enough(link: Link) -> Condition:
     _, C3, C4 = map(arb, link_constants(link))
     words = r"$100 \kappa r \varepsilon \le 1$"

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 import numpy as np
 import sympy as sp
-from flint import arb
 from numpy.typing import ArrayLike
 
 from chainproof import Verdict, as_link
@@ -150,7 +149,7 @@ def sub_gaussian_consistency(run: Context, *, multiple: sp.Expr | int = 5) -> Fi
     }
     verdict = in_prose(parts, "that the rest of the repaired proof goes through unchanged.")
     is_bounded = math.isfinite(enclosure(run.link, "C2").upper)
-    window = chain_in_window(run.link, 1 if is_bounded else arb(2).sqrt())
+    window = chain_in_window(run.link, 1 if is_bounded else 2)
     return Finding(verdict, holds_from_n=from_which_n(dense_enough(run.link), window))
 
 
