@@ -85,6 +85,10 @@ class Checker:
         if claim.check is None:
             return []
         names: Iterable[str | None] = self._link_names(claim) if claim.per_link else [None]
+        if not names:
+            raise InputError(
+                f"{claim.id} is checked for each link, and there is none. Give --link."
+            )
         return [Task(claim.id, name) for name in names]
 
     def run(self, task: Task) -> Outcome:

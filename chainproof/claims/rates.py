@@ -132,7 +132,8 @@ def _draw(statistic: Callable[..., float], n: int, rng: np.random.Generator) -> 
 
 def _slope(sizes: list[int], ratios: Floats, level: float) -> _Slope:
     """Least squares through the logs of the means, with Student's interval by the delta method."""
-    centred = np.log(sizes) - np.log(sizes).mean()
+    logs = np.log(np.array(sizes, float))
+    centred = logs - logs.mean()
     weights, means, count = centred / (centred @ centred), ratios.mean(axis=1), ratios.shape[1]
     variance = weights**2 @ (ratios / means[:, None]).var(axis=1, ddof=1) / count
     estimate = float(weights @ np.log(means))

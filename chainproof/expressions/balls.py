@@ -271,7 +271,7 @@ def taylor_model(
         Run({**box, variable: arb_series([start, 1], prec=length)}, analyst)
         for start in (arb(centre), box[variable])
     )
-    offset = box[variable] - centre
+    offset, extended = box[variable] - centre, set[Term]()
 
     def visit(nodes: Sequence[Term]) -> None:
         for node in nodes:
@@ -294,10 +294,15 @@ def taylor_model(
         top = multiply(*(f for f in node.args if f not in below))
         bottom = multiply(*(f.args[0] ** -f.value for f in below))
         visit(tape(top, bottom) if below else ())
-        if below and all(
+        are_series = below and all(
             type(r.values[t]) is arb_series for r in (near, wide) for t in (top, bottom)
-        ):
+        )
+        # The formula of a part that is itself an extension says nothing of its value at the centre.
+        if are_series and extended.isdisjoint(tape(top, bottom)):
             order = analyst.common_zero(top, bottom, variable, centre)
+            if not all(near.values[t][k].contains(0) for t in (top, bottom) for k in range(order)):
+                return
+            extended.add(node)
             for run in (near, wide):
                 run.values[node] = _quotient(run.values[top], run.values[bottom], order)
 

@@ -45,13 +45,26 @@ def as_statement(given: Any) -> sp.Basic:
     return sp.sympify(given, strict=True)
 
 
+def held_in_place(part: sp.Basic) -> sp.Basic:
+    """With each Piecewise as Indicators. Sympy lifts a Piecewise out of whatever stands around it
+    in a Sum or in a condition, even out of what binds its index."""
+
+    def as_indicators(*branches: tuple[sp.Expr, sp.Basic]) -> sp.Expr:
+        total = sp.nan
+        for value, test in reversed(branches):
+            total = value if test is sp.true else Indicator(test, value) + Indicator(~test, total)
+        return total
+
+    return part.replace(sp.Piecewise, as_indicators) if part.has(sp.Piecewise) else part
+
+
 class ForEvery(Boolean):
     """`ForEvery(statement, (j, low, high))`: it holds for each whole j in the range."""
 
     def __new__(cls, statement: Any, limits: Any) -> "ForEvery":
         if not (isinstance(limits, tuple | list | sp.Tuple) and len(limits) == 3):
             raise InputError(f"Write the range of ForEvery as (index, low, high), not {limits}.")
-        return super().__new__(cls, as_statement(statement), sp.Tuple(*limits))
+        return super().__new__(cls, held_in_place(as_statement(statement)), sp.Tuple(*limits))
 
     def __bool__(self) -> bool:
         raise InputError(NOT_FOR_PYTHON)
@@ -79,7 +92,9 @@ class Indicator(sp.Expr):
     is_commutative = True
 
     def __new__(cls, statement: Any, term: Any = 1) -> "Indicator":
-        statement, term = as_statement(statement), sp.sympify(term, strict=True)
+        statement, term = map(
+            held_in_place, (as_statement(statement), sp.sympify(term, strict=True))
+        )
         return super().__new__(cls, statement, *[term] * (term is not sp.S.One))
 
 

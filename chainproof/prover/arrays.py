@@ -83,6 +83,7 @@ def _symbol(index: sp.Basic) -> sp.Basic:
 def decided(
     goal: sp.Basic, ranges: Ranges | None, premises: Sequence[sp.Basic], steps: Mapping[str, Any]
 ) -> Verdict:
+    _require_no_lifted_entry(goal, ranges)
     indices = Indices([goal, *premises], list(steps.values()), ranges)
     statement = indices.statement(goal, premises)
     claim = Follows(domain(), statement.facts, _finite(truth_of(goal).holds))
@@ -100,6 +101,19 @@ def decided(
     )
     proof = remembered(key, search, keep=lambda sentences: sentences is not None)
     return found[0] if found else answers.proved_earlier(reason, proof or ())
+
+
+def _require_no_lifted_entry(goal: sp.Basic, ranges: Ranges | None) -> None:
+    """Sympy may lift a Piecewise out of a Sum and then settle the sum, which leaves no trace of it
+    but a free index."""
+    tests = (test for cases in goal.atoms(sp.Piecewise) for _, test in cases.args)
+    entries = (entry for test in tests for entry in test.atoms(sp.Indexed))
+    indices = {symbol for entry in entries for i in entry.indices for symbol in i.free_symbols}
+    for index in sorted(indices & goal.free_symbols - set(ranges or ()), key=str):
+        raise UnsupportedError(
+            f"a Piecewise in the free index {index}, which sympy may have moved out of its sum. "
+            "Write it with Indicator, or give the index a range"
+        )
 
 
 def _searched(statement: Statement, claim: Follows, steps: dict[str, Term], proved: str) -> Verdict:

@@ -12,7 +12,13 @@ from typing import Any, ClassVar
 import sympy as sp
 
 from chainproof.errors import InputError
-from chainproof.expressions.indexed import NOT_FOR_PYTHON, ForEvery, Indicator, as_statement
+from chainproof.expressions.indexed import (
+    NOT_FOR_PYTHON,
+    ForEvery,
+    Indicator,
+    as_statement,
+    held_in_place,
+)
 from chainproof.expressions.terms import NONPOSITIVE, POSITIVE
 
 # A function from one or more vertices to a number or a statement.
@@ -163,9 +169,7 @@ class AnyGraph:
         return self._over(vertices, body)
 
     def _over(self, vertices: Sequence[sp.Dummy], body: sp.Expr) -> sp.Expr:
-        # An outer Sum would lift a Piecewise out of this one, and its vertex with it.
-        body = body.replace(sp.Piecewise, _as_indicators)
-        return sp.Sum(body, *((v, 1, self.n) for v in vertices[::-1]))
+        return sp.Sum(held_in_place(body), *((v, 1, self.n) for v in vertices[::-1]))
 
     def every(self, statement: OfVertices, among: VertexSet | None = None) -> sp.Basic:
         vertices = _vertices(statement)
@@ -179,15 +183,6 @@ class AnyGraph:
             lambda *vertices: sp.Not(as_statement(statement(*vertices)))
         )
         return _Some(self.every(negated, among))
-
-
-def _as_indicators(*branches: tuple[sp.Expr, sp.Basic]) -> sp.Expr:
-    *earlier, (total, last) = branches
-    if last is not sp.true:
-        raise InputError("In a sum over vertices, end a Piecewise with the condition True.")
-    for value, condition in reversed(earlier):
-        total = Indicator(condition, value) + Indicator(sp.Not(condition), total)
-    return total
 
 
 def _as_set(given: Any) -> VertexSet:

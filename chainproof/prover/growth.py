@@ -100,7 +100,14 @@ def _verdict(
         others = sorted(map(str, expression.free_symbols - {variable}))
         fixed = f", with {', '.join(others)} fixed," if others else ""
         evidence, found = (
-            {"expression": shown(expression.doit(deep=False)), "variable": str(variable)},
+            {
+                "expression": shown(
+                    expression
+                    if expression.has(sp.Sum, sp.Integral)
+                    else expression.doit(deep=False)
+                ),
+                "variable": str(variable),
+            },
             None,
         )
         fact = f"As {variable} grows{fixed} no limit was found"

@@ -21,6 +21,8 @@ _POLL_SECONDS, _CALLS_A_LOOK = 0.02, 100
 _GRACE_SECONDS = 5
 _LIBRARIES = (*map(sysconfig.get_path, ("stdlib", "purelib")), "<frozen")
 _PLAIN_PACKAGES = {"chainproof", "sympy", "mpmath", "fractions", "functools", "contextlib"}
+# The limits that the main thread is within, outermost first.
+_on_timer: list[Stop] = []
 
 
 class TimeLimitError(ChainproofError, TimeoutError):
@@ -84,12 +86,8 @@ def time_limit(seconds: float, *, in_any_thread: bool = True) -> Iterator[None]:
         if late > _GRACE_SECONDS or (late > 0 and _is_safe_to_leave(frame, caller)):
             raise _Spent
 
-    has_signals = (
-        hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread()
-    )
-    watch = (
-        _on_a_timer if has_signals else _on_every_call if in_any_thread else contextlib.nullcontext
-    )
+    otherwise = _on_every_call if in_any_thread else contextlib.nullcontext
+    watch = _on_a_timer if _has_a_timer() else otherwise
     with budget(seconds), watch(stop_if_late):
         yield
 
@@ -107,24 +105,35 @@ def _is_safe_to_leave(frame: FrameType | None, caller: FrameType) -> bool:
     return frame is caller
 
 
+def _has_a_timer() -> bool:
+    """Signals reach only the main thread, and a profiler may be using the timer."""
+    if (
+        not hasattr(signal, "setitimer")
+        or threading.current_thread() is not threading.main_thread()
+    ):
+        return False
+    return bool(_on_timer) or not any(signal.getitimer(signal.ITIMER_PROF))
+
+
 @contextlib.contextmanager
 def _on_a_timer(stop_if_late: Stop) -> Iterator[None]:
-    outer = signal.getsignal(signal.SIGVTALRM)
-
     def on_signal(number: int, frame: FrameType | None) -> None:
-        if callable(outer):
-            outer(number, frame)
-        stop_if_late(frame)
+        for stop in _on_timer:
+            stop(frame)
 
-    signal.signal(signal.SIGVTALRM, on_signal)
-    signal.siginterrupt(signal.SIGVTALRM, False)
-    before = signal.setitimer(signal.ITIMER_VIRTUAL, _POLL_SECONDS, _POLL_SECONDS)
+    if is_outermost := not _on_timer:
+        before = signal.signal(signal.SIGPROF, on_signal)
+        signal.siginterrupt(signal.SIGPROF, False)
+        signal.setitimer(signal.ITIMER_PROF, _POLL_SECONDS, _POLL_SECONDS)
+    _on_timer.append(stop_if_late)
     try:
         yield
     finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, *before)
-        # By default a last signal, still on its way, would end the process.
-        signal.signal(signal.SIGVTALRM, outer if callable(outer) else signal.SIG_IGN)
+        _on_timer.pop()
+        if is_outermost:
+            signal.setitimer(signal.ITIMER_PROF, 0)
+            # By default a last signal, still on its way, would end the process.
+            signal.signal(signal.SIGPROF, before if callable(before) else signal.SIG_IGN)
 
 
 @contextlib.contextmanager

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import types
 
 import pytest
 
@@ -185,3 +186,10 @@ def test_two_links_with_one_label_are_both_checked():
     )
     assert result["concave"].verdict == "refuted"
     assert [outcome.link for outcome in result["concave"].outcomes] == ["custom", "custom (2)"]
+
+
+def test_a_claim_for_each_link_needs_a_link():
+    paper = types.ModuleType("no_links")
+    paper.LINKS, paper.lemma = (), make("lemma", per_link=True)
+    with pytest.raises(cp.InputError, match="there is none"):
+        cp.verify(claims=paper)

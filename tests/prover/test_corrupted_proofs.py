@@ -6,6 +6,7 @@ import random
 
 import pytest
 import sympy as sp
+from flint import fmpq
 from support import ROOT
 from sympy import Abs, cos, erf, exp, log, sin, sqrt
 from sympy import Rational as R
@@ -17,7 +18,7 @@ from chainproof.links.properties import constant_rules
 from chainproof.links.properties.model import Compares
 from chainproof.links.properties.setting import setting_of
 from chainproof.prover import search  # noqa: F401
-from chainproof.prover.checker.claims import Holds, Sign
+from chainproof.prover.checker.claims import Holds, Regular, Sign
 from chainproof.prover.checker.domain import domain
 from chainproof.prover.checker.proofs import RULES, Step, check
 from chainproof.prover.search.goals import apply, find
@@ -131,3 +132,10 @@ def test_a_score_is_not_read_off_where_the_formula_has_a_seam():
     claim = Compares(where, model, "C5", ONE, 1, ONE / 100)
     with pytest.raises(OutOfReachError):
         check(claim, apply(claim, constant_rules.by_its_moment, ONE, ONE, None))
+
+
+def test_a_pole_is_not_cancelled_against_an_extension():
+    claim = claim_of(Abs(sin(x) / x) / x <= 1, [x > 0, x <= R(1, 4)])
+    steps = (find(Regular(claim.where, claim.term)), Step("on_cells", (-1, fmpq(0), 40, None)))
+    with pytest.raises(OutOfReachError):
+        check(claim, Step("plainly", (), steps))

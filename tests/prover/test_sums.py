@@ -255,3 +255,21 @@ def test_what_is_declared_of_a_symbol_is_not_overruled():
 
 def test_a_sum_may_bound_a_variable():
     assert prove(x <= 2, given=[x <= Sum(1 / k**2, (k, 1, 3))]).status == "proved"
+
+
+def flag(statement):
+    return Piecewise((1, statement), (0, True))
+
+
+def test_a_piecewise_stays_inside_what_binds_its_index():
+    def rows(statement):
+        return Sum(Indicator(Sum(flag(statement), (j, 1, n)) > 0), (i, 1, n))
+
+    def full_rows(statement):
+        return Sum(Indicator(ForEvery(flag(statement) >= 1, (j, 1, n))), (i, 1, n))
+
+    assert prove(rows(e[i, j] > 0) + rows(e[i, j] <= 0) <= n).status == "refuted"
+    assert prove(full_rows(e[i, j] > 0) + full_rows(e[i, j] <= 0) >= n).status == "refuted"
+    some = flag(Sum(flag(e[j] > 0), (j, 1, n)) > 0)
+    assert prove(Eq(some, 1), given=[e[1] > 0]).status == "undecided"
+    assert prove(G.sum(lambda i: Piecewise((1, e[i] > 0))) >= 0, seconds=1).status != "proved"

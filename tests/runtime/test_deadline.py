@@ -25,7 +25,7 @@ def test_an_outer_limit_passes_through_inner_ones():
         for _ in range(3):
             with contextlib.suppress(Exception), time_limit(100):
                 spin(1)
-    assert signal.getitimer(signal.ITIMER_VIRTUAL) == (0, 0)
+    assert signal.getitimer(signal.ITIMER_PROF) == (0, 0)
 
 
 def test_an_inner_limit_leaves_the_outer_one_running():
@@ -33,6 +33,20 @@ def test_an_inner_limit_leaves_the_outer_one_running():
         with pytest.raises(TimeLimitError, match=r"0\.01 s"), time_limit(0.01):
             spin(1)
         spin(1)
+
+
+@pytest.mark.parametrize(
+    ("timer", "number"), [("ITIMER_PROF", "SIGPROF"), ("ITIMER_VIRTUAL", "SIGVTALRM")]
+)
+def test_the_callers_own_timer_is_left_alone(timer, number):
+    timer, number, rung = getattr(signal, timer), getattr(signal, number), []
+    before = signal.signal(number, lambda *_: rung.append(True))
+    signal.setitimer(timer, 50)
+    with pytest.raises(TimeLimitError), time_limit(0.05):
+        spin(1)
+    left, _ = signal.setitimer(timer, 0)
+    signal.signal(number, before)
+    assert (rung, 40 < left < 50) == ([], True)
 
 
 def test_it_works_outside_the_main_thread():

@@ -77,7 +77,9 @@ def _common_zero(top: Term, bottom: Term, variable: Term, place: Term) -> int:
         while (
             order < _MOST_ORDER and top.kinds.isdisjoint(TOTALS) and bottom.kinds.isdisjoint(TOTALS)
         ):
-            if not all(exact.is_zero(substitute(term, {variable: place})) for term in pair):
+            there = [substitute(term, {variable: place}) for term in pair]
+            # What has no value is 0 wherever it has one.
+            if any(map(exact.has_no_value, there)) or not all(map(exact.is_zero, there)):
                 break
             order += 1
             pair = [exact.normal(derivative(term, variable)) for term in pair]
