@@ -5,7 +5,7 @@ from chainproof.links.properties.analysis import LinkAnalysis, analyze_link
 from chainproof.links.properties.checks import CHECKS, check
 from chainproof.links.properties.closed_forms import closed_forms
 from chainproof.links.properties.enclosures import Constants, constants
-from chainproof.links.properties.rates import orders, rate_factor
+from chainproof.links.properties.rates import rate_factor
 from chainproof.links.properties.setting import M
 from chainproof.prover.asymptotics import leading_term, limit
 from chainproof.prover.checker.answers import Enclosure
@@ -30,7 +30,6 @@ __all__ = [
     "infimum",
     "leading_term",
     "limit",
-    "orders",
     "prove",
     "rate_factor",
     "supremum",

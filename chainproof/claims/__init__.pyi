@@ -1,5 +1,3 @@
-from .baseline import read_baseline as read_baseline
-from .chances import confidence_interval as confidence_interval
 from .chances import monte_carlo as monte_carlo
 from .chances import union_bound as union_bound
 from .combining import all_of as all_of
@@ -20,8 +18,6 @@ from .findings import Threshold as Threshold
 from .instances import on_instances as on_instances
 from .matrices import in_matrix_order as in_matrix_order
 from .paper import Fault as Fault
-from .paper import Paper as Paper
-from .paper import as_paper as as_paper
 from .proving import at_point as at_point
 from .proving import big_o as big_o
 from .proving import implies as implies

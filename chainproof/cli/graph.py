@@ -50,10 +50,10 @@ def command(
     Example: chainproof graph --n 2000 --p 0.05 --plot graph.png
     """
     start_within_ulimit()
-    from chainproof import data, graphs, report
+    from chainproof import data, graphs
 
     if plot is not None:
-        from chainproof.report import figures
+        from chainproof.report import figures, graph_plots
 
         figures.require_figure_path(plot)
     result: GraphAnalysis | GraphSweep
@@ -67,9 +67,9 @@ def command(
         raise InputError("Give either a FILE, with its options, or --n and --p to draw a graph.")
     if plot is not None:
         if isinstance(result, graphs.GraphSweep):
-            figures.save_figure(report.sweep_figure(result), plot)
+            figures.save_figure(graph_plots.sweep_figure(result), plot)
         else:
-            figures.save_figure(report.graph_figure(result), plot)
+            figures.save_figure(graph_plots.graph_figure(result), plot)
     show_with_reading(result, source.reading if source else None, as_json)
 
 

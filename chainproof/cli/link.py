@@ -51,11 +51,12 @@ def command(
         require_writable(latex)
     if plot:
         from chainproof.report.figures import require_figure_path, save_figure
+        from chainproof.report.link_plots import link_figure
 
         require_figure_path(plot)
     analysis = symbolic.analyze_link(link, M, p, seconds)
     # Whatever can be refused comes before the first file, and an export refuses before it writes.
-    figure = report.link_figure(analysis.link, float(analysis.M)) if plot else None
+    figure = link_figure(analysis.link, float(analysis.M)) if plot else None
     export = formal.export_link(link, coq, M, seconds) if coq else None
     if plot and figure:
         save_figure(figure, plot)

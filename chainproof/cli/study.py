@@ -49,11 +49,10 @@ def command(
     Example: chainproof study sparse.toml --out sparse --plot sparse.png
     """
     start_within_ulimit()
-    from chainproof import report
     from chainproof.studies import Study, run_study
 
     if plot is not None:
-        from chainproof.report import figures
+        from chainproof.report import figures, study_plots
 
         figures.require_figure_path(plot)
     study = Study.from_toml(file, _functions_in(measures) if measures else None)
@@ -62,7 +61,7 @@ def command(
         first = result.cells[0].failures[0]
         raise InputError(f"Every replicate failed. The first has seed {first.seed}: {first.error}")
     if plot is not None:
-        figures.save_figure(report.study_figure(result), plot)
+        figures.save_figure(study_plots.study_figure(result), plot)
     show(result, as_json)
 
 

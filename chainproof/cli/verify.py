@@ -63,7 +63,8 @@ def command(
 
     Example: chainproof verify asm-3 --link normal:sigma=1 --out report
     """
-    from chainproof.claims import read_baseline, verify
+    from chainproof.claims import verify
+    from chainproof.claims.baseline import read_baseline
     from chainproof.claims.context import DEFAULT_SIZE
     from chainproof.report.folder import require_report_folder, write_report
 

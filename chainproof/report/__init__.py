@@ -1,4 +1,13 @@
-"""Plots, HTML and LaTeX."""
+"""Plots, HTML and LaTeX.
+
+Each `plot_*` function returns the matplotlib axes that it drew on. They share these parameters:
+
+ax
+    The axes to draw on; by default new ones, which a notebook or `pyplot.show` displays.
+label, color
+    To overlay several results. Given either, all the marks of one call share a colour, by default
+    the axes' next, and the legend names them by the label. `plot_levels` takes neither.
+"""
 
 import lazy_loader
 

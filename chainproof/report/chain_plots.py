@@ -13,7 +13,7 @@ from chainproof.chaining import Certificate, Chain, Growth, replicate_sizes
 from chainproof.chaining.cores import among
 from chainproof.data import Trial
 from chainproof.errors import InputError
-from chainproof.graphs import distances
+from chainproof.graphs.neighbourhoods import distances
 from chainproof.report.figures import Pen, axes_or_new, literal, panels
 from chainproof.runtime.arrays import Mask
 

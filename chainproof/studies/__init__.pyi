@@ -1,6 +1,5 @@
 from .design import Cell as Cell
 from .design import Study as Study
-from .measurements import MEASUREMENTS as MEASUREMENTS
 from .measurements import Replicate as Replicate
 from .results import CellResult as CellResult
 from .results import StudyResult as StudyResult

@@ -14,6 +14,7 @@ from chainproof.data import Trial
 from chainproof.data.sequences import at_size, whole_at_size
 from chainproof.errors import InputError, unknown_name
 from chainproof.expressions.settings import read_settings
+from chainproof.graphs.connectivity import win_components
 from chainproof.mle import Fit
 from chainproof.runtime.arrays import Floats
 
@@ -68,7 +69,7 @@ MEASUREMENTS: Mapping[str, Measurement] = {
     "spread": lambda r: np.ptp(r.errors),
     "rms_error": lambda r: r.errors.std(),
     "exists": lambda r: r.fit.exists,
-    "condition_1": lambda r: graphs.win_components(r.trial.comparisons).max() == 0,
+    "condition_1": lambda r: win_components(r.trial.comparisons).max() == 0,
     "comparisons": lambda r: len(r.trial.comparisons.a),
     "least_degree": lambda r: graphs.as_adjacency(r.trial.comparisons).degrees.min(),
     "lambda_2": lambda r: graphs.extreme_eigenvalues(r.trial.comparisons).lambda_2.value,

@@ -1,7 +1,8 @@
 import pytest
 
 import chainproof as cp
-from chainproof.claims import Claim, Fault, Paper, in_prose
+from chainproof.claims import Claim, Fault, in_prose
+from chainproof.claims.paper import Paper
 from chainproof.errors import InputError
 
 

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from chainproof import InputError, Status, Verdict, claims
+from chainproof.claims.chances import confidence_interval
 
 a, b = sp.symbols("a b", real=True)
 n = sp.Symbol("n", positive=True)
@@ -142,7 +143,7 @@ def test_union_bound(bound, exact, status):
 def test_confidence_intervals_match_scipy(successes, failures):
     trials = successes + failures
     expected = stats.binomtest(successes, trials).proportion_ci(0.999)
-    assert claims.confidence_interval(successes, trials, 0.001) == pytest.approx(expected, abs=1e-9)
+    assert confidence_interval(successes, trials, 0.001) == pytest.approx(expected, abs=1e-9)
 
 
 def test_monte_carlo_keeps_its_level():

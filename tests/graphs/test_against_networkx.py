@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 
 from chainproof import Comparisons, InputError, graphs
 from chainproof.graphs.connectivity import strong_components
+from chainproof.graphs.neighbourhoods import cut_weight
+from chainproof.graphs.resistance import resistance_matrix
 
 
 @st.composite
@@ -95,7 +97,7 @@ def test_neighbourhoods_boundaries_volumes_and_cuts(graph):
         rim = nx.node_boundary(graph, members)
         assert set(np.flatnonzero(graphs.boundary(adjacency, members))) == rim
         assert graphs.volume(adjacency, members) == nx.volume(graph, members, "weight")
-        assert graphs.cut_weight(adjacency, members) == nx.cut_size(graph, members, weight="weight")
+        assert cut_weight(adjacency, members) == nx.cut_size(graph, members, weight="weight")
 
 
 @on_multigraphs
@@ -132,7 +134,7 @@ def test_resistances(graph):
     for part in map(sorted, nx.connected_components(graph)):
         inverse = np.linalg.pinv(nx.laplacian_matrix(graph, part).toarray(), rtol=1e-12)
         expected[np.ix_(part, part)] = np.add.outer(*[inverse.diagonal()] * 2) - 2 * inverse
-    assert graphs.resistance_matrix(graph) == pytest.approx(expected)
+    assert resistance_matrix(graph) == pytest.approx(expected)
     assert graphs.effective_resistance(graph, 0, 1) == pytest.approx(expected[0, 1])
     mean = expected[np.triu_indices(len(graph), 1)].mean()
     assert graphs.resistances(graph).mean == pytest.approx(mean)

@@ -7,6 +7,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from chainproof import graphs
+from chainproof.graphs.degrees import degree_distribution
 
 
 def exact_log_chance(values, trials, p):
@@ -39,7 +40,7 @@ def test_a_tiny_p_keeps_its_digits():
 
 
 def test_concentration_of_a_star():
-    degree = graphs.degree_distribution(nx.star_graph(7), p=0.25)
+    degree = degree_distribution(nx.star_graph(7), p=0.25)
     assert (degree.min, degree.max, degree.expected, degree.z) == (1, 7, 2, 2.5)
     assert degree.log_tails == pytest.approx(
         (exact_log_chance([0, 1], 7, 0.25), 7 * math.log(0.25))
@@ -47,9 +48,9 @@ def test_concentration_of_a_star():
 
 
 def test_the_fitted_reference_allows_for_repeats():
-    degree = graphs.degree_distribution([(0, 1, 4), (1, 2, 2)])
+    degree = degree_distribution([(0, 1, 4), (1, 2, 2)])
     assert (degree.T, degree.p, degree.trials) == (4, 0.5, 8)
 
 
 def test_fractional_degrees_have_no_binomial_tail():
-    assert all(map(math.isnan, graphs.degree_distribution([(0, 1, 0.5)]).log_tails))
+    assert all(map(math.isnan, degree_distribution([(0, 1, 0.5)]).log_tails))

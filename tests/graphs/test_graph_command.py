@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 from support import SHARED, needs_shared, run
 
 from chainproof import data, graphs, report
+from chainproof.report.graph_plots import graph_figure
 
 
 def table(tmp_path, text):
@@ -116,7 +117,7 @@ def test_bad_requests_get_one_message(arguments, message):
 def test_corner_cases_print_and_plot(graph):
     analysis = graphs.analyze_graph(graph)
     assert "Bottleneck" in repr(analysis)
-    assert all(ax.has_data() for ax in report.graph_figure(analysis).axes)
+    assert all(ax.has_data() for ax in graph_figure(analysis).axes)
 
 
 def test_a_plot_draws_the_analysis_on_the_axes_given():

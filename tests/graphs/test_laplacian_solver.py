@@ -3,7 +3,9 @@ import pytest
 from scipy.sparse import csgraph
 
 from chainproof import ComparisonGraph, ConvergenceError, InputError, graphs
-from chainproof.graphs import LaplacianSolver, laplacian_solver, resistance
+from chainproof.graphs import laplacian_solver, resistance
+from chainproof.graphs.laplacian_solver import LaplacianSolver
+from chainproof.graphs.resistance import resistance_matrix
 from chainproof.runtime.threads import limit_threads
 
 
@@ -97,7 +99,7 @@ def test_exact_resistances_keep_their_digits_beside_a_weak_link(count, bridge):
     found = graphs.resistances(graph, add=1)
     assert found.exact and found.mean == pytest.approx(mean, rel=1e-10)
     assert (found.suggestions[0].a < 300) != (found.suggestions[0].b < 300)
-    far_side = graphs.resistance_matrix(graph)[301, 302]
+    far_side = resistance_matrix(graph)[301, 302]
     assert far_side == pytest.approx(2 / 300 / count, rel=1e-8, abs=0)
 
 

@@ -7,6 +7,8 @@ from scipy.sparse import csgraph
 
 from chainproof import ComparisonGraph, graphs
 from chainproof.graphs import resistance, spectrum
+from chainproof.graphs.resistance import resistance_matrix
+from chainproof.graphs.spectrum import spectral_density
 
 
 def with_tail(graph, length):
@@ -77,7 +79,7 @@ def test_an_iterative_eigenvalue_does_not_claim_its_rank():
 def test_estimated_density_follows_the_whole_spectrum(shape, monkeypatch):
     monkeypatch.setattr(spectrum, "WHOLE_SPECTRUM_UP_TO", 10)
     graph = SHAPES[shape]()
-    density = graphs.spectral_density(graph)
+    density = spectral_density(graph)
     counts, _ = np.histogram(graphs.eigenvalues(graph)[1:], density.edges)
     assert density.eigenvalues is None
     assert np.cumsum(density.shares) == pytest.approx(np.cumsum(counts) / counts.sum(), abs=0.03)
@@ -93,13 +95,13 @@ def test_sampled_resistances_are_close_and_their_gains_exact(shape, monkeypatch)
     assert abs(sampled.mean - exact.mean) < 3 * sampled.standard_error < exact.mean
     (chosen,) = sampled.suggestions
     extended = ComparisonGraph.from_edges([*graph.to_edges(), (chosen.a, chosen.b)])
-    after = graphs.resistance_matrix(extended).sum() / graph.n / (graph.n - 1)
+    after = resistance_matrix(extended).sum() / graph.n / (graph.n - 1)
     assert chosen.gain == pytest.approx(exact.mean - after, rel=1e-5)
     assert chosen.gain > 0.7 * exact.suggestions[0].gain
 
 
 def test_dense_resistances_of_a_barbell():
-    matrix = graphs.resistance_matrix(graphs.family_graph("barbell", 600))
+    matrix = resistance_matrix(graphs.family_graph("barbell", 600))
     assert matrix[0, [1, -1]] == pytest.approx([2 / 300, 1 + 4 / 300])
 
 

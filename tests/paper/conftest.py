@@ -6,7 +6,7 @@ import pytest
 from filelock import FileLock
 
 import chainproof as cp
-from chainproof.claims import as_paper
+from chainproof.claims.paper import as_paper
 
 
 @pytest.fixture(scope="session")

@@ -10,8 +10,9 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import chainproof as cp
-from chainproof.claims import Context, as_paper
+from chainproof.claims import Context
 from chainproof.claims.checking import Checker, Settings
+from chainproof.claims.paper import as_paper
 
 PAPER = as_paper()
 CAUCHY = "cdf=1/2 + atan(y)/pi"

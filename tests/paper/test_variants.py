@@ -10,8 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from chainproof.claims import Paper, as_paper, read_baseline
+from chainproof.claims.baseline import read_baseline
 from chainproof.claims.checking import Checker, Settings
+from chainproof.claims.paper import Paper, as_paper
 from chainproof.prover import arrays
 from chainproof.symbolic import prove
 

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 import chainproof as cp
 from chainproof import report
-from chainproof.claims import Fault, Finding, Paper, Plot, Series, Slack, least_n
+from chainproof.claims import Fault, Finding, Plot, Series, Slack, least_n
+from chainproof.claims.paper import Paper
 from chainproof.report import argument_layout
 from chainproof.report.notation import computed, witness_text
 from chainproof.report.typeset import as_html

@@ -25,6 +25,7 @@ from chainproof.links.properties.model import (
     MayLack,
     Vanishes,
 )
+from chainproof.links.properties.rates import orders
 from chainproof.links.properties.setting import setting_of
 from chainproof.prover.checker import proofs
 from chainproof.prover.checker.claims import Reaches, substituted
@@ -32,7 +33,7 @@ from chainproof.prover.checker.domain import domain
 from chainproof.prover.checker.logic_rules import at_point, attained
 from chainproof.prover.search.goals import apply, find
 from chainproof.runtime.deadline import TimeLimitError, budget
-from chainproof.symbolic import CHECKS, Enclosure, M, check, constants, orders
+from chainproof.symbolic import CHECKS, Enclosure, M, check, constants
 
 LOGIT, NORMAL, SHIFTED = "bradley-terry", "normal:sigma=1", "cdf = logistic(y + 1)"
 LAPSE, FALLING = "cdf = 1/10 + 4*logistic(y)/5", "cdf = logistic(-y)"
