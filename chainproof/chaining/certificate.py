@@ -136,9 +136,13 @@ def certify(fitted: Fit, level: float = 0.05) -> Certificate:
     level
         The chance that any of the bounds fails.
 
+    Returns
+    -------
+    A `Certificate`: a `bound` on the spread of the errors, and `intervals` for scores and ranks.
+    Where they are infinite, its `obstacle` says why.
+
     Examples
     --------
-    >>> import chainproof as cp
     >>> games = cp.Comparisons.from_arrays(["x", "x"], ["y", "y"], [1, -1], count=[700, 300])
     >>> [(i.name, i.best_rank, i.worst_rank) for i in certify(cp.fit(games)).intervals]
     [('x', 1, 1), ('y', 2, 2)]

@@ -152,6 +152,11 @@ def chain(
     level
         The chance that the certificate may fail, and likewise the bound before any data.
 
+    Returns
+    -------
+    A `Chain`, with the `fit` and its `certificate`. Where the true scores are known, it also has
+    the `spread` of the errors, and the sizes `B` and `C` of the sets along the `schedule`.
+
     Examples
     --------
     >>> result = chain(link="normal:sigma=1", n=100, p="log(n)^2/n")
@@ -181,7 +186,13 @@ def chain(
 
 
 def replicate_sizes(result: Chain, replicates: int = 20, seed: int = 0) -> NDArray[np.int64]:
-    """Redraw the outcomes, and give the sizes of B_k in one row for each draw that has an MLE."""
+    """The sizes of B_k when the outcomes of a simulated `result` are drawn again from `seed`.
+
+    There is a row for each of the `replicates` that has an MLE, and a column for each k.
+
+    >>> len(replicate_sizes(chain(link="normal:sigma=1", n=10, p=1), replicates=3))
+    3
+    """
     if not (result.trial and result.schedule):
         raise InputError("Replicates need a simulated trial whose MLE exists.")
     trial, rows = result.trial, []

@@ -86,6 +86,10 @@ def plan(
         With this chance, no score is to be off by more than `error`, once both the estimates and
         the true scores have mean zero.
 
+    Returns
+    -------
+    A `Plan`, with an `estimate` to plan with, and a larger number that is `guaranteed`.
+
     Examples
     --------
     >>> needs = plan("bradley-terry", n=1000, M=1, error=0.3)

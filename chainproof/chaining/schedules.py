@@ -39,7 +39,13 @@ def paper_steps(n: float, p: float) -> int:
 
 
 def paper_schedule(n: float, p: InTermsOfN, C2: float, C3: float, C4: float) -> Schedule:
-    """K, d_k and q_k as the paper prints them. Pass C5 for C2 where C2 is infinite."""
+    """The `Schedule` of K, d_k and q_k on G(n, p), as the paper prints them.
+
+    `C2`, `C3` and `C4` are the link's constants. Pass C5 for C2 where C2 is infinite.
+
+    >>> paper_schedule(2000, 0.5, C2=0.73, C3=0.25, C4=0.1).K
+    2
+    """
     p = p if isinstance(p, float) else at_size(p, round(n), "p")
     K = paper_steps(n, p)
     if K > MOST_STEPS:
@@ -52,10 +58,14 @@ def paper_schedule(n: float, p: InTermsOfN, C2: float, C3: float, C4: float) -> 
 
 
 def scaled_schedule(errors: Errors, graph: ComparisonGraph) -> Schedule:
-    """Equal steps, until B(d) and C(d) each hold over half the subjects.
+    """A `Schedule` of equal steps, until B(d) and C(d) each hold over half the subjects.
 
-    A step is a quarter of the most by which one subject's error differs from its opponents' mean.
-    That is what one subject's own noise does, so the number of steps is left to the graph.
+    A step is a quarter of the most by which one of the `errors` differs from its opponents' mean.
+    That is what one subject's own noise does, so the number of steps is left to the `graph`.
+
+    >>> path = cp.ComparisonGraph.from_edges([(0, 1), (1, 2)])
+    >>> scaled_schedule(estimation_errors([0, 1, 2], [0, 0, 0]), path).d
+    (0.0, 0.25, 0.5, 0.75, 1.0, 1.25)
     """
     e, half = errors.values, len(errors.values) // 2
     reach = max(np.partition(side.depth, half)[half] for side in (errors, errors.mirrored()))
@@ -66,7 +76,11 @@ def scaled_schedule(errors: Errors, graph: ComparisonGraph) -> Schedule:
 
 
 def custom_schedule(thresholds: Iterable[float]) -> Schedule:
-    """The user's own d_1 < ... < d_K. A leading d_0 = 0 is optional."""
+    """The `Schedule` of your own `thresholds` d_1 < ... < d_K. A leading d_0 = 0 is optional.
+
+    >>> custom_schedule([0.1, 0.3]).d
+    (0.0, 0.1, 0.3)
+    """
     given = [float(threshold) for threshold in thresholds]
     d = tuple(given if given[:1] == [0] else [0.0, *given])
     if not 1 < len(d) <= MOST_STEPS + 1:

@@ -48,7 +48,13 @@ class Errors:
 
 
 def estimation_errors(estimate: ArrayLike, truth: ArrayLike) -> Errors:
-    """The errors û - u, centred to mean zero."""
+    """The `Errors` û - u of an `estimate` of the scores `truth`, centred to mean zero.
+
+    Their `B(d)` and `C(d)` mark the subjects within d of the largest error and of the least.
+
+    >>> estimation_errors([1, 2, 6], [0, 0, 0]).B(4)
+    array([False,  True,  True])
+    """
     estimate, truth = np.asarray(estimate, dtype=float), np.asarray(truth, dtype=float)
     if estimate.ndim != 1 or estimate.shape != truth.shape:
         raise InputError(f"There are {estimate.size:,} estimates for {truth.size:,} true scores.")

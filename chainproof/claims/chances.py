@@ -17,10 +17,15 @@ from chainproof.verdicts import Status, Verdict
 def union_bound(
     events: Iterable[tuple[int | arb, arb]], at_most: arb | Fraction, *, exact: bool
 ) -> Verdict:
-    """Show that the chance of any of the events is `at_most` a bound.
+    """The `Verdict` on whether the chance of any of the `events` is `at_most` a bound.
 
-    Each pair is a number of events and the chance of one of them. A sum above the bound refutes
-    nothing. A single event above it does, if its chance is `exact` and no mere upper bound.
+    Each pair is a number of events and the chance of one of them, as an Arb ball. A sum above the
+    bound refutes nothing. A single event above it does, if its chance is `exact` and no mere upper
+    bound.
+
+    >>> from flint import arb
+    >>> union_bound([(100, arb(-10).exp())], arb("0.01"), exact=True).status.value
+    'proved'
     """
     bound = (
         at_most if isinstance(at_most, arb) else arb(fmpq(*Fraction(at_most).as_integer_ratio()))
@@ -51,12 +56,27 @@ def monte_carlo(
     at_most: float = 1,
     support_level: float | None = None,
 ) -> Verdict:
-    """Test that a chance lies in a range, by an exact confidence interval at `level`.
+    """Test that a chance lies in a range, by an exact confidence interval.
 
-    It is `supported` if the interval lies within the range, and `refuted` if it lies outside.
-    Each is wrong with chance below `level`. In between it is `undecided`. A `support_level` gives
-    support an interval of its own, where the draws are too few for the run's small level.
+    Parameters
+    ----------
+    successes, trials
+        How often the event happened, in how many independent draws.
+    level
+        The chance that the interval misses, such as `run.level`.
+    at_least, at_most
+        The range that is claimed.
+    support_level
+        Gives support an interval of its own, where the draws are too few for a small `level`.
 
+    Returns
+    -------
+    A `Verdict`: `supported` if the interval lies within the range, and `refuted` if it lies
+    outside. In between it is `undecided`, and it is `vacuous` if the draws could not have refuted
+    it.
+
+    Examples
+    --------
     >>> monte_carlo(7, 10, level=0.001, at_least=0.95).status.value
     'undecided'
     >>> monte_carlo(500, 500, level=0.001, at_least=0.95).status.value

@@ -11,10 +11,14 @@ JOINED_IN_PROSE = "joined in prose"
 
 
 def all_of(parts: Mapping[str, Verdict], because: str = "") -> Verdict:
-    """The worst of several verdicts, each of which becomes a step under its name.
+    """The worst verdict among the `parts`, each of which becomes a step under its name.
 
-    The statement must be that all the parts hold. `because` is the reason given where they do.
-    For an argument that leads from parts to a statement, use `prove` with `steps`, or `in_prose`.
+    The statement must be that all the parts hold. `because` is the reason given where they do. For
+    an argument that leads from parts to a statement, use `prove` with `steps`, or `in_prose`.
+
+    >>> x = sp.Symbol("x")
+    >>> all_of({"small": at_point(x < 2, {x: 1}), "large": at_point(x < 2, {x: 3})}).status.value
+    'refuted'
     """
     if not (isinstance(parts, Mapping) and {type(part) for part in parts.values()} == {Verdict}):
         raise ClaimError("Give the parts as a dictionary from their names to their verdicts.")
@@ -31,10 +35,14 @@ def all_of(parts: Mapping[str, Verdict], because: str = "") -> Verdict:
 
 
 def in_prose(pieces: Mapping[str, Verdict], joins: str) -> Verdict:
-    """The verdict on an argument whose pieces are checked, and joined by the words `joins`.
+    """The verdict on an argument whose `pieces` are checked, and joined by the words `joins`.
 
-    It is `undecided` unless it is `vacuous`: sound pieces do not prove the whole, and a false
-    piece does not refute it.
+    `pieces` maps names to verdicts. The result is `undecided` unless it is `vacuous`: sound pieces
+    do not prove the whole, and a false piece does not refute it.
+
+    >>> n = sp.Symbol("n")
+    >>> in_prose({"base": at_point(2**n > n, {n: 1})}, "Induction on n.").status.value
+    'undecided'
     """
     verdict = all_of(pieces)
     if verdict.status is Status.VACUOUS:
@@ -46,7 +54,12 @@ def in_prose(pieces: Mapping[str, Verdict], joins: str) -> Verdict:
 
 
 def beside(proof: Verdict, trial: Verdict) -> Verdict:
-    """The verdict of a proof, with a trial on instances that shows its slack, or refutes it."""
+    """The verdict of a `proof`, with a `trial` on instances that shows its slack, or refutes it.
+
+    >>> x = sp.Symbol("x")
+    >>> beside(implies([x >= 1], x**2 >= x), on_instances(x**2 >= x, {"x": [2, 3]})).status.value
+    'proved'
+    """
     if trial.status is Status.REFUTED and proof.status is Status.PROVED:
         raise ClaimError(f"The statement is proved, yet its trial fails. {trial.reason}")
     evidence = {**proof.evidence, **trial.evidence, "on instances": trial.status.value}
@@ -57,7 +70,14 @@ def beside(proof: Verdict, trial: Verdict) -> Verdict:
 
 
 def for_large_n(verdict: Verdict) -> Verdict:
-    """What a check at one size says about a statement that is made for large n only."""
+    """What a `verdict` at one size says about a statement that is made for large n only.
+
+    `proved` becomes `supported`, and `refuted` becomes `undecided`.
+
+    >>> n = sp.Symbol("n")
+    >>> for_large_n(at_point(sp.log(n) ** 3 < n, {n: 50})).status.value
+    'undecided'
+    """
     if verdict.status is Status.REFUTED:
         reason = f"{verdict.reason} That does not refute a statement made for large n."
         evidence = {**verdict.evidence, "failure": verdict.witness}

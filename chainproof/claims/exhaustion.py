@@ -20,10 +20,24 @@ def exhaust(
     *,
     complete: bool,
 ) -> Verdict:
-    """Ask `holds(**case)`, which computes exactly and gives None where its premise fails.
+    """The `Verdict` on a statement about finitely many cases, found by trying each.
 
-    `what` names the cases in the plural. Only `complete` cases, which are all that the statement
-    speaks of, prove it; the small cases of a general statement support it.
+    Parameters
+    ----------
+    holds
+        `holds(**case)` computes exactly, and gives None where the statement's premise fails.
+    cases
+        Each is a dictionary of arguments.
+    what
+        The cases' name, in the plural.
+    complete
+        Whether they are all that the statement speaks of. If not, they can only support it.
+
+    Examples
+    --------
+    >>> cases = [{"k": k} for k in range(10)]
+    >>> exhaust(lambda k: k * k < 2**k + 1, cases, "digits", complete=True).witness
+    {'k': 3}
     """
     tried = informative = 0
     for case in cases:
@@ -48,7 +62,13 @@ def exhaust(
 
 
 def small_graphs(most_vertices: int, *, connected: bool = True) -> Iterator[nx.Graph]:
-    """One graph of each shape on 2 to `most_vertices` vertices, which are numbered from 0."""
+    """Yield a networkx graph of each shape on 2 to `most_vertices` vertices, at most 7.
+
+    Vertices are numbered from 0. With `connected`, graphs in several pieces are left out.
+
+    >>> [len(graph.edges) for graph in small_graphs(3)]
+    [1, 2, 3]
+    """
     if most_vertices > _LARGEST_IN_ATLAS:
         raise InputError(f"Small graphs have at most {_LARGEST_IN_ATLAS} vertices.")
     for graph in nx.graph_atlas_g():
@@ -57,7 +77,11 @@ def small_graphs(most_vertices: int, *, connected: bool = True) -> Iterator[nx.G
 
 
 def proper_subsets(n: int) -> Mask:
-    """A row of n flags for each set of vertices but the empty and the full one."""
+    """A row of n flags for each set of vertices but the empty and the full one.
+
+    >>> proper_subsets(2).tolist()
+    [[True, False], [False, True]]
+    """
     return (np.arange(1, 2**n - 1)[:, None] >> np.arange(n) & 1).astype(bool)
 
 

@@ -50,12 +50,32 @@ def on_instances(
     informative: Condition = True,
     error: Mapping[str, float] | None = None,
 ) -> Verdict:
-    """Check `relation`, such as `a <= b` or `Eq(a, b)`, on every case that meets `given`.
+    """Check a relation on arrays of cases.
 
-    A batch gives an array or a number for each symbol's name, and these are broadcast together.
-    Other entries, such as a vertex's number, help to describe a witness. Only `informative`
-    cases, those that could have failed, count as support. A violation refutes only if ball
-    arithmetic confirms it with each float widened by rounding and by its absolute `error`.
+    Parameters
+    ----------
+    relation
+        Between sympy symbols, such as `a <= b` or `Eq(a, b)`.
+    batches
+        One mapping or several. Each gives an array or a number for each symbol's name, and these
+        are broadcast together. Other entries, such as a vertex's number, help to describe a
+        witness.
+    given, informative
+        Conditions, each a relation or the name of an entry. Only cases that meet the first are
+        checked. Only those that meet the second, and so could have failed, count as support.
+    error
+        The absolute error of some entries, by name.
+
+    Returns
+    -------
+    A `Verdict`, at best `supported`. A violation refutes only if ball arithmetic confirms it with
+    each float widened by rounding and by its error.
+
+    Examples
+    --------
+    >>> x = sp.Symbol("x")
+    >>> on_instances(x**2 >= x, {"x": [0.5, 2, 3]}, given=x >= 1).status.value
+    'supported'
     """
     if not getattr(relation, "is_Relational", False):
         raise ClaimError(f"Expected a relation between sympy symbols, not {relation!r}.")

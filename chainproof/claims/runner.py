@@ -39,13 +39,33 @@ def verify(
     thorough: bool = False,
     formal: bool = False,
 ) -> Verification:
-    """Check the claims with these ids or aliases, or all of them.
+    """Check the claims of a paper.
 
-    `claims` is a Python file, the name of an installed paper, a module or a list of claims; by
-    default it is Han, Xu and Chen's paper. `links` replace those that claims about links are
-    checked for, and `n` is the size of simulations. Premises are checked too, since a claim is
-    `proved` only if they are, but only the claims asked for are returned. `formal` has Coq check
-    the formal proof, and raises `InputError` if Coq is not installed.
+    Parameters
+    ----------
+    ids
+        Ids or aliases; by default, all. Premises are checked too, since a claim is `proved` only if
+        they are, but only the claims asked for are returned.
+    claims
+        A Python file, the name of an installed paper, a module or a list of claims. By default it
+        is Han, Xu and Chen's paper.
+    links
+        These replace the links that claims about links are checked for.
+    n, seed
+        The size of simulations, and their seed.
+    thorough
+        Try more cases, and allow each check more time.
+    formal
+        Have Coq check the formal proof. Raises `InputError` if Coq is not installed.
+
+    Returns
+    -------
+    A `Verification`, with a `conclusion` and `findings`. Index it by id for one claim's result.
+
+    Examples
+    --------
+    >>> verify("asm-2", links="bradley-terry")["asm-2"].verdict
+    'proved'
     """
     links = [links] if isinstance(links, str | Path | Link) else links
     named = tuple(str(link) if isinstance(link, Path) else link for link in links)

@@ -85,12 +85,34 @@ def claim(
     per_link: bool = False,
     links: Sequence[str] = (),
 ) -> Callable[[Check], Claim]:
-    """Turn `check(run, **ingredients)` into a claim.
+    """Turn a function `check(run, **ingredients)`, which returns a verdict, into a `Claim`.
 
-    The docstring's first paragraph is the statement, and the rest is a note for the reader.
-    A `per_link` claim is checked once for each link, which it finds in `run.link`. So is one with
-    `links`, which replace the paper's own unless the user names some. Only a "monte-carlo" claim
-    is given a share of the run's statistical level.
+    The first paragraph of its docstring is the statement, and the rest is a note for the reader.
+
+    Parameters
+    ----------
+    id, title, aliases
+        Its names. `ID-follows` says that an argument yields `ID`, and `ID-repaired` mends `ID`.
+    method
+        How it is checked: "symbolic", "asymptotic", "ball-arithmetic", "exact-tails", "exhaustion",
+        "instances", "proof-and-instances", "monte-carlo" or "proof-assistant". Only a "monte-carlo"
+        claim is given a share of the run's statistical level.
+    depends_on
+        The ids of its premises.
+    per_link
+        Check it once for each link, which it finds in `run.link`.
+    links
+        The same, with these in place of the paper's own, unless the user names some.
+
+    Examples
+    --------
+    >>> @claim("square", method="symbolic")
+    ... def square(run):
+    ...     "No square is negative."
+    ...     x = sp.Symbol("x")
+    ...     return implies([], x**2 >= 0)
+    >>> verify(claims=square)["square"].verdict
+    'proved'
     """
     if method not in get_args(Method):
         raise unknown_name("method", str(method), get_args(Method))
@@ -118,7 +140,13 @@ def claim(
 def definition(
     id: str, title: str, text: str, *, aliases: Sequence[str] = (), depends_on: Sequence[str] = ()
 ) -> Claim:
-    """A node that claims can depend on, and that has no verdict."""
+    """A `Claim` that others can depend on, and that has no verdict.
+
+    `text` stands for the docstring. `id`, `title`, `aliases` and `depends_on` are as for `claim`.
+
+    >>> definition("def-1", "Spread", "The largest error less the least.").statement
+    'The largest error less the least.'
+    """
     statement, note = _statement_and_note(text)
     return Claim(id, statement, title, note, _names(aliases), _names(depends_on))
 

@@ -16,12 +16,29 @@ _EXACT_BELOW = 10**15
 
 
 def least_n(margin: Callable[[arb], arb], condition: str, regime: str = "") -> Threshold:
-    """The n from which `margin(n)` is never negative. `condition` says that in words.
+    """Find the n from which a margin is never negative.
 
-    The report gives each `regime`, such as "$p = 1/2$", a column. n is an Arb ball, since it may
-    have more digits than memory can hold. The search scans a grid for the last n at which the
-    margin is not shown to be at least 0, and then bisects, so it can miss a failure between two
-    grid points. The grid ends where Arb gives out, but never before n = 10^(10^21).
+    The search scans a grid for the last n at which the margin is not shown to be at least 0, and
+    then bisects, so it can miss a failure between two grid points. The grid ends where Arb gives
+    out, but never before n = 10^(10^21).
+
+    Parameters
+    ----------
+    margin
+        A function of n, which is an Arb ball, since it may have more digits than memory can hold.
+    condition
+        What a margin of at least 0 means, in words.
+    regime
+        How the other quantities grow, such as "$p = 1/2$". The report gives each a column.
+
+    Returns
+    -------
+    A `Threshold`, for the `bites_from_n` or `holds_from_n` of a `Finding`.
+
+    Examples
+    --------
+    >>> least_n(lambda n: n - n.log() ** 3, "(log n)^3 is at most n").n
+    94
     """
 
     def margin_at(n: arb) -> arb:

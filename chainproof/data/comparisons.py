@@ -54,12 +54,30 @@ class Comparisons:
         cluster: Column | None = None,
         subjects: Iterable[Hashable] | None = None,
     ) -> "Comparisons":
-        """Check and copy columns: lists, NumPy arrays, or pandas or Polars series.
+        """Make `Comparisons` from columns: lists, NumPy arrays, or pandas or Polars series.
 
-        `a` and `b` hold labels or integers, and the subjects are their sorted distinct values.
-        Give `subjects` to set the order or to add some that never played; where none of them is
-        an integer, integers in `a` and `b` are positions among them. `home` is 1 where a is at
-        home, -1 where b is, and 0 on neutral ground. Rows whose count is 0 are dropped.
+        Parameters
+        ----------
+        a, b
+            The two sides, as labels or integers. The subjects are their sorted distinct values.
+        outcome
+            Signed from a's side: 1 is a win, 0 a tie and -1 a loss.
+        count
+            How often each row happened, or its weight. Rows whose count is 0 are dropped.
+        home
+            1 where a is at home, -1 where b is, and 0 on neutral ground.
+        covariates
+            Columns by name. A multiple of each, to be estimated, is added to y.
+        cluster
+            Rows with the same label may depend on each other, as one judge's votes do.
+        subjects
+            Sets their order, or adds some that never played. Where none of them is an integer,
+            integers in `a` and `b` are positions among them.
+
+        Examples
+        --------
+        >>> Comparisons.from_arrays(["A", "B"], ["B", "C"], [1, -1], count=[3, 2])
+        <Comparisons: 3 subjects, 5 comparisons>
         """
         covariates = covariates or {}
         columns = {"a": a, "b": b, "outcome": outcome}

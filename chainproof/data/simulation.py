@@ -50,10 +50,23 @@ class Trial:
 def random_graph(
     n: int, p: InTermsOfN, seed: Seed = 0, *, T: int = 1, repeats: Repeats = "binomial"
 ) -> ComparisonGraph:
-    """Compare each pair of the subjects 0, ..., n - 1 Bin(T, p) times; T = 1 is G(n, p).
+    """Draw a `ComparisonGraph` in which each pair of subjects meets Bin(T, p) times.
 
-    `p` is a number or a formula in n. With `repeats="fixed"`, a pair is compared T times with
-    chance p, and otherwise never.
+    Parameters
+    ----------
+    n
+        The subjects are 0, ..., n - 1.
+    p, T
+        p is a number or a formula in n. T = 1 gives G(n, p).
+    seed
+        A whole number or a NumPy `SeedSequence`.
+    repeats
+        With "fixed", a pair meets T times with chance p, and otherwise never.
+
+    Examples
+    --------
+    >>> random_graph(5, p=1, T=2)
+    <ComparisonGraph: 5 subjects, 20 comparisons>
     """
     expected = expected_comparisons(n, p, T, repeats)
     n, p, T = int(n), at_size(p, n, "p"), int(T)
@@ -83,11 +96,31 @@ def simulate(
     T: int = 1,
     repeats: Repeats = "binomial",
 ) -> Trial:
-    """Draw a graph, true scores uniform on [-M/2, M/2], and an outcome for every comparison.
+    """Draw a graph, true scores, and an outcome for every comparison.
 
-    The graph is `random_graph(n, p, seed, T=T, repeats=repeats)` unless `graph` is given.
-    `p` and `M` are numbers or formulas in n, such as "log(n)^3/n". Given `scores`, in the order
-    of the subjects, set n and M.
+    Parameters
+    ----------
+    link
+        A `Link`, or what `as_link` reads, with every parameter given.
+    n, p, T, repeats
+        Each pair of n subjects meets Bin(T, p) times, as in `data.random_graph`.
+    M
+        The scores are uniform on [-M/2, M/2]. M and p may be formulas in n, such as "log(n)^3/n".
+    seed
+        It settles every draw.
+    graph
+        A `ComparisonGraph` to use in place of the random one.
+    scores
+        True scores to use, in the order of the subjects. They set n and M.
+
+    Returns
+    -------
+    A `Trial`, with the `comparisons` and the true `scores`.
+
+    Examples
+    --------
+    >>> simulate("davidson:theta=1", n=10, p=1).comparisons
+    <Comparisons: 10 subjects, 45 comparisons>
     """
     # A graph alone needs no sympy, which takes a second to import.
     from chainproof.data.outcomes import draw_outcomes, drawable_link

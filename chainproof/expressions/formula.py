@@ -70,7 +70,9 @@ _LAMBDA = "lambd_"
 
 
 def parse_formula(text: str, symbols: Iterable[sp.Symbol] | Mapping[str, sp.Expr] = ()) -> sp.Expr:
-    """Read `text` as an exact expression in the given symbols.
+    """Read `text` as an exact sympy expression, without running it.
+
+    It may use the `symbols`, which are a list, or a mapping from names to what they stand for.
 
     >>> parse_formula("0.1 * n^2", [sp.Symbol("n")])
     n**2/10

@@ -45,7 +45,11 @@ class _CoqError(Exception):
 
 
 def require_coq() -> str:
-    """Coq's name and version. Raises `InputError` if it or Coquelicot is not installed."""
+    """Coq's name and version. Raises `InputError` if it or Coquelicot is not installed.
+
+    >>> require_coq()  # doctest: +SKIP
+    'Coq 8.16.1'
+    """
     if not shutil.which("coqc"):
         raise InputError(f"The formal proof needs Coq, and no coqc is on PATH. {_HOW_TO_INSTALL}")
     with tempfile.TemporaryDirectory(prefix="chainproof-") as name:
@@ -67,6 +71,9 @@ def check_proof(library: Path = LIBRARY) -> Verdict:
     The verdict is `proved` if Coq accepts a proof of the statement in `Statement.v` from `AXIOMS`
     alone, and `undecided` if not: a broken proof refutes nothing. `library` may be an edited copy
     of `LIBRARY`. Raises `InputError` if Coq is not installed.
+
+    >>> check_proof().status.value  # doctest: +SKIP
+    'proved'
     """
     checker = require_coq()
     sources = _in_build_order(library)

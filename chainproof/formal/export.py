@@ -90,11 +90,28 @@ def export_link(
 ) -> CoqExport:
     """Write the repaired Theorem 3.2 for a link, with its proof, as a Coq project.
 
-    The link has finitely many outcomes and no free parameter, and is built from exp, log and
-    arithmetic. `M` bounds the differences between scores. The search for the proof, and that for
-    each constant, may take `seconds` of processor time. Coq is not run, and need not be installed.
+    Coq is not run, and need not be installed. Raises `InputError`, having written nothing, if the
+    theorem does not apply or no proof is found.
 
-    Raises `InputError`, having written nothing, if the theorem does not apply or no proof is found.
+    Parameters
+    ----------
+    link
+        With finitely many outcomes and no free parameter, built from exp, log and arithmetic.
+    folder
+        Where to write.
+    M
+        The largest difference between scores.
+    seconds
+        The processor time for the search for the proof, and again for each constant.
+
+    Returns
+    -------
+    A `CoqExport`, with the `constants` as Coq reads them and the `command` that checks them.
+
+    Examples
+    --------
+    >>> (export_link("bradley-terry", "proof").folder / "YourTheorem.v").exists()
+    True
     """
     require_seconds(seconds)
     link, folder, reach = as_link(link), Path(folder), as_formula(M, [n])

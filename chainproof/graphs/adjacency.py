@@ -111,9 +111,13 @@ AdjacencyLike: TypeAlias = "Adjacency | GraphLike"
 
 
 def as_adjacency(graph: AdjacencyLike, weights: Floats | None = None) -> Adjacency:
-    """Merge a graph's rows. `weights`, one for each row, stands in for their counts.
+    """The `Adjacency` of a graph, in which the rows of each pair are merged.
 
-    Every function of a graph starts here, so build this once to ask several questions.
+    `weights`, one for each row, stands in for their counts. Every function of a graph starts here,
+    so build this once to ask several questions.
+
+    >>> as_adjacency([(0, 1), (1, 0), (1, 2)]).degrees
+    array([2., 3., 1.])
     """
     if isinstance(graph, Adjacency):
         if weights is not None:

@@ -260,10 +260,29 @@ def analyze_graph(
 ) -> GraphAnalysis:
     """Describe a graph's degrees, distances, spectrum, bottleneck and resistances.
 
-    The reference is the graph with Bin(T, p) comparisons of each pair, fitted by default; `p` may
-    be a formula in n. `around` names the subjects whose neighbourhoods to follow, by default the
-    least compared one of the largest component. `add` is the number of new comparisons to suggest.
-    Condition 1 is decided where the input has outcomes.
+    Parameters
+    ----------
+    graph
+        Comparisons, a file, a networkx graph, a scipy sparse array or a list of edges. Condition 1
+        is decided where it has outcomes.
+    p, T
+        The reference is the graph with Bin(T, p) comparisons of each pair, fitted by default. p may
+        be a formula in n.
+    around
+        The subjects whose neighbourhoods to follow; by default the least compared one of the
+        largest component.
+    add
+        The number of new comparisons to suggest.
+
+    Returns
+    -------
+    A `GraphAnalysis`. Each part of it is computed when first read.
+
+    Examples
+    --------
+    >>> path = analyze_graph([("A", "B"), ("B", "C")])
+    >>> path.diameter.value, round(path.laplacian.lambda_2.value, 9)
+    (2, 1.0)
     """
     require_suggestion_count(add)
     if isinstance(graph, str | Path):

@@ -13,17 +13,29 @@ _FRACTION_TERMS = 50
 
 
 def log_binomial_at_least(k: float, trials: int, p: float) -> float:
-    """log P(X ≥ k) for X ~ Bin(trials, p)."""
+    """log P(X ≥ k) for X ~ Bin(trials, p).
+
+    >>> round(log_binomial_at_least(2000, 2000, 0.5), 2)
+    -1386.29
+    """
     return _log_tail(math.ceil(k), trials, p, of_failures=False)
 
 
 def log_binomial_at_most(k: float, trials: int, p: float) -> float:
-    """log P(X ≤ k) for X ~ Bin(trials, p)."""
+    """log P(X ≤ k) for X ~ Bin(trials, p).
+
+    >>> round(log_binomial_at_most(0, 2000, 0.5), 2)
+    -1386.29
+    """
     return _log_tail(trials - math.floor(k), trials, p, of_failures=True)
 
 
 def log_binomial_outside(low: float, high: float, trials: int, p: float) -> float:
-    """log P(X < low or X > high) for X ~ Bin(trials, p)."""
+    """log P(X < low or X > high) for X ~ Bin(trials, p).
+
+    >>> round(log_binomial_outside(1, 1999, 2000, 0.5), 2)
+    -1385.6
+    """
     below = log_binomial_at_most(math.ceil(low) - 1, trials, p)
     above = log_binomial_at_least(math.floor(high) + 1, trials, p)
     return min(0.0, float(np.logaddexp(below, above)))

@@ -15,7 +15,11 @@ from chainproof.runtime.arrays import Floats, Offsets
 
 
 def noise_scale(n: float, p: InTermsOfN) -> float:
-    """sqrt(log n / np): in G(n, p), the order of z, of the spectrum's width and of the errors."""
+    """sqrt(log n / np): in G(n, p), the order of z, of the spectrum's width and of the errors.
+
+    >>> round(noise_scale(2000, "log(n)^3/n"), 3)
+    0.132
+    """
     chance = float(p) if isinstance(p, Real) else at_size(p, int(n), "p")
     return math.sqrt(math.log(n) / (n * chance)) if chance else math.inf
 

@@ -49,7 +49,14 @@ class Diameter:
 
 
 def diameter(graph: AdjacencyLike, budget: float = 5e9) -> Diameter:
-    """The longest shortest path, in edges. `budget` limits the work, in visits of an edge."""
+    """The longest shortest path, in edges; infinite if the graph is not connected.
+
+    `budget` limits the work, in visits of an edge. The result has proven `lower` and `upper`
+    bounds, and a `value` that is None unless they meet.
+
+    >>> diameter(family_graph("ring", 10)).value
+    5
+    """
     adjacency = as_adjacency(graph)
     if (distances(adjacency, [0]) == UNREACHED).any():
         return Diameter(math.inf, math.inf)

@@ -68,9 +68,10 @@ class FamilyAtSize:
 def family_graph(
     name: str, n: int, p: "InTermsOfN | None" = None, seed: Seed = 0
 ) -> ComparisonGraph:
-    """Draw a graph from one of `FAMILIES`, written `NAME` or `NAME:key=value,...`.
+    """Draw a `ComparisonGraph` of `n` subjects from one of `FAMILIES`.
 
-    `p` and the settings are numbers or formulas in n. A fixed shape ignores p and the seed.
+    `name` is `NAME` or `NAME:key=value,...`. Its settings, and the chance `p` that a pair meets,
+    are numbers or formulas in n. A fixed shape ignores p and the `seed`.
 
     >>> family_graph("blocks:k=3,between=0", n=12, p=1)
     <ComparisonGraph: 12 subjects, 18 comparisons>

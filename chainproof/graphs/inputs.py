@@ -21,7 +21,14 @@ GraphLike: TypeAlias = (
 
 
 def as_graph(source: GraphLike) -> ComparisonGraph:
-    """The graph of comparisons, a file or frame, a networkx graph, a sparse array or edges."""
+    """The `ComparisonGraph` of who met whom in `source`.
+
+    That is comparisons, rankings, a file, a frame, a networkx graph, a scipy sparse array
+    (symmetric or triangular), or a list of `(a, b)` or `(a, b, count)`.
+
+    >>> as_graph([("A", "B", 3), ("B", "C", 1)])
+    <ComparisonGraph: 3 subjects, 4 comparisons>
+    """
     if isinstance(source, ComparisonGraph):
         return source
     if isinstance(source, Comparisons | Rankings):

@@ -50,14 +50,26 @@ class Bottleneck:
 def expansion(
     graph: AdjacencyLike, members: ArrayLike, spectrum: ExtremeEigenvalues | None = None
 ) -> Expansion:
-    """Measure one set. Pass the normalised `spectrum` to save computing it again."""
+    """Both sides of Chung's inequality `ratio` ≥ `bound`, where `ratio` is vol(δX) / vol(X).
+
+    X is the set `members`. `spectrum` is as for `bottleneck`.
+
+    >>> expansion(family_graph("ring", 10), [0]).ratio
+    2.0
+    """
     return neighbourhood_growth(graph, members, spectrum)[0]
 
 
 def neighbourhood_growth(
     graph: AdjacencyLike, members: ArrayLike, spectrum: ExtremeEigenvalues | None = None
 ) -> list[Expansion]:
-    """Measure N(U, r) for r = 0, 1, ... until it stops growing."""
+    """The `expansion` of N(U, r) for r = 0, 1, ... until it stops growing.
+
+    U is the set `members`. `spectrum` is as for `bottleneck`.
+
+    >>> [step.size for step in neighbourhood_growth(family_graph("ring", 6), [0])]
+    [1, 3, 5, 6]
+    """
     adjacency = as_adjacency(graph)
     if not as_mask(adjacency.n, members).any():
         raise InputError("The set is empty. Give at least one subject.")
@@ -81,7 +93,14 @@ def neighbourhood_growth(
 
 
 def bottleneck(graph: AdjacencyLike, spectrum: ExtremeEigenvalues | None = None) -> Bottleneck:
-    """The best cut along λ_2's eigenvector, or the smallest component if there are several."""
+    """The best cut along λ_2's eigenvector, or the smallest component if there are several.
+
+    Pass the normalised `spectrum`, from `extreme_eigenvalues`, to save computing it again. The
+    result has the `members` of the lighter side, the comparisons `crossing`, and the `conductance`.
+
+    >>> bottleneck(family_graph("barbell", 10)).crossing
+    1.0
+    """
     adjacency = as_adjacency(graph)
     degrees = adjacency.degrees
     if adjacency.component_count > 1:

@@ -34,17 +34,29 @@ def distances(graph: AdjacencyLike, members: ArrayLike, radius: int | None = Non
 
 
 def neighbourhood(graph: AdjacencyLike, members: ArrayLike, radius: int = 1) -> Mask:
-    """N(U, r): the vertices within `radius` steps of the set, itself included."""
+    """N(U, r), as a mask: the set `members`, and the vertices within `radius` steps of it.
+
+    >>> neighbourhood([(0, 1), (1, 2)], [0])
+    array([ True,  True, False])
+    """
     return distances(graph, members, radius) != UNREACHED
 
 
 def boundary(graph: AdjacencyLike, members: ArrayLike) -> Mask:
-    """δU: the vertices outside the set that have a neighbour in it."""
+    """δU, as a mask: the vertices outside the set `members` that have a neighbour in it.
+
+    >>> boundary([(0, 1), (1, 2)], [0])
+    array([False,  True, False])
+    """
     return distances(graph, members, 1) == 1
 
 
 def volume(graph: AdjacencyLike, members: ArrayLike) -> float:
-    """vol(U): the sum of the set's degrees."""
+    """vol(U): the sum of the degrees of the set `members`.
+
+    >>> volume([(0, 1), (1, 2)], [0, 1])
+    3.0
+    """
     adjacency = as_adjacency(graph)
     return float(adjacency.degrees[as_mask(adjacency.n, members)].sum())
 

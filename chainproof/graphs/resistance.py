@@ -58,7 +58,13 @@ class Resistances:
 
 
 def effective_resistance(graph: AdjacencyLike, i: int, j: int) -> float:
-    """The resistance between two vertex numbers, on a graph of any size."""
+    """The resistance between the vertex numbers `i` and `j`, if each comparison is a unit resistor.
+
+    It is infinite where no path joins them. The graph may be of any size.
+
+    >>> round(effective_resistance([(0, 1, 2), (1, 2, 1)], 0, 2), 9)
+    1.5
+    """
     adjacency = as_adjacency(graph)
     current = as_mask(adjacency.n, [i]).astype(float) - as_mask(adjacency.n, [j])
     if adjacency.component[i] != adjacency.component[j]:
@@ -81,9 +87,13 @@ def resistance_matrix(graph: AdjacencyLike) -> Floats:
 
 
 def resistances(graph: AdjacencyLike, add: int = 5) -> Resistances:
-    """Summarise the resistances, and choose `add` new comparisons, each the best at its turn.
+    """The `mean` effective resistance over all pairs, and `suggestions` that lower it most.
 
-    For a disconnected graph, the suggestions only join its components, largest first.
+    There are `add` of those, each the best new comparison at its turn. For a disconnected graph,
+    they only join its components, largest first.
+
+    >>> round(resistances([(0, 1), (1, 2)], add=1).mean, 3)
+    1.333
     """
     adjacency = as_adjacency(graph)
     n = adjacency.n

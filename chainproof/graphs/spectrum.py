@@ -117,7 +117,13 @@ class _Laplacian:
 
 
 def extreme_eigenvalues(graph: AdjacencyLike, normalised: bool = True) -> ExtremeEigenvalues:
-    """λ_2 and λ_n of a Laplacian. λ_2 is exactly 0 for a disconnected graph."""
+    """λ_2 and λ_n of the `normalised` or the plain Laplacian, each with its `residual`.
+
+    λ_2 is exactly 0 for a disconnected graph.
+
+    >>> round(extreme_eigenvalues([(0, 1), (1, 2)]).lambda_n.value, 9)
+    2.0
+    """
     adjacency = as_adjacency(graph)
     laplacian = _Laplacian(adjacency, normalised)
     known = _known_from_structure(laplacian)
@@ -129,7 +135,11 @@ def extreme_eigenvalues(graph: AdjacencyLike, normalised: bool = True) -> Extrem
 
 
 def eigenvalues(graph: AdjacencyLike, normalised: bool = True) -> Floats:
-    """The whole spectrum in increasing order, by dense algebra."""
+    """All eigenvalues of the `normalised` or the plain Laplacian, ascending, by dense algebra.
+
+    >>> eigenvalues([(0, 1), (1, 2)], normalised=False)
+    array([0., 1., 3.])
+    """
     adjacency = as_adjacency(graph)
     require_memory(32 * adjacency.n**2, f"The whole spectrum of {adjacency.n:,} subjects")
     values = np.linalg.eigvalsh(_Laplacian(adjacency, normalised).dense()).astype(float)

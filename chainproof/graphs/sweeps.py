@@ -114,7 +114,14 @@ def sweep_graphs(
     family: str = "erdos-renyi",
     seed: int = 0,
 ) -> GraphSweep:
-    """Draw and measure a graph for every n with every p, which is a number or a formula in n."""
+    """Draw and measure a graph for every size in `n` with every chance in `p`.
+
+    `family`, `seed` and each p are as for `family_graph`. The `GraphSweep` has one of its `points`
+    for each graph.
+
+    >>> [point.n for point in sweep_graphs([10, 20], p=0.8).points]
+    [10, 20]
+    """
     densities = list(p) if isinstance(p, Iterable) and not isinstance(p, str) else [p]
     # A bad setting is refused here, rather than after the work on those before it.
     settings = [

@@ -135,7 +135,11 @@ def _observed_scale(observed: ArrayLike) -> Outcomes | None:
 
 
 def links_allowing(outcomes: ArrayLike) -> list[str]:
-    """The names of the catalogue's links that give every one of these outcomes a density."""
+    """The names of the catalogue's links that give every one of these `outcomes` a density.
+
+    >>> links_allowing([-1, 0, 1])[:2]
+    ['rao-kupper', 'davidson']
+    """
     names = [name for name in _MODELS if _model(name).outcomes.allows(outcomes).all()]
     return names if _observed_scale(outcomes) is None else [*names, *_ORDINAL_FAMILIES]
 
@@ -145,6 +149,9 @@ def natural_link(outcomes: ArrayLike) -> Link:
 
     Bradley-Terry for wins and losses, Davidson with ties, cumulative logit for a few
     whole-number levels with none skipped, and otherwise Normal.
+
+    >>> natural_link([-1, 0, 1]).name
+    'davidson'
     """
     for name in ("bradley-terry", "davidson"):
         if _model(name).outcomes.allows(outcomes).all():

@@ -32,10 +32,22 @@ def from_density(
     parameters: Ranges | None = None,
     name: str = "custom",
 ) -> Link:
-    """A link from f(x; y): one formula in x and y, or a formula in y for each outcome.
+    """The `Link` with the density f(x; y). It is `analyze_link` that checks its validity.
 
-    `parameters` gives each one's open range, as in `{"theta": {"above": 0}}`.
+    Parameters
+    ----------
+    density
+        One formula in x and y, or a mapping from each outcome to a formula in y. A formula is text
+        or a sympy expression.
+    outcomes
+        A list, "real", "integers", or `{"interval": 1}` for [-1, 1]. A mapping needs none.
+    parameters
+        Each one's open range, as in `{"theta": {"above": 0}}`.
+    name
+        What the output calls the link.
 
+    Examples
+    --------
     >>> from_density({1: "logistic(y)", -1: "logistic(-y)"}).density(1).subs(y, 0)
     1/2
     """
@@ -59,10 +71,24 @@ def from_cdf(
     parameters: Ranges | None = None,
     name: str = "custom",
 ) -> Link:
-    """The link with P(X >= k) = F(y - tau_k), for a distribution function F written in y.
+    """The `Link` with P(X >= k) = F(y - tau_k), for a distribution function F.
 
-    `thresholds` are the ascending tau_1, ..., tau_K; losses use their mirror images. With
-    tau_1 = 0 there is no tie, so the default gives f(1; y) = F(y) and f(-1; y) = 1 - F(y).
+    Parameters
+    ----------
+    cdf
+        F, written in y.
+    thresholds
+        The ascending tau_1, ..., tau_K; losses use their mirror images. With tau_1 = 0 there is no
+        tie, so the default gives f(1; y) = F(y) and f(-1; y) = 1 - F(y).
+    outcomes
+        Values for the levels, in place of -K, ..., K.
+    parameters, name
+        As for `from_density`.
+
+    Examples
+    --------
+    >>> from_cdf("logistic(y)", thresholds=["log(3)"]).density(1).subs(y, 0)
+    1/4
     """
     declared = _declared(parameters)
     symbols = [p.symbol for p in declared]
@@ -83,7 +109,13 @@ def from_cdf(
 
 
 def from_noise(noise: Formula, *, parameters: Ranges | None = None, name: str = "custom") -> Link:
-    """The link of X = y + noise, for a noise density written in x."""
+    """The `Link` of X = y + noise.
+
+    `noise` is its density, written in x. `parameters` and `name` are as for `from_density`.
+
+    >>> from_noise("exp(-abs(x))/2").density(x)
+    exp(-Abs(x - y))/2
+    """
     declared = _declared(parameters)
     density = _in_one_variable(noise, x, [p.symbol for p in declared])
     return Link(name, Outcomes("real"), (substitute(density, {x: x - y}),), declared)
@@ -97,7 +129,14 @@ def from_exponential_family(
     parameters: Ranges | None = None,
     name: str = "custom",
 ) -> Link:
-    """The link with f(x; y) proportional to weight(x) exp(statistic(x) y), normalised."""
+    """The `Link` with f(x; y) proportional to weight(x) exp(statistic(x) y), normalised.
+
+    `weight` and `statistic` are formulas in x. `outcomes`, `parameters` and `name` are as for
+    `from_density`.
+
+    >>> from_exponential_family("binomial(2, x + 1)", [-1, 0, 1]).density(0).subs(y, 0)
+    1/2
+    """
     declared = _declared(parameters)
     symbols = [x, *(p.symbol for p in declared)]
     tilted = as_formula(weight, symbols) * sp.exp(as_formula(statistic, symbols) * y)

@@ -25,9 +25,13 @@ def information(link: Link, differences: Floats, is_family: bool) -> Floats:
 
 
 def score_moment(link: Link, differences: Floats, power: int) -> Floats:
-    """The mean of g(X; y)^power at each y. The power 2 gives one comparison's Fisher information.
+    """The mean of g(X; y)^`power` at each y in the array `differences`.
 
-    Beyond 2,049 values of y, a sum or an integral over endless outcomes is interpolated.
+    The `link` has no free parameter. The power 2 gives one comparison's Fisher information. Beyond
+    2,049 values of y, a sum or an integral over endless outcomes is interpolated.
+
+    >>> score_moment(as_link("bradley-terry"), np.zeros(1), 2)
+    array([0.25])
     """
     if link.outcomes.kind == "finite":
         each = (_terms(link, float(v), differences, power)[1] for v in link.outcomes.values)

@@ -32,10 +32,23 @@ Settings = tuple[tuple[str, str], ...]
 
 
 def as_link(spec: str | os.PathLike[str] | Link, outcomes: ArrayLike | None = None) -> Link:
-    """The link that `spec` names: `NAME`, `FILE.toml` or a definition, then `:key=value,...`.
+    """Read a link from its name, its file or its definition.
 
-    `outcomes`, the distinct outcomes of a data set, set the levels of an ordinal family.
+    Parameters
+    ----------
+    spec
+        `NAME`, `FILE.toml` or a definition such as "cdf = Phi(y)", then any `:key=value,...` to fix
+        parameters. A `Link` is returned as it is.
+    outcomes
+        The outcomes of a data set, which set the levels of an ordinal family.
 
+    Returns
+    -------
+    The `Link`. Parameters that were given no value stay free.
+
+    Examples
+    --------
+    >>> from chainproof.links import y
     >>> as_link("davidson:theta=2").density(0).subs(y, 0)
     1/2
     """

@@ -81,9 +81,10 @@ def leading_term(
     *,
     seconds: float = SECONDS,
 ) -> sp.Expr | None:
-    """The simplest function whose ratio to the expression tends to 1 as the variable grows.
+    """The simplest function whose ratio to the `expression` tends to 1 as the `variable` grows.
 
-    It is 0 if the expression is 0 in the end, and None if none is proved. See `limit`.
+    It is 0 if the expression is 0 in the end, and None if none is proved. `where` and `seconds` are
+    as for `limit`.
 
     >>> t = sp.Symbol("t", positive=True)
     >>> leading_term(sp.sqrt(t**2 + 1) - t, t)

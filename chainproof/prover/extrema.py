@@ -49,7 +49,7 @@ def supremum(
 def infimum(
     expression: sp.Expr, where: Ranges | None = None, *, seconds: float = SECONDS
 ) -> Enclosure:
-    """Enclose the infimum of an expression. The arguments are those of `supremum`.
+    """An `Enclosure` of the infimum. `expression`, `where` and `seconds` are as for `supremum`.
 
     >>> x = sp.Symbol("x", positive=True)
     >>> round(infimum(x + 1 / x).lower, 9)

@@ -28,7 +28,14 @@ Refuting = Callable[[Domain, Term], list[Claim] | None]
 def tends_to(
     expression: sp.Expr, value: sp.Expr | int, variable: sp.Symbol, where: Ranges | None = None
 ) -> Verdict:
-    """The expression tends to `value` as the variable grows. `where` is as for `prove`."""
+    """The `Verdict` on whether the `expression` tends to `value` as the `variable` grows.
+
+    `where` gives the ranges of the other symbols, as for `prove`.
+
+    >>> n = sp.Symbol("n", positive=True)
+    >>> tends_to(sp.log(n) / n, 0, n).status.value
+    'proved'
+    """
     expression, value = as_expression(expression), as_expression(value)
 
     def differs(where: Domain, found: Term) -> list[Claim] | None:
@@ -54,7 +61,12 @@ def tends_to(
 
 
 def big_o(smaller: sp.Expr, larger: sp.Expr, variable: sp.Symbol) -> Verdict:
-    """smaller = O(larger) as the variable grows."""
+    """The `Verdict` on `smaller` = O(`larger`) as the `variable` grows.
+
+    >>> n = sp.Symbol("n", positive=True)
+    >>> big_o(sp.log(n), n, n).status.value
+    'proved'
+    """
 
     def grows(where: Domain, found: Term) -> list[Claim] | None:
         return [] if found.op == "infinity" else None
@@ -63,7 +75,12 @@ def big_o(smaller: sp.Expr, larger: sp.Expr, variable: sp.Symbol) -> Verdict:
 
 
 def same_order(first: sp.Expr, second: sp.Expr, variable: sp.Symbol) -> Verdict:
-    """first = Θ(second) as the variable grows."""
+    """The `Verdict` on `first` = Θ(`second`) as the `variable` grows.
+
+    >>> n = sp.Symbol("n", positive=True)
+    >>> same_order(sp.log(n), n, n).status.value
+    'refuted'
+    """
 
     def both_ways(where: Domain, term: Term) -> list[Claim]:
         return _bounded(where, term) + _bounded(where, 1 / term)

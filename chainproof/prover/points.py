@@ -34,9 +34,14 @@ Number: TypeAlias = arb | sp.Expr | Fraction | float | int
 
 
 def at_point(relation: sp.Basic, point: Mapping[sp.Symbol, Number]) -> Verdict:
-    """Prove or refute a relation, such as `a <= b` or `Eq(a, b)`, where its symbols have values.
+    """The `Verdict` on a `relation`, such as `a <= b` or `Eq(a, b)`, at one `point`.
 
-    A float is the decimal that it prints as. For a ball, the verdict is that of all its points.
+    That gives each symbol a value. A float is the decimal that it prints as. For a ball, the
+    verdict is that of all its points.
+
+    >>> x = sp.Symbol("x")
+    >>> at_point(sp.exp(x) < 3, {x: 1}).status.value
+    'proved'
     """
     relation = as_condition(relation)
     if not (isinstance(point, Mapping) and all(isinstance(key, sp.Symbol) for key in point)):

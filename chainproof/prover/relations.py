@@ -168,9 +168,9 @@ def _either_way(goal: sp.Basic, ranges: Ranges | None, premises: list[sp.Basic])
 def implies(
     premises: Iterable[sp.Basic], conclusion: sp.Basic, *, seconds: float = SECONDS
 ) -> Verdict:
-    """Whether the conclusion holds for all values of the symbols that meet the premises.
+    """The `Verdict` on whether the `conclusion` holds wherever the `premises` do.
 
-    It is `prove(conclusion, given=premises)`.
+    It is `prove(conclusion, given=premises, seconds=seconds)`.
 
     >>> a, b = sp.symbols("a b", positive=True)
     >>> implies([a <= b], (a + 1) / (b + 1) >= a / b).status.value

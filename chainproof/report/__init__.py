@@ -2,6 +2,8 @@
 
 Each `plot_*` function returns the matplotlib axes that it drew on. They share these parameters:
 
+result, analysis, link
+    What to draw, as the function's example shows. A link needs a value for every parameter.
 ax
     The axes to draw on; by default new ones, which a notebook or `pyplot.show` displays.
 label, color

@@ -28,7 +28,10 @@ def plot_sets(
     label: str | None = None,
     color: ColorType | None = None,
 ) -> Axes:
-    """The sizes of B_k and C_k, beside those of alpha's neighbourhoods in the graph."""
+    """The sizes of B_k and C_k, beside those of alpha's neighbourhoods in the graph.
+
+    >>> ax = plot_sets(cp.chain(link="normal:sigma=1", n=10, p=1))
+    """
     (trial, growth), pen = _simulated(result), Pen(ax, label, color)
     steps, ax = range(growth.schedule.K + 1), pen.ax
     hops = distances(trial.comparisons, [growth.errors.alpha])
@@ -48,7 +51,12 @@ def plot_growth_bands(
     label: str | None = None,
     color: ColorType | None = None,
 ) -> Axes:
-    """The size of B_k when the outcomes are drawn again, on the same graph and true scores."""
+    """The size of B_k when the outcomes are drawn again, on the same graph and true scores.
+
+    `replicates` is the number of draws, and `seed` settles them.
+
+    >>> ax = plot_growth_bands(cp.chain(link="normal:sigma=1", n=10, p=1), replicates=5)
+    """
     (trial, growth), pen = _simulated(result), Pen(ax, label, color)
     sizes, d, ax = replicate_sizes(result, replicates, seed), growth.schedule.d, pen.ax
     if len(sizes):
@@ -62,7 +70,10 @@ def plot_growth_bands(
 
 
 def plot_levels(result: Chain, ax: Axes | None = None) -> Axes:
-    """The graph, each subject coloured by the first B_k that holds it. A large one is sampled."""
+    """The graph, each subject coloured by the first B_k that holds it. A large one is sampled.
+
+    >>> ax = plot_levels(cp.chain(link="normal:sigma=1", n=10, p=1))
+    """
     import networkx as nx
 
     (trial, growth), ax = _simulated(result), axes_or_new(ax)
@@ -99,7 +110,10 @@ def plot_intervals(
     label: str | None = None,
     color: ColorType | None = None,
 ) -> Axes:
-    """The certified interval of each true score, best first, or else those of the core."""
+    """The certified interval of each true score, best first, or else those of the core.
+
+    >>> ax = plot_intervals(cp.chain(link="normal:sigma=1", n=10, p=1))
+    """
     pen, whole = Pen(ax, label, color), result.certificate if isinstance(result, Chain) else result
     shown, ax = whole.core.certificate if whole.core else whole, pen.ax
     title = f"{100 * (1 - whole.level):.6g}% intervals, all at once" + " (the core)" * bool(
@@ -134,7 +148,10 @@ def plot_certificate(
     label: str | None = None,
     color: ColorType | None = None,
 ) -> Axes:
-    """The certified bound on each subject's error, and the errors themselves where known."""
+    """The certified bound on each subject's error, and the errors themselves where known.
+
+    >>> ax = plot_certificate(cp.chain(link="normal:sigma=1", n=10, p=1))
+    """
     pen, core = Pen(ax, label, color), result.certificate.core
     shown, scores = (
         (core.certificate, core.fit.scores) if core else (result.certificate, result.fit.scores)

@@ -26,7 +26,11 @@ def markdown_errata(verification: Verification) -> str:
 
 
 def latex_errata(verification: Verification) -> str:
-    """A whole document, which pdflatex compiles."""
+    """The conclusion and findings of a `verification`, as a document that pdflatex compiles.
+
+    >>> "documentclass" in latex_errata(cp.verify("asm-2", links="bradley-terry"))
+    True
+    """
     document = render("errata.tex", verification, _breakable, lambda formula: f"${formula}$")
     return _BEYOND_PDFLATEX.sub(lambda found: _spelt_out(found.group()), document)
 

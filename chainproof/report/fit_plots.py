@@ -30,6 +30,8 @@ def plot_leaderboard(
     """The best `top` subjects of the largest group: other groups are on other scales.
 
     On axes that hold a leaderboard already, it draws that one's subjects, each in its row.
+
+    >>> ax = plot_leaderboard(cp.fit("example:baseball"), top=5)
     """
     board = leaderboard(result) if isinstance(result, Fit) else result
     pen, fit, columns = Pen(ax, label, color), board.fit, board.columns
@@ -74,7 +76,10 @@ def plot_calibration(
     label: str | None = None,
     color: ColorType | None = None,
 ) -> Axes:
-    """Observed against predicted frequency, with bars of two binomial standard errors."""
+    """Observed against predicted frequency, with bars of two binomial standard errors.
+
+    >>> ax = plot_calibration(cp.fit("example:baseball"))
+    """
     pen, found = Pen(ax, label, color), calibration(result) if isinstance(result, Fit) else result
     pen.ax.plot([0, 1], [0, 1], color="0.7", linewidth=1)
     for position, (outcome, (predicted, observed, size)) in enumerate(found.bins.items()):

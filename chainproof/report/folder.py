@@ -19,7 +19,13 @@ def require_report_folder(folder: Path) -> None:
 
 
 def write_report(verification: Verification, folder: str | Path) -> Path:
-    """Write report.html, errata.md, errata.tex and results.json, and return the first's path."""
+    """Write a `verification` as report.html, errata.md, errata.tex and results.json in `folder`.
+
+    Returns the path of the first.
+
+    >>> write_report(cp.verify("asm-2", links="bradley-terry"), "report").name
+    'report.html'
+    """
     from chainproof.report.errata import latex_errata, markdown_errata
     from chainproof.report.page import html_report
 

@@ -27,7 +27,10 @@ def plot_degrees(
     label: str | None = None,
     color: ColorType | None = None,
 ) -> Axes:
-    """The degrees' histogram, the binomial law, and the band (1 ± z) np."""
+    """The degrees' histogram, the binomial law, and the band (1 ± z) np.
+
+    >>> ax = plot_degrees(cp.analyze_graph("example:baseball"))
+    """
     from scipy.stats import binom
 
     pen, degree = Pen(ax, label, color), analysis.degree
@@ -53,7 +56,10 @@ def plot_distances(
     label: str | None = None,
     color: ColorType | None = None,
 ) -> Axes:
-    """The size of N(U, r), with the diameter and log n / log np."""
+    """The size of N(U, r), with the diameter and log n / log np.
+
+    >>> ax = plot_distances(cp.analyze_graph("example:baseball"))
+    """
     pen, diameter = Pen(ax, label, color), analysis.diameter
     ax, sizes = pen.ax, [step.size for step in analysis.growth]
     ax.semilogy(sizes, marker=_marker(len(sizes)), **pen.main("|N(U, r)|"))
@@ -73,7 +79,10 @@ def plot_spectrum(
     label: str | None = None,
     color: ColorType | None = None,
 ) -> Axes:
-    """The normalised Laplacian's eigenvalues, and the band n / (n - 1) ± sqrt(log n / np)."""
+    """The normalised Laplacian's eigenvalues, and the band n / (n - 1) ± sqrt(log n / np).
+
+    >>> ax = plot_spectrum(cp.analyze_graph("example:baseball"))
+    """
     pen, density, ends = Pen(ax, label, color), analysis.density, analysis.laplacian
     ax, name = pen.ax, "estimated" if density.eigenvalues is None else "counted"
     _histogram(pen, density.shares / np.diff(density.edges), density.edges, name)
@@ -92,7 +101,10 @@ def plot_expansion(
     label: str | None = None,
     color: ColorType | None = None,
 ) -> Axes:
-    """vol(δX) / vol(X) for X = N(U, r), above its spectral lower bound."""
+    """vol(δX) / vol(X) for X = N(U, r), above its spectral lower bound.
+
+    >>> ax = plot_expansion(cp.analyze_graph("example:baseball"))
+    """
     pen, steps = Pen(ax, label, color), analysis.growth
     ax, marker = pen.ax, _marker(len(steps))
     ax.plot([step.ratio for step in steps], marker=marker, **pen.main("observed"))
@@ -110,7 +122,10 @@ def plot_bottleneck(
     label: str | None = None,
     color: ColorType | None = None,
 ) -> Axes:
-    """The conductance of each cut along λ_2's eigenvector, and Cheeger's bounds on the least."""
+    """The conductance of each cut along λ_2's eigenvector, and Cheeger's bounds on the least.
+
+    >>> ax = plot_bottleneck(cp.analyze_graph("example:baseball"))
+    """
     pen, cut = Pen(ax, label, color), analysis.bottleneck
     ax, pieces = pen.ax, f"{analysis.components:,} components"
     if analysis.components > 1 and not pen.overlays:
@@ -134,7 +149,10 @@ def plot_resistances(
     label: str | None = None,
     color: ColorType | None = None,
 ) -> Axes:
-    """Each subject's variance against its degree, with the suggested comparisons as lines."""
+    """Each subject's variance against its degree, with the suggested comparisons as lines.
+
+    >>> ax = plot_resistances(cp.analyze_graph("example:baseball"))
+    """
     pen, found, adjacency = Pen(ax, label, color), analysis.resistances, analysis.adjacency
     ax, degrees, compared = pen.ax, adjacency.degrees, adjacency.degrees > 0
     style = pen.main("subjects") if found.exact else pen.style("subjects (estimated)")
@@ -209,7 +227,13 @@ def plot_sweep(
     label: str | None = None,
     color: ColorType | None = None,
 ) -> Axes:
-    """One of degrees, diameter, spectrum, expansion, bottleneck or resistance, over n and p."""
+    """One `quantity` of a `sweep` over n and p, beside its reference.
+
+    That is "degrees", "diameter", "spectrum", "expansion", "bottleneck" or "resistance".
+
+    >>> from chainproof.graphs import sweep_graphs
+    >>> ax = plot_sweep(sweep_graphs([10, 20], p=0.8), "diameter")
+    """
     if quantity not in _SWEPT:
         raise unknown_name("quantity", quantity, _SWEPT)
     pen, swept, points = Pen(ax, label, color), _SWEPT[quantity], sweep.points

@@ -66,7 +66,13 @@ def _listed(items: list[str]) -> list[str]:
 
 
 def latex_analysis(analysis: LinkAnalysis) -> str:
-    """A proposition on a link's validity, log-concavity, constants and rate, and its proof."""
+    """A proposition on a link's validity, log-concavity, constants and rate, and its proof.
+
+    It is LaTeX text that needs only amsmath, written from the `analysis` of `analyze_link`.
+
+    >>> "Proposition" in latex_analysis(cp.analyze_link("bradley-terry"))
+    True
+    """
     lines = [
         r"\begingroup\sloppy\allowdisplaybreaks",
         rf"\paragraph{{Proposition{as_text(_title(analysis.link))}.}}",

@@ -24,7 +24,10 @@ def plot_density(
     label: str | None = None,
     color: ColorType | None = None,
 ) -> Axes:
-    """f(x; y) for |y| <= reach, one curve an outcome."""
+    """f(x; y) for |y| <= reach, one curve an outcome.
+
+    >>> ax = plot_density("davidson:theta=1")
+    """
     return _plot_curves(_with_all_values(link), 0, reach, Pen(ax, label, color))
 
 
@@ -36,7 +39,10 @@ def plot_score(
     label: str | None = None,
     color: ColorType | None = None,
 ) -> Axes:
-    """g(x; y), the derivative of log f in y."""
+    """g(x; y), the derivative of log f in y, for |y| <= `reach`.
+
+    >>> ax = plot_score("bradley-terry")
+    """
     return _plot_curves(_with_all_values(link), 1, reach, Pen(ax, label, color))
 
 
@@ -48,7 +54,10 @@ def plot_curvature(
     label: str | None = None,
     color: ColorType | None = None,
 ) -> Axes:
-    """g_2(x; y), which is below 0 throughout for a strictly log-concave link."""
+    """g_2(x; y) for |y| <= `reach`. It is below 0 throughout for a strictly log-concave link.
+
+    >>> ax = plot_curvature("bradley-terry")
+    """
     return _plot_curves(_with_all_values(link), 2, reach, Pen(ax, label, color))
 
 
@@ -60,7 +69,10 @@ def plot_constants(
     label: str | None = None,
     color: ColorType | None = None,
 ) -> Axes:
-    """1 - C1 and C2 to C5 for M up to `reach`. Those that are 0 or infinite are only named."""
+    """1 - C1 and C2 to C5 for M up to `reach`. Those that are 0 or infinite are only named.
+
+    >>> ax = plot_constants("normal:sigma=1", reach=1)
+    """
     link, pen = _with_all_values(link), Pen(ax, label, color)
     ranges = np.linspace(0, reach, 9)[1:]
     each = [constants(link, float(M), _SECONDS_A_POINT) for M in ranges]

@@ -42,7 +42,13 @@ _METHODS = {
 
 
 def html_report(verification: Verification) -> str:
-    """The conclusion, findings, dependency graph, slack, thresholds of n, and each claim."""
+    """The offline page that `write_report` saves for a `verification`, as text.
+
+    It has the conclusion, findings, dependency graph, slack, thresholds of n, and each claim.
+
+    >>> "<html" in html_report(cp.verify("asm-2", links="bradley-terry"))
+    True
+    """
     results = {result.id: result for result in verification}
     graph = verification.paper.graph.copy()
     graph.remove_nodes_from(set(graph) - set(results))

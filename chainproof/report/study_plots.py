@@ -24,9 +24,12 @@ def plot_study(
     label: str | None = None,
     color: ColorType | None = None,
 ) -> Axes:
-    """A quantile of a measurement, by default the first, and the range `between` two others.
+    """A `quantile` of a `measure`, by default the first, and the range `between` two others.
 
     A number is drawn along `result.axis`. A vector is drawn along its entries, a curve a cell.
+
+    >>> study = cp.Study(link="normal:sigma=1", n=[10, 20], p=1, replicates=3)
+    >>> ax = plot_study(cp.run_study(study, "errors"))
     """
     if between is not None and np.shape(between) != (2,):
         raise InputError("between is two levels, such as (0.05, 0.95), or None.")

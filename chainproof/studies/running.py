@@ -27,10 +27,28 @@ _MOST_WORKERS = 1024
 def run_study(
     study: Study, out: str | Path, *, workers: int | None = None, scheduler: str | None = None
 ) -> StudyResult:
-    """Store each replicate in the folder `out` as it finishes, and summarise the study.
+    """Draw, fit and measure every replicate of a study.
 
-    A rerun computes only what is missing or failed. By default every core is used, as far as
-    memory allows; `scheduler` is the address of a Dask cluster. Results depend on neither.
+    Parameters
+    ----------
+    study
+        The `Study`.
+    out
+        The folder that stores each replicate as it finishes. A rerun computes only what is missing
+        or failed.
+    workers, scheduler
+        The number of local processes, or else the address of a Dask cluster. By default every core
+        is used, as far as memory allows. Results depend on neither.
+
+    Returns
+    -------
+    A `StudyResult`, with the values and summaries of each of its `cells`.
+
+    Examples
+    --------
+    >>> study = Study(link="normal:sigma=1", n=10, p=1, replicates=3, measure="comparisons")
+    >>> run_study(study, "complete").cells[0].values("comparisons")
+    array([45., 45., 45.])
     """
     if workers is not None:
         require_whole("workers", workers, 1, _MOST_WORKERS)

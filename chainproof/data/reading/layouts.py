@@ -21,12 +21,25 @@ from chainproof.errors import InputError
 def read_comparisons(
     source: Any, link: "str | Path | links.Link | None" = None, **options: Any
 ) -> Comparisons | Rankings:
-    """Read a path, `"example:NAME"`, a pandas or Polars frame, or a networkx graph.
+    """Read who met whom, and with what outcome.
 
-    The result's `reading` says how. `link` decides what scores become (wins, levels or margins),
-    may settle what 0 means, and must allow every outcome. `options` are those of `chainproof
-    fit`, with `_` for `-`. If several readings fit, the `InputError` lists the options for each.
+    Parameters
+    ----------
+    source
+        A path, "example:NAME", a pandas or Polars frame, or a networkx graph.
+    link
+        The link to be fitted. It decides what scores become (wins, levels or margins), may settle
+        what 0 means, and must allow every outcome.
+    **options
+        The reading options of `chainproof fit`, with `_` for `-`. If several readings fit, the
+        `InputError` lists the options for each.
 
+    Returns
+    -------
+    `Comparisons`, or `Rankings` if the source holds those. Its `reading` says how it was read.
+
+    Examples
+    --------
     >>> read_comparisons("example:baseball", at_home="a")
     <Comparisons: 7 subjects, 273 comparisons>
     """
@@ -34,13 +47,25 @@ def read_comparisons(
 
 
 def read_graph(source: Any, **options: Any) -> Comparisons | Rankings | ComparisonGraph:
-    """As `read_comparisons`, but just who met whom where the source does not say who won."""
+    """As `read_comparisons`, but a `ComparisonGraph` where the `source` does not say who won.
+
+    It takes the same `options`.
+
+    >>> read_graph("example:baseball")
+    <Comparisons: 7 subjects, 273 comparisons>
+    """
     found = _read(source, None, options, needs_results=False)
     return found.graph if found.reading and found.reading.layout == MEETINGS else found
 
 
 def read_edges(source: Any, **options: Any) -> ComparisonGraph:
-    """Read an edge list, or who met whom in anything that `read_comparisons` reads."""
+    """The `ComparisonGraph` of an edge list, or of who met whom in a table of results.
+
+    `source` and `options` are as for `read_comparisons`.
+
+    >>> read_edges("example:baseball")
+    <ComparisonGraph: 7 subjects, 273 comparisons>
+    """
     return _read(source, None, options, needs_results=False).graph
 
 

@@ -234,12 +234,25 @@ def analyze_link(
 ) -> LinkAnalysis:
     """Decide whether the theorems cover a link, and find its constants and its rate.
 
-    With `p`, a number or a formula in n, also decide whether the theorems' conditions hold as n
-    grows; `M` may then be a formula in n too. What is not settled in about `seconds` of processor
-    time, all told, is left undecided.
+    Parameters
+    ----------
+    link
+        A `Link`, or what `as_link` reads. Free parameters stay symbolic.
+    M
+        The largest difference between scores. With `p`, it may be a formula in n.
+    p
+        A number or a formula in n. Also decide whether the theorems' conditions hold as n grows.
+    seconds
+        About how much processor time to allow in all. What is left over is undecided.
 
-    >>> analyze_link("davidson").rate_factor
-    exp(M)
+    Returns
+    -------
+    A `LinkAnalysis`, with `checks` and `constants` by name, and the `rate_factor`.
+
+    Examples
+    --------
+    >>> analyze_link("bradley-terry").rate_factor
+    exp(2*M)
     """
     require_seconds(seconds)
     link, (p_n, M_n, at) = as_link(link), _sequences(p, M)

@@ -41,12 +41,11 @@ _PARAMETER_POINTS, _MOST_FLAWS = 8, 12
 
 
 def check(link: Link, name: str, seconds: float = SECONDS) -> Verdict:
-    """Prove or refute one of `CHECKS`, for every y and every value of the free parameters.
+    """The `Verdict` on a property of a `link`, for every y and every value of its free parameters.
 
-    After `seconds` of processor time the verdict is `undecided`.
+    `name` is one of `CHECKS`. After `seconds` of processor time the verdict is `undecided`.
 
-    >>> from chainproof.links import as_link
-    >>> check(as_link("davidson"), "strictly-log-concave").status.value
+    >>> check(cp.as_link("bradley-terry"), "strictly-log-concave").status.value
     'proved'
     """
 

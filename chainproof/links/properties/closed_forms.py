@@ -52,10 +52,11 @@ from chainproof.prover.search.windows import cuts_of
 
 
 def closed_forms(link: Link, seconds: float = SECONDS) -> dict[str, sp.Expr | None]:
-    """Each constant in terms of `M` and the free parameters, or None if no formula is proved.
+    """A `link`'s constants C1 to C5, by name, in terms of `M` and the free parameters.
 
-    >>> from chainproof.links import as_link
-    >>> closed_forms(as_link("bradley-terry"))["C3"]
+    One is None if no formula for it is proved within `seconds` of processor time.
+
+    >>> closed_forms(cp.as_link("bradley-terry"))["C3"]
     1/4
     """
     return {name: closed_form(link, name, seconds) for name in NAMES}

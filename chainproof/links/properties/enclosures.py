@@ -117,10 +117,12 @@ class Constants:
 
 
 def constants(link: Link, M: float | sp.Expr = 1, seconds: float = SECONDS) -> Constants:
-    """Enclosures of C1 to C5 for a link whose parameters are all set.
+    """Enclosures of C1 to C5, as `Constants`, for a `link` whose parameters are all set.
 
-    >>> from chainproof.links import as_link
-    >>> round(constants(as_link("bradley-terry"), M=1).C3.upper, 9)
+    `M` is the largest difference between scores. Each constant is computed when first read, and
+    stays wide if it needs more than `seconds` of processor time.
+
+    >>> round(constants(cp.as_link("bradley-terry"), M=1).C3.upper, 9)
     0.25
     """
     if link.parameters:

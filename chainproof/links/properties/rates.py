@@ -94,10 +94,11 @@ def orders(link: Link, seconds: float = SECONDS) -> Orders:
 
 
 def rate_factor(link: Link) -> sp.Expr | None:
-    """The order of C2 C3/C4^2 as `M` grows, with C5 for C2 if C2 is infinite.
+    """The order of a `link`'s C2 C3/C4^2 as `M` grows, or None if none is proved.
 
-    >>> from chainproof.links import as_link
-    >>> rate_factor(as_link("bradley-terry"))
+    C5 stands for C2 if that is infinite.
+
+    >>> rate_factor(cp.as_link("bradley-terry"))
     exp(2*M)
     """
     found = orders(link)
