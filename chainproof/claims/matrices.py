@@ -33,6 +33,8 @@ def in_matrix_order(pairs: Iterable[tuple[Any, Any]]) -> Verdict:
         evidence has the `best_factor` c for which A >= c B. A witness is a vector v with
         v'Av < v'Bv, in ball arithmetic and by more than the entries' rounding.
 
+    Examples
+    --------
     >>> path = np.array([[1, -1, 0], [-1, 2, -1], [0, -1, 1]])
     >>> round(in_matrix_order([(3 * path, path)]).evidence["best_factor"], 6)
     3.0

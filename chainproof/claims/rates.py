@@ -55,6 +55,8 @@ def grows_at_most(
         below 0.05. It is `refuted` if it lies above 1/8, and also does for the larger half of the
         sizes. Either speaks of these sizes only, and misses a mean that rare draws carry.
 
+    Examples
+    --------
     >>> n, rng = sp.Symbol("n"), np.random.default_rng(0)
     >>> length = lambda n, rng: np.linalg.norm(rng.normal(size=n))
     >>> grows_at_most(length, sp.sqrt(n), [10, 100, 1000], rng=rng, level=0.001).status.value

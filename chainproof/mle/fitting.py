@@ -51,13 +51,38 @@ def fit(
 ) -> Fit:
     """Maximise the likelihood in the scores, the covariates' coefficients and any free parameter.
 
-    Without a `link`, the natural one for the outcomes is used. `penalty` takes
-    penalty * |u|^2 / 2 off the log-likelihood, which puts subjects on one scale wherever a
-    chain of comparisons joins them.
-    `reference` names a subject whose score is to be 0. `tolerance` bounds the distance of each
-    estimate from the optimum; a fit that cannot reach it raises `ConvergenceError`. A link that
-    is not log-concave needs `allow_local`. `robust` asks for sandwich standard errors, which are
-    the default where the data have clusters.
+    Parameters
+    ----------
+    data
+        `Comparisons`, `Rankings`, or a file that `read_comparisons` reads with no options.
+    link
+        A `Link`, or what `as_link` reads. By default, the natural one for the outcomes.
+    penalty
+        Takes penalty * |u|^2 / 2 off the log-likelihood, which puts subjects on one scale wherever
+        a chain of comparisons joins them.
+    reference
+        A subject whose score is to be 0. By default the scores have mean 0 in each group.
+    method
+        "mm" asks for Hunter's algorithm, which fits links of the logistic kind.
+    tolerance, max_steps
+        The most that an estimate may lie from the optimum. A fit that cannot get there within the
+        steps raises `ConvergenceError`.
+    allow_local
+        Fit even a link that is proved not to be log-concave.
+    robust
+        Sandwich standard errors, which are the default where the data have clusters.
+
+    Returns
+    -------
+    A `Fit`, whose `scores`, `standard_errors`, `ranks` and `groups` are aligned with its
+    `subjects`. Where no MLE `exists`, it is the limit of the maximisers, and each group has its own
+    scale.
+
+    Examples
+    --------
+    >>> games = cp.Comparisons.from_arrays(["A", "A"], ["B", "B"], [1, -1], count=[3, 1])
+    >>> fit(games, "bradley-terry").scores.round(3)
+    array([ 0.549, -0.549])
     """
     if isinstance(data, str | Path):
         from chainproof.data import read_comparisons

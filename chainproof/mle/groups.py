@@ -126,7 +126,14 @@ def listed(items: Iterable[str], total: int, separator: str = ", ") -> str:
 
 
 def existence(data: Comparisons | Rankings, link: LinkSpec | None = None) -> Existence:
-    """Decide whether the scores have a finite MLE, for a log-concave link at fixed parameters."""
+    """Decide, without fitting, whether the `data` give the scores a finite MLE.
+
+    The `link` is log-concave, and its parameters are held fixed. The `Existence` says whether one
+    `exists`, and has the `groups` that can be put on one scale.
+
+    >>> existence(cp.Comparisons.from_arrays(["A"], ["B"], [1]), "bradley-terry").exists
+    False
+    """
     return find_groups(data, link_for(data, link).numerics.vanishes)
 
 

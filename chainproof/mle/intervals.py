@@ -44,7 +44,14 @@ class Contrast(Result):
 
 
 def contrast(fit: Fit, weights: Mapping[Hashable, float], confidence: float = 0.95) -> Contrast:
-    """Estimate the sum of weight times score; `{"A": 1, "B": -1}` is the gap between two."""
+    """Estimate the sum of weight times score in a `fit`, with an interval at `confidence`.
+
+    `weights` maps subjects to numbers that add up to 0 in each group. The `Contrast` has the
+    `estimate`, its `se`, the limits `lower` and `upper`, and a `p_value`.
+
+    >>> round(contrast(fit("example:baseball"), {"Milwaukee": 1, "Baltimore": -1}).estimate, 2)
+    1.58
+    """
     positions = [fit.position(subject) for subject in weights]
     shares = np.array(list(weights.values()), dtype=float)
     if not (np.isfinite(shares).all() and shares.any()):

@@ -14,7 +14,13 @@ from chainproof.runtime.arrays import Floats
 
 
 def gradient(data: Comparisons, link: LinkSpec, scores: ArrayLike) -> Floats:
-    """The derivative of the log-likelihood in each score, for a link with no free parameter."""
+    """The derivative of the log-likelihood in each of the `scores`, as an array.
+
+    `data` and `link` are as for `hessian`.
+
+    >>> gradient(cp.Comparisons.from_arrays([0], [1], [1]), "bradley-terry", [0, 0])
+    array([ 0.5, -0.5])
+    """
     likelihood, point = _at(data, link, scores, "gradient")
     return likelihood.gradient(point)
 
@@ -31,7 +37,13 @@ def hessian(data: Comparisons, link: LinkSpec, scores: ArrayLike) -> sparse.csr_
     scores
         One for each subject.
 
-    >>> data = Comparisons.from_arrays([0, 1], [1, 2], [1, -1])
+    Returns
+    -------
+    A symmetric sparse array.
+
+    Examples
+    --------
+    >>> data = cp.Comparisons.from_arrays([0, 1], [1, 2], [1, -1])
     >>> hessian(data, "bradley-terry", [0, 0, 0]).diagonal().round(9).tolist()
     [0.25, 0.5, 0.25]
     """
@@ -40,11 +52,12 @@ def hessian(data: Comparisons, link: LinkSpec, scores: ArrayLike) -> sparse.csr_
 
 
 def fisher_information(data: Comparisons, link: LinkSpec, scores: ArrayLike) -> sparse.csr_array:
-    """The variance of the gradient on this schedule, if these are the true scores.
+    """The variance of the gradient on this schedule, as a sparse array, if the `scores` are true.
 
-    It takes what `hessian` takes. For a smooth link it is the mean of that over the outcomes.
+    `data` and `link` are as for `hessian`. For a smooth link it is the mean of that over the
+    outcomes.
 
-    >>> data = Comparisons.from_arrays([0], [1], [0.3])
+    >>> data = cp.Comparisons.from_arrays([0], [1], [0.3])
     >>> round(float(fisher_information(data, "normal:sigma=2", [0, 1])[0, 0]), 9)
     0.25
     """

@@ -71,10 +71,27 @@ def compare_links(
     folds: int = 5,
     seed: int = 0,
 ) -> LinkComparison:
-    """Fit each link to the data, or to a fit's data, and score it.
+    """Fit several links to the same data, and score each by AIC, BIC and cross-validation.
 
-    The default is the fit's link, or the natural one, and every named link on its outcome set.
-    All links see the same folds, which keep clusters whole. `folds=0` skips cross-validation.
+    Parameters
+    ----------
+    source
+        `Comparisons`, or a `Fit` to them.
+    links
+        With one outcome set. The default is the fit's link, or the natural one, and every named
+        link on its outcome set.
+    folds, seed
+        All links see the same folds, which keep clusters whole. 0 folds skips cross-validation.
+
+    Returns
+    -------
+    A `LinkComparison`, whose `best` gives the fit that a criterion prefers.
+
+    Examples
+    --------
+    >>> choice = compare_links(fit("example:baseball"), folds=0)
+    >>> [each.family.name for each in choice.fits]
+    ['bradley-terry', 'thurstone-mosteller']
     """
     data, own = (source.data, source.family) if isinstance(source, Fit) else (source, None)
     if not isinstance(data, Comparisons):
@@ -182,7 +199,14 @@ class RatioTest(Result):
 
 
 def likelihood_ratio_test(fit: Fit, values: Mapping[str, float]) -> RatioTest:
-    """Test that some estimated parameters have the given values; a covariate's must be 0."""
+    """Test that some parameters that a `fit` estimated have the given `values`, by name.
+
+    A covariate's value must be 0. The `RatioTest` has the `statistic` and its `p_value`.
+
+    >>> with_home = fit(cp.read_comparisons("example:baseball", at_home="a"))
+    >>> round(likelihood_ratio_test(with_home, {"home": 0}).statistic, 2)
+    5.41
+    """
     from scipy.special import chdtrc, chndtr, fdtrc
 
     for name in values.keys() - fit.parameters.keys():

@@ -89,9 +89,25 @@ def predict(
     confidence: float = 0.95,
     elo: bool = False,
 ) -> Prediction:
-    """The chances of a against b. Covariates left out are 0, so the ground is neutral.
+    """The chance of each outcome between two subjects, if a `fit`'s estimates are true.
 
-    The gap in scores has an interval at `confidence`, and `elo` gives it in Elo points.
+    Parameters
+    ----------
+    a, b
+        Subjects of one group. Outcomes are from a's side.
+    covariates
+        Their values by name. Those left out are 0, so the ground is neutral.
+    confidence, elo
+        The confidence of the gap's interval, and whether to give the gap in Elo points.
+
+    Returns
+    -------
+    A `Prediction`, with the `probabilities` by outcome and the `gap` between the scores.
+
+    Examples
+    --------
+    >>> round(predict(fit("example:baseball"), "Milwaukee", "Baltimore").probabilities[1], 2)
+    0.83
     """
     if a == b:
         raise InputError(f"{a!r} cannot be compared with itself.")
@@ -137,7 +153,15 @@ class Calibration(Result):
 
 
 def calibration(fit: Fit, bins: int = 10) -> Calibration:
-    """Compare predicted with observed frequencies, in bins that hold equally many comparisons."""
+    """Compare a `fit`'s predicted chances with the observed frequencies.
+
+    For each outcome, the `Calibration` has both in up to `bins` bins of about equally many
+    comparisons.
+
+    >>> predicted, observed, sizes = calibration(fit("example:baseball"), bins=3).bins[1]
+    >>> int(sizes.sum())
+    273
+    """
     if not isinstance(fit.data, Comparisons) or bins < 1:
         raise InputError("Calibration needs pairwise comparisons and at least one bin.")
     # The order of the sides must not give the outcome away, as it does in a list of winners.

@@ -64,7 +64,14 @@ class Bootstrap(Result):
 
 
 def bootstrap(fit: Fit, resamples: int = 1000, seed: int = 0) -> Bootstrap:
-    """Refit on resampled comparisons, or on resampled clusters where the data have them."""
+    """Refit on resampled comparisons, or on resampled clusters where the `fit`'s data have them.
+
+    `resamples` is their number, and `seed` settles them. The `Bootstrap`, which `leaderboard`
+    takes, has a row of `scores` for each resample that had an MLE.
+
+    >>> bootstrap(fit("example:baseball"), resamples=50).scores.shape
+    (50, 7)
+    """
     if resamples < _FEWEST_USABLE:
         raise InputError(f"A bootstrap needs at least {_FEWEST_USABLE} resamples, not {resamples}.")
     require_memory(32.0 * resamples * fit.data.n, f"A bootstrap of {resamples:,} resamples")

@@ -109,10 +109,32 @@ def leaderboard(
     elo: bool = False,
     seed: int = 0,
 ) -> Leaderboard:
-    """Scores with intervals, from the standard errors and stretched to a `bootstrap`'s percentiles.
+    """The scores of a `fit`, with their intervals and ranks.
 
-    `simultaneous` adds a band that holds for all subjects at once, and the ranks that it allows.
-    `quasi` adds quasi-standard errors. `elo` puts scores on the scale 1500 + 400 u / ln 10.
+    Parameters
+    ----------
+    confidence
+        The chance that an interval holds.
+    bootstrap
+        The result of `bootstrap`. Each interval is stretched to its percentiles.
+    simultaneous, seed
+        Add a band that holds for all subjects at once, and the ranks that it allows. The seed is
+        for simulating its width.
+    quasi
+        Add quasi-standard errors.
+    elo
+        Put scores on the scale 1500 + 400 u / ln 10.
+
+    Returns
+    -------
+    A `Leaderboard`, whose `columns` are aligned with `fit.subjects`. `to_frame` and `save` export
+    it.
+
+    Examples
+    --------
+    >>> board = leaderboard(fit("example:baseball"), elo=True)
+    >>> round(board.columns["score"].max())
+    1592
     """
     # Resampled clusters need the sandwich's check, even where the fit did not ask for it.
     needs_sandwich = bootstrap and fit.has_clusters and not fit.is_robust

@@ -59,6 +59,8 @@ def limit(
     sympy.Expr or None
         One formula that is the limit for every value of the other symbols, if one is proved.
 
+    Examples
+    --------
     >>> n = sp.Symbol("n", positive=True)
     >>> limit((1 + 1 / n) ** n, n)
     E

@@ -39,6 +39,8 @@ def supremum(
     Enclosure
         Floats `lower` and `upper`. An end that is not proved is infinite.
 
+    Examples
+    --------
     >>> x = sp.Symbol("x", real=True)
     >>> round(supremum(x * sp.exp(-x), {x: (0, sp.oo)}).upper, 9)
     0.367879441

@@ -115,6 +115,8 @@ def prove(
         `proved` with its steps, `refuted` with a witness, `vacuous` if no point meets the ranges
         and the premises, or `undecided`.
 
+    Examples
+    --------
     >>> x, y = sp.symbols("x y", real=True)
     >>> prove(1 - sp.exp(-x) >= x / 2, {x: (0, 1)}).status.value
     'proved'
