@@ -82,8 +82,8 @@ def bound_in_M(link: Link, name: str, order: sp.Expr | None, seconds: float) -> 
     """A proved bound on C2, C3 or C4 that is a multiple of `order`, or of 1 if that is None.
 
     >>> from chainproof.links import as_link
-    >>> print(bound_in_M(as_link("cumulative-logit:levels=5"), "C3", None, 30))
-    at most 1/2 for every M
+    >>> print(bound_in_M(as_link("cdf=logistic(y); thresholds=[1/3]"), "C3", None, 30))
+    at most 49/100 for every M
     """
     # With free parameters, a search that has no order to go by seldom ends in time.
     if name not in rules.ORDERS or order in (0, sp.oo) or (link.parameters and order is None):
