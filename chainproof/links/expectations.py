@@ -10,6 +10,7 @@ from chainproof.expressions.primitives import log
 from chainproof.expressions.terms import OutOfReachError, float_term
 from chainproof.expressions.translation import UnsupportedError, primitive_term, term_of
 from chainproof.links.link import Link, x, y
+from chainproof.links.specification import LinkSpec, as_link
 from chainproof.prover.search.points import value_at
 from chainproof.runtime.arrays import Floats
 
@@ -24,15 +25,16 @@ def information(link: Link, differences: Floats, is_family: bool) -> Floats:
     return score_moment(link, differences, 2)
 
 
-def score_moment(link: Link, differences: Floats, power: int) -> Floats:
+def score_moment(link: LinkSpec, differences: Floats, power: int) -> Floats:
     """The mean of g(X; y)^`power` at each y in the array `differences`.
 
     The `link` has no free parameter. The power 2 gives one comparison's Fisher information. Beyond
     2,049 values of y, a sum or an integral over endless outcomes is interpolated.
 
-    >>> score_moment(as_link("bradley-terry"), np.zeros(1), 2)
+    >>> score_moment("bradley-terry", np.zeros(1), 2)
     array([0.25])
     """
+    link = as_link(link)
     if link.outcomes.kind == "finite":
         each = (_terms(link, float(v), differences, power)[1] for v in link.outcomes.values)
         return sum(each, np.zeros(len(differences)))

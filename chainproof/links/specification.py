@@ -30,6 +30,8 @@ _FORMS: dict[str, Callable[..., Link]] = {
 
 Settings = tuple[tuple[str, str], ...]
 
+LinkSpec = str | Path | Link
+
 
 def as_link(spec: str | os.PathLike[str] | Link, outcomes: ArrayLike | None = None) -> Link:
     """Read a link from its name, its file or its definition.

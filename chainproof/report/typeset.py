@@ -6,17 +6,11 @@ import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, tostring
 
-from markupsafe import Markup
-
-from chainproof.claims.wording import as_mathml, typeset
+from chainproof.claims.wording import as_mathml
 from chainproof.runtime.display import printable
 
 _BREAK_AFTER = set("=<>≤≥⊂⊆→,+−")
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|$&~#!]")
-
-
-def as_html(text: str) -> Markup:
-    return Markup(typeset(text, html.escape, mathml))
 
 
 def markdown_formula(formula: str) -> str:

@@ -1,3 +1,4 @@
+import html as markup
 import re
 import shutil
 import subprocess
@@ -9,7 +10,7 @@ from support import SHARED, needs_shared, run
 
 from chainproof import report
 from chainproof.claims.checking import Checker, Settings, Task
-from chainproof.report.typeset import as_html
+from chainproof.report.typeset import mathml, typeset
 
 HOLDING = ("proved", "supported")
 
@@ -92,7 +93,8 @@ def test_all_mathematics_is_typeset(paper_run):
     for finding in (outcome.finding for result in paper_run for outcome in result.outcomes):
         texts += [t.words for t in (finding.bites_from_n, *finding.holds_from_n) if t]
         texts += [row.step for row in finding.slack]
-    assert [text for text in texts if re.search(r"<code>|\$|\\\w", as_html(text))] == []
+    pages = {text: typeset(text, markup.escape, mathml) for text in texts}
+    assert [text for text in texts if re.search(r"<code>|\$|\\\w", pages[text])] == []
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="no pdflatex on PATH")

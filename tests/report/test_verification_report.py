@@ -1,4 +1,5 @@
 import dataclasses
+import html as markup
 import itertools
 import shutil
 import subprocess
@@ -14,7 +15,7 @@ from chainproof.claims import Fault, Finding, Plot, Series, Slack, least_n
 from chainproof.claims.paper import Paper
 from chainproof.report import argument_layout
 from chainproof.report.notation import computed, witness_text
-from chainproof.report.typeset import as_html
+from chainproof.report.typeset import mathml, typeset
 
 NAMES = r"<b>x =1+1 [red] $a_b$ O'Neil 50% \input{x} θ 中"
 
@@ -165,11 +166,13 @@ def test_text_stays_text(folder):
 
 @pytest.mark.parametrize("formula", [r"\text{<b>}", r"\href{x}{y}", "{", r"\frac", "a<b>c"])
 def test_a_formula_cannot_add_to_the_page(formula):
-    assert not any(part in as_html(f"${formula}$") for part in ("<b>", "href="))
+    assert not any(
+        part in typeset(f"${formula}$", markup.escape, mathml) for part in ("<b>", "href=")
+    )
 
 
 def test_prices_are_not_mathematics():
-    assert as_html("From $5 to $6.") == "From $5 to $6."
+    assert typeset("From $5 to $6.", markup.escape, mathml) == "From $5 to $6."
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="no pdflatex on PATH")

@@ -15,6 +15,7 @@ from chainproof.links.properties.model import Has, MayLack
 from chainproof.links.properties.refuting import flaws
 from chainproof.links.properties.sentences import steps_of
 from chainproof.links.properties.setting import SECONDS, Setting, attempted, derived, setting_of
+from chainproof.links.specification import LinkSpec, as_link
 from chainproof.prover.checker import answers, proofs
 from chainproof.prover.checker.domain import domain
 from chainproof.prover.relations import require_seconds, undecided
@@ -40,14 +41,15 @@ CHECKS = tuple(STATEMENTS)
 _PARAMETER_POINTS, _MOST_FLAWS = 8, 12
 
 
-def check(link: Link, name: str, seconds: float = SECONDS) -> Verdict:
+def check(link: LinkSpec, name: str, seconds: float = SECONDS) -> Verdict:
     """The `Verdict` on a property of a `link`, for every y and every value of its free parameters.
 
     `name` is one of `CHECKS`. After `seconds` of processor time the verdict is `undecided`.
 
-    >>> check(cp.as_link("bradley-terry"), "strictly-log-concave").status.value
+    >>> check("bradley-terry", "strictly-log-concave").status.value
     'proved'
     """
+    link = as_link(link)
 
     def derive() -> dict[str, Any]:
         try:

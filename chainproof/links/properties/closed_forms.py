@@ -38,6 +38,7 @@ from chainproof.links.properties.guessed_forms import (
 from chainproof.links.properties.model import Compares, Y
 from chainproof.links.properties.setting import SECONDS, attempted, noise_slope, setting_of
 from chainproof.links.properties.short_forms import simplified, written_out
+from chainproof.links.specification import LinkSpec, as_link
 from chainproof.prover.checker import logic_rules, sign_rules
 from chainproof.prover.checker.algebra import algebra
 from chainproof.prover.checker.claims import Claim, Exists, Holds, Reaches, Sign, Slope, substituted
@@ -51,14 +52,15 @@ from chainproof.prover.search.roots import tests_in
 from chainproof.prover.search.windows import cuts_of
 
 
-def closed_forms(link: Link, seconds: float = SECONDS) -> dict[str, sp.Expr | None]:
+def closed_forms(link: LinkSpec, seconds: float = SECONDS) -> dict[str, sp.Expr | None]:
     """A `link`'s constants C1 to C5, by name, in terms of `M` and the free parameters.
 
     One is None if no formula for it is proved within `seconds` of processor time.
 
-    >>> closed_forms(cp.as_link("bradley-terry"))["C3"]
+    >>> closed_forms("bradley-terry")["C3"]
     1/4
     """
+    link = as_link(link)
     return {name: closed_form(link, name, seconds) for name in NAMES}
 
 

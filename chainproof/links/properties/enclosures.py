@@ -33,6 +33,7 @@ from chainproof.links.properties import constant_rules as rules
 from chainproof.links.properties import proving  # noqa: F401  (its strategies register themselves)
 from chainproof.links.properties.model import Compares, Model, Y, log_derivative
 from chainproof.links.properties.setting import SECONDS, derived, noise_slope, setting_of
+from chainproof.links.specification import LinkSpec, as_link
 from chainproof.prover.checker import logic_rules
 from chainproof.prover.checker.algebra import algebra
 from chainproof.prover.checker.answers import ANYTHING, Enclosure
@@ -116,15 +117,16 @@ class Constants:
         return found
 
 
-def constants(link: Link, M: float | sp.Expr = 1, seconds: float = SECONDS) -> Constants:
+def constants(link: LinkSpec, M: float | sp.Expr = 1, seconds: float = SECONDS) -> Constants:
     """Enclosures of C1 to C5, as `Constants`, for a `link` whose parameters are all set.
 
     `M` is the largest difference between scores. Each constant is computed when first read, and
     stays wide if it needs more than `seconds` of processor time.
 
-    >>> round(constants(cp.as_link("bradley-terry"), M=1).C3.upper, 9)
+    >>> round(constants("bradley-terry", M=1).C3.upper, 9)
     0.25
     """
+    link = as_link(link)
     if link.parameters:
         names = ", ".join(parameter.name for parameter in link.parameters)
         raise InputError(f"The constants of {link.label} need a value for {names}.")

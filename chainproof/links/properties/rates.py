@@ -32,6 +32,7 @@ from chainproof.links.properties.setting import (
     ranges_of,
     setting_of,
 )
+from chainproof.links.specification import LinkSpec, as_link
 from chainproof.prover.asymptotics import leading_parts, leading_term, limit
 from chainproof.prover.checker import limits, proofs
 from chainproof.prover.checker.claims import substituted
@@ -93,14 +94,15 @@ def orders(link: Link, seconds: float = SECONDS) -> Orders:
     return Orders()
 
 
-def rate_factor(link: Link) -> sp.Expr | None:
+def rate_factor(link: LinkSpec) -> sp.Expr | None:
     """The order of a `link`'s C2 C3/C4^2 as `M` grows, or None if none is proved.
 
     C5 stands for C2 if that is infinite.
 
-    >>> rate_factor(cp.as_link("bradley-terry"))
+    >>> rate_factor("bradley-terry")
     exp(2*M)
     """
+    link = as_link(link)
     found = orders(link)
     return found.factor("C5" if found.C2 is sp.oo else "C2")
 
