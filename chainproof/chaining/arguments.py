@@ -3,8 +3,10 @@
 import contextlib
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
+
+import numpy as np
 
 from chainproof.chaining.boxes import Box, ErrorBoxes
 from chainproof.chaining.equations import Equations
@@ -23,12 +25,12 @@ from chainproof.links.properties.curvature import largest_curvature, typical_dri
 from chainproof.runtime.arrays import Floats
 
 # The flows invert a dense matrix, and where the link bends they do so in every round. On a large
-# schedule that is even and well mixed, the chain does about as well at a tenth of the cost.
-MOST_UNKNOWNS, _MOST_IF_WELL_MIXED = 4000, 500
+# schedule that suits it, the chain does about as well at a tenth of the cost.
+MOST_UNKNOWNS, _FEWEST_FOR_THE_CHAIN, _MOST_IF_IT_SUITS_THE_CHAIN = 4000, 100, 500
 # The likelihood ratio solves several fits for each unknown.
 _MOST_FOR_RATIO, _MOST_ROWS_TIMES_UNKNOWNS = 200, 3 * 10**6
-# Limits on the drift times the largest standard deviation of an edge's difference.
-_RICH, _HOPELESS = 0.09, 0.5
+# Limits on a schedule's `_thinness`.
+_VERY_RICH, _RICH, _HOPELESS = 0.03, 0.09, 0.5
 
 
 class Shares(NamedTuple):
@@ -73,12 +75,35 @@ class Bounds:
 
 def bound_errors(data: Comparisons, link: Link, estimates: Floats, level: float) -> Bounds:
     """Bound the errors of `estimates` of the centred scores and the effects, on connected data."""
+    if not data.covariates:
+        return _bound(data, link, estimates, level)
+    # Effects of any size, however alike, become orthonormal ones. This uses no outcome.
+    n, z = data.n, np.column_stack(list(data.covariates.values()))
+    weighted = z * np.sqrt((1 if data.count is None else data.count[:, None]) / data.graph.total)
+    sizes = np.linalg.norm(weighted, axis=0)
+    _, spreads, axes = np.linalg.svd(weighted / sizes, full_matrices=False)
+    to_effects = (axes.T / spreads) @ axes / sizes[:, None]
+    # A matrix product may round equal rows differently, which would split their edge.
+    columns = ((z * weights).sum(axis=1) for weights in to_effects.T)
+    whitened = dict(zip(data.covariates, columns, strict=True))
+    in_those = np.append(estimates[:n], np.linalg.solve(to_effects, estimates[n:]))
+    bounds = _bound(replace(data, covariates=whitened), link, in_those, level)
+    if bounds.errors:
+        low, high = bounds.errors
+        centres = to_effects @ (low + high)[n:] / 2
+        effects = Box(centres, centres).widened(np.abs(to_effects) @ (high - low)[n:] / 2)
+        bounds.errors = Box(np.append(low[:n], effects.low), np.append(high[:n], effects.high))
+    return bounds
+
+
+def _bound(data: Comparisons, link: Link, estimates: Floats, level: float) -> Bounds:
     bounds, equations = Bounds(Shares(chain=0 if data.covariates else 1)), None
-    if not _is_left_to_the_chain(data, link):
+    suits_the_chain = _suits_the_chain(data, link)
+    if not (suits_the_chain and data.n > _MOST_IF_IT_SUITS_THE_CHAIN):
         with bounds.trying():
             _require_network(data, link)
             equations = Equations.of(data, link, estimates)
-            bounds.shares = _shares(equations)
+            bounds.shares = _shares(equations, suits_the_chain)
     if bounds.shares.chain:
         with bounds.trying():
             bounds.proof = argue(data, link, estimates, bounds.shares.chain * level)
@@ -124,31 +149,38 @@ def _require_network(data: Comparisons, link: Link) -> None:
         )
 
 
-def _is_left_to_the_chain(data: Comparisons, link: Link) -> bool:
-    if data.covariates or data.n <= _MOST_IF_WELL_MIXED or not typical_drift(link):
+def _suits_the_chain(data: Comparisons, link: Link) -> bool:
+    """Whether the schedule is large, even and well mixed, and not very well measured."""
+    if data.covariates or data.n < _FEWEST_FOR_THE_CHAIN:
         return False
     degrees = degrees_of(data.graph)
-    if degrees.max() > 2 * degrees.min():
+    if degrees.max() > 2 * degrees.min() or _thinness(link, 2 / degrees.min()) < _VERY_RICH:
         return False
     return data.n > MOST_UNKNOWNS or extreme_eigenvalues(as_adjacency(data)).lambda_2.lower > 0.7
 
 
-def _shares(equations: Equations) -> Shares:
+def _thinness(link: Link, resistance: float) -> float:
+    """The drift times the standard deviation of a difference that has this resistance."""
+    return typical_drift(link) * math.sqrt(resistance / largest_curvature(link))
+
+
+def _shares(equations: Equations, suits_the_chain: bool) -> Shares:
     """Give most of the level to the argument that does best on schedules of this kind."""
     link, network = equations.link, equations.network
-    resistance = network.on_edges(network.unit_green).max()
-    thinness = typical_drift(link) * math.sqrt(resistance / largest_curvature(link))
-    if not thinness:
+    if not (thinness := _thinness(link, network.on_edges(network.unit_green).max())):
         return Shares(flows=1)
-    chain, flows, refined, ratio = (1, 3, 15, 1) if thinness < _RICH else (10, 5, 2, 3)
+    chain, flows, ratio, refined = (
+        (12, 5, 2, 1) if suits_the_chain else (1, 3, 1, 15) if thinness < _RICH else (8, 8, 3, 1)
+    )
+    # The most distinct rows that the schedule allows, since their real number is an outcome.
+    rows = np.minimum(network.games, len(link.outcomes.values) or np.inf).sum()
+    if network.unknowns > min(_MOST_FOR_RATIO, _MOST_ROWS_TIMES_UNKNOWNS / rows):
+        ratio = 0
     if network.unknowns > network.n:
         chain = 0
     if not link.outcomes.values:
         flows, refined = flows + refined, 0
-    if thinness > _HOPELESS and (chain or network.unknowns <= _MOST_FOR_RATIO):
+    if thinness > _HOPELESS and (chain or ratio):
         flows = refined = 0
-    rows = len(equations.outcomes)
-    if network.unknowns > min(_MOST_FOR_RATIO, _MOST_ROWS_TIMES_UNKNOWNS / rows):
-        ratio = 0
-    total = chain + flows + refined + ratio
-    return Shares(chain / total, flows / total, ratio / total, refined / total)
+    weights = np.array([chain, flows, ratio, refined])
+    return Shares(*(weights / weights.sum()).tolist())

@@ -26,7 +26,7 @@ class Box(NamedTuple):
         return Box(self.low - ROUNDING * radius, self.high + ROUNDING * radius)
 
     def within(self, other: "Box") -> "Box":
-        return Box(np.maximum(self.low, other.low), np.minimum(self.high, other.high))
+        return Box(np.fmax(self.low, other.low), np.fmin(self.high, other.high))
 
 
 class ErrorBoxes(NamedTuple):

@@ -183,6 +183,8 @@ def _unmet_premise(link: Link, data: Comparisons) -> str | None:
         return "The argument needs independent comparisons, and these come in clusters."
     if data.count is not None and (data.count % 1).any():
         return "The argument needs whole comparisons, and some counts are fractional weights."
+    if data.reading and data.reading.splits_games:
+        return "The argument needs whole comparisons, and some games were split between the sides."
     return unproved_property(link)
 
 

@@ -29,6 +29,11 @@ class Pulls(NamedTuple):
     sag: Floats
     drift: float
 
+    @property
+    def is_too_wide(self) -> bool:
+        """No flow has narrowed intervals across which the curvature may change by exp(16)."""
+        return bool(self.drift * np.ptp(self.gaps, axis=1).max() > 16)
+
 
 @dataclass(frozen=True, eq=False)
 class Equations:

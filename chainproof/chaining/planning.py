@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
-from scipy import optimize, special
+from scipy import linalg, optimize, special
 
 from chainproof.chaining.a_priori import MOST_SUBJECTS, climb, known_link
 from chainproof.chaining.falls import least_falls
@@ -121,19 +121,21 @@ def _schedule(n: int, each: float) -> tuple[float, int]:
 
 
 def _estimate(link: Link, n: int, M: float, error: float, confidence: float) -> int:
-    """Šidák's rule, for normal errors whose variance is the inverse of a subject's information."""
+    """Šidák's rule, for normal errors with the variances that the Fisher information gives."""
     places = min(n, _PLACES)
-    scores = (
-        np.linspace(-M / 2, M / 2, n) if n == places else (np.arange(places) + 0.5) * M / places
-    )
-    between = score_moment(link, scores - scores[0], 2)
-    gaps = np.abs(np.arange(places) - np.arange(places)[:, None])
-    information = (between[gaps].sum(axis=1) * n / places - between[0]) / (n - 1)
+    gaps = np.arange(places) * M / (places - 1 if n == places else places)
+    between = linalg.toeplitz(score_moment(link, gaps, 2)) / (n - 1)
+    # Subjects at one place are alike, so the Laplacian splits: within places, and between them.
+    alike = n / places
+    degrees = alike * between.sum(axis=1)
+    sizes, axes = np.linalg.eigh(alike * (np.diag(degrees) - alike * between) + degrees.mean())
+    of_places = (axes**2 / np.maximum(sizes, 1e-100)).sum(axis=1) - 1 / (degrees.mean() * places**2)
+    variances = (1 - 1 / alike) / degrees + of_places
     # The two errors of a single pair are one number.
     independent = n if n > 2 else 1
 
     def surplus(log_each: float) -> float:
-        reach = error * np.sqrt(math.exp(log_each) * information) / (1 - 1 / n)
+        reach = error * np.sqrt(math.exp(log_each) / variances)
         with np.errstate(divide="ignore"):
             log_chance = np.log1p(-special.erfc(reach / math.sqrt(2))).mean() * independent
         return float(max(log_chance, -1e300) - math.log(confidence))

@@ -10,6 +10,7 @@ from scipy import special
 
 from chainproof.chaining.obstacles import ObstacleError
 from chainproof.data.comparisons import Comparisons
+from chainproof.errors import ChainproofError
 from chainproof.links import as_link
 from chainproof.links.link import Link, x, y
 from chainproof.links.properties.curvature import is_identity
@@ -81,7 +82,11 @@ def _without_ties(data: Comparisons, slope: float) -> Reduced:
     decisive, link = data.take(data.outcome != 0), as_link("bradley-terry")
     if not len(decisive.a):
         raise ObstacleError("Every comparison is a tie, which says nothing if ties may be certain.")
-    estimates = estimates_of(fit(decisive, link), decisive, "the results other than ties")
+    try:
+        refitted = fit(decisive, link)
+    except ChainproofError as error:
+        raise ObstacleError(f"The bound leaves out the ties, and without them: {error}") from None
+    estimates = estimates_of(refitted, decisive, "the results other than ties")
     note = (
         "The bound uses only the comparisons that were not tied. Who won those does not depend on "
         "the link's parameters, so it holds whatever they are."

@@ -43,6 +43,15 @@ Size = Annotated[
 # These hold `float | str | None`, a union that typer cannot be given.
 Density = Annotated[Any, typer.Option("--p", parser=_number_or_formula, metavar="P", help=P_HELP)]
 Range = Annotated[Any, typer.Option("--M", parser=_number_or_formula, metavar="M", help=M_HELP)]
+Error = Annotated[
+    Any,
+    typer.Option(
+        "--error",
+        parser=_number_or_formula,
+        metavar="E",
+        help=f"The most that any centred score may be off: {_IN_N.format('1/log(n)')}.",
+    ),
+]
 Family = Annotated[
     str | None,
     typer.Option(

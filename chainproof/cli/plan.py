@@ -1,17 +1,11 @@
 """`chainproof plan`: how many comparisons each subject needs."""
 
-from typing import Annotated
-
-import typer
-
 from chainproof.cli import options
 
 
 def command(
     n: options.Size,
-    error: Annotated[
-        float, typer.Option(metavar="E", help="The most that any centred score may be off.")
-    ],
+    error: options.Error,
     link: options.LinkOption = "bradley-terry",
     M: options.Range = "1",
     confidence: options.Confidence = 0.95,

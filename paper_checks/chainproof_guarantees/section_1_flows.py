@@ -4,8 +4,8 @@ import sympy as sp
 
 from chainproof import Verdict
 from chainproof.claims import Context, claim
-from chainproof.symbolic import prove
-from chainproof_guarantees.notation import G, e, g, j, total
+from chainproof.symbolic import ForEvery, prove
+from chainproof_guarantees.notation import G, e, g, j, m, total
 
 f, ratio, p, s, middle, half, lower, upper, u, flow = (
     sp.IndexedBase(name, real=True)
@@ -50,6 +50,24 @@ def bend(run: Context, *, factor: sp.Expr = sp.S.One) -> Verdict:
     $\sum p s \le \sum p m + \sum |p| h$."""
     bound = total(p[j] * middle[j]) + factor * total(sp.Abs(p[j]) * half[j])
     return prove(total(p[j] * s[j]) <= bound, given=[sp.Abs(s[j] - middle[j]) <= half[j]])
+
+
+@claim("flows-unique", "The loop's solution is the truth", method="symbolic")
+def unique(run: Context, *, least: int = 1) -> Verdict:
+    r"""Let two solutions of the score equations differ by $p$ along each edge, and their pulls by
+    $s$, so that $\sum p s = 0$. If $s$ has the sign of $p$ on every edge, they do not differ."""
+    given = [sp.Eq(total(p[j] * s[j]), 0), sp.Eq(sp.sign(s[j]), least * sp.sign(p[j]))]
+    each = (j, 1, m)
+    steps = [p[j] * s[j] >= 0, ForEvery(p[j] * s[j] <= 0, each)]
+    return prove(ForEvery(sp.Eq(p[j], 0), each), given=given, steps=steps)
+
+
+@claim("flows-second-pass", "The cost of not knowing the information", method="symbolic")
+def second_pass(run: Context, *, factor: sp.Expr = sp.S.One) -> Verdict:
+    r"""If an edge's information $K$ lies between $a^2$ and $b^2$, and $k = a b$, then
+    $(K - k)^2 / K \le (b - a)^2$. That bounds the energy of the flow by which $k$ errs."""
+    a, b, K = sp.symbols("a b K", positive=True)
+    return prove((K - a * b) ** 2 <= factor * K * (b - a) ** 2, given=[a**2 <= K, b**2 >= K])
 
 
 @claim("flows-bernstein", "Bernstein's bound, solved", method="symbolic")

@@ -51,6 +51,16 @@ def ridge(run: Context, *, margin: int = 0) -> Verdict:
     return all_of({str(case): prove(goal, given=[*given, case]) for case in (t >= 0, t <= 0)})
 
 
+@claim("chain-bulk", "The bulk", method="symbolic")
+def bulk(run: Context, *, factor: sp.Expr = sp.S.One) -> Verdict:
+    r"""Let heights have mean 0, and the means $a$ on a share $\beta$ and $b$ on the rest. If
+    $\beta a^2 + (1 - \beta) b^2 \le \sigma^2$, then $a^2 \le \sigma^2 (1 - \beta) / \beta$."""
+    a, b = sp.symbols("a b", real=True)
+    beta, sigma = sp.symbols("beta sigma", positive=True)
+    given = [sp.Eq(beta * a + (1 - beta) * b, 0), beta * a**2 + (1 - beta) * b**2 <= sigma**2]
+    return prove(beta * a**2 <= factor * sigma**2 * (1 - beta), given=[*given, beta < 1])
+
+
 @claim("chain-modulus", "The modulus adds up", method="symbolic")
 def modulus(run: Context, *, factor: sp.Expr = sp.S.One) -> Verdict:
     r"""For $w(t) = (1 - e^{-\Lambda t}) / \Lambda$, $w(a + b) = w(b) + w(a) (1 - \Lambda w(b))$."""

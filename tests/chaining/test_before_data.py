@@ -87,6 +87,15 @@ def test_the_estimate_for_one_pair_is_the_textbook_sample_size():
     assert needed == math.ceil((stats.norm.isf(0.05) * 2 / 0.2) ** 2)
 
 
+def test_the_estimate_allows_for_a_range_so_wide_that_only_neighbours_tell():
+    scores, needed = np.linspace(0, 14, 12), cp.plan("bradley-terry", 12, 14, error=0.3).estimate
+    weights = stats.logistic.pdf(scores - scores[:, None]) * needed / 11
+    errors = np.sqrt(np.linalg.pinv(np.diag(weights.sum(axis=1)) - weights).diagonal())
+    assert (1 - 2 * stats.norm.sf(0.3 / errors)).prod() == pytest.approx(0.95, abs=1e-3)
+    near = [cp.plan("bradley-terry", n, 14, error=0.3).estimate for n in (128, 129)]
+    assert near[0] == pytest.approx(near[1], rel=0.02)
+
+
 def test_the_estimate_gives_about_the_confidence_in_simulation():
     needed, met = cp.plan("bradley-terry", 40, 2, error=0.25, confidence=0.5).estimate, []
     for seed in range(100):
@@ -131,6 +140,9 @@ def test_the_steps_are_proved():
         section_1_flows.by_parts.variant(factor=2),
         section_1_flows.bend.variant(factor=sp.Rational(99, 100)),
         section_1_flows.bernstein.variant(factor=sp.Rational(99, 100)),
+        section_1_flows.unique.variant(least=0),
+        section_1_flows.second_pass.variant(factor=sp.Rational(99, 100)),
+        section_3_chain.bulk.variant(factor=sp.Rational(99, 100)),
         section_1_flows.ranks.variant(margin=1),
         section_2_likelihood_ratio.completed_square.variant(factor=2),
         section_2_likelihood_ratio.tangent_plane.variant(factor=sp.Rational(99, 100)),

@@ -9,6 +9,7 @@ from support import ROOT
 
 import chainproof as cp
 from chainproof.chaining import certify
+from chainproof.chaining.arguments import bound_errors
 from chainproof.chaining.cores import nested_cores
 from chainproof.chaining.expansion.argument import argue
 from chainproof.data import random_graph
@@ -45,10 +46,11 @@ def test_the_exact_chance_of_failure_for_two_subjects_is_within_the_level(games,
 
 
 @pytest.mark.parametrize(
-    ("link", "least", "most"), [("bradley-terry", 2.5, 3.7), ("normal:sigma=1", 1.2, 2)]
+    ("link", "n", "least", "most"),
+    [("bradley-terry", 2000, 2.5, 3.7), ("normal:sigma=1", 700, 1.2, 2)],
 )
-def test_it_is_tight_on_the_papers_hardest_setting(link, least, most):
-    result = cp.chain(link=link, n=2000, p="log(n)^3/n")
+def test_it_is_tight_on_the_papers_hardest_setting(link, n, least, most):
+    result = cp.chain(link=link, n=n, p="log(n)^3/n")
     assert least < result.certificate.bound / result.spread < most
     assert result.certificate.bound < result.a_priori_bound < result.paper_bound / 100
 
@@ -100,6 +102,51 @@ def test_a_typed_link_with_ties_on_another_scale_gives_intervals_on_that_scale()
     data = cp.Comparisons.from_arrays([0] * 3, [1] * 3, [1, 0, -1], count=[600, 200, 300])
     ours, davidson = (certified(data, link).intervals[0] for link in (doubled, "davidson"))
     assert (2 * ours.lower, 2 * ours.upper) == pytest.approx((davidson.lower, davidson.upper))
+
+
+def test_the_shares_of_the_level_do_not_depend_on_the_outcomes(monkeypatch):
+    monkeypatch.setattr("chainproof.chaining.arguments._MOST_ROWS_TIMES_UNKNOWNS", 6 * 23)
+    draws = (cp.simulate("bradley-terry", graph=league(6, 2), M=0, seed=seed) for seed in range(8))
+    assert len({bound_errors(t.comparisons, t.link, t.scores, 0.05).shares for t in draws}) == 1
+
+
+@pytest.mark.parametrize(
+    "recoded",
+    [
+        lambda z, w: (z, w + 2017 * z),
+        lambda z, w: (1e9 * z, 1e-9 * w),
+        lambda z, w: (z, z + w / 100),
+    ],
+)
+def test_the_bound_hardly_depends_on_how_the_effects_are_coded(recoded):
+    data = cp.simulate("bradley-terry", graph=league(5, 20)).comparisons
+    rng = np.random.default_rng(0)
+    z, w = rng.choice([-1.0, 1], 200), rng.integers(-3, 3, 200)
+    plain, other = (
+        certified(replace(data, covariates={"z": first, "w": second}))
+        for first, second in ((z, z * w), recoded(z, z * w))
+    )
+    assert other.bound == pytest.approx(plain.bound, rel=0.02)
+    assert all(effect.lower < 0 < effect.upper for effect in other.effects)
+
+
+def test_a_newcomer_beside_a_covariate_leaves_the_core(monkeypatch):
+    monkeypatch.setattr("chainproof.chaining.arguments._MOST_ROWS_TIMES_UNKNOWNS", 1)
+    old = cp.simulate("bradley-terry", graph=league(4, 300)).comparisons
+    a, b, outcome = [*old.a, 4, 4], [*old.b, 0, 1], [*old.outcome, 1, -1]
+    certificate = certified(cp.Comparisons.from_arrays(a, b, outcome, home=np.arange(len(a)) % 2))
+    assert (certificate.bound, certificate.core.subjects) == (math.inf, (0, 1, 2, 3))
+
+
+def test_an_effect_that_only_ties_show_is_an_obstacle():
+    columns = [0] * 4, [1] * 4, [1, -1, 0, 0], [30, 20, 10, 10]
+    data = cp.Comparisons.from_arrays(*columns, home=[0, 0, 0, 1])
+    assert "leaves out the ties" in certified(data, "davidson").obstacle
+
+
+def test_ties_counted_as_halves_get_no_bound(tmp_path):
+    (path := tmp_path / "games.csv").write_text("a,b,outcome,count\nx,y,1,60\nx,y,-1,40\nx,y,0,30")
+    assert "split between the sides" in certified(cp.read_comparisons(path, ties="half")).obstacle
 
 
 def test_the_intervals_do_not_depend_on_the_reference():

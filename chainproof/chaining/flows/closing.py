@@ -22,8 +22,6 @@ _UNKNOWNS_SHARE, _EDGES_SHARE = 0.6, 0.3
 _MOST_ROUNDS, _CELLS = 40, 16
 # Each round supposes this much more than the last one implied.
 _OVERSHOOT = 1.03
-# No loop has closed once the curvature may change by exp(this) across an interval.
-_HOPELESS = 16
 # Slopes tried for a band, from the chord of φ (0) towards its tangent at the fit (1).
 _MIXES = (0, 0.15, 0.25, 0.35)
 
@@ -100,7 +98,7 @@ def close_the_loop(equations: Equations, region: ScoreRegion) -> ErrorBoxes:
     supposed = Box.of_radius(np.minimum(region.slabs[1], region.radius) * region.deviations[1])
     for _ in progress(range(_MOST_ROUNDS), "Flows"):
         pulls = equations.pulls(supposed, _CELLS)
-        if pulls.drift * supposed.width.max() > _HOPELESS:
+        if pulls.is_too_wide:
             break
         slopes, bends = _bands(pulls)
         green = equations.network.green(slopes)

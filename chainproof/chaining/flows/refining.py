@@ -28,6 +28,8 @@ def refine(equations: Equations, known: ErrorBoxes, level: float) -> ErrorBoxes:
     remainder = Box.of_radius(np.full(len(network.a), np.inf))
     for round_ in progress(range(_MOST_ROUNDS), "Refining"):
         pulls = equations.pulls(known.edges)
+        if pulls.is_too_wide:
+            break
         information, largest_score = _information(equations, pulls)
         least, most = information.low.min(axis=1), information.high.max(axis=1)
         slopes = np.sqrt(least * most)

@@ -31,6 +31,7 @@ class Reading(Result):
     """`columns` maps each role to its column, and `meanings` each result value to its outcome.
 
     `unit` is what the lines of `left_out` count, from 1: "line", "record", "row" or "edge".
+    `splits_games` says that some game was counted as part of a win and part of a loss.
     """
 
     source: str
@@ -41,6 +42,7 @@ class Reading(Result):
     meanings: Mapping[str, float]
     left_out: tuple[LeftOut, ...]
     notes: tuple[str, ...]
+    splits_games: bool = False
 
     def blocks(self) -> Iterator[Block]:
         roles = "; ".join(r if r == name else f"{r} = {name}" for r, name in self.columns.items())

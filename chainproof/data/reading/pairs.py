@@ -81,6 +81,7 @@ def read_pairs(sides: Sides, needs_results: bool) -> tuple[Comparisons, np.ndarr
     _leave_out_mirrors(sides, [_read_home(table), *(each.values for each in chosen)], totals)
     if results.kind == "shares":
         table.notes.append("A fraction is a's share of one win, and b has the rest.")
+        table.splits_games = bool((np.abs(values) < 1).any())
         tally = np.nan_to_num(np.column_stack([1 + values, 0 * values, 1 - values]) / 2)
     games = Comparisons(tuple(sides.names), sides.a, sides.b, values, count)
     if tally is None:
@@ -175,6 +176,7 @@ def _without_ties(table: Table, games: Comparisons, rows: np.ndarray, tied: Mask
     if way == "drop":
         table.leave_out(~table.mask(rows[~tied]), "a tie, as asked")
         return games.take(~tied), rows[~tied]
+    table.splits_games = True
     twice = np.append(np.arange(len(tied)), np.flatnonzero(tied))
     outcome: Any = np.append(games.outcome + tied, -np.ones(tied.sum()))
     halved = replace(games, count=weights / (1 + tied)).take(twice)

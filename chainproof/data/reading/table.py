@@ -86,6 +86,7 @@ class Table:
         self.layout = self.graph = ""
         self.labels: Mapping[str, Hashable] = {}
         self.notes: list[str] = []
+        self.splits_games = False
         self.titles: list[str] = []
         self.roles: dict[int, str] = {}
         self.meanings: dict[str, float] = {}
@@ -254,7 +255,8 @@ class Table:
         notes = self.notes + [f"Columns not used: {self.listed(self.unused)}."] * bool(self.unused)
         rows = int(self.live.sum()) + sum(part.rows for part in self.left_out)
         about = self.source, self.layout, rows, self.unit
-        return Reading(*about, roles, self.meanings, tuple(self.left_out), tuple(notes))
+        told = tuple(self.left_out), tuple(notes), self.splits_games
+        return Reading(*about, roles, self.meanings, *told)
 
     def holding(self, texts: list[str]) -> Mask:
         """The rows whose cells are these texts."""
