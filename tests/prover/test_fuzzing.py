@@ -23,3 +23,7 @@ def test_the_fuzzer_reaches_every_function_of_the_table():
 def test_no_verdict_on_sums_is_contradicted_by_plain_evaluation(first):
     statuses = {sum_fuzzing.judged(seed, seconds=0.4) for seed in range(first, first + 20)}
     assert statuses >= {"proved", "refuted"}
+
+
+def test_a_high_power_of_a_whole_number_keeps_to_the_time_limit():
+    assert fuzzing.run_case(401220)[0] == "relation_case"

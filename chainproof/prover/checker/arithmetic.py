@@ -34,6 +34,7 @@ _MOST_ATOMS, _MOST_MONOMIALS = 24, 1200
 WORK, _SECONDS_A_MILLION = 300_000, 4
 # The quick one is linear arithmetic with a few rules for products, and soon gives up.
 Method = Literal["quick", "polynomial", "general"]
+_HIGH_DEGREE = re.compile(r"( a\d+){17}")
 _z3_lock = threading.Lock()
 
 
@@ -43,6 +44,9 @@ def solve(where: Domain, extra: Sequence[Condition], work: int = WORK) -> dict[T
     Those values are only a hint, since z3 knows little of the atoms.
     """
     script, atoms = _script(where, tuple(extra))
+    if _HIGH_DEGREE.search(script):
+        # On these, z3's solver for whole numbers overruns every limit. Reals include them.
+        script = script.replace(" Int)", " Real)")
     return ask(script, atoms, work, "general" if " Int)" in script else "polynomial")
 
 
