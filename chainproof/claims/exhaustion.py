@@ -5,6 +5,7 @@ from typing import Any
 
 import networkx as nx
 import numpy as np
+import sympy as sp
 
 from chainproof.errors import ClaimError, InputError
 from chainproof.runtime.arrays import Mask
@@ -47,6 +48,8 @@ def exhaust(
         tried += 1
         if answer is None:
             continue
+        if not isinstance(answer, bool | np.bool_ | sp.logic.boolalg.BooleanAtom):
+            raise ClaimError(f"A case gives True, False or None, not {type(answer).__name__}.")
         informative += 1
         if not answer:
             witness = {name: _written_out(value) for name, value in case.items()}

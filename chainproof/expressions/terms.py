@@ -114,6 +114,7 @@ class Condition(NamedTuple):
 
 
 _terms: "weakref.WeakValueDictionary[Hashable, Term]" = weakref.WeakValueDictionary()
+_ARGUMENTS = {"number": 0, "variable": 0, "infinity": 0, "power": 1, "cases": 4}
 # The same few terms are built again and again.
 _shared = functools.lru_cache(maxsize=2**15)
 
@@ -123,6 +124,10 @@ def node_of(op: str, args: tuple[Term, ...] = (), value: Any = None) -> Term:
     key = (op, args, (value.p, value.q) if op == "number" else value)
     if (known := _terms.get(key)) is not None:
         return known
+    if (op == "power" and type(value) is not int) or (op == "infinity" and value not in (1, -1)):
+        raise OutOfReachError
+    if len(args) != _ARGUMENTS.get(op, len(args)):
+        raise OutOfReachError
     term = Term()
     term.op, term.args, term.value = op, args, value
     term.kinds = _union(frozenset([value if op == "call" else op]), *[a.kinds for a in args])

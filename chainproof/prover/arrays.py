@@ -262,6 +262,12 @@ class Indices:
             fixed += [
                 v for t, _ in self._ranges[variable] for v in in_order(t.free) if v not in fixed
             ]
+        for index in in_order(self._summed.difference(fixed)):
+            ends = {v for term, _ in self._ranges.get(index, ()) for v in term.free}
+            for end in in_order(self._summed.intersection(ends, fixed)):
+                raise UnsupportedError(
+                    f"{end} as both the index of a sum and an end of {index}. Use two letters"
+                )
         numbers = (_as_formula(condition) for v in fixed for condition in self._ranges[v])
         whole = [v for v in in_goal if v.value.whole]
         known = (self.for_each(p, but=() if p.has(sp.Indexed) else whole) for p in premises)

@@ -30,6 +30,7 @@ from chainproof.prover.checker.statements import (
     Ranges,
     Setting,
     as_condition,
+    in_range,
     is_allowed,
     setting_of,
 )
@@ -151,13 +152,28 @@ def _by_its_kind(
     if steps or for_each or arrays.has_arrays(goal, *stated):
         verdict = arrays.decided(goal, ranges, stated, steps)
     elif arrays.has_sums_of_unknown_length(goal, *stated):
-        verdict = _either_way(goal, ranges, stated)
+        verdict = _either_way(goal, _of_numbers(ranges, indices, goal), stated)
     else:
-        verdict = _decided(goal, ranges, stated)
+        verdict = _decided(goal, _of_numbers(ranges, indices, goal), stated)
     if verdict.status is Status.REFUTED and len(stated) < len(premises):
         settled = _SETTLED.format("a premise", "True or False")
         return undecided(f"Without one premise, {verdict.reason} But {settled}")
     return verdict
+
+
+def _of_numbers(ranges: Ranges | None, indices: set[sp.Basic], goal: sp.Basic) -> Ranges | None:
+    """Without those of mere indices, which say where a premise holds and rule out no number."""
+    if not isinstance(ranges, Mapping):
+        return ranges
+    mere = (indices - goal.free_symbols) & ranges.keys()
+    while used := mere & {
+        v.value.owner
+        for s in ranges.keys() - mere
+        for t, _ in in_range(s, ranges[s])
+        for v in t.free
+    }:
+        mere -= used
+    return {symbol: span for symbol, span in ranges.items() if symbol not in mere}
 
 
 def _either_way(goal: sp.Basic, ranges: Ranges | None, premises: list[sp.Basic]) -> Verdict:

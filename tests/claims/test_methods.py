@@ -185,3 +185,8 @@ def test_parts_give_their_worst_verdict_and_a_small_n_refutes_nothing():
     assert (joined.status, joined.witness, len(joined.steps)) == ("refuted", {"k": 1}, 2)
     assert claims.for_large_n(bad).status == "undecided"
     assert claims.for_large_n(good).status == "supported"
+
+
+def test_a_case_that_gives_a_list_is_a_mistake():
+    with pytest.raises(InputError, match="not list"):
+        claims.exhaust(lambda k: [i > k for i in range(3)], [{"k": 9}], "cases", complete=True)

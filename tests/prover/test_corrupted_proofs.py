@@ -11,7 +11,16 @@ from support import ROOT
 from sympy import Abs, cos, erf, exp, log, sin, sqrt
 from sympy import Rational as R
 
-from chainproof.expressions.terms import INFINITY, NEGATIVE, ONE, OutOfReachError, Signs, Term
+from chainproof.expressions.terms import (
+    INFINITY,
+    NEGATIVE,
+    ONE,
+    POSITIVE,
+    OutOfReachError,
+    Signs,
+    Term,
+    infinity,
+)
 from chainproof.expressions.translation import condition_of, term_of
 from chainproof.links import from_density
 from chainproof.links.properties import constant_rules
@@ -139,3 +148,17 @@ def test_a_pole_is_not_cancelled_against_an_extension():
     steps = (find(Regular(claim.where, claim.term)), Step("on_cells", (-1, fmpq(0), 40, None)))
     with pytest.raises(OutOfReachError):
         check(claim, Step("plainly", (), steps))
+
+
+def test_cuts_at_large_whole_numbers_are_not_rounded():
+    big = 2**60
+    where = domain(map(condition_of, [x >= big - 1, x <= big + 101]))
+    claim = Sign(where, (term_of(x) - (big + 50)) ** 2 - 1, POSITIVE)
+    with pytest.raises(OutOfReachError):
+        check(claim, Step("on_cells", (1, None, 40, (0, big, None, (0, big + 100, None, None)))))
+
+
+@pytest.mark.parametrize("make", [lambda: infinity(2), lambda: term_of(x) ** fmpq(1, 2)])
+def test_no_term_has_a_form_that_the_rules_do_not_expect(make):
+    with pytest.raises(OutOfReachError):
+        make()

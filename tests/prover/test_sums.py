@@ -273,3 +273,19 @@ def test_a_piecewise_stays_inside_what_binds_its_index():
     some = flag(Sum(flag(e[j] > 0), (j, 1, n)) > 0)
     assert prove(Eq(some, 1), given=[e[1] > 0]).status == "undecided"
     assert prove(G.sum(lambda i: Piecewise((1, e[i] > 0))) >= 0, seconds=1).status != "proved"
+
+
+def test_an_end_that_the_goal_fixes_is_not_taken_for_every_value():
+    given = [e[j] >= 0, Eq(x, e[n]), total(e[j]) <= 1, Sum(e[k] ** 2, (k, 1, n)) <= 1]
+    assert prove(n * k * x >= 0, {j: (1, k), k: (1, n)}, given=given).status == "undecided"
+
+
+def test_an_index_with_an_empty_range_rules_out_no_length():
+    assert prove(Sum(j, (j, 1, 3)) * m >= 6, {j: (1, m)}).witness["m"] == 0
+    positive = sp.Gt(Sum(exp(j), (j, 21, m)), 0, evaluate=False)
+    assert prove(positive, {j: (21, m), m: (20, sp.oo)}, seconds=1).status != "proved"
+
+
+def test_a_maximum_of_many_entries_keeps_to_the_time_limit():
+    largest = Max(*(e[place] for place in range(1, 19)), evaluate=False)
+    assert prove(sp.Ge(largest, e[1], evaluate=False), seconds=0.5).status != "refuted"

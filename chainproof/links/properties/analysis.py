@@ -1,6 +1,7 @@
 """Everything that the prover can say about one link."""
 
 import contextlib
+import decimal
 import functools
 import math
 import time
@@ -83,7 +84,9 @@ class Constant(NamedTuple):
         if self.enclosure.is_tight(1e-6):
             digits = 10 if self.enclosure.is_tight(1e-10) else 6
             return f"{self.enclosure.upper:.{digits}g}"
-        return f"between {self.enclosure.lower:.6g} and {self.enclosure.upper:.6g}"
+        lower = decimal.Context(6, decimal.ROUND_FLOOR).create_decimal(self.enclosure.lower)
+        upper = decimal.Context(6, decimal.ROUND_CEILING).create_decimal(self.enclosure.upper)
+        return f"between {float(lower):.6g} and {float(upper):.6g}"
 
 
 @dataclass(frozen=True, repr=False)

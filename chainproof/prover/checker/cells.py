@@ -80,7 +80,7 @@ def _has_totals(term: Term) -> bool:
 @functools.lru_cache(maxsize=2**15)
 def _cell(surface: Surface, box: Box) -> Cell:
     term, variables, _, accuracy = surface
-    middles = [(low + high) / 2 for low, high in box]
+    middles = [fmpq(low + high) / 2 for low, high in box]
 
     def at_middle() -> arb | None:
         return enclose(

@@ -1,5 +1,6 @@
 """Search for small values of the variables and arrays at which a formula holds."""
 
+import functools
 import itertools
 import random
 from collections.abc import Iterator
@@ -61,6 +62,7 @@ def example_of(claim: Example, sizes: range, tries: int) -> Found | None:
     return None
 
 
+@functools.lru_cache(maxsize=2**12)
 def _in_ends(term: Term) -> frozenset[Term]:
     own = (end.free for end in term.args[1:]) if term.op in BINDERS else ()
     return frozenset[Term]().union(*own, *map(_in_ends, term.args))
@@ -84,8 +86,10 @@ def _with_lengths(claim: Example, lengths: dict[Term, Term], tries: int) -> Foun
     raise OutOfReachError
 
 
+@functools.lru_cache(maxsize=2**12)
 def _on_a_window(term: Term, first: int, last: int) -> Term:
     """With endless ranges cut short, and each array constant towards the ends."""
+    check_budget()
     if term.op == "entry":
         inward = (
             number(min(max(i.value, first - 1), last + 1)) if i.op == "number" else i
