@@ -5,13 +5,17 @@ Anderson mixing. There a small step means a small error only if the graph has no
 that route also measures the spectral gap.
 """
 
+import functools
 import math
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from chainproof.graphs.laplacian_solver import solve_small
+from chainproof.links import Link, as_link
 from chainproof.mle.expansion import Objective, Solution
-from chainproof.mle.forms import form_of
+from chainproof.mle.forms import form_of, normal_precision
 from chainproof.mle.likelihood import PairLikelihood
 from chainproof.mle.sweeps import (
     Curvature,
@@ -25,8 +29,9 @@ from chainproof.runtime.compiled import kernel
 
 Sweeper = FusedSweeper | GeneralSweeper
 
-# Below this many subjects an exact step costs no more than a few sweeps.
-_FEWEST_SUBJECTS = 250
+# Below this many subjects an exact step costs no more than a few sweeps. Beside many rows it is
+# still the dearer, since it stores each row's weight.
+_FEWEST_SUBJECTS, _MANY_ROWS = 250, 20_000
 _MEMORY = 4
 # Once steps are this small the curvature no longer changes enough to matter.
 _SETTLED_STEP = 0.15
@@ -38,15 +43,63 @@ def ascend(objective: Objective, tolerance: float, max_steps: int) -> Solution |
     likelihood = objective.likelihood
     if not (objective.strict and isinstance(likelihood, PairLikelihood)):
         return None
-    if likelihood.n < _FEWEST_SUBJECTS:
-        if likelihood.shared_names or (form := form_of(likelihood)) is None:
-            return None
-        return _exact_steps(objective, FusedSweeper(likelihood, form), tolerance, max_steps)
-    if len(likelihood.a) < 6 * likelihood.n:
+    n, rows = likelihood.n, len(likelihood.a)
+    is_small = n < _FEWEST_SUBJECTS
+    if not is_small and rows < 6 * n:
         return None
-    form = form_of(likelihood)
-    sweeper = FusedSweeper(likelihood, form) if form else GeneralSweeper(likelihood)
-    return _diagonal_steps(objective, likelihood, sweeper, tolerance, max_steps)
+    if not is_small or rows >= _MANY_ROWS:
+        if not objective.penalty and (precision := normal_precision(likelihood.link)):
+            return _least_squares(objective, likelihood, precision, tolerance, max_steps)
+        found = _diagonal_steps(objective, likelihood, _sweeper(likelihood), tolerance, max_steps)
+        if not is_small or found.distance <= tolerance:
+            return found
+    if likelihood.shared_names or (form := form_of(likelihood)) is None:
+        return None
+    return _exact_steps(objective, FusedSweeper(likelihood, form), tolerance, max_steps)
+
+
+def _sweeper(likelihood: PairLikelihood) -> Sweeper:
+    if form := form_of(likelihood):
+        fused = FusedSweeper(likelihood, form)
+        if fused.move_to(np.zeros(likelihood.n + len(likelihood.shared_names))):
+            return fused
+    return GeneralSweeper(likelihood)
+
+
+def _least_squares(
+    objective: Objective,
+    likelihood: PairLikelihood,
+    precision: Callable[[float], float],
+    tolerance: float,
+    max_steps: int,
+) -> Solution | None:
+    """Normal noise of any size gives the same scores, and their residuals then give its size."""
+    standard = PairLikelihood(likelihood.data, _standard_normal())
+    found = ascend(replace(objective, likelihood=standard), tolerance, max_steps)
+    if found is None:
+        return None
+    variance = standard.mean_square(found.point)
+    if not (100 * tolerance) ** 2 < variance < math.inf:
+        return None
+
+    def miss(coordinate: float) -> float:
+        (value,) = likelihood.coordinates.values(np.array([coordinate]))
+        return np.log(precision(value) * variance)
+
+    # In the coordinate of a sigma, a variance or a precision the miss is linear.
+    with np.errstate(all="ignore"):
+        coordinate = miss(0) / (slope := miss(0) - miss(1))
+        if not (abs(coordinate) < 50 and abs(miss(coordinate) / slope) < 1e-12):
+            return None
+    # An error in the scores enters the variance as its square.
+    distance = max(found.distance, 4 * found.distance**2 / variance / abs(slope))
+    point = np.append(found.point, coordinate)
+    return Solution(point, distance, found.steps, np.zeros(len(point)))
+
+
+@functools.cache
+def _standard_normal() -> Link:
+    return as_link("normal:sigma=1")
 
 
 def _exact_steps(

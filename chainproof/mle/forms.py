@@ -1,10 +1,12 @@
 """The cheapest form in which a compiled loop can evaluate a link's g, found from its formula.
 
 A form turns scores into the per-subject values that the loop reads, and gives the loop's last
-arguments: `(by_code, table, tilt, line)`, where one of the last three is set.
+arguments: `(by_code, table, tilt, line)`, where one of the last three is set. `by_code` has a
+number for each outcome's code, and is None where the loop reads the outcomes themselves.
 """
 
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +23,8 @@ from chainproof.runtime.arrays import Floats
 Prepared = tuple[Floats, tuple[Any, Any, Any, Any]]
 
 _MOST_LEVELS = 32
+# With fewer rows, evaluating each costs less than making a table.
+_FEWEST_ROWS = 5000
 # Further out, a tail's tiny g would drown in the rounding of the sums.
 _LARGEST_EXPONENT = 7
 
@@ -45,7 +49,7 @@ def form_of(likelihood: PairLikelihood) -> Form | None:
     if line := _line(link):
         return _Gaussian(line)
     if levels is None or len(levels.values) > _MOST_LEVELS:
-        return None
+        return _of_noise(likelihood)
     if _tilt(link, likelihood.coordinates.settings(np.zeros(len(link.parameters)))):
         return _Tilted(link, levels, likelihood.data)
     return _Tabulated(link, levels)
@@ -58,7 +62,7 @@ class _Gaussian(Form):
     line: tuple[float, ...]
 
     def prepare(self, scores: Floats, parameters: Settings) -> Prepared:
-        return scores, (np.empty(0), None, None, self.line)
+        return scores, (None, None, None, self.line)
 
 
 @dataclass(frozen=True)
@@ -106,20 +110,51 @@ class _Tilted(Form):
 
 @dataclass
 class _Tabulated(Form):
+    """A table in y for each level. With no levels, one in y - x, where |x| ≤ `largest_outcome`."""
+
     link: Link
-    levels: Levels
+    levels: Levels | None
+    largest_outcome: float = 0.0
     is_separable = False
 
     def prepare(self, scores: Floats, parameters: Settings) -> Prepared | None:
-        radius = covering_radius(float(np.ptp(scores)))
+        radius = covering_radius(float(np.ptp(scores)) + self.largest_outcome)
         derivatives = (("y",), *((name,) for name, _ in parameters))
-        table = table_of(self.link, self.levels.values, derivatives, radius, parameters)
+        outcomes = self.levels.values if self.levels else (0.0,)
+        table = table_of(self.link, outcomes, derivatives, radius, parameters)
         if table is None:
             return None
         # The outcomes' pieces lie end to end, so an outcome only shifts y along them.
-        shifts = radius * (1 + 2.0 * self.levels.position)
-        stride = np.uint64(table.cells * len(self.levels.values))
-        return scores, (shifts, (table.coefficients, table.scale, stride), None, None)
+        shifts = radius * (1 + 2.0 * self.levels.position) if self.levels else None
+        stride = np.uint64(table.cells * len(outcomes))
+        return scores, (shifts, (table.coefficients, table.scale, stride, radius), None, None)
+
+
+def _of_noise(likelihood: PairLikelihood) -> Form | None:
+    outcome = likelihood.data.outcome
+    if len(outcome) < _FEWEST_ROWS or not _is_noise(likelihood.link):
+        return None
+    return _Tabulated(likelihood.link, None, max(float(outcome.max()), -float(outcome.min())))
+
+
+@functools.lru_cache(maxsize=32)
+def _is_noise(link: Link) -> bool:
+    """Whether the outcome is y plus noise, so that f depends on x - y alone."""
+    return link.outcomes.kind == "real" and not link.density(x + y).has(y)
+
+
+@functools.lru_cache(maxsize=32)
+def normal_precision(link: Link) -> Callable[[float], float] | None:
+    """One over the variance, from the link's only parameter, if its noise is Normal with mean 0."""
+    if len(link.parameters) != 1 or not _is_noise(link):
+        return None
+    precision = -sp.powsimp(link.g()).diff(y)
+    if precision.has(x, y):
+        return None
+    normal = sp.sqrt(precision / (2 * sp.pi)) * sp.exp(-precision * (x - y) ** 2 / 2)
+    if sp.powsimp(link.density() / normal) != 1:
+        return None
+    return sp.lambdify(link.parameters[0].symbol, precision, "numpy", dummify=True)
 
 
 @functools.lru_cache(maxsize=32)

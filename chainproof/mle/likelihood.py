@@ -12,7 +12,7 @@ from chainproof.links.link import Link
 from chainproof.mle.coordinates import Coordinates
 from chainproof.mle.expansion import Expansion, total
 from chainproof.mle.terms import find_levels, row_terms
-from chainproof.runtime.arrays import Floats, Indices, Mask
+from chainproof.runtime.arrays import Floats, Indices, Mask, dot
 from chainproof.runtime.compiled import kernel
 from chainproof.runtime.threads import in_parallel, row_slices
 
@@ -52,6 +52,15 @@ class PairLikelihood:
         for coefficient, covariate in zip(point[self.n :], self.covariates, strict=False):
             y += coefficient * covariate[rows]
         return y
+
+    def mean_square(self, point: Floats) -> float:
+        """The mean of (x - y)² over the comparisons."""
+        squares, count = 0.0, self.data.count
+        for start in range(0, len(self.a), _BLOCK):
+            rows = slice(start, start + _BLOCK)
+            misses = self.data.outcome[rows] - self.differences(point, rows)
+            squares += dot(misses, misses if count is None else count[rows] * misses)
+        return squares / self.data.graph.total
 
     def gradient(self, point: Floats) -> Floats:
         """The gradient alone, at about a third of the cost of `expand`."""

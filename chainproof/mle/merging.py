@@ -7,22 +7,39 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chainproof.data.comparisons import Comparisons
+from chainproof.graphs.adjacency import Pairs
 from chainproof.links.link import Link
-from chainproof.runtime.arrays import Floats, Indices
+from chainproof.mle.terms import codes_present
+from chainproof.runtime.arrays import Floats, Indices, Offsets
 from chainproof.runtime.compiled import kernel
 from chainproof.verdicts import Status
 
-_GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
+# A table with a cell for every possible row may have this many cells for each actual one.
+_CELLS_A_ROW = 4
 
 
 def merge_repeats(data: Comparisons) -> Comparisons:
     """The same likelihood on distinct rows. Clusters are forgotten."""
+    kind: NDArray[np.integer]
     if data.outcome.dtype == np.int8 and not data.covariates:
         kind = data.outcome.view(np.uint8)
+        present = codes_present(kind)
     else:
         columns = np.column_stack([data.outcome, *data.covariates.values()])
-        kind = np.unique(columns, axis=0, return_inverse=True)[1].ravel().astype(np.uint32)
-    first, count = _distinct(data.a, data.b, kind, data.count)
+        kind = np.unique(columns, axis=0, return_inverse=True)[1].ravel()
+        present = np.arange(kind.max(initial=0) + 1)
+    place = np.zeros(present.max(initial=0) + 1, np.int64)
+    place[present] = np.arange(len(present))
+    a, b, shape = data.a, data.b, (data.n, data.n, len(present))
+    if math.prod(shape) > _CELLS_A_ROW * len(a):
+        # Only the pairs that met get cells, one set for each order of the two sides.
+        pairs = Pairs.among(data.n, a, b)
+        a, b, shape = pairs.of_row, (a > b).astype(np.int32), (len(pairs.low), 2, len(present))
+    if math.prod(shape) > 4 * _CELLS_A_ROW * len(a):
+        cell = np.ravel_multi_index((a, b, place[kind]), shape)
+        a = np.unique(cell, return_inverse=True)[1].astype(np.int32)
+        b, place, shape = 0 * a, 0 * place, (len(a), 1, 1)
+    first, count = _tally(np.zeros(shape, np.int32), a, b, place, kind, data.count)
     return dataclasses.replace(data.take(first), count=count, cluster=None)
 
 
@@ -50,58 +67,29 @@ def worth_merging(data: Comparisons) -> bool:
     if len(data.a) < 2000 or data.outcome.dtype != np.int8 or data.covariates:
         return False
     size = 4 * math.isqrt(len(data.a))
-    first, _ = _distinct(data.a[:size], data.b[:size], data.outcome.view(np.uint8)[:size], None)
-    return size - len(first) >= 16
+    pairs = data.a[:size].astype(np.int64) * data.n + data.b[:size]
+    return bool((np.diff(np.sort(256 * pairs + data.outcome[:size])) == 0).sum() >= 16)
 
 
 @kernel
-def _distinct(
+def _tally(
+    numbers: Indices,
     a: Indices,
     b: Indices,
-    kind: NDArray[np.unsignedinteger],
+    place: Offsets,
+    kind: NDArray[np.integer],
     count: Floats | None,
-) -> tuple[NDArray[np.int64], Floats]:
-    """The first row of each distinct (a, b, kind), in order, and its total count.
+) -> tuple[Offsets, Floats]:
+    """The first row in each cell (a, b, place[kind]), in order, and the cell's total count.
 
-    A slot of the open hash table holds the pair, the kind, the first row and the total.
+    `numbers` starts as zeros, and numbers the cells from 1 as they are met.
     """
-    table = np.zeros((2**13 if len(a) < 2**12 else 2**15, 4), np.int64)
-    totals, used = table.view(np.float64), 0
+    most = min(numbers.size, len(a)) + 1
+    first, totals, used = np.empty(most, np.int64), np.zeros(most), 0
     for row in range(len(a)):
-        # A subject never meets itself, so no pair is 0 and 0 can mark a free slot.
-        pair = (np.int64(a[row]) << 32) | b[row]
-        slot = _find(table, pair, np.int64(kind[row]))
-        totals[slot, 3] += 1.0 if count is None else count[row]
-        if table[slot, 0] == 0:
-            table[slot, 0], table[slot, 1], table[slot, 2] = pair, kind[row], row
+        cell = np.uint32(a[row]), np.uint32(b[row]), np.uint32(place[kind[row]])
+        if not numbers[cell]:
             used += 1
-            if 2 * used > len(table):
-                table = _grown(table)
-                totals = table.view(np.float64)
-    slot_of_row = np.full(len(a), -1, np.int32)
-    for slot in range(len(table)):
-        if table[slot, 0]:
-            slot_of_row[table[slot, 2]] = slot
-    first = np.flatnonzero(slot_of_row >= 0)
-    return first, totals[:, 3][slot_of_row[first]]
-
-
-@kernel
-def _find(table: NDArray[np.int64], pair: int, kind: int) -> int:
-    mixed = (np.uint64(pair) * _GOLDEN_RATIO + np.uint64(kind)) * _GOLDEN_RATIO
-    mixed = (mixed ^ (mixed >> np.uint64(32))) * _GOLDEN_RATIO
-    slot = np.int64(mixed >> np.uint64(33)) & (len(table) - 1)
-    while table[slot, 0] and (table[slot, 0] != pair or table[slot, 1] != kind):
-        slot = (slot + 1) & (len(table) - 1)
-    return int(slot)
-
-
-@kernel
-def _grown(table: NDArray[np.int64]) -> NDArray[np.int64]:
-    larger = np.zeros((4 * len(table), 4), np.int64)
-    for old in range(len(table)):
-        if table[old, 0]:
-            slot = _find(larger, table[old, 0], table[old, 1])
-            for column in range(4):
-                larger[slot, column] = table[old, column]
-    return larger
+            numbers[cell], first[used] = used, row
+        totals[np.uint32(numbers[cell])] += 1.0 if count is None else count[row]
+    return first[1 : used + 1], totals[1 : used + 1].copy()

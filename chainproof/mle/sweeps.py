@@ -92,7 +92,7 @@ class FusedSweeper:
     def _run(self, rows: slice, *outputs: Floats | None) -> Floats:
         data, levels = self._likelihood.data, self._likelihood.levels
         values, arguments = self._prepared
-        observed = data.outcome if arguments[3] or levels is None else levels.codes
+        observed = data.outcome if arguments[0] is None or levels is None else levels.codes
         columns = (data.a, data.b, data.count, observed if self._first_gradient is None else None)
         # A subject's value and gradient lie side by side, in one cache line.
         state = np.zeros((data.n, 2))
@@ -158,8 +158,8 @@ def _sweep(
     b: Indices,
     count: Floats | None,
     observed: NDArray[np.number] | None,
-    by_code: Floats,
-    table: tuple[Floats, float, np.uint64] | None,
+    by_code: Floats | None,
+    table: tuple[Floats, float, np.uint64, float] | None,
     tilt: Numbers | None,
     line: Numbers | None,
 ) -> None:
@@ -177,7 +177,8 @@ def _sweep(
         times = 1.0 if count is None else count[row]
         if table is not None:  # noqa: SIM102  numba drops a branch only on a plain test
             if observed is not None:
-                piece, t = locate(first - second, by_code[observed[row]], table[1])
+                shift = table[3] - observed[row] if by_code is None else by_code[observed[row]]
+                piece, t = locate(first - second, shift, table[1])
                 g, weight = value_at(table[0], piece, t), -table[1] * slope_at(table[0], piece, t)
                 if sums is not None:
                     for_parameter = value_at(table[0], piece + table[2], t)
@@ -186,8 +187,9 @@ def _sweep(
                         sums[later] += times * value_at(table[0], piece + table[2], t)
         if tilt is not None:
             g, weight, for_parameter = _tilted(first, second, tilt)
-            if observed is not None:
-                g, (_, weight, for_parameter) = by_code[observed[row]], _tilted(1.0, 1.0, tilt)
+            if observed is not None:  # noqa: SIM102
+                if by_code is not None:
+                    g, (_, weight, for_parameter) = by_code[observed[row]], _tilted(1.0, 1.0, tilt)
         if line is not None:
             g, weight = line[2] * (first - second), -line[2]
             if observed is not None:

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,7 +46,7 @@ def find_levels(data: Comparisons, link: Link) -> Levels | None:
         codes = np.searchsorted((meaning[1:] + meaning[:-1]) / 2, data.outcome).astype(np.uint8)
     else:
         return None
-    present = _codes_present(codes)
+    present = codes_present(codes)
     position = np.zeros(256, np.uint64)
     position[present] = np.arange(len(present))
     return Levels(tuple(map(float, meaning[present])), codes, position)
@@ -55,13 +55,13 @@ def find_levels(data: Comparisons, link: Link) -> Levels | None:
 def distinct_outcomes(data: Comparisons) -> Floats:
     """The outcomes that occur. Where they are many, all of them, repeats included."""
     if data.outcome.dtype == np.int8:
-        codes = _codes_present(data.outcome.view(np.uint8))
+        codes = codes_present(data.outcome.view(np.uint8))
         return np.sort(codes.astype(np.uint8).view(np.int8)).astype(float)
     outcomes = np.asarray(data.outcome, dtype=float)
     return outcomes if len(np.unique(outcomes[:1000])) > 256 else np.unique(outcomes)
 
 
-def _codes_present(codes: NDArray[np.uint8]) -> NDArray[np.intp]:
+def codes_present(codes: NDArray[np.uint8]) -> NDArray[np.intp]:
     lanes = row_slices(len(codes), smallest=10**6)
     return np.flatnonzero(sum(in_parallel(lambda rows: _seen(codes[rows]), lanes)))
 
@@ -82,7 +82,10 @@ def table_of(
             link.numerics.evaluate(x, np.tile(y, len(outcomes)), derivatives, dict(parameters))
         ).reshape(-1, len(y))
 
-    return tabulate(functions, radius)
+    # Wide noise has a small g, whose errors must be small beside it and not only beside 1.
+    unit = radius / 4 if link.outcomes.kind == "real" else 1.0
+    table = tabulate(lambda y: unit * functions(y), radius)
+    return table and replace(table, coefficients=table.coefficients / unit)
 
 
 def row_terms(
