@@ -96,6 +96,19 @@ class Adjacency:
         in_parallel(multiply, row_slices(len(self.neighbours), smallest=500_000))
         return product
 
+    def times_roughly(self, columns: Floats) -> Floats:
+        """A times a matrix. Several columns are read in single precision, to stay in the cache."""
+        if columns.size == self.n:
+            return (self @ columns.ravel()).reshape(columns.shape)
+        scale = max(columns.max(), -columns.min()) or 1.0
+        short = np.divide(columns, scale, out=np.empty(columns.shape, np.float32))
+        return scale * _multiply_columns(self.starts, self.neighbours, self.weights, short)
+
+    def sparse(self) -> "sparse.csr_array":
+        from scipy import sparse
+
+        return sparse.csr_array((self.weights, self.neighbours, self.starts), (self.n, self.n))
+
     def dense(self) -> Floats:
         require_memory(8 * self.n**2, f"A dense matrix on {self.n:,} subjects")
         low, high, weights = self.pairs
@@ -238,3 +251,26 @@ def _multiply(
         if arc < stop:
             even += weights[arc] * vector[np.uint32(neighbours[arc])]
         product[vertex] = even + odd
+
+
+@kernel
+def _multiply_columns(
+    starts: Offsets, neighbours: Indices, weights: Floats, columns: NDArray[np.float32]
+) -> Floats:
+    # Four arcs at a time, so that a line of the product is loaded and stored a quarter as often.
+    product = np.zeros(columns.shape)
+    for vertex in range(len(product)):
+        arc, stop = starts[vertex], starts[vertex + 1]
+        while arc + 4 <= stop:
+            i, j = np.uint32(neighbours[arc]), np.uint32(neighbours[arc + 1])
+            k, m = np.uint32(neighbours[arc + 2]), np.uint32(neighbours[arc + 3])
+            p, q, r, s = weights[arc], weights[arc + 1], weights[arc + 2], weights[arc + 3]
+            for c in range(columns.shape[1]):
+                product[vertex, c] += (
+                    p * columns[i, c] + q * columns[j, c] + r * columns[k, c] + s * columns[m, c]
+                )
+            arc += 4
+        for last in range(arc, stop):
+            for c in range(columns.shape[1]):
+                product[vertex, c] += weights[last] * columns[np.uint32(neighbours[last]), c]
+    return product

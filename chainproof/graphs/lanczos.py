@@ -9,6 +9,7 @@ from chainproof.runtime.arrays import Floats, dot
 from chainproof.runtime.progress import progress
 
 Operator = Callable[[Floats], Floats]
+Ends = tuple[float, float]
 
 LOWEST, HIGHEST = 0, -1
 # The relative residual sought. An isolated eigenvalue is then good to about its square.
@@ -66,6 +67,35 @@ def quadrature(
     alphas, betas = np.transpose([(alpha, beta) for _, alpha, beta in taken])
     nodes, vectors = eigh_tridiagonal(alphas, betas[:-1])
     return nodes, vectors[0] ** 2
+
+
+def enclosures(
+    apply: Operator, project: Operator, n: int, largest: float
+) -> Iterator[tuple[Ends, Ends]]:
+    """After each step, the extreme Ritz values and bounds on the spectrum, within [0, `largest`].
+
+    A step's vector is p(A) times the start, over the product of the betas, where p has the Ritz
+    values as roots. So |p| at an eigenvalue is at most that product over the start's component
+    along the eigenvector. The start is random, and the chance that it has too small a component
+    at either end, and so that any of the bounds fails, is below one in a million.
+    """
+    from scipy.linalg import eigvalsh_tridiagonal
+
+    alphas: list[float] = []
+    betas: list[float] = []
+    log_limit, shares = np.log(2e6 * np.sqrt(n)), np.geomspace(1e-4, 1, 200)
+    for _, alpha, beta in _recurrence(apply, project, np.random.default_rng(0).normal(size=n)):
+        alphas.append(alpha)
+        roots = eigvalsh_tridiagonal(alphas, betas)
+        betas.append(beta)
+        log_limit += np.log(max(beta, _NEGLIGIBLE))
+        inner = roots[[0, -1]]
+        # Points from each end outwards. The last is a bound in any case.
+        points = inner[:, None] + ([0, largest] - inner)[:, None] * shares
+        is_beyond = np.log(np.abs(points[..., None] - roots) + 1e-300).sum(axis=2) > log_limit
+        is_beyond[:, -1] = True
+        low, high = points[[0, 1], is_beyond.argmax(axis=1)]
+        yield (inner[0], inner[1]), (low, high)
 
 
 def _recurrence(

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from chainproof.errors import ConvergenceError, InputError
-from chainproof.graphs.adjacency import Pairs, sums_by
+from chainproof.graphs.adjacency import Adjacency, Pairs, sums_by
 from chainproof.graphs.connectivity import components
 from chainproof.graphs.elimination import Factor, diagonal_factor, exact_factor, sampled_factor
 from chainproof.runtime.arrays import Floats, Indices
@@ -172,6 +172,26 @@ class LaplacianSolver:
             solution = _centred(solution + update, *null_space)
             residual = _centred(right_side - _apply(matrix, solution), *null_space)
         return solution * scale
+
+
+def solve_by_diagonal(
+    adjacency: Adjacency, diagonal: float, right_side: Floats, tolerance: float
+) -> Floats | None:
+    """For a graph known to mix well: all columns at once, with none of `LaplacianSolver`'s set-up.
+
+    The columns must be centred, and the solution is not. None if it does not converge soon.
+    """
+    from scipy.sparse.linalg import LinearOperator, cg
+
+    shape, size = right_side.shape, right_side.size
+    root = np.sqrt(adjacency.degrees + diagonal).reshape(-1, *[1] * (len(shape) - 1))
+
+    def normalised(flat: Floats) -> Floats:
+        return flat - (adjacency.times_roughly(flat.reshape(shape) / root) / root).ravel()
+
+    matrix = LinearOperator((size, size), normalised, dtype=float)
+    solved, failed = cg(matrix, (right_side / root).ravel(), rtol=tolerance, maxiter=100)
+    return None if failed else solved.reshape(shape) / root
 
 
 Matrix = tuple[Indices, Indices, Floats, Floats]

@@ -75,6 +75,8 @@ def _least_squares(
 ) -> Solution | None:
     """Normal noise of any size gives the same scores, and their residuals then give its size."""
     standard = PairLikelihood(likelihood.data, _standard_normal())
+    # Small margins need their digits as much as large ones do.
+    tolerance *= min(1.0, float(np.abs(likelihood.data.outcome[:1000]).max()) or 1.0)
     found = ascend(replace(objective, likelihood=standard), tolerance, max_steps)
     if found is None:
         return None

@@ -1,29 +1,43 @@
 """The covariance of the estimates: the inverse of the observed information."""
 
+import contextlib
 import functools
-import warnings
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from chainproof.errors import InputError
-from chainproof.graphs.adjacency import sums_by
-from chainproof.graphs.elimination import inverse_root
+from chainproof.data.graph import ComparisonGraph
+from chainproof.errors import ConvergenceError, InputError
+from chainproof.graphs import series
+from chainproof.graphs.adjacency import Adjacency, as_adjacency, sums_by
+from chainproof.graphs.inverses import centred_inverse, variances_by_elimination
+from chainproof.graphs.laplacian_solver import solve_by_diagonal
 from chainproof.mle.expansion import Expansion, Objective, Solution
 from chainproof.mle.information import Information
 from chainproof.mle.likelihood import add_antisymmetric
-from chainproof.runtime.arrays import Floats, Mask
-from chainproof.runtime.memory import require_memory
+from chainproof.runtime.arrays import Floats, Indices, Mask, Offsets
+from chainproof.runtime.memory import available_memory, require_memory
 from chainproof.runtime.progress import progress
 
-# Groups up to this size are inverted exactly; the rest are estimated from random solves.
-EXACT_LIMIT = 6000
-_ACCURACY = 1e-10
-# Cholesky's method keeps six digits of a variance up to this multiple of one over its information.
-_LARGEST_INFLATION = 1e7
+Rows = Offsets | slice
+
+# Groups up to this size are inverted whole.
+EXACT_LIMIT = 2000
+# The most subjects left to dense algebra, before and after slow modes are tried apart.
+_CORE_LIMITS, _BYTES_AN_ENTRY = (6000, 15_000), 48
+_ACCURACY, _ROUGH, _LEAST_GAP = 1e-10, 1e-5, 1e-3
 _BATCH, _MOST_BATCHES, _WANTED_ERROR = 8, 32, 0.01
+
+
+class _Diagonal(NamedTuple):
+    """`error` is relative, in a standard error. `gap` is at most the normalised Laplacian's λ_2."""
+
+    variances: Floats
+    error: float
+    gap: float
 
 
 class Spread(NamedTuple):
@@ -38,12 +52,18 @@ class Covariance:
 
     A shared unknown that ran off to the end of its range is held there. Where the size of the noise
     was estimated, with so many degrees of `freedom`, `dispersion` multiplies every variance.
+    `anchor` is the subject, if any, from whom the scores of its group are measured.
     """
 
     def __init__(
-        self, objective: Objective, solution: Solution, dispersion: float, freedom: float
+        self,
+        objective: Objective,
+        solution: Solution,
+        dispersion: float,
+        freedom: float,
+        anchor: int | None,
     ) -> None:
-        self.objective, self.point = objective, solution.point
+        self.objective, self.point, self.anchor = objective, solution.point, anchor
         self.dispersion, self._freedom = dispersion, freedom
         self.n = n = objective.likelihood.n
         free = solution.escape[n:] == 0
@@ -61,37 +81,62 @@ class Covariance:
 
     def times(self, vectors: Floats) -> Floats:
         """The covariance matrix times each column, exactly, at any size."""
-        product = self._factor @ (self._factor.T @ vectors)
+        product = self.through_shared(vectors)
         product[: self.n] += self.solve_scores(vectors[: self.n], _ACCURACY)
         return self.dispersion * product
+
+    def times_roughly(self, vectors: Floats, accuracy: float) -> Floats:
+        """As `times`, without the `dispersion` and by `solve_roughly`."""
+        product = self.through_shared(vectors)
+        product[: self.n] += self.solve_roughly(vectors[: self.n], accuracy)
+        return product
+
+    def through_shared(self, vectors: Floats) -> Floats:
+        """The part of `times`, without the `dispersion`, that is due to the shared unknowns."""
+        return self._factor @ (self._factor.T @ vectors)
 
     def matrix(self) -> Floats:
         require_memory(32.0 * self.n**2, "The whole covariance matrix")
         matrix = self._factor @ self._factor.T
-        for members, block in self._blocks(self.n):
-            matrix[np.ix_(members, members)] += block
+        for members, rows in self._groups():
+            matrix[np.ix_(members, members)] += self._block(members, rows)
         return np.multiply(matrix, self.dispersion, out=matrix)
 
     def spread(self, vectors: Floats) -> Spread:
         """Of the combination of estimates in each column."""
         return self._spread(np.einsum("ij,ij->j", vectors, self.times(vectors)))
 
-    def score_spread(self, anchor: int | None) -> Spread:
+    @functools.cached_property
+    def score_spread(self) -> Spread:
         """Of the scores, less that of `anchor` in its group."""
-        through_shared = (self._factor[: self.n] ** 2).sum(axis=1)
-        variances = self.dispersion * (through_shared + self._score_variances[0])
+        variances, anchor = self.centred_variances.copy(), self.anchor
         if anchor is not None:
             shared = self.times(np.eye(1, len(self.point), anchor).T)[: self.n, 0]
-            together = self.objective.group == self.objective.group[anchor]
-            variances[together] += variances[anchor] - 2 * shared[together]
+            variances += self.with_anchor * (shared[anchor] - 2 * shared)
             variances[anchor] = 0
         return self._spread(variances)
 
-    def anchored(self, lines: Floats, anchor: int | None) -> Floats:
+    @functools.cached_property
+    def centred_variances(self) -> Floats:
+        through_shared = (self._factor[: self.n] ** 2).sum(axis=1)
+        return self.dispersion * (through_shared + self._score_variances.variances)
+
+    def anchored(self, lines: Floats) -> Floats:
         """Take from each score, along the last axis, that of `anchor` if they share a group."""
-        if anchor is None:
-            return lines
-        return lines - lines[..., [anchor]] * (self.objective.group == self.objective.group[anchor])
+        return (
+            lines if self.anchor is None else lines - lines[..., [self.anchor]] * self.with_anchor
+        )
+
+    @functools.cached_property
+    def with_anchor(self) -> Mask:
+        """The subjects that are measured from `anchor`."""
+        group = self.objective.group
+        return group == (-1 if self.anchor is None else group[self.anchor])
+
+    @property
+    def deviations(self) -> float:
+        """So many standard deviations that no subject's sampling error should be larger."""
+        return math.sqrt(2 * math.log(4 * self.n))
 
     @property
     def shared_variances(self) -> Floats:
@@ -101,56 +146,111 @@ class Covariance:
     @functools.cached_property
     def local_variances(self) -> Floats:
         """A diagonal stand-in for the inverse Laplacian, exact on a balanced round robin."""
-        likelihood, group = self.objective.likelihood, self.objective.group
-        share = 1 - 1 / np.bincount(group)[group]
-        degree = sum(sums_by(side, self.weights, self.n) for side in (likelihood.a, likelihood.b))
-        return share / (degree + self.objective.penalty * share)
+        share = 1 - 1 / np.bincount(self.objective.group)[self.objective.group]
+        return share / (self.degrees + self.objective.penalty * share)
+
+    @functools.cached_property
+    def degrees(self) -> Floats:
+        """The information in each subject's comparisons."""
+        pairs = self.objective.likelihood
+        return sums_by(pairs.a, self.weights, self.n) + sums_by(pairs.b, self.weights, self.n)
 
     @property
     def relative_error(self) -> float:
-        """The standard error of the worst standard error, as a share of it. 0 where exact."""
-        return self._score_variances[1]
+        """Of the worst standard error: 0 if exact, the series' bound, or else a sampling error."""
+        return self._score_variances.error
 
     def _spread(self, variances: Floats) -> Spread:
         return Spread(np.maximum(variances, 0), np.full(len(variances), self._freedom))
 
     def solve_scores(self, right: Floats, accuracy: float) -> Floats:
         """As `times`, for the scores at known shared values, and without the `dispersion`."""
-        centred = np.column_stack([self.objective.centred(column) for column in right.T])
-        solved = self._information.solve_scores(centred, accuracy)
         # A tiny penalty magnifies the rounding of the right side's mean.
-        return np.column_stack([self.objective.centred(column) for column in solved.T])
+        return self.centred(self._information.solve_scores(self.centred(right), accuracy))
+
+    def solve_roughly(self, right: Floats, accuracy: float) -> Floats:
+        """As `solve_scores` for many columns, to an `accuracy` of the solution as a whole."""
+        gap, penalty, centred = self._score_variances.gap, self.objective.penalty, self.centred
+        solved = None
+        if gap > _LEAST_GAP and not self._information.has_negative_weight:
+            solved = solve_by_diagonal(self.adjacency, penalty, centred(right), accuracy * gap)
+        return self.solve_scores(right, _ROUGH) if solved is None else centred(solved)
+
+    def centred(self, columns: Floats) -> Floats:
+        if not self.objective.group.any():
+            return columns - columns.mean(axis=0)
+        return np.column_stack([self.objective.centred(column) for column in columns.T])
 
     @functools.cached_property
-    def _score_variances(self) -> tuple[Floats, float]:
-        group = self.objective.group
-        in_large = np.bincount(group)[group] > EXACT_LIMIT
-        variances, error = self._estimated(in_large) if in_large.any() else (np.empty(self.n), 0.0)
-        for members, block in self._blocks(EXACT_LIMIT):
-            variances[members] = block.diagonal()
-        return variances, error
+    def adjacency(self) -> Adjacency:
+        """The pairs that met, weighed by their information."""
+        pairs = self.objective.likelihood
+        return as_adjacency(ComparisonGraph(tuple(range(self.n)), pairs.a, pairs.b), self.weights)
 
-    def _blocks(self, largest: int) -> Iterator[tuple[NDArray[np.intp], Floats]]:
-        """The members of each group up to that size, and the covariance of their scores."""
-        group, likelihood = self.objective.group, self.objective.likelihood
-        information = self._information
-        weights = (
-            information.expansion.weights
-            if information.has_negative_weight
-            else information.weights
-        )
-        place = np.empty(self.n, np.int64)
-        by_group = zip(split_by(group), split_by(group[likelihood.a]), strict=True)
-        for members, rows in by_group:
-            if (size := len(members)) > largest:
-                continue
-            place[members] = np.arange(size)
-            cell = place[likelihood.a[rows]] * size + place[likelihood.b[rows]]
-            adjacency = sums_by(cell, weights[rows], size**2).reshape(size, size)
-            block = _centred_inverse(adjacency + adjacency.T, self.objective.penalty)
-            if block is None:
-                block = _graded_inverse(adjacency + adjacency.T, self.objective.penalty)
-            yield members, block
+    @functools.cached_property
+    def _score_variances(self) -> _Diagonal:
+        variances, errors, gaps = np.full(self.n, np.nan), [0.0], []
+        for members, rows in self._groups():
+            if found := self._group_variances(members, rows):
+                variances[members] = found.variances
+                errors.append(found.error)
+            gaps.append(found.gap if found else 0.0)
+        if (missing := np.isnan(variances)).any():
+            estimates, error = self._estimated(missing)
+            variances[missing] = estimates[missing]
+            errors.append(error)
+        return _Diagonal(variances, max(errors), min(gaps))
+
+    def _group_variances(self, members: Offsets, rows: Rows) -> _Diagonal | None:
+        """By the cheapest route that reaches the series' tolerance, if any does."""
+        size, penalty = len(members), self.objective.penalty
+
+        def exact(variances: Floats) -> _Diagonal:
+            # The trace of an inverse is at least its largest eigenvalue.
+            return _Diagonal(variances, 0.0, 1 / (variances / self.local_variances[members]).sum())
+
+        if size <= EXACT_LIMIT or self._information.has_negative_weight:
+            is_small = size <= _CORE_LIMITS[0] or size <= EXACT_LIMIT
+            return exact(self._block(members, rows).diagonal()) if is_small else None
+        if size == self.n:
+            adjacency = self.adjacency
+        else:
+            graph = ComparisonGraph(tuple(range(size)), *self._pairs(members, rows))
+            adjacency = as_adjacency(graph, self.weights[rows])
+        for deflate, core in zip((False, True), _CORE_LIMITS, strict=True):
+            with contextlib.suppress(ConvergenceError, np.linalg.LinAlgError):
+                if found := series.variances_by_series(adjacency, penalty, deflate):
+                    return _Diagonal(found[0], series.TOLERANCE, found[1])
+            core = min(core, math.isqrt(available_memory() // _BYTES_AN_ENTRY))
+            if (variances := variances_by_elimination(adjacency, penalty, core)) is not None:
+                return exact(variances)
+        return None
+
+    def _groups(self) -> Iterable[tuple[Offsets, Rows]]:
+        """The members of each group, and its rows."""
+        group = self.objective.group
+        if not group.any():
+            return [(np.arange(self.n), slice(None))]
+        return zip(split_by(group), split_by(group[self.objective.likelihood.a]), strict=True)
+
+    def _pairs(self, members: Offsets, rows: Rows) -> tuple[Indices, Indices]:
+        """The subjects of a group's rows, numbered within it."""
+        likelihood, place = self.objective.likelihood, np.empty(self.n, np.int32)
+        place[members] = np.arange(len(members))
+        return place[likelihood.a[rows]], place[likelihood.b[rows]]
+
+    def _block(self, members: Offsets, rows: Rows) -> Floats:
+        """The covariance of a group's scores."""
+        information, size, (a, b) = self._information, len(members), self._pairs(members, rows)
+        weights = information.expansion.weights if information.has_negative_weight else self.weights
+        one_way = sums_by(a * np.int64(size) + b, weights[rows], size**2).reshape(size, size)
+        try:
+            return centred_inverse(one_way + one_way.T, self.objective.penalty)
+        except np.linalg.LinAlgError:
+            raise InputError(
+                "Standard errors cannot be computed: the likelihood is nearly flat in some "
+                "direction. Give a larger penalty."
+            ) from None
 
     def noise(self, count: int, rng: np.random.Generator) -> Floats:
         """Columns whose covariance is the Laplacian block."""
@@ -161,7 +261,7 @@ class Covariance:
             add_antisymmetric(
                 line, likelihood.a, likelihood.b, np.multiply(pulls, roots, out=pulls)
             )
-        return np.column_stack([self.objective.centred(line) for line in noise])
+        return self.centred(noise.T)
 
     def _estimated(self, wanted: Mask) -> tuple[Floats, float]:
         """Sample errors, but take each score's variance given all the others exactly.
@@ -173,62 +273,16 @@ class Covariance:
         squares = np.zeros(self.n)
         for batches in progress(range(1, _MOST_BATCHES + 1), "Standard errors"):
             noise = self.noise(_BATCH, rng)
-            given_others = self.solve_scores(noise, 1e-5) - step[:, None] * noise
+            given_others = self.solve_scores(noise, _ROUGH) - step[:, None] * noise
             squares += (given_others**2).sum(axis=1)
             sampled = squares / (samples := batches * _BATCH)
             variances = share * step + sampled
             error = float((sampled / variances)[wanted].max() / np.sqrt(2 * samples))
             if error <= _WANTED_ERROR:
                 break
-        return variances, error
+        return variances, self.deviations * error
 
 
 def split_by(labels: NDArray[np.intp]) -> list[NDArray[np.intp]]:
     """The positions that carry each label, from 0 up."""
     return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
-
-
-def _graded_inverse(adjacency: Floats, penalty: float) -> Floats:
-    """Slower than `_centred_inverse`, but accurate however much the weights differ in size."""
-    if adjacency.min() < 0:
-        raise InputError(
-            "Standard errors cannot be computed: the likelihood is nearly flat in some direction. "
-            "Give a larger penalty."
-        )
-    if penalty:
-        root = inverse_root(adjacency, np.full(len(adjacency), penalty))
-    else:
-        root = np.pad(inverse_root(adjacency[1:, 1:], adjacency[0, 1:]), ((1, 0), (0, 0)))
-    root -= root.mean(axis=0)
-    return root @ root.T
-
-
-def _centred_inverse(adjacency: Floats, penalty: float) -> Floats | None:
-    """None where some subjects are held to the rest so weakly that rounding blurs it."""
-    from scipy.linalg import LinAlgWarning, inv
-
-    degree = adjacency.sum(axis=1)
-    information = np.negative(adjacency, out=adjacency)
-    np.fill_diagonal(information, degree + penalty)
-    # Pinning one subject removes the common shift, which at most a tiny penalty may be holding.
-    pinned = degree.argmax()
-    information[pinned, pinned] += (pin := degree[pinned] + penalty)
-    scale = 1 / np.sqrt(information.diagonal())
-    information *= scale
-    information *= scale[:, None]
-    try:
-        with warnings.catch_warnings(action="error", category=LinAlgWarning):
-            inverse = inv(information, overwrite_a=True, check_finite=False, assume_a="pos")
-    except (np.linalg.LinAlgError, LinAlgWarning):
-        return None
-    if inverse.diagonal().max() > _LARGEST_INFLATION:
-        return None
-    inverse *= scale
-    inverse *= scale[:, None]
-    if penalty:
-        # Sherman and Morrison's formula takes the pin out, up to what centring removes.
-        shift = inverse.sum(axis=1)
-        inverse += np.outer(shift, shift * (penalty / pin / shift[pinned]))
-    inverse -= inverse.mean(axis=0)
-    inverse -= inverse.mean(axis=1)[:, None]
-    return inverse

@@ -1,5 +1,7 @@
 """Solve with the information matrix: a sparse Laplacian, bordered by the shared unknowns."""
 
+import functools
+
 import numpy as np
 
 from chainproof.graphs.laplacian_solver import LaplacianSolver
@@ -32,13 +34,12 @@ class Information:
         self.has_negative_weight = not objective.strict and bool(weights.min() < -least)
         self.weights = weights if weights.min() >= least else np.maximum(np.abs(weights), least)
         if earlier is not None:
-            self.laplacian: LaplacianSolver = earlier.laplacian.reweighted(
-                self.weights, objective.penalty
-            )
-        else:
-            self.laplacian = LaplacianSolver(
-                likelihood.n, likelihood.a, likelihood.b, self.weights, objective.penalty
-            )
+            self.laplacian = earlier.laplacian.reweighted(self.weights, objective.penalty)
+
+    @functools.cached_property
+    def laplacian(self) -> LaplacianSolver:
+        pairs = self.objective.likelihood
+        return LaplacianSolver(pairs.n, pairs.a, pairs.b, self.weights, self.objective.penalty)
 
     def solve_scores(self, right: Floats, accuracy: float) -> Floats:
         """Solve with the Laplacian block alone, for each column."""

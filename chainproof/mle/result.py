@@ -184,7 +184,10 @@ class Fit(Result):
         freedom = self.degrees_of_freedom
         # The MLE of the noise divides by all the observations, though the scores absorb some.
         dispersion = self.observations / freedom if 0 < freedom < np.inf else 1.0
-        return Covariance(objective, solution, dispersion, freedom)
+        anchor = None
+        if self.reference is not None:
+            anchor = int(np.searchsorted(self.solved, self.position(self.reference)))
+        return Covariance(objective, solution, dispersion, freedom, anchor)
 
     @functools.cached_property
     def covariance(self) -> Covariance | Sandwich:
@@ -213,10 +216,7 @@ class Fit(Result):
         return np.where(np.isnan(self.scores), np.nan, aligned)
 
     def score_spread(self, covariance: Covariance | Sandwich) -> Spread:
-        anchor = None
-        if self.reference is not None:
-            anchor = int(np.searchsorted(self.solved, self.position(self.reference)))
-        return self.in_the_limit(Spread(*map(self.on_subjects, covariance.score_spread(anchor))))
+        return self.in_the_limit(Spread(*map(self.on_subjects, covariance.score_spread)))
 
     def in_the_limit(self, spread: Spread, size: float = 1) -> Spread:
         """Information that drains away with an unbounded parameter is 0. `size` is a weight's."""
@@ -314,7 +314,7 @@ class Fit(Result):
         if self.has_covariance and self.family.parameters:
             remarks += self._parameter_remarks()
         if self.has_covariance and (error := self.covariance.relative_error):
-            remarks.append(f"Standard errors are estimates, each good to about {error:.1%}.")
+            remarks.append(f"Standard errors are approximate, each good to about {error:.1%}.")
         return remarks
 
     def _parameter_remarks(self) -> Iterator[str]:

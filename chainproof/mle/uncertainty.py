@@ -10,9 +10,10 @@ from scipy import special
 
 from chainproof.data.comparisons import Comparisons
 from chainproof.errors import ChainproofError, InputError
+from chainproof.mle.clusters import ClusteredRows
 from chainproof.mle.covariance import Covariance, Spread
 from chainproof.mle.result import Fit
-from chainproof.mle.sandwich import Sandwich, leverages
+from chainproof.mle.sandwich import Sandwich
 from chainproof.runtime.arrays import Floats, Mask
 
 # With fewer degrees of freedom, a sandwich cannot show that the model's error is too large.
@@ -108,11 +109,8 @@ def too_few_to_resample(fit: Fit) -> dict[str, Mask]:
     """For a fit with no standard errors to check a bootstrap against."""
     assert isinstance(fit.data, Comparisons)
     data = fit.existence.restrict(fit.data)
-    counts, ones = data.graph.counts, np.ones(len(data.a))
-    if data.cluster is None:
-        own, _ = leverages(data, np.arange(len(ones)), ones, counts)
-    else:
-        own, _ = leverages(data, data.cluster, counts, ones)
+    ones = np.ones((2, len(data.a)))
+    own = ClusteredRows(data, ones).own_leverage
     few = fit.on_subjects(own) > 1.001 / _FEWEST_RESAMPLED
     if fit.reference is not None and few[anchor := fit.position(fit.reference)]:
         few |= fit.groups == fit.groups[anchor]
