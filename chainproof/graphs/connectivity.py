@@ -1,7 +1,6 @@
 """Connected and strongly connected components of rows of vertex numbers."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from chainproof.data import Comparisons, Rankings
 from chainproof.runtime.arrays import Indices
@@ -37,8 +36,11 @@ def components(n: int, a: Indices, b: Indices) -> Indices:
 
 
 def strong_components(n: int, tails: Indices, heads: Indices) -> Indices:
-    """Each vertex's strong component, numbered from 0 so that no arc leads to a higher number."""
-    return _tarjan(*_successors(n, tails, heads))
+    """Each vertex's strong component, numbered from 0."""
+    from scipy.sparse import csgraph, csr_array
+
+    arcs = csr_array((np.ones(len(tails)), (tails, heads)), shape=(n, n))
+    return csgraph.connected_components(arcs, connection="strong")[1]
 
 
 def win_components(comparisons: Comparisons | Rankings) -> Indices:
@@ -54,52 +56,3 @@ def win_components(comparisons: Comparisons | Rankings) -> Indices:
     winners = np.concatenate([comparisons.a[won], comparisons.b[lost]])
     losers = np.concatenate([comparisons.b[won], comparisons.a[lost]])
     return strong_components(comparisons.n, winners, losers)
-
-
-@kernel
-def _successors(n: int, tails: Indices, heads: Indices) -> tuple[NDArray[np.int64], Indices]:
-    starts = np.zeros(n + 1, np.int64)
-    for tail in tails:
-        starts[tail] += 1
-    for vertex in range(n):
-        starts[vertex + 1] += starts[vertex]
-    successors = np.empty(len(tails), np.int32)
-    for arc in range(len(tails)):
-        starts[tails[arc]] -= 1
-        successors[starts[tails[arc]]] = heads[arc]
-    return starts, successors
-
-
-@kernel
-def _tarjan(starts: NDArray[np.int64], successors: Indices) -> Indices:
-    n = len(starts) - 1
-    label, next_arc = np.full(n, -1, np.int32), starts.copy()
-    # A vertex's place on the stack of open vertices: -1 before it is met, n once it is labelled.
-    place, reach = np.full(n, -1, np.int32), np.empty(n, np.int32)
-    path, stack = np.empty(n, np.int32), np.empty(n, np.int32)
-    count = height = 0
-    for root in range(n):
-        path[0], depth = root, int(place[root] < 0)
-        while depth:
-            vertex = path[depth - 1]
-            if place[vertex] < 0:
-                place[vertex], reach[vertex], stack[height] = height, height, vertex
-                height += 1
-            arc = next_arc[vertex]
-            while arc < starts[vertex + 1] and place[successors[arc]] >= 0:
-                reach[vertex] = min(reach[vertex], place[successors[arc]])
-                arc += 1
-            next_arc[vertex] = arc
-            if arc < starts[vertex + 1]:
-                path[depth] = successors[arc]
-                depth += 1
-                continue
-            depth -= 1
-            if reach[vertex] < place[vertex]:
-                reach[path[depth - 1]] = min(reach[path[depth - 1]], reach[vertex])
-                continue
-            while label[vertex] < 0:
-                height -= 1
-                label[stack[height]], place[stack[height]] = count, n
-            count += 1
-    return label

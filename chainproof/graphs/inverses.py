@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 _LARGEST_INFLATION = 1e7
 # One entry of a sparse matrix costs about as much to handle as this many dense operations.
 _SPARSE_COST = 1000
-_MOST_SPARSE_WORK, _MOST_ENTRIES = 2e9, 3e7
+# Elimination gives up on a graph that fills in: past so many entries, or so many rounds' worth.
+_ENTRIES, _ENTRIES_A_VERTEX, _MOST_ROUNDS = 10**7, 60, 100
 
 
 def centred_inverse(weights: Floats, penalty: float) -> Floats:
@@ -59,7 +60,13 @@ def variances_by_elimination(
     left = np.delete(np.arange(n), hub)
     weights, ground = whole[left][:, left], whole[[hub]].toarray()[0, left] + penalty
     rounds: list[tuple[Offsets, Offsets, csr_array, Floats]] = []
-    while (chosen := _worth_eliminating(weights, largest_core)).any():
+    most, work = max(_ENTRIES, _ENTRIES_A_VERTEX * n, 1.5 * weights.nnz), 0
+    while len(left) > 1 and work < _MOST_ROUNDS * most:
+        chosen, entries = _cheapest(weights)
+        pays = _SPARSE_COST * entries < 3.0 * chosen.sum() * len(left) ** 2
+        if entries > most or not (pays or len(left) > largest_core):
+            break
+        work += entries
         across = weights[chosen][:, ~chosen]
         pivots = across.sum(axis=1) + ground[chosen]
         halved = across.multiply(pivots[:, None] ** -0.5).tocsr()
@@ -114,24 +121,17 @@ def _grounded_inverse(weights: Floats, ground: Floats) -> Floats:
     return matrix @ matrix.T
 
 
-def _worth_eliminating(weights: "csr_array", largest_core: int) -> Mask:
-    """Vertices with few neighbours, no two of them adjacent. None once that no longer pays."""
-    n, sizes = weights.shape[0], np.diff(weights.indptr).astype(np.int64)
-    few = np.flatnonzero(sizes <= 2 * sizes.min() + 2)
+def _cheapest(weights: "csr_array") -> tuple[Mask, int]:
+    """Vertices with few neighbours, no two adjacent, and the most entries once they have gone."""
+    sizes = np.diff(weights.indptr).astype(np.int64)
+    few = np.flatnonzero(sizes <= 2 * sizes.min() + 2)[: len(sizes) - 1]
     chosen = _apart(weights.indptr, weights.indices, few[np.argsort(sizes[few], kind="stable")])
-    count, entries = chosen.sum(), weights.nnz + (sizes[chosen] ** 2).sum()
-    if n <= largest_core:
-        pays = _SPARSE_COST * entries < 3.0 * count * n**2
-    else:
-        pays = entries * (n - largest_core) / count < _MOST_SPARSE_WORK
-    fits = entries < _MOST_ENTRIES or entries < 2 * weights.nnz
-    chosen[-1] &= count < n
-    return chosen & (pays and fits)
+    return chosen, weights.nnz + int((sizes[chosen] ** 2).sum())
 
 
 @kernel
 def _apart(starts: NDArray[np.integer], neighbours: Indices, candidates: Offsets) -> Mask:
-    chosen, is_barred = np.zeros((2, len(starts) - 1), np.bool_)
+    chosen, is_barred = np.zeros(len(starts) - 1, np.bool_), np.zeros(len(starts), np.bool_)
     for vertex in candidates:
         if not is_barred[vertex]:
             chosen[vertex] = True
@@ -154,10 +154,11 @@ def _filled_in(
     for vertex in range(gone):
         for entry in range(starts[vertex], starts[vertex + 1]):
             totals[heirs[entry]] += shares[entry] * totals[vertex]
-    passed_on, entry_of = totals[gone:].copy(), np.full(n, -1)
-    for vertex in range(len(core)):
-        variances[gone + vertex] = core[vertex, vertex]
-        totals[gone + vertex] = (core[vertex] * passed_on).sum()
+    passed_on, entry_of = totals.copy(), np.full(n, -1)
+    for vertex in range(gone, n):
+        variances[vertex], totals[vertex] = core[vertex - gone, vertex - gone], 0.0
+        for other in range(gone, n):
+            totals[vertex] += core[vertex - gone, other - gone] * passed_on[other]
     for vertex in range(gone - 1, -1, -1):
         first, last = starts[vertex], starts[vertex + 1]
         for entry in range(first, last):

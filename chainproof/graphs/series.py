@@ -39,14 +39,14 @@ def variances_by_series(
     series, which copes with a few bottlenecks.
     """
     graph, n = _Graph(adjacency, penalty), adjacency.n
-    boosts, slow_part = graph.slow_modes() if deflate else np.empty((2, n, 0))
+    boosts = graph.boosts() if deflate else np.empty((n, 0))
     if (bounds := graph.spectrum_bounds(boosts)) is None:
         return None
     gap = 0.0 if deflate else bounds[0]
     # A current comes to rest in proportion to the degrees; one solve takes it on from there.
     at_rest = graph.degrees / graph.degrees.sum()
     onward = graph.solve(at_rest - 1 / n, gap)
-    potentials = np.column_stack([onward, slow_part])
+    potentials = np.column_stack([onward, graph.slow_part(boosts) if boosts.size else boosts])
     potentials -= np.einsum("n,nk", at_rest, potentials)
     arrays = (adjacency.starts, adjacency.neighbours, adjacency.weights, 1 / graph.degrees)
     numbers = (float(penalty), graph.degrees.sum(), dot(onward, at_rest - 1 / n))
@@ -116,21 +116,24 @@ class _Graph:
                 break
         return outer if outer[0] >= _LEAST_GAP / 2 else None
 
-    def slow_modes(self) -> tuple[Floats, Floats]:
-        """B, which lifts the least eigenvalues to about 1, and S, which makes up for that.
-
-        For U = D^(1/2) B, Woodbury's identity gives K⁺ = (K + U U')⁺ + S S' however rough B is.
-        """
+    def boosts(self) -> Floats:
+        """B, for which adding B B' lifts the normalised K's least eigenvalues to about 1."""
         root = self._root[:, None]
         modes = np.random.default_rng(1).normal(size=(len(root), min(_SLOW_MODES, len(root) - 1)))
         for _ in range(2):
-            modes = np.column_stack([self._null, root * self.solve(root * modes, 0)])
+            currents = root * modes - (root * modes).mean(axis=0)
+            modes = np.column_stack([self._null, root * self._solver.potentials(currents, 1e-3)])
             modes = np.linalg.qr(modes)[0][:, 1:]
         values, turn = np.linalg.eigh(modes.T @ np.apply_along_axis(self._normalised, 0, modes))
-        boosts = modes @ turn * np.sqrt(np.maximum(1 - values, 0))
-        solved = self.solve(root * boosts, 0)
-        factor = np.linalg.cholesky(np.eye(len(values)) + (root * boosts).T @ solved)
-        return boosts, np.linalg.solve(factor, solved.T).T
+        is_slow = values < 0.75
+        return modes @ turn[:, is_slow] * np.sqrt(np.maximum(1 - values[is_slow], 0))
+
+    def slow_part(self, boosts: Floats) -> Floats:
+        """S in Woodbury's identity K⁺ = (K + U U')⁺ + S S', for U = D^(1/2) B however rough."""
+        currents = self._root[:, None] * boosts
+        solved = self.solve(currents, 0)
+        factor = np.linalg.cholesky(np.eye(boosts.shape[1]) + currents.T @ solved)
+        return np.linalg.solve(factor, solved.T).T
 
 
 @kernel
@@ -150,25 +153,26 @@ def _summed(
     n, least, most = len(reciprocals), 1 / bounds[1], 1 / bounds[0]
     current, reached = np.zeros(n), np.empty(n + 1, np.uint32)
     latest_source, variances = np.full(n, -1, np.int32), np.full(len(sources), np.nan)
-    readings = np.empty(potentials.shape[1])
-    for position, source in enumerate(sources):
+    for position in range(len(sources)):
+        source = sources[position]
         current[source], reached[0], latest_source[source], count = 1.0, source, source, 1
         allowed = _VARIANCE_TOLERANCE * reciprocals[source] * (1 - 1 / n) ** 2
         total, settled, squares, left = 1.0, 0.0, reciprocals[source], np.inf
         arcs, bar = _MOST_ARCS + 100 * (starts[source + 1] - starts[source]), 0.0
         while arcs > 0 and (most - least) * left > 2 * allowed:
-            # Pass on the currents that hold the most energy for the arcs that it takes.
+            # Pass on what exceeds the current at rest, where that is worth the arcs that it takes.
             best = 0.0
             for place in range(count):
                 i = reached[place]
-                rise, size = current[i] * reciprocals[i], starts[i + 1] - starts[i]
-                worth = rise * current[i] / size
+                rise, size = current[i] * reciprocals[i] - total / volume, starts[i + 1] - starts[i]
+                excess = rise / reciprocals[i]
+                worth = rise * excess / size
                 if worth < bar:
                     best = max(best, worth)
                     continue
-                settled += rise * (current[i] - 2 * total / n + rise * penalty / n)
-                total, squares = total - penalty * rise, squares - rise * current[i]
-                current[i], best = 0.0, max(best, bar / 2)
+                settled += rise * (2 * (current[i] - total / n) - excess + rise * penalty / n)
+                total, squares = total - penalty * rise, squares - rise * (2 * current[i] - excess)
+                current[i], best = current[i] - excess, max(best, bar / 2)
                 for arc in range(np.uint64(starts[i]), np.uint64(starts[i + 1])):
                     j, flow = np.uint32(neighbours[arc]), weights[arc] * rise
                     squares += flow * (2 * current[j] + flow) * reciprocals[j]
@@ -180,17 +184,16 @@ def _summed(
                 if (most - least) * left <= 2 * allowed:
                     break
             arcs, bar = arcs - 1 - count // 8, best / 2 if bar else squares / count**2 / 2
-        for k in range(len(readings)):
+        settled += total**2 * resting_energy
+        for k in range(potentials.shape[1]):
             reading = 0.0
             for i in reached[:count]:
                 reading += current[i] * potentials[i, k]
-            readings[k] = reading
+            settled += reading * (reading if k else 2 * total)
         for i in reached[:count]:
             current[i] = 0.0
         if (most - least) * left <= 2 * allowed:
             # On a random graph the remainder is very near `left` itself.
             remainder = min(max(left, most * left - allowed), least * left + allowed)
-            remainder = min(max(remainder, least * left), most * left)
-            onward = total * (2 * readings[0] + total * resting_energy)
-            variances[position] = settled + remainder + onward + (readings[1:] ** 2).sum()
+            variances[position] = settled + min(max(remainder, least * left), most * left)
     return variances

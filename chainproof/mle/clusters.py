@@ -100,19 +100,12 @@ class ClusteredRows:
         return (np.reshape(sums, (-1, self.count)) * np.sqrt(repeats[firsts])).T
 
 
-@kernel
 def _by_cluster(cluster: Indices) -> tuple[Offsets, Offsets]:
     """The rows in the order of their clusters, and where each cluster that has any starts."""
-    free = np.zeros(cluster.max() + 2, np.int64)
-    for label in cluster:
-        free[label + 1] += 1
-    is_used, free = free > 0, np.cumsum(free)
-    is_used[0] = True
-    order, starts = np.empty(len(cluster), np.int64), free[is_used]
-    for row, label in enumerate(cluster):
-        order[free[label]] = row
-        free[label] += 1
-    return order, starts
+    sizes = np.bincount(cluster)
+    # Sorting the numbers with the rows packed in is several times as fast as a stable argsort.
+    order = np.sort(cluster.astype(np.int64) << 32 | np.arange(len(cluster))) & (2**32 - 1)
+    return order, np.append(0, np.cumsum(sizes[sizes > 0]))
 
 
 @kernel
@@ -129,7 +122,7 @@ def _sightings(
 ) -> Offsets:
     """Fill in `subject`, and the other fields of `Sightings` in `numbers`. Return the starts."""
     # Within a cluster, each subject has a linked list of arcs: 2r or 2r + 1 for row r.
-    latest, earlier = np.full(len(reciprocals), -1), np.empty(2 * np.diff(starts).max(), np.int64)
+    latest, earlier = np.full(len(reciprocals), -1), np.empty(2 * len(a), np.int64)
     with_opponent, ends, count = np.zeros(len(reciprocals)), np.zeros(len(starts), np.int64), 0
     for cluster in range(len(starts) - 1):
         first = starts[cluster]

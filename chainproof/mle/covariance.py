@@ -243,9 +243,10 @@ class Covariance:
         """The covariance of a group's scores."""
         information, size, (a, b) = self._information, len(members), self._pairs(members, rows)
         weights = information.expansion.weights if information.has_negative_weight else self.weights
-        one_way = sums_by(a * np.int64(size) + b, weights[rows], size**2).reshape(size, size)
+        matrix = sums_by(a * np.int64(size) + b, weights[rows], size**2).reshape(size, size)
+        matrix += matrix.T
         try:
-            return centred_inverse(one_way + one_way.T, self.objective.penalty)
+            return centred_inverse(matrix, self.objective.penalty)
         except np.linalg.LinAlgError:
             raise InputError(
                 "Standard errors cannot be computed: the likelihood is nearly flat in some "

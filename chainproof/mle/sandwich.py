@@ -134,9 +134,11 @@ class Sandwich:
         approximate, sampling = series.spread()
         variances, freedom = _spread(*approximate)
         sampling[np.isnan(variances)] = 0
-        with np.errstate(all="ignore"):
-            smallness = np.sqrt(model.score_spread.variances / model.dispersion / variances)
-            smallness = np.nan_to_num(smallness / np.nanmedian(smallness), posinf=1)
+        # The correction errs most where few clusters carry a variance, or it is small by chance.
+        smallness = np.sqrt(
+            model.score_spread.variances / np.where(variances > 0, variances, np.inf)
+        )
+        smallness /= smallness.mean() or 1
         doubt = sampling + far * smallness / np.maximum(approximate.freedom, 1)
         order, miss = np.argsort(-np.where(far > LARGEST_FAR_SHARE, 9 + far, doubt)), np.inf
         for start in range(0, min(MOST_CHECKS, model.n), _BATCH):

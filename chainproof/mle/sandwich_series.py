@@ -61,15 +61,7 @@ class SandwichSeries:
     def spread(self) -> tuple[Spread, Floats]:
         """With the largest relative error that sampling should give each standard error."""
         model, rows, seen = self.model, self._rows, self._rows.sightings
-        solves = self._first_solves if self.is_within(_MOST_SOLVES) else self._enough(_USUAL_SOLVES)
-        plain, errors, moves = self._plain(solves, seed=0)
-        worst = np.sort(errors)[-1 - min(_BATCH, model.n // 8)]
-        more = self._enough(solves * (1.3 * (worst / TOLERANCE) ** 2 - 1))
-        if worst > TOLERANCE and more <= _MOST_SOLVES:
-            second, its_errors, moves = self._plain(more, seed=1)
-            share = 1 if more == rows.count else more / (solves + more)
-            plain += share * (second - plain)
-            errors = np.hypot((1 - share) * errors, share * its_errors)
+        plain, errors, moves = self._plain_enough()
         own, opponents = rows.own_leverage, rows.by_subject(seen.share * seen.opponents)
         # Each sighting's move has a factor of its own, and all else has the subject's mean one.
         factor = _inflation(own + opponents)
@@ -121,6 +113,21 @@ class SandwichSeries:
         terms = (_inflation(jointly) - mean) * (moves - its_move) ** 2
         terms -= (_inflation(its_absorbed) - mean) * its_move**2
         return np.where(model.with_anchor, whole + rows.by_subject(terms), alone)
+
+    def _plain_enough(self) -> tuple[Floats, Floats, Floats]:
+        """As `_plain`, with more solves while the errors are too large and within reach."""
+        solves = self._first_solves if self.is_within(_MOST_SOLVES) else self._enough(_USUAL_SOLVES)
+        plain, errors, moves = self._plain(solves, seed=0)
+        while (worst := np.sort(errors)[-min(_BATCH // 2, len(errors))]) > TOLERANCE:
+            more = self._enough(solves * (1.2 * (worst / TOLERANCE) ** 2 - 1))
+            if solves + more > _MOST_SOLVES:
+                break
+            second, its_errors, moves = self._plain(more, seed=solves)
+            solves += more
+            share = 1 if more == self._rows.count else more / solves
+            plain += share * (second - plain)
+            errors = np.hypot((1 - share) * errors, share * its_errors)
+        return plain, errors, moves
 
     def _plain(self, solves: int, seed: int) -> tuple[Floats, Floats, Floats]:
         """The plain sandwich, the sampling errors, and the move of each sighting's subject."""

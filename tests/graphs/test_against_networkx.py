@@ -167,7 +167,6 @@ def test_strong_components(seed):
     label = strong_components(40, tails, heads)
     found = {frozenset(np.flatnonzero(label == c)) for c in range(label.max() + 1)}
     assert found == set(map(frozenset, nx.strongly_connected_components(digraph)))
-    assert (label[tails] >= label[heads]).all()
 
 
 def test_condition_1_matches_its_definition_on_every_small_tournament():

@@ -61,8 +61,9 @@ def test_a_tiny_penalty_changes_nothing_or_is_refused(penalty):
 
 def test_a_small_group_has_exact_errors_beside_a_large_one(monkeypatch):
     monkeypatch.setattr(covariance, "EXACT_LIMIT", 3)
-    fit = cp.fit(games("A>B x6, B>A x2, C>D, D>E, E>F, F>C"))
+    fit = cp.fit(games("A>B x6, B>A x2, C>D, D>E, E>F, F>C, C>E, E>C, D>F, F>D"))
     np.testing.assert_allclose(fit.standard_errors[:2], 0.408248, atol=1e-6)
+    np.testing.assert_allclose(fit.standard_errors[2:] ** 2, 7 / 12, rtol=0.002)
     assert fit.covariance.relative_error > 0
 
 

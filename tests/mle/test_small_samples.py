@@ -17,6 +17,12 @@ BT = "bradley-terry"
 FEW_CLUSTERS = "too few clusters carry the estimate"
 
 
+def count_as_large(monkeypatch, n):
+    """Above n subjects, use the series, and solve for only one of them by itself."""
+    for name, value in {"EXACT_LIMIT": n, "_DENSE_LIMIT": n, "MOST_CHECKS": 1, "_BATCH": 1}.items():
+        monkeypatch.setattr(sandwich, name, value)
+
+
 def rounds(rng, n, count):
     return np.vstack([rng.permutation(n).reshape(-1, 2) for _ in range(count)])
 
@@ -115,7 +121,7 @@ def bell_and_mccaffrey(data, fit):
 @pytest.mark.parametrize("exact_limit", [6000, 10])
 @pytest.mark.parametrize(("clusters", "closeness"), [(None, 0.002), (200, 0.015), (12, 0.05)])
 def test_sandwich_errors_are_close_to_cr2(clusters, closeness, exact_limit, monkeypatch):
-    monkeypatch.setattr(sandwich, "EXACT_LIMIT", exact_limit)
+    count_as_large(monkeypatch, exact_limit)
     rng, drawn = np.random.default_rng(0), cp.simulate(BT, n=30, p=0.9, seed=0).comparisons
     size = len(drawn.a)
     cluster = None if clusters is None else rng.integers(0, clusters, size)
@@ -126,6 +132,27 @@ def test_sandwich_errors_are_close_to_cr2(clusters, closeness, exact_limit, monk
     found = np.append(fit.standard_errors, fit.parameter_errors["home"])
     np.testing.assert_allclose(found, errors, rtol=closeness)
     np.testing.assert_allclose(fit.score_spread(fit.covariance).freedom, freedom[:30], rtol=0.08)
+
+
+@pytest.mark.parametrize(
+    ("clusters", "settings"),
+    [(20, {"reference": 3}), (1500, {"penalty": 0.5}), (None, {"robust": True, "reference": 3})],
+)
+def test_the_series_gives_the_dense_sandwich(clusters, settings, monkeypatch):
+    rng, drawn = np.random.default_rng(0), cp.simulate(BT, n=300, p=0.9, seed=0).comparisons
+    size = len(drawn.a)
+    cluster = None if clusters is None else rng.integers(0, clusters, size)
+    extras = {"count": rng.integers(1, 3, size), "home": rng.integers(-1, 2, size)}
+    data = cp.Comparisons.from_arrays(drawn.a, drawn.b, drawn.outcome, cluster=cluster, **extras)
+    dense = cp.fit(data, BT, **settings)
+    assert dense.covariance.relative_error == 0
+    monkeypatch.setattr(sandwich, "EXACT_LIMIT", 100)
+    monkeypatch.setattr(sandwich, "_DENSE_LIMIT", 100)
+    fit = cp.fit(data, BT, **settings)
+    assert fit.covariance.relative_error == 0.001
+    np.testing.assert_allclose(fit.standard_errors, dense.standard_errors, rtol=0.001)
+    freedoms = [found.covariance.score_spread.freedom for found in (fit, dense)]
+    np.testing.assert_allclose(*freedoms, rtol=0.1)
 
 
 def test_two_subjects_give_the_t_interval_of_the_clusters_means():
@@ -150,7 +177,7 @@ def panel(seed, seen_by):
 @pytest.mark.parametrize("exact_limit", [6000, 4])
 @pytest.mark.parametrize("resamples", [None, 60])
 def test_a_subject_that_one_judge_saw_gets_no_interval(resamples, exact_limit, monkeypatch):
-    monkeypatch.setattr(sandwich, "EXACT_LIMIT", exact_limit)
+    count_as_large(monkeypatch, exact_limit)
     fit = cp.fit(panel(0, seen_by=1))
     resampled = resamples and mle.bootstrap(fit, resamples)
     if resampled:
@@ -188,7 +215,7 @@ def two_leagues(bridging_judges, rounds_within=40):
 
 @pytest.mark.parametrize(("bridging_judges", "withheld"), [(1, 100), (8, 0)])
 def test_a_large_fit_sees_how_many_judges_join_two_leagues(bridging_judges, withheld, monkeypatch):
-    monkeypatch.setattr(sandwich, "EXACT_LIMIT", 10)
+    count_as_large(monkeypatch, 10)
     board = mle.leaderboard(cp.fit(two_leagues(bridging_judges), "normal"))
     assert len(board.withheld.get(FEW_CLUSTERS, [])) == withheld
 

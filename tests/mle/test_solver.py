@@ -120,14 +120,38 @@ def test_the_result_does_not_depend_on_the_threads():
     assert np.abs(gradient(data, "thurstone-mosteller", alone)).max() < 1e-6
 
 
-@pytest.mark.parametrize("graph", ["random", "grid"])
-def test_estimated_standard_errors_are_as_good_as_they_say(graph, monkeypatch):
+@pytest.mark.parametrize(
+    ("graph", "cores", "stated"),
+    [
+        ("random", (0, 0), 0.001),
+        ("two leagues", (0, 0), 0.001),
+        ("grid", (200, 0), 0),
+        ("path", (10, 0), 0),
+        ("path", (0, 0), pytest.approx(0.15, abs=0.05)),
+    ],
+)
+def test_the_errors_of_a_large_fit_are_as_good_as_they_say(graph, cores, stated, monkeypatch):
     monkeypatch.setattr(covariance, "EXACT_LIMIT", 100)
+    monkeypatch.setattr(covariance, "_CORE_LIMITS", cores)
     data = GRAPHS[graph]()
-    fit = cp.fit(data, "bradley-terry")
-    misses = fit.standard_errors / np.sqrt(logistic_oracle(data)[1].diagonal()) - 1
-    assert 0 < np.abs(misses).max() < 5 * fit.covariance.relative_error < 0.25
-    assert "Standard errors are estimates" in repr(fit)
+    fit, matrix = cp.fit(data, "bradley-terry", reference=7), logistic_oracle(data)[1]
+    expected = np.sqrt(matrix.diagonal() + matrix[7, 7] - 2 * matrix[7])
+    centred = np.sqrt(fit.covariance.centred_variances / matrix.diagonal())
+    assert fit.covariance.relative_error == stated
+    assert np.abs(centred - 1).max() < fit.covariance.relative_error + 1e-6
+    if stated in (0, 0.001):
+        np.testing.assert_allclose(fit.standard_errors, expected, rtol=stated + 1e-6, atol=1e-7)
+    assert ("Standard errors are approximate" in repr(fit)) == (stated != 0)
+
+
+@pytest.mark.parametrize("tolerance", [1e-3, 1e-7, 1e-11])
+def test_newtons_method_ends_within_its_tolerance(tolerance, monkeypatch):
+    # So far out, each step gains a fixed length, and the last one cannot make up for stopping soon.
+    monkeypatch.setattr(fitting, "ascend", lambda *_: None)
+    data = cp.Comparisons.from_arrays([0, 0], [1, 1], [1, -1], [1e6, 1])
+    fit = cp.fit(data, "bradley-terry", tolerance=tolerance)
+    assert abs(fit.scores[0] - np.log(1e6) / 2) <= tolerance
+    assert fit.solution.distance <= tolerance + 1e-11
 
 
 rows = st.lists(
@@ -172,12 +196,13 @@ def test_an_estimated_parameter_beats_any_fixed_one(rows, name):
         assert free.log_likelihood >= cp.fit(data, fixed).log_likelihood - 1e-6
 
 
-def test_merging_keeps_every_count():
+@pytest.mark.parametrize(("n", "unit"), [(200, 1), (9000, 1), (40, 0.001)])
+def test_merging_keeps_every_count(n, unit):
     rng = np.random.default_rng(0)
-    a = rng.integers(0, 200, 100_000)
-    data = cp.Comparisons.from_arrays(
-        a, 200 + rng.integers(0, 100, len(a)), rng.integers(-1, 2, len(a))
-    )
+    a, offset = rng.integers([[0], [1]], n, (2, 8000))[:, rng.integers(0, 8000, 50_000)]
+    reach = round(1 / unit)
+    outcome = unit * rng.integers(-reach, reach + 1, len(a))
+    data = cp.Comparisons.from_arrays(a, (a + offset) % n, outcome)
     merged = merge_repeats(data)
     expected, counts = np.unique(np.c_[data.a, data.b, data.outcome], axis=0, return_counts=True)
     order = np.lexsort((merged.outcome, merged.b, merged.a))
@@ -224,6 +249,8 @@ def test_plackett_luce_matches_its_formula(orders):
         ("rao-kupper:theta=1.5", "rao-kupper"),
         ("cumulative-probit:tau_1=0.4,tau_2=1", "cumulative-probit"),
         ("normal:sigma=2", "normal"),
+        ("normal:sigma=2", "noise = exp(-x**2/(2*v))/sqrt(2*pi*v); v > 0"),
+        ("normal:sigma=2", "noise = exp(-x)/(1 + exp(-x))**2"),
     ],
 )
 @pytest.mark.parametrize("weighted", [False, True])
