@@ -62,7 +62,7 @@ def variances_by_series(
         unsettled += np.isnan(variances[batch]).sum()
         if unsettled > (_MOST_SOLVES if done else 3):
             return None
-    for vertex in np.flatnonzero(np.isnan(variances)):
+    for vertex in np.flatnonzero(np.isnan(variances)).tolist():
         variances[vertex] = graph.solve(np.eye(1, n, vertex)[0] - 1 / n, gap)[vertex]
     return variances, gap
 

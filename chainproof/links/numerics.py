@@ -11,7 +11,7 @@ from chainproof.errors import InputError, unknown_name
 from chainproof.expressions.terms import Term
 from chainproof.expressions.translation import term_of
 from chainproof.links.evaluation import Evaluator
-from chainproof.links.link import Link, x, y
+from chainproof.links.link import Link, y
 from chainproof.links.tail_forms import TailForms
 from chainproof.runtime.arrays import Floats, Mask
 
@@ -63,21 +63,6 @@ class Numerics:
 
         left, right = (vanishing(self._link, np.asarray(x, float), way) for way in (-1, 1))
         return left, right
-
-    @functools.cached_property
-    def separable(self) -> bool:
-        """Whether g(x; y) is seen to be T(x) + h(y), as it is for an exponential family in y."""
-        first, *others = map(self._right.log, self._link.formulas)
-        if self._levels:
-            terms = [term for form in others for term in sp.Add.make_args(form - first)]
-        else:
-            terms = [term for term in sp.Add.make_args(first) if term.has(x)]
-        moving = [term for term in terms if term.has(y, sp.nan)]
-        if not all(term.is_polynomial(y) and not term.has(sp.nan) for term in moving):
-            return False
-        if self._levels:
-            return all((form - first).diff(y, 2) == 0 for form in others)
-        return bool(sp.Add(*moving).diff(y, 2, x) == 0)
 
     def _covered(self, outcomes: Floats) -> Iterator[Mask]:
         """For each formula, the points that it is for."""

@@ -31,7 +31,7 @@ Sweeper = FusedSweeper | GeneralSweeper
 
 # Below this many subjects an exact step costs no more than a few sweeps. Beside many rows it is
 # still the dearer, since it stores each row's weight.
-_FEWEST_SUBJECTS, _MANY_ROWS = 250, 20_000
+_FEWEST_SUBJECTS, _MANY_ROWS = 250, 50_000
 _MEMORY = 4
 # Once steps are this small the curvature no longer changes enough to matter.
 _SETTLED_STEP = 0.15

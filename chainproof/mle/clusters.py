@@ -45,7 +45,7 @@ class ClusteredRows:
 
     def __init__(self, data: Comparisons, terms: Floats) -> None:
         self.n, size = data.n, len(data.a)
-        typical = np.average(terms[2:] ** 2, axis=1, weights=data.count) if terms[2:].size else []
+        typical = [np.average(slope**2, weights=data.count) for slope in terms[2:]]
         order: Offsets | slice = slice(None)
         counts, repeats, self.starts = np.ones(size), data.graph.counts, np.arange(size + 1)
         if data.cluster is not None:

@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -52,6 +52,10 @@ class Fit(Result):
     is_local: bool
     is_robust: bool
     notes: tuple[str, ...]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # What was computed on demand may be in the form of another release, so it is done anew.
+        self.__dict__.update({field.name: state[field.name] for field in fields(self)})
 
     @property
     def subjects(self) -> tuple[Hashable, ...]:

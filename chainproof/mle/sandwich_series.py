@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from chainproof.graphs.adjacency import sums_by
 from chainproof.graphs.series import TOLERANCE
 from chainproof.mle.clusters import LEAST_LEFT, ClusteredRows
 from chainproof.mle.covariance import Covariance, Spread
@@ -94,7 +95,7 @@ class SandwichSeries:
     def _of_anchor(self, values: Floats) -> Floats:
         """For each cluster, the value of the anchor's sighting there, or 0."""
         rows, is_anchor = self._rows, self._rows.sightings.subject == self.model.anchor
-        return np.bincount(rows.cluster_of_sighting[is_anchor], values[is_anchor], rows.count)
+        return sums_by(rows.cluster_of_sighting[is_anchor], values[is_anchor], rows.count)
 
     def _beyond(self, factor: Floats, moves: Floats) -> Floats:
         """What the sightings' own factors add to the variances, over each subject's mean one."""

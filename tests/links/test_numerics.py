@@ -213,15 +213,6 @@ def test_an_existence_rule_that_depends_on_a_parameter_is_refused():
         as_link("cdf = logistic(a*y); a").numerics.vanishes([1])
 
 
-@pytest.mark.parametrize("spec", [*CATALOGUE, TRUNCATED, "noise = sech(x)/pi", "davidson"])
-def test_separable_means_that_g_2_ignores_the_outcome(spec):
-    link = as_link(spec)
-    values = {parameter.name: 2.0 for parameter in link.parameters}
-    outcomes = np.array(link.outcomes.values or [-0.5, 0.25], float)
-    (g_2,) = link.numerics.evaluate(outcomes, 0.9, [("y", "y")], values)
-    assert link.numerics.separable == (np.ptp(g_2) < 1e-12)
-
-
 @needs_shared
 def test_every_reference_link_is_accurate_and_has_an_existence_rule():
     for path in sorted((SHARED / "links").glob("*.toml")):
