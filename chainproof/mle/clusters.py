@@ -25,7 +25,8 @@ class Sightings(NamedTuple):
 
     `pull` is the cluster's gradient in the subject's score, and `net_pull` is what stays of that
     when the opponents have moved. Of the cluster's noise, the subject's score absorbs the share
-    `own` and the opponents' scores the share `opponents`. `share` is `own` times the repeats.
+    `own` and the opponents' scores the share `opponents`. `share` is the cluster's part, with
+    its repeats, of the subject's information.
     """
 
     starts: Offsets
@@ -43,8 +44,8 @@ class ClusteredRows:
     `terms` has a line for g, for g_2, and for the slope of log f in each parameter of the link.
     """
 
-    def __init__(self, data: Comparisons, terms: Floats) -> None:
-        self.n, size = data.n, len(data.a)
+    def __init__(self, data: Comparisons, terms: Floats, penalty: float = 0.0) -> None:
+        self.n, self._penalty, size = data.n, penalty, len(data.a)
         typical = [np.average(slope**2, weights=data.count) for slope in terms[2:]]
         order: Offsets | slice = slice(None)
         counts, repeats, self.starts = np.ones(size), data.graph.counts, np.arange(size + 1)
@@ -63,7 +64,7 @@ class ClusteredRows:
         degrees = sum(sums_by(side, repeats * weights, self.n) for side in (a, b))
         # NumPy asks for huge pages, and numba does not.
         subject, numbers = np.empty(2 * len(a), np.int32), np.empty((5, 2 * len(a)))
-        reciprocals = 1 / np.maximum(degrees, 1e-300)
+        reciprocals = 1 / np.maximum([degrees + self._penalty, degrees], 1e-300)
         starts = _sightings(
             a, b, repeats, weights, pulls, self.starts, reciprocals, subject, numbers
         )
@@ -79,7 +80,7 @@ class ClusteredRows:
 
     @functools.cached_property
     def own_leverage(self) -> Floats:
-        """One over the number of equal clusters that would do as well as those that saw each."""
+        """One over the number of equal clusters that would do as well, if there is no penalty."""
         return self.by_subject(self.sightings.share * self.sightings.own)
 
     @functools.cached_property
@@ -120,10 +121,13 @@ def _sightings(
     subject: Indices,
     numbers: Floats,
 ) -> Offsets:
-    """Fill in `subject`, and the other fields of `Sightings` in `numbers`. Return the starts."""
+    """Fill in `subject`, and the other fields of `Sightings` in `numbers`. Return the starts.
+
+    `reciprocals` has one over each subject's information, with the penalty and then without.
+    """
     # Within a cluster, each subject has a linked list of arcs: 2r or 2r + 1 for row r.
-    latest, earlier = np.full(len(reciprocals), -1), np.empty(2 * len(a), np.int64)
-    with_opponent, ends, count = np.zeros(len(reciprocals)), np.zeros(len(starts), np.int64), 0
+    latest, earlier = np.full(reciprocals.shape[1], -1), np.empty(2 * len(a), np.int64)
+    with_opponent, ends, count = np.zeros(len(latest)), np.zeros(len(starts), np.int64), 0
     for cluster in range(len(starts) - 1):
         first = starts[cluster]
         for row in range(first, starts[cluster + 1]):
@@ -142,7 +146,7 @@ def _sightings(
             arc = latest[i]
             while arc >= 0:
                 row, signed = arc >> 1, (1 - 2 * (arc & 1)) * pulls[arc >> 1]
-                taken = with_opponent[a[row] + b[row] - i] * reciprocals[a[row] + b[row] - i]
+                taken = with_opponent[a[row] + b[row] - i] * reciprocals[0, a[row] + b[row] - i]
                 weight, absorbed = weight + weights[row], absorbed + weights[row] * taken
                 pull, passed = pull + signed, passed + signed * taken
                 arc = earlier[arc - 2 * first]
@@ -150,9 +154,9 @@ def _sightings(
             while arc >= 0:
                 with_opponent[a[arc >> 1] + b[arc >> 1] - i] = 0.0
                 arc = earlier[arc - 2 * first]
-            own = weight * reciprocals[i]
             numbers[0, seen], numbers[1, seen] = root * pull, root * (pull - passed)
-            numbers[2, seen], numbers[3, seen] = repeats[first] * own, own
+            numbers[2, seen] = repeats[first] * weight * reciprocals[1, i]
+            numbers[3, seen] = weight * reciprocals[0, i]
             numbers[4, seen] = absorbed / (weight + 1e-300)
     return ends
 

@@ -58,16 +58,18 @@ def maximise(
     likelihood, point = objective.likelihood, start.point
     here, watch = objective.expand(point), _DivergenceWatch()
     information, accuracy = None, _LOOSE
+    # A wide tolerance stops at a larger gradient, in which a slow mode hides more easily.
+    tight = TIGHT * float(np.clip(1e-7 / tolerance, 1e-4, 1))
     counter: Iterable[int] = range(start.steps, max_steps + 1)
     for steps in progress(counter, "Newton steps") if len(likelihood.a) > 10**6 else counter:
         _require_finite(here)
         information = Information(objective, here, information)
         rounding = _ROUNDING * float(np.abs(point).max())
         step = newton_step(information, point, accuracy)
-        if accuracy > TIGHT and (
+        if accuracy > tight and (
             step.size <= tolerance + rounding or _gains_nothing(information, step)
         ):
-            step = newton_step(information, point, TIGHT)
+            step = newton_step(information, point, tight)
         if _scores_lag(information, step, 10 * rounding):
             move = np.append(step.scores_alone, np.zeros(len(likelihood.shared_names)))
         elif likelihood.shared_names and (escape := watch.escape(information, point, step)).any():
@@ -81,7 +83,7 @@ def maximise(
             point, here = _search(information, point, move, halvings)
         # Solve no better than the quadratic model is true, until the next step may be the last.
         model_error = min(step.size, 1) ** 2
-        accuracy = TIGHT if model_error <= tolerance else min(_LOOSE, model_error)
+        accuracy = tight if model_error <= tolerance else min(_LOOSE, model_error)
     raise not_converged(objective, here, step, max_steps)
 
 

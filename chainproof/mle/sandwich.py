@@ -41,7 +41,8 @@ class Sandwich:
         derivatives = (("y",), ("y", "y"), *((name,) for name, _ in own))
         levels = find_levels(data, link) if model.n > EXACT_LIMIT else None
         terms = row_terms(link, data, levels, derivatives, own, float(np.abs(y).max()))
-        self.model, self._rows = model, ClusteredRows(data, terms(slice(None), y))
+        self.model = model
+        self._rows = ClusteredRows(data, terms(slice(None), y), model.objective.penalty)
         if data.cluster is not None and self._rows.count < 2:
             raise InputError("Sandwich errors need at least two clusters.")
 
@@ -139,7 +140,9 @@ class Sandwich:
             model.score_spread.variances / np.where(variances > 0, variances, np.inf)
         )
         smallness /= smallness.mean() or 1
-        doubt = sampling + far * smallness / np.maximum(approximate.freedom, 1)
+        # It also takes a subject and the anchor to have no comparison in common.
+        in_common = model.adjacency @ (np.arange(model.n) == model.anchor) / model.degrees
+        doubt = sampling + (far * smallness + 10 * in_common) / np.maximum(approximate.freedom, 1)
         order, miss = np.argsort(-np.where(far > LARGEST_FAR_SHARE, 9 + far, doubt)), np.inf
         for start in range(0, min(MOST_CHECKS, model.n), _BATCH):
             some, rest = order[start : start + _BATCH], order[start + _BATCH :]

@@ -72,7 +72,7 @@ class SandwichSeries:
             variances *= np.maximum(1, _inflation(further) / factor)
             # What the opponents do not account for is put down to a few clusters.
             own = np.maximum(own, (further - opponents) * _inflation(opponents))
-        freedom = 1 / own - 1
+        freedom = model.degrees / self._degrees / own - 1
         if (anchor := model.anchor) is not None:
             freedom = self._with_anchors_freedom(freedom, anchor)
             variances[anchor], errors[anchor] = 0, 0

@@ -30,7 +30,7 @@ SHAPES = {
     "bipartite": (lambda: nx.complete_bipartite_graph(10, 200), True, True),
     "star": (lambda: nx.star_graph(300), True, True),
     "tailed": (lambda: joined(random(250, 20), nx.path_graph(20)), False, True),
-    "two leagues": (lambda: joined(random(150, 20), random(150, 20)), False, True),
+    "two leagues": (lambda: joined(random(200, 60), random(200, 60)), False, True),
     "grid": (lambda: nx.grid_2d_graph(18, 18), False, True),
     "tree": (lambda: nx.random_labeled_tree(300, seed=1), False, None),
     "path": (lambda: nx.path_graph(300), False, None),

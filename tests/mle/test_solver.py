@@ -45,11 +45,11 @@ def played(pairs, times, seed=0):
     return cp.Comparisons.from_arrays(a[order], b[order], outcome.ravel()[order])
 
 
-def two_leagues():
+def two_leagues(bridge=1e-5):
     league = cp.simulate("bradley-terry", n=200, p=0.6, seed=1).comparisons
     a, b = (np.r_[side, side + 200, [end] * 2] for side, end in ((league.a, 0), (league.b, 200)))
     # The bridge is so light that the gradient barely feels the gap between the leagues.
-    count = np.r_[np.ones(2 * len(league.a)), 9e-5, 1e-5]
+    count = np.r_[np.ones(2 * len(league.a)), 9 * bridge, bridge]
     return cp.Comparisons.from_arrays(a, b, np.r_[league.outcome, league.outcome, 1, -1], count)
 
 
@@ -152,6 +152,12 @@ def test_newtons_method_ends_within_its_tolerance(tolerance, monkeypatch):
     fit = cp.fit(data, "bradley-terry", tolerance=tolerance)
     assert abs(fit.scores[0] - np.log(1e6) / 2) <= tolerance
     assert fit.solution.distance <= tolerance + 1e-11
+
+
+def test_a_loose_solve_does_not_end_newtons_method():
+    # The bridge's share of the gradient is so small that only a tight solve moves the leagues.
+    scores = cp.fit(two_leagues(1e-9), "bradley-terry", tolerance=1e-3).scores
+    assert scores[0] - scores[200] == pytest.approx(np.log(9), abs=2e-3)
 
 
 rows = st.lists(
