@@ -210,7 +210,7 @@ class Covariance:
             return _Diagonal(variances, 0.0, 1 / (variances / self.local_variances[members]).sum())
 
         if size <= EXACT_LIMIT or self._information.has_negative_weight:
-            is_small = size <= _CORE_LIMITS[0] or size <= EXACT_LIMIT
+            is_small = size <= max(EXACT_LIMIT, _CORE_LIMITS[0])
             return exact(self._block(members, rows).diagonal()) if is_small else None
         if size == self.n:
             adjacency = self.adjacency

@@ -25,6 +25,8 @@ from chainproof.runtime.threads import in_parallel, one_blas_thread, row_slices
 _FEWEST_DEGREES = 1.5
 # Up to this many subjects, the whole covariance matrix is used where the tolerance is missed.
 _DENSE_LIMIT = 6000
+# On so few degrees of freedom an error is itself uncertain by a fifth, so a wider miss will do.
+_FEW_DEGREES, _ROUGH_TOLERANCE = 12, 0.01
 _COLUMNS, _BATCH = 64, 16
 
 
@@ -58,7 +60,7 @@ class Sandwich:
 
     @property
     def relative_error(self) -> float:
-        """Of the worst standard error of a score. 0 where the whole covariance matrix was used."""
+        """Of the worst standard error of a score. 0 where all are exact."""
         return self._of_scores[1]
 
     @functools.cached_property
@@ -91,10 +93,13 @@ class Sandwich:
             if is_large or series.is_within(model.n):
                 with one_blas_thread:
                     spread, error = self._checked(series)
-                if is_large or error <= TOLERANCE:
+                is_rough = np.median(spread.freedom) < _FEW_DEGREES
+                if is_large or error <= (_ROUGH_TOLERANCE if is_rough else TOLERANCE):
                     return spread, max(error, TOLERANCE)
         influence = model.anchored(model.matrix()[:, : model.n])
-        return self._corrected(influence, model.anchored(influence[: model.n].T).diagonal()), 0.0
+        spread = self._corrected(influence, model.anchored(influence[: model.n].T).diagonal())
+        # Where clusters are few, the model's own errors are a floor under these.
+        return spread, model.relative_error if model.n > EXACT_LIMIT else 0.0
 
     def _corrected(self, influence: Floats, variances: Floats) -> Spread:
         """`influence` is V times each combination, and `variances` is the model's for each."""
