@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from chainproof.links.specification import LinkSpec
 from chainproof.data.comparisons import Comparisons
 from chainproof.data.rankings import Rankings
 from chainproof.errors import ConvergenceError, InputError, unknown_name
@@ -25,7 +26,6 @@ from chainproof.mle.newton import maximise
 from chainproof.mle.plackett_luce import RankingLikelihood
 from chainproof.mle.premises import (
     Concavity,
-    LinkSpec,
     concavity_of,
     link_for,
     require_nothing_lost,

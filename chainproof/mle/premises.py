@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from chainproof.links.specification import LinkSpec
 from chainproof.data.comparisons import Comparisons
 from chainproof.data.labels import RowError
 from chainproof.data.rankings import Rankings
@@ -16,7 +17,6 @@ from chainproof.mle.terms import distinct_outcomes
 from chainproof.runtime.arrays import Floats
 from chainproof.verdicts import Status
 
-LinkSpec = str | Path | Link
 
 _FAR = 1e4
 

@@ -272,4 +272,6 @@ def is_library(namespace: dict[str, Any], home: str) -> bool:
 
 def _public_name(value: Any) -> str:
     """Without the private part of its module's path, which a new release may change."""
-    return f"{str(value.__module__).partition('._')[0]}.{value.__qualname__}"
+    home = str(value.__module__).partition("._")[0]
+    # Our own modules may move between releases.
+    return f"{'chainproof' if home.startswith('chainproof.') else home}.{value.__qualname__}"
