@@ -5,7 +5,7 @@ from .following import Chain as Chain
 from .following import chain as chain
 from .following import replicate_sizes as replicate_sizes
 from .growth import Growth as Growth
-from .intervals import Interval as Interval
+from .intervals import ScoreInterval as ScoreInterval
 from .overlap import neighbour_shares as neighbour_shares
 from .overlap import overlap_bound as overlap_bound
 from .planning import Plan as Plan

@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import betainc, betaincc, betaln
 
-from chainproof.links.specification import LinkSpec
 from chainproof.chaining.boxes import ROUNDING
 from chainproof.chaining.certificate import require_level
 from chainproof.chaining.falls import least_falls
@@ -25,6 +24,7 @@ from chainproof.links.link import Link
 from chainproof.links.properties.curvature import (
     largest_curvature,
 )
+from chainproof.links.specification import LinkSpec
 from chainproof.runtime.arrays import Floats
 
 MOST_SUBJECTS, MOST_REPEATS = 10**12, 10**12

@@ -12,7 +12,7 @@ from chainproof.chaining.arguments import Bounds, bound_errors
 from chainproof.chaining.boxes import Box
 from chainproof.chaining.cores import among, nested_cores
 from chainproof.chaining.expansion.proof import Proof
-from chainproof.chaining.intervals import Effect, Interval, interval_blocks, intervals_of
+from chainproof.chaining.intervals import Effect, ScoreInterval, interval_blocks, intervals_of
 from chainproof.chaining.obstacles import ObstacleError
 from chainproof.chaining.reductions import reduced
 from chainproof.data import Comparisons, Rankings
@@ -59,7 +59,7 @@ class Certificate(Result):
     """
 
     level: float
-    intervals: tuple[Interval, ...]
+    intervals: tuple[ScoreInterval, ...]
     effects: tuple[Effect, ...]
     bound: float = math.inf
     arguments: tuple[tuple[str, float, float], ...] = ()

@@ -14,7 +14,7 @@ from chainproof.chaining.obstacles import ObstacleError
 from chainproof.data.comparisons import Comparisons
 from chainproof.links.link import Link
 from chainproof.links.properties.curvature import curvature_drift
-from chainproof.mle.merging import fold_sides, merge_repeats
+from chainproof.mle.likelihoods.merging import fold_sides, merge_repeats
 from chainproof.runtime.arrays import Floats
 
 # The points at which the link is evaluated in one pass, and the cells for each edge.

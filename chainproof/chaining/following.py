@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from chainproof import data
 from chainproof.chaining.a_priori import a_priori_bound
 from chainproof.chaining.certificate import Certificate, certify, pairwise_only, require_level
-from chainproof.chaining.growth import Growth, Setting, follow_growth
-from chainproof.chaining.intervals import Interval
+from chainproof.chaining.growth import Growth, LemmaSetting, follow_growth
+from chainproof.chaining.intervals import ScoreInterval
 from chainproof.chaining.schedules import Schedule, custom_schedule, paper_schedule, scaled_schedule
 from chainproof.chaining.sets import estimation_errors
 from chainproof.chaining.stalls import Cut, narrowest_cut
@@ -50,7 +50,7 @@ class Chain(Result):
     growth: Growth | None
 
     @property
-    def intervals(self) -> tuple[Interval, ...]:
+    def intervals(self) -> tuple[ScoreInterval, ...]:
         """For every true score and its rank, all holding at once."""
         return self.certificate.intervals
 
@@ -246,14 +246,14 @@ def _fit_concave(comparisons: Comparisons, spec: str | Path | Link | None) -> Fi
     return fit(comparisons, link)
 
 
-def _setting(trial: Trial) -> Setting:
+def _setting(trial: Trial) -> LemmaSetting:
     known = constants(trial.link, trial.M)
     noise = known.C2.upper if math.isfinite(known.C2.upper) else known.C5.upper
     p = trial.p if trial.p is not None and trial.T == 1 else math.nan
-    return Setting(trial.comparisons.n, p, noise, known.C3.upper, known.C4.lower)
+    return LemmaSetting(trial.comparisons.n, p, noise, known.C3.upper, known.C4.lower)
 
 
-def _paper_bound(setting: Setting) -> float:
+def _paper_bound(setting: LemmaSetting) -> float:
     try:
         return 2 * paper_schedule(*setting).d[-1] if setting.p > 0 else math.nan
     except InputError:

@@ -22,7 +22,7 @@ _PROMISED = (3, 5, 7, 9)
 _ROWS_SHOWN = 12
 
 
-class Setting(NamedTuple):
+class LemmaSetting(NamedTuple):
     """What the lemmas are stated in. C2 stands for C5 where the score is unbounded.
 
     Off G(n, p), where the lemmas promise nothing, p is NaN.
@@ -35,7 +35,7 @@ class Setting(NamedTuple):
     C4: float
 
 
-class Step(NamedTuple):
+class GrowthStep(NamedTuple):
     """One set, and its passage to the next. NaN marks a value or a bound that does not apply.
 
     `overlap` is the least share of a member's comparisons that are with the next set, and
@@ -61,8 +61,8 @@ class Growth(Result):
     errors: Errors
     schedule: Schedule
     z: float
-    B: tuple[Step, ...]
-    C: tuple[Step, ...]
+    B: tuple[GrowthStep, ...]
+    C: tuple[GrowthStep, ...]
 
     @property
     def meeting(self) -> int | None:
@@ -103,7 +103,9 @@ class Growth(Result):
             yield "B_1 holds every subject already, so this schedule tests none of the lemmas."
 
 
-def follow_growth(trial: Trial, errors: Errors, schedule: Schedule, setting: Setting) -> Growth:
+def follow_growth(
+    trial: Trial, errors: Errors, schedule: Schedule, setting: LemmaSetting
+) -> Growth:
     """Measure every step of both chains."""
     data = trial.comparisons
     degrees = degrees_of(data.graph)
@@ -117,8 +119,13 @@ def follow_growth(trial: Trial, errors: Errors, schedule: Schedule, setting: Set
 
 
 def _steps(
-    trial: Trial, errors: Errors, schedule: Schedule, setting: Setting, z: float, own_noise: Floats
-) -> Iterator[Step]:
+    trial: Trial,
+    errors: Errors,
+    schedule: Schedule,
+    setting: LemmaSetting,
+    z: float,
+    own_noise: Floats,
+) -> Iterator[GrowthStep]:
     n, p, C2, C3, C4 = setting
     shares = neighbour_shares(trial.comparisons.graph, errors.depth, np.array(schedule.d))
     for k, d in enumerate(schedule.d):
@@ -134,7 +141,7 @@ def _steps(
                     slack = (onward - overlap_bound(d, d_next, C3, C4, own_noise[members])).min()
         reach = _neighbourhood_bound(size, n, p, z)
         next_size = reach - (1 - overlap) * (1 + z) * size * n * p
-        yield Step(
+        yield GrowthStep(
             k, d, size, _size_goal(k, n, p), reached, reach, overlap, bound, slack, next_size
         )
 

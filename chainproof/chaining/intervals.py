@@ -8,14 +8,14 @@ import numpy as np
 
 from chainproof.chaining.boxes import Box
 from chainproof.data.comparisons import Comparisons
-from chainproof.mle.intervals import possible_ranks
+from chainproof.mle.inference.intervals import possible_ranks
 from chainproof.runtime.display import Block, Table
 
 _ROWS_SHOWN = 30
 
 
 @dataclass(frozen=True, slots=True)
-class Interval:
+class ScoreInterval:
     """Where one subject's true score lies, when the true scores have mean zero, and its rank."""
 
     name: Hashable
@@ -36,15 +36,19 @@ class Effect(NamedTuple):
     upper: float
 
 
-def intervals_of(data: Comparisons, truth: Box) -> tuple[tuple[Interval, ...], tuple[Effect, ...]]:
+def intervals_of(
+    data: Comparisons, truth: Box
+) -> tuple[tuple[ScoreInterval, ...], tuple[Effect, ...]]:
     """Name the entries of a box for the scores and then the effects."""
     (lower, low_effects), (upper, high_effects) = (np.split(end, [data.n]) for end in truth)
     columns = (column.tolist() for column in (lower, upper, *possible_ranks(lower, upper)))
     effects = map(Effect, data.covariates, low_effects.tolist(), high_effects.tolist())
-    return tuple(map(Interval, data.subjects, *columns)), tuple(effects)
+    return tuple(map(ScoreInterval, data.subjects, *columns)), tuple(effects)
 
 
-def interval_blocks(intervals: Iterable[Interval], effects: Iterable[Effect]) -> Iterable[Block]:
+def interval_blocks(
+    intervals: Iterable[ScoreInterval], effects: Iterable[Effect]
+) -> Iterable[Block]:
     ranked = sorted(intervals, key=lambda interval: -interval.lower - interval.upper)
     rows = [
         (str(i.name), i.lower, i.upper, i.best_rank, i.worst_rank) for i in ranked[:_ROWS_SHOWN]

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from scipy import linalg, optimize, special
 
-from chainproof.links.specification import LinkSpec
 from chainproof.chaining.a_priori import MOST_SUBJECTS, climb, known_link
 from chainproof.chaining.falls import least_falls
 from chainproof.chaining.obstacles import ObstacleError
@@ -18,6 +17,7 @@ from chainproof.errors import InputError
 from chainproof.links.expectations import score_moment
 from chainproof.links.link import Link
 from chainproof.links.properties.checks import check
+from chainproof.links.specification import LinkSpec
 from chainproof.runtime.display import FORMAT_VERSION, Block, Result, Table
 from chainproof.verdicts import Status
 

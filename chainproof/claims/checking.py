@@ -79,7 +79,7 @@ class Checker:
 
     paper: Paper
     settings: Settings
-    _memory: dict[Hashable, Any] = field(default_factory=dict)
+    _shared_results: dict[Hashable, Any] = field(default_factory=dict)
 
     def tasks(self, claim: Claim) -> list[Task]:
         if claim.check is None:
@@ -153,7 +153,7 @@ class Checker:
             links=tuple(self.links[name] for name in self._link_names(claim)),
             given_link=self.links[link] if link else None,
             given_level=RUN_LEVEL / shares if claim.method == "monte-carlo" else None,
-            memory=self._memory,
+            shared_results=self._shared_results,
         )
 
 

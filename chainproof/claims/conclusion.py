@@ -6,9 +6,9 @@ from typing import Any
 
 import networkx as nx
 
-from chainproof.claims.combining import JOINED_IN_PROSE
 from chainproof.claims.faults import FoundFault
 from chainproof.claims.findings import Threshold
+from chainproof.claims.methods.combining import JOINED_IN_PROSE
 from chainproof.claims.paper import Paper
 from chainproof.claims.results import VERDICTS, ClaimResult
 from chainproof.claims.wording import FORMAL, GAP, REPAIR, as_formula, literal

@@ -38,7 +38,7 @@ class Context:
     given_link: "Link | None" = None
     given_level: float | None = None
     textbook: Textbook = field(default_factory=Textbook, repr=False)
-    memory: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+    shared_results: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
     @property
     def link(self) -> "Link":
@@ -71,9 +71,9 @@ class Context:
     def shared(self, compute: Callable[..., T], *arguments: Hashable) -> T:
         """`compute(*arguments)`, which is kept for the other claims of this run."""
         key = (compute, *arguments)
-        if key not in self.memory:
-            self.memory[key] = compute(*arguments)
-        return self.memory[key]
+        if key not in self.shared_results:
+            self.shared_results[key] = compute(*arguments)
+        return self.shared_results[key]
 
     def proof(self, derive: Callable[..., T], *arguments: Hashable) -> T:
         """As `shared`, for `derive(textbook, *arguments)`. The facts that it uses are cited."""

@@ -58,7 +58,7 @@ def command(
         if n is None:
             raise InputError("Give a FILE of comparisons, or --n and --p to simulate.")
     if plot:
-        from chainproof.report import chain_plots, figures
+        from chainproof.report.plots import chain_plots, figures
 
         figures.require_figure_path(plot)
     drawn_on = None if graph is None else read_edges(graph, **reading)

@@ -90,7 +90,7 @@ def command(
     if out:
         require_export_path(out)
     if plot:
-        from chainproof.report import figures, fit_plots
+        from chainproof.report.plots import figures, fit_plots
 
         figures.require_figure_path(plot)
     fit = mle.fit(

@@ -53,7 +53,7 @@ def command(
     from chainproof import data, graphs
 
     if plot is not None:
-        from chainproof.report import figures, graph_plots
+        from chainproof.report.plots import figures, graph_plots
 
         figures.require_figure_path(plot)
     result: GraphAnalysis | GraphSweep

@@ -50,8 +50,8 @@ def command(
     if latex:
         require_writable(latex)
     if plot:
-        from chainproof.report.figures import require_figure_path, save_figure
-        from chainproof.report.link_plots import link_figure
+        from chainproof.report.plots.figures import require_figure_path, save_figure
+        from chainproof.report.plots.link_plots import link_figure
 
         require_figure_path(plot)
     analysis = symbolic.analyze_link(link, M, p, seconds)

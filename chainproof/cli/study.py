@@ -52,7 +52,7 @@ def command(
     from chainproof.studies import Study, run_study
 
     if plot is not None:
-        from chainproof.report import figures, study_plots
+        from chainproof.report.plots import figures, study_plots
 
         figures.require_figure_path(plot)
     study = Study.from_toml(file, _functions_in(measures) if measures else None)

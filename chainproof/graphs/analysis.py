@@ -17,7 +17,12 @@ from chainproof.graphs.connectivity import win_components
 from chainproof.graphs.degrees import DegreeDistribution, degree_distribution, whole_if_possible
 from chainproof.graphs.eccentricity import Diameter, diameter
 from chainproof.graphs.inputs import read_with_any_outcomes
-from chainproof.graphs.isoperimetry import Bottleneck, Expansion, bottleneck, neighbourhood_growth
+from chainproof.graphs.isoperimetry import (
+    Bottleneck,
+    SetExpansion,
+    bottleneck,
+    neighbourhood_growth,
+)
 from chainproof.graphs.resistance import Resistances, require_suggestion_count, resistances
 from chainproof.graphs.spectrum import (
     ExtremeEigenvalues,
@@ -102,7 +107,7 @@ class GraphAnalysis(Result):
         return spectral_density(self.adjacency)
 
     @cached_property
-    def growth(self) -> list[Expansion]:
+    def growth(self) -> list[SetExpansion]:
         return neighbourhood_growth(self.adjacency, self.around, self.laplacian)
 
     @cached_property
@@ -313,7 +318,7 @@ def _vertices(adjacency: Adjacency, subjects: list[Hashable]) -> tuple[int, ...]
     return tuple(by_value[s] if s in by_value else by_text[str(s)] for s in subjects)
 
 
-def _thinned(steps: list[Expansion], most: int) -> list[Expansion]:
+def _thinned(steps: list[SetExpansion], most: int) -> list[SetExpansion]:
     """All the radii of a short graph, and a geometric selection from a long one."""
     if len(steps) <= most:
         return steps

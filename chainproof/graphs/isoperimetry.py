@@ -14,7 +14,7 @@ from chainproof.runtime.arrays import Floats, Mask, Offsets
 
 
 @dataclass(frozen=True)
-class Expansion:
+class SetExpansion:
     """The set X = N(U, radius), and both sides of Chung's inequality `ratio` ≥ `bound`.
 
     `ratio` is vol(δX) / vol(X). `bound` is (1 - ρ²) / (ρ² + vol(X) / vol(rest)), where
@@ -49,7 +49,7 @@ class Bottleneck:
 
 def expansion(
     graph: AdjacencyLike, members: ArrayLike, spectrum: ExtremeEigenvalues | None = None
-) -> Expansion:
+) -> SetExpansion:
     """Both sides of Chung's inequality `ratio` ≥ `bound`, where `ratio` is vol(δX) / vol(X).
 
     X is the set `members`. `spectrum` is as for `bottleneck`.
@@ -62,7 +62,7 @@ def expansion(
 
 def neighbourhood_growth(
     graph: AdjacencyLike, members: ArrayLike, spectrum: ExtremeEigenvalues | None = None
-) -> list[Expansion]:
+) -> list[SetExpansion]:
     """The `expansion` of N(U, r) for r = 0, 1, ... until it stops growing.
 
     U is the set `members`. `spectrum` is as for `bottleneck`.
@@ -89,7 +89,7 @@ def neighbourhood_growth(
     bounds = gap * outside / ((1 - gap) * outside + proper)
     columns = (np.cumsum(sizes), inside, sizes[1:], volumes[1:], volumes[1:] / proper, bounds)
     rows = zip(range(last + 1), *(column.tolist() for column in columns), strict=False)
-    return [Expansion(*row) for row in rows]
+    return [SetExpansion(*row) for row in rows]
 
 
 def bottleneck(graph: AdjacencyLike, spectrum: ExtremeEigenvalues | None = None) -> Bottleneck:

@@ -15,8 +15,8 @@ import numpy as np
 
 from chainproof.errors import InputError
 from chainproof.graphs.adjacency import Adjacency, AdjacencyLike, as_adjacency, sums_by
-from chainproof.graphs.elimination import inverse_root
-from chainproof.graphs.laplacian_solver import LaplacianSolver
+from chainproof.graphs.algebra.elimination import inverse_root
+from chainproof.graphs.algebra.laplacian_solver import LaplacianSolver
 from chainproof.graphs.neighbourhoods import as_mask
 from chainproof.runtime.arrays import Floats, Offsets
 from chainproof.runtime.memory import require_memory
@@ -71,19 +71,6 @@ def effective_resistance(graph: AdjacencyLike, i: int, j: int) -> float:
         return math.inf
     potential = LaplacianSolver(adjacency.n, *adjacency.pairs).potentials(current)
     return float(potential[i] - potential[j])
-
-
-def resistance_matrix(graph: AdjacencyLike) -> Floats:
-    """The resistance between every two vertices: infinite where no path joins them."""
-    adjacency = as_adjacency(graph)
-    points = _embedding(adjacency)
-    gram = points @ points.T
-    matrix = _squared_distances(gram)
-    for i, line in enumerate(matrix):
-        # Inner products lose the distance between close points that lie far from the centre.
-        close = np.flatnonzero(line < 1e-5 * gram[i, i])
-        line[close] = ((points[close] - points[i]) ** 2).sum(axis=1)
-    return np.where(adjacency.component[:, None] == adjacency.component, matrix, np.inf)
 
 
 def resistances(graph: AdjacencyLike, add: int = 5) -> Resistances:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from chainproof.graphs import lanczos
 from chainproof.graphs.adjacency import Adjacency, AdjacencyLike, as_adjacency
-from chainproof.graphs.laplacian_solver import LaplacianSolver
+from chainproof.graphs.algebra import lanczos
+from chainproof.graphs.algebra.laplacian_solver import LaplacianSolver
 from chainproof.graphs.neighbourhoods import distances
 from chainproof.runtime.arrays import Floats, dot
 from chainproof.runtime.memory import require_memory

@@ -35,7 +35,7 @@ from chainproof.expressions.terms import (
 )
 from chainproof.expressions.translation import UnsupportedError, term_of
 from chainproof.links import link
-from chainproof.prover.checker.quadrature import Analyst
+from chainproof.prover.checker.quadrature import TotalsAnalyst
 from chainproof.runtime.arrays import Floats, Mask
 
 X, Y = term_of(link.x), term_of(link.y)
@@ -177,7 +177,7 @@ class _Form:
 def _constant(term: Term) -> arb | None:
     """With sympy's estimate for a sum that converges too slowly to be enclosed."""
     with precision(256):
-        (value,) = enclose([in_primitives(term, True)], {}, Analyst(256))
+        (value,) = enclose([in_primitives(term, True)], {}, TotalsAnalyst(256))
         if "sum" in term.kinds and (value is None or value.rel_accuracy_bits() < 53):
             estimate = expression_of(in_primitives(term)).evalf(40)
             return arb(str(estimate)) if estimate.is_Float else None
@@ -205,7 +205,9 @@ def _settled(
         if "cases" in kinds and moved != "all":
             terms = [substitute(term, exact) for term in terms]
         return enclose(
-            [in_primitives(term, True) for term in terms], _nudged(point, moved), Analyst(bits)
+            [in_primitives(term, True) for term in terms],
+            _nudged(point, moved),
+            TotalsAnalyst(bits),
         )
 
     for bits, moved in _ATTEMPTS["cases" in kinds : 3 if "sum" in kinds else None]:

@@ -1,8 +1,10 @@
 from .fitting import fit as fit
 from .groups import Existence as Existence
 from .groups import existence as existence
-from .intervals import Contrast as Contrast
-from .intervals import contrast as contrast
+from .inference.intervals import Contrast as Contrast
+from .inference.intervals import contrast as contrast
+from .inference.resampling import Bootstrap as Bootstrap
+from .inference.resampling import bootstrap as bootstrap
 from .matrices import fisher_information as fisher_information
 from .matrices import gradient as gradient
 from .matrices import hessian as hessian
@@ -14,8 +16,6 @@ from .prediction import Calibration as Calibration
 from .prediction import Prediction as Prediction
 from .prediction import calibration as calibration
 from .prediction import predict as predict
-from .resampling import Bootstrap as Bootstrap
-from .resampling import bootstrap as bootstrap
 from .result import Fit as Fit
 from .standings import Leaderboard as Leaderboard
 from .standings import leaderboard as leaderboard

@@ -7,23 +7,18 @@ from typing import Literal
 
 import numpy as np
 
-from chainproof.links.specification import LinkSpec
 from chainproof.data.comparisons import Comparisons
 from chainproof.data.rankings import Rankings
 from chainproof.errors import ConvergenceError, InputError, unknown_name
 from chainproof.graphs.connectivity import components
 from chainproof.links.link import Link
-from chainproof.mle.ascent import ascend
-from chainproof.mle.coordinates import Coordinates
-from chainproof.mle.corners import has_corners, maximise_rounded
-from chainproof.mle.expansion import Objective, Solution
+from chainproof.links.specification import LinkSpec
 from chainproof.mle.groups import Existence, find_groups, rule_without_concavity, unordered
-from chainproof.mle.hunter import minorise_maximise
-from chainproof.mle.information import LEAST_WEIGHT
-from chainproof.mle.likelihood import PairLikelihood
-from chainproof.mle.merging import merge_repeats, worth_merging
-from chainproof.mle.newton import maximise
-from chainproof.mle.plackett_luce import RankingLikelihood
+from chainproof.mle.likelihoods.coordinates import Coordinates
+from chainproof.mle.likelihoods.merging import merge_repeats, worth_merging
+from chainproof.mle.likelihoods.objective import Objective, Solution
+from chainproof.mle.likelihoods.pairwise import PairLikelihood
+from chainproof.mle.likelihoods.plackett_luce import RankingLikelihood
 from chainproof.mle.premises import (
     Concavity,
     concavity_of,
@@ -31,6 +26,11 @@ from chainproof.mle.premises import (
     require_nothing_lost,
 )
 from chainproof.mle.result import Fit, position_of
+from chainproof.mle.solvers.ascent import ascend
+from chainproof.mle.solvers.corners import has_corners, maximise_rounded
+from chainproof.mle.solvers.hunter import minorise_maximise
+from chainproof.mle.solvers.information import LEAST_WEIGHT
+from chainproof.mle.solvers.newton import maximise
 
 _DEFAULT_STEPS = {"auto": 300, "mm": 100_000}
 # A step that must shrink a millionfold has met a corner, about which Newton's method would hop.

@@ -14,12 +14,12 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from chainproof.links.specification import LinkSpec
 from chainproof.data.comparisons import Comparisons
 from chainproof.data.rankings import Rankings
 from chainproof.graphs.connectivity import strong_components
 from chainproof.links.link import Link
-from chainproof.mle.plackett_luce import last_placed, split_by_group
+from chainproof.links.specification import LinkSpec
+from chainproof.mle.likelihoods.plackett_luce import last_placed, split_by_group
 from chainproof.mle.premises import link_for
 from chainproof.runtime.arrays import Indices, Mask
 from chainproof.runtime.compiled import kernel

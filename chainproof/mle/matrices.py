@@ -4,12 +4,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from chainproof.links.specification import LinkSpec
 from chainproof.data.comparisons import Comparisons
 from chainproof.errors import InputError
 from chainproof.graphs.adjacency import laplacian_of
 from chainproof.links.expectations import score_moment
-from chainproof.mle.likelihood import PairLikelihood
+from chainproof.links.specification import LinkSpec
+from chainproof.mle.likelihoods.pairwise import PairLikelihood
 from chainproof.mle.premises import link_for
 from chainproof.runtime.arrays import Floats
 

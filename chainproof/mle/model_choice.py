@@ -9,16 +9,16 @@ from typing import Any, Literal
 
 import numpy as np
 
-from chainproof.links.specification import LinkSpec
 from chainproof.data.comparisons import Comparisons
 from chainproof.errors import InputError, unknown_name
 from chainproof.links import Link, links_allowing
+from chainproof.links.specification import LinkSpec
 from chainproof.mle import fitting
+from chainproof.mle.inference.resampling import counts_of, distinct_rows, recounted
+from chainproof.mle.likelihoods.row_derivatives import distinct_outcomes
 from chainproof.mle.prediction import log_density
 from chainproof.mle.premises import link_for
-from chainproof.mle.resampling import counts_of, distinct_rows, recounted
 from chainproof.mle.result import Fit
-from chainproof.mle.terms import distinct_outcomes
 from chainproof.runtime.arrays import Floats, dot
 from chainproof.runtime.display import Block, Result, Table
 from chainproof.runtime.progress import progress

@@ -12,9 +12,9 @@ from numpy.typing import ArrayLike
 from chainproof.data.comparisons import Comparisons
 from chainproof.errors import InputError, unknown_name
 from chainproof.graphs.adjacency import sums_by
-from chainproof.mle.intervals import Contrast, contrast
-from chainproof.mle.merging import fold_sides
-from chainproof.mle.resampling import counts_of
+from chainproof.mle.inference.intervals import Contrast, contrast
+from chainproof.mle.inference.resampling import counts_of
+from chainproof.mle.likelihoods.merging import fold_sides
 from chainproof.mle.result import Fit
 from chainproof.mle.standings import ELO_POINTS
 from chainproof.runtime.arrays import Floats

@@ -2,21 +2,19 @@
 
 import functools
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
-from chainproof.links.specification import LinkSpec
 from chainproof.data.comparisons import Comparisons
 from chainproof.data.labels import RowError
 from chainproof.data.rankings import Rankings
 from chainproof.data.values import not_allowed
 from chainproof.errors import InputError
 from chainproof.links import Link, as_link, natural_link
-from chainproof.mle.terms import distinct_outcomes
+from chainproof.links.specification import LinkSpec
+from chainproof.mle.likelihoods.row_derivatives import distinct_outcomes
 from chainproof.runtime.arrays import Floats
 from chainproof.verdicts import Status
-
 
 _FAR = 1e4
 

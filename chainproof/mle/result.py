@@ -13,11 +13,11 @@ from chainproof.data.comparisons import Comparisons
 from chainproof.data.rankings import Rankings
 from chainproof.errors import InputError, unknown_name
 from chainproof.links.link import Link
-from chainproof.mle.bias import first_order_bias
-from chainproof.mle.covariance import Covariance, Spread
-from chainproof.mle.expansion import Objective, Solution
 from chainproof.mle.groups import Existence
-from chainproof.mle.sandwich import Sandwich
+from chainproof.mle.inference.bias import first_order_bias
+from chainproof.mle.inference.covariance import Covariance, Spread
+from chainproof.mle.inference.sandwich import Sandwich
+from chainproof.mle.likelihoods.objective import Objective, Solution
 from chainproof.runtime.arrays import Floats
 from chainproof.runtime.display import FORMAT_VERSION, Block, Result, Table
 

@@ -12,9 +12,9 @@ import numpy as np
 
 from chainproof.data.forks import require_polars
 from chainproof.errors import InputError
-from chainproof.mle import intervals, uncertainty
 from chainproof.mle.groups import listed
-from chainproof.mle.resampling import Bootstrap
+from chainproof.mle.inference import intervals, uncertainty
+from chainproof.mle.inference.resampling import Bootstrap
 from chainproof.mle.result import Columns, Fit
 from chainproof.runtime.arrays import Floats
 from chainproof.runtime.display import Block, Result

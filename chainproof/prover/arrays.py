@@ -37,8 +37,8 @@ from chainproof.prover.checker.statements import (
     setting_of,
 )
 from chainproof.prover.graph_words import Flags
-from chainproof.prover.search.derivations import Derivation
-from chainproof.prover.search.examples import Found, example_of
+from chainproof.prover.search.finite_sums.derivations import Derivation
+from chainproof.prover.search.finite_sums.examples import Found, example_of
 from chainproof.prover.search.goals import DEPTH, find, guessing
 from chainproof.prover.witnesses import exactly, named, roughly, spoken
 from chainproof.runtime.cache import remembered

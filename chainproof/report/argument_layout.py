@@ -32,7 +32,7 @@ _Place = str | _Lane
 
 
 @dataclass(frozen=True)
-class Box:
+class NodeBox:
     """A claim's place: `x` is the middle of its box, and `y` the top."""
 
     x: float
@@ -44,7 +44,7 @@ class Box:
 class Layout:
     """`arcs` has an SVG path for each premise and user, unless transitivity implies their arc."""
 
-    boxes: dict[str, Box]
+    boxes: dict[str, NodeBox]
     arcs: dict[tuple[str, str], str]
     height: float
 
@@ -62,7 +62,7 @@ def lay_out(graph: nx.DiGraph) -> Layout:
     }
     x = _positions(rows, list(routes.values()))
     return Layout(
-        {id: Box(x[id], _top(row), _width(id)) for id, row in row_of.items()},
+        {id: NodeBox(x[id], _top(row), _width(id)) for id, row in row_of.items()},
         {
             arc: _path([x[place] for place in route], row_of[arc[0]])
             for arc, route in routes.items()

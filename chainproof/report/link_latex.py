@@ -12,7 +12,7 @@ from chainproof.expressions.printing import expression_of
 from chainproof.expressions.terms import NOUGHT, POSITIVE, Condition, OutOfReachError, substitute
 from chainproof.expressions.translation import UnsupportedError, primitive_term, term_of
 from chainproof.links.link import Link, x
-from chainproof.links.properties.bounds import Bound
+from chainproof.links.properties.bounds import BoundInM
 from chainproof.links.properties.constant_rules import ORDERS, window_of
 from chainproof.links.properties.model import Y, log_derivative
 from chainproof.links.properties.rates import p, shown_beside
@@ -284,7 +284,7 @@ def _proof_of_constants(analysis: LinkAnalysis) -> Iterator[str]:
         yield "The numerical bounds come from ball arithmetic."
 
 
-def _why_bounded(name: str, bound: Bound) -> str:
+def _why_bounded(name: str, bound: BoundInM) -> str:
     symbol = constant_symbol(name)
     if bound.end is not sp.oo or bound.level == 0:
         way = "rises" if name == "C4" else "falls"

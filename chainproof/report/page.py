@@ -12,9 +12,9 @@ from chainproof.claims import FACTS, ClaimResult, Plot, Verification
 from chainproof.claims.conclusion import all_conditions
 from chainproof.claims.wording import FORMAL, GAP, REPAIR, stem
 from chainproof.report import argument_layout
-from chainproof.report.claim_plots import plot_evidence
 from chainproof.report.documents import render
-from chainproof.report.figures import panels
+from chainproof.report.plots.claim_plots import plot_evidence
+from chainproof.report.plots.figures import panels
 from chainproof.report.threshold_grid import threshold_grid
 from chainproof.report.typeset import mathml
 

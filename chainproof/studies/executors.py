@@ -18,9 +18,9 @@ from chainproof.runtime.threads import core_count
 from chainproof.studies.design import Cell
 from chainproof.studies.parcels import Reply, courier, pack, pack_with_modules
 from chainproof.studies.store import Record
-from chainproof.studies.work import Procedure, Task
+from chainproof.studies.work import Procedure, ReplicateTask
 
-Batch = Sequence[Task]
+Batch = Sequence[ReplicateTask]
 Records = Generator[Record, None, None]
 
 _BYTES_A_WORKER, _BYTES_A_COMPARISON, _BYTES_A_SUBJECT = 300e6, 24, 600
@@ -51,7 +51,7 @@ def workers_that_fit(cells: Iterable[Cell], wanted: int) -> int:
 
 
 def run_locally(
-    procedure: Procedure, tasks: deque[Task], workers: int, cores: int | None
+    procedure: Procedure, tasks: deque[ReplicateTask], workers: int, cores: int | None
 ) -> Records:
     """`cores` is None where the user left the choice to us."""
     threads = cores or core_count()
@@ -62,7 +62,7 @@ def run_locally(
             yield from _run_in(pool, tasks)
 
 
-def _while_alone(tasks: deque[Task], for_good: bool) -> Iterator[Task]:
+def _while_alone(tasks: deque[ReplicateTask], for_good: bool) -> Iterator[ReplicateTask]:
     """Hand out tasks until those left seem worth the time that workers take to start."""
     start, done = time.monotonic(), 0
     while tasks:
@@ -73,16 +73,16 @@ def _while_alone(tasks: deque[Task], for_good: bool) -> Iterator[Task]:
         done += 1
 
 
-def run_on_cluster(procedure: Procedure, tasks: deque[Task], address: str) -> Records:
+def run_on_cluster(procedure: Procedure, tasks: deque[ReplicateTask], address: str) -> Records:
     if tasks:
         need = max(_bytes_needed(task.cell) for task in tasks)
         with _dask_pool(procedure, address, need) as pool:
             yield from _run_in(pool, tasks)
 
 
-def _run_in(pool: Pool, tasks: deque[Task]) -> Iterator[Record]:
+def _run_in(pool: Pool, tasks: deque[ReplicateTask]) -> Iterator[Record]:
     running: dict[Future[Reply], Batch] = {}
-    suspects: list[Task] = []
+    suspects: list[ReplicateTask] = []
     while tasks or running:
         size = pool.size()
         while tasks and len(running) < size:
@@ -108,7 +108,7 @@ def _records_in(future: Future[Reply]) -> list[Record]:
     return reply
 
 
-def _next_batch(tasks: deque[Task], most: int) -> Batch:
+def _next_batch(tasks: deque[ReplicateTask], most: int) -> Batch:
     batch, comparisons = [tasks.popleft()], 0.0
     while tasks and len(batch) < most:
         if (comparisons := comparisons + batch[-1].cell.comparisons) > _BATCH_COMPARISONS:

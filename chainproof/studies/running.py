@@ -19,7 +19,7 @@ from chainproof.studies.graph_sources import GivenGraph, GraphFunction
 from chainproof.studies.migration import first_release_fingerprint
 from chainproof.studies.results import CellResult, StudyResult
 from chainproof.studies.store import open_store
-from chainproof.studies.work import Procedure, Task
+from chainproof.studies.work import Procedure, ReplicateTask
 
 _MOST_WORKERS = 1024
 
@@ -67,7 +67,7 @@ def run_study(
     cells = _with_samples(cells)
     # In this order, the cells of an unfinished study have equally many replicates.
     tasks = [
-        Task(cell, index, cell.seed(int(study.seed), index))
+        ReplicateTask(cell, index, cell.seed(int(study.seed), index))
         for index in range(int(study.replicates))
         for cell in cells
     ]

@@ -16,7 +16,7 @@ from chainproof.studies.measurements import Measurement, Replicate
 from chainproof.studies.store import Record, Value
 
 
-class Task(NamedTuple):
+class ReplicateTask(NamedTuple):
     cell: Cell
     number: int
     seed: int
@@ -46,7 +46,7 @@ class Procedure:
         )
         return Replicate(trial, fitted, seed)
 
-    def records(self, tasks: Iterable[Task], threads: int = 1) -> Iterator[Record]:
+    def records(self, tasks: Iterable[ReplicateTask], threads: int = 1) -> Iterator[Record]:
         generators = generators_held(self.measurements.values())
         # The rounding of BLAS depends on its thread count, and results must not.
         with one_blas_thread, limit_threads(threads):
@@ -55,7 +55,7 @@ class Procedure:
                     record = self._record(task)
                 yield record
 
-    def __call__(self, tasks: Iterable[Task], threads: int = 1) -> list[Record]:
+    def __call__(self, tasks: Iterable[ReplicateTask], threads: int = 1) -> list[Record]:
         # The worker's own copies may differ from those that the fingerprints describe.
         sys.modules.update(self.modules)
         for name, module in self.modules.items():
@@ -63,7 +63,7 @@ class Procedure:
                 setattr(sys.modules[package], name.removeprefix(f"{package}."), module)
         return list(self.records(tasks, threads))
 
-    def _record(self, task: Task) -> Record:
+    def _record(self, task: ReplicateTask) -> Record:
         exists, step = None, "drawing and fitting"
         try:
             replicate = self.replicate(task.cell, task.seed)

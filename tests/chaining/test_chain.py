@@ -9,7 +9,7 @@ from support import run
 import chainproof as cp
 from chainproof.chaining import replicate_sizes
 from chainproof.graphs import family_graph
-from chainproof.report import chain_plots
+from chainproof.report.plots import chain_plots
 
 SMALL = ("--n", 150, "--p", 0.6)
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from chainproof import InputError, Status, Verdict, claims
-from chainproof.claims.chances import confidence_interval
+from chainproof.claims.methods.chances import confidence_interval
 
 a, b = sp.symbols("a b", real=True)
 n = sp.Symbol("n", positive=True)

@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 from chainproof import Comparisons, InputError, graphs
 from chainproof.graphs.connectivity import strong_components
 from chainproof.graphs.neighbourhoods import cut_weight
-from chainproof.graphs.resistance import resistance_matrix
 
 
 @st.composite
@@ -134,7 +133,6 @@ def test_resistances(graph):
     for part in map(sorted, nx.connected_components(graph)):
         inverse = np.linalg.pinv(nx.laplacian_matrix(graph, part).toarray(), rtol=1e-12)
         expected[np.ix_(part, part)] = np.add.outer(*[inverse.diagonal()] * 2) - 2 * inverse
-    assert resistance_matrix(graph) == pytest.approx(expected)
     assert graphs.effective_resistance(graph, 0, 1) == pytest.approx(expected[0, 1])
     mean = expected[np.triu_indices(len(graph), 1)].mean()
     assert graphs.resistances(graph).mean == pytest.approx(mean)

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from support import SHARED, needs_shared, run
 
 from chainproof import data, graphs, report
-from chainproof.report.graph_plots import graph_figure
+from chainproof.report.plots.graph_plots import graph_figure
 
 
 def table(tmp_path, text):

@@ -7,7 +7,6 @@ from scipy.sparse import csgraph
 
 from chainproof import ComparisonGraph, graphs
 from chainproof.graphs import resistance, spectrum
-from chainproof.graphs.resistance import resistance_matrix
 from chainproof.graphs.spectrum import spectral_density
 
 
@@ -95,14 +94,9 @@ def test_sampled_resistances_are_close_and_their_gains_exact(shape, monkeypatch)
     assert abs(sampled.mean - exact.mean) < 3 * sampled.standard_error < exact.mean
     (chosen,) = sampled.suggestions
     extended = ComparisonGraph.from_edges([*graph.to_edges(), (chosen.a, chosen.b)])
-    after = resistance_matrix(extended).sum() / graph.n / (graph.n - 1)
+    after = 2 * np.linalg.pinv(graphs.laplacian(extended).toarray()).trace() / (graph.n - 1)
     assert chosen.gain == pytest.approx(exact.mean - after, rel=1e-5)
     assert chosen.gain > 0.7 * exact.suggestions[0].gain
-
-
-def test_dense_resistances_of_a_barbell():
-    matrix = resistance_matrix(graphs.family_graph("barbell", 600))
-    assert matrix[0, [1, -1]] == pytest.approx([2 / 300, 1 + 4 / 300])
 
 
 def test_the_bottleneck_of_two_blocks_is_one_of_them():

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from chainproof import graphs
-from chainproof.graphs import lanczos
-from chainproof.graphs.inverses import centred_inverse, variances_by_elimination
-from chainproof.graphs.series import TOLERANCE, variances_by_series
+from chainproof.graphs.algebra import lanczos
+from chainproof.graphs.algebra.inverses import centred_inverse, variances_by_elimination
+from chainproof.graphs.algebra.series import TOLERANCE, variances_by_series
 
 
 def joined(first, second):

@@ -12,7 +12,7 @@ from support import games
 
 import chainproof as cp
 from chainproof import mle
-from chainproof.mle import covariance
+from chainproof.mle.inference import covariance
 
 FIXED_TIES = "f(1) = (1-c)*logistic(y); f(0) = c; f(-1) = (1-c)*logistic(-y); 0 < c < 1"
 

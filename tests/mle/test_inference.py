@@ -10,7 +10,7 @@ from support import games
 
 import chainproof as cp
 from chainproof import mle
-from chainproof.mle.resampling import distinct_rows
+from chainproof.mle.inference.resampling import distinct_rows
 
 BT = "bradley-terry"
 

@@ -11,7 +11,7 @@ from support import games
 
 import chainproof as cp
 from chainproof import mle, report
-from chainproof.mle import sandwich
+from chainproof.mle.inference import sandwich
 
 BT = "bradley-terry"
 FEW_CLUSTERS = "too few clusters carry the estimate"

@@ -12,8 +12,9 @@ from scipy.special import expit
 
 import chainproof as cp
 from chainproof.data import Rankings
-from chainproof.mle import covariance, existence, fitting, gradient
-from chainproof.mle.merging import merge_repeats
+from chainproof.mle import existence, fitting, gradient
+from chainproof.mle.inference import covariance
+from chainproof.mle.likelihoods.merging import merge_repeats
 from chainproof.runtime.threads import limit_threads
 
 

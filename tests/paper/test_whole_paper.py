@@ -10,7 +10,8 @@ from support import SHARED, needs_shared, run
 
 from chainproof import report
 from chainproof.claims.checking import Checker, Settings, Task
-from chainproof.report.typeset import mathml, typeset
+from chainproof.claims.wording import typeset
+from chainproof.report.typeset import mathml
 
 HOLDING = ("proved", "supported")
 

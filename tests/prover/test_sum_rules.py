@@ -23,7 +23,7 @@ from chainproof.prover.checker.claims import Example, Follows, Holds
 from chainproof.prover.checker.domain import domain
 from chainproof.prover.checker.proofs import RULES, RejectedError, check, premises_of
 from chainproof.prover.checker.sum_rules import as_numbers
-from chainproof.prover.search.derivations import Derivation
+from chainproof.prover.search.finite_sums.derivations import Derivation
 from chainproof.prover.search.goals import apply, find
 
 x, y = sp.symbols("x y", real=True)

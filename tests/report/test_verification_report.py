@@ -13,9 +13,10 @@ import chainproof as cp
 from chainproof import report
 from chainproof.claims import Fault, Finding, Plot, Series, Slack, least_n
 from chainproof.claims.paper import Paper
+from chainproof.claims.wording import typeset
 from chainproof.report import argument_layout
 from chainproof.report.notation import computed, witness_text
-from chainproof.report.typeset import mathml, typeset
+from chainproof.report.typeset import mathml
 
 NAMES = r"<b>x =1+1 [red] $a_b$ O'Neil 50% \input{x} θ 中"
 

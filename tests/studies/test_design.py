@@ -7,7 +7,7 @@ from scipy import stats
 
 import chainproof as cp
 from chainproof.report import plot_study
-from chainproof.report.study_plots import study_figure
+from chainproof.report.plots.study_plots import study_figure
 from chainproof.studies import Summary
 from chainproof.studies.fingerprints import fingerprint
 

@@ -15,7 +15,7 @@ from chainproof.data.comparisons import Comparisons
 from chainproof.graphs.adjacency import as_adjacency
 from chainproof.links.link import Link
 from chainproof.links.properties.curvature import curvature_drift, typical_curvature
-from chainproof.mle.terms import distinct_outcomes
+from chainproof.mle.likelihoods.row_derivatives import distinct_outcomes
 from chainproof.runtime.arrays import Floats
 from chainproof.runtime.progress import progress
 

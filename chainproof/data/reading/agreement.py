@@ -10,7 +10,7 @@ from chainproof.data.reading import vocabulary as usual
 from chainproof.data.reading.options import Answers, Options, Question
 from chainproof.data.reading.results import Results
 from chainproof.data.reading.subjects import Sides, named_side
-from chainproof.data.reading.table import Table, is_flat
+from chainproof.data.reading.table import SourceTable, is_flat
 from chainproof.runtime.arrays import Floats
 
 # The ways to read one column, or one pair of columns.
@@ -144,7 +144,7 @@ def outcomes(sides: Sides, chosen: list[Results], won: Floats) -> Results:
     return replace(results, values=values)
 
 
-def _firmness(table: Table, results: Results) -> np.ndarray:
+def _firmness(table: SourceTable, results: Results) -> np.ndarray:
     is_asked_for = results.kind == "ties" and table.options.tie_count
     firmness = np.full(table.height, _ASKED_FOR if is_asked_for else _FIRM, np.int8)
     if results.kind in ("margins", "victories"):
@@ -154,7 +154,9 @@ def _firmness(table: Table, results: Results) -> np.ndarray:
     return firmness
 
 
-def _merged(table: Table, won: Floats, held: np.ndarray, new: Results) -> tuple[np.ndarray, ...]:
+def _merged(
+    table: SourceTable, won: Floats, held: np.ndarray, new: Results
+) -> tuple[np.ndarray, ...]:
     """Who won and how firmly once `new` is heard as well, and the rows that it contradicts."""
     own, firmness = np.sign(new.values), _firmness(table, new)
     is_level = (won == 0) & (held == _YIELDING)
@@ -171,7 +173,7 @@ def _merged(table: Table, won: Floats, held: np.ndarray, new: Results) -> tuple[
     return np.where(firmness > held, own, won), np.maximum(firmness, held), clash
 
 
-def _each_alone(table: Table, readings: Readings) -> Answers:
+def _each_alone(table: SourceTable, readings: Readings) -> Answers:
     """Offer each reading by itself."""
     is_contest = len({each.kind == "ties" or str(each.columns) for each in readings}) > 1
     everything = {table.headers[c]: each.kind for each in readings for c in each.columns.values()}

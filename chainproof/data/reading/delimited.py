@@ -17,7 +17,7 @@ import numpy as np
 import polars as pl
 
 from chainproof.data.reading.options import Question, ReadOptions, either
-from chainproof.data.reading.table import Table, tidy
+from chainproof.data.reading.table import SourceTable, tidy
 from chainproof.data.reading.vocabulary import NO_VALUE, is_usual_header, key, place
 from chainproof.errors import InputError
 from chainproof.runtime.arrays import Indices, Mask
@@ -36,7 +36,7 @@ _is_number = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?").fullmatch
 Row = tuple[int, list[str]]
 
 
-def delimited_table(source: str, data: bytes, options: ReadOptions) -> Table:
+def delimited_table(source: str, data: bytes, options: ReadOptions) -> SourceTable:
     _require_short_lines(source, data)
     edges = re.match(rb"(?:[#%].*\n)*((?:\d+[ \t]\d+\r?\n)+)", data[:4096])
     if edges and b" " in edges[1] and b"\t" in edges[1]:
@@ -88,7 +88,7 @@ def delimited_table(source: str, data: bytes, options: ReadOptions) -> Table:
     return table
 
 
-def _leave_out_comments(table: Table, data: bytes) -> None:
+def _leave_out_comments(table: SourceTable, data: bytes) -> None:
     """A # may also start a name or an id, as in #1 or #ff0000. In quotes it always does."""
     starts, marks = table.load(0), _COMMENTS[table.separator]
     if table.separator == "|":
@@ -103,7 +103,9 @@ def _leave_out_comments(table: Table, data: bytes) -> None:
         table.doubt("comments", is_marked & (table.live > is_marked).any(), 0, "a comment")
 
 
-def _strays(data: bytes, width: int, blocks: np.ndarray, table: Table, sides: Indices) -> Mask:
+def _strays(
+    data: bytes, width: int, blocks: np.ndarray, table: SourceTable, sides: Indices
+) -> Mask:
     """Rows that lack a cell and bring a new name, and a last block that starts with two."""
     strays = table.load(len(table.headers) - 1).is_null().to_numpy() & table.live
     if not strays.any() and len(blocks) != 1:
@@ -172,7 +174,7 @@ def _rows(source: str, data: bytes, separator: str, first: int, width: int) -> I
         raise InputError(f'Line {line} of {source} {cause}. Write a mark in it as "".') from None
 
 
-def _require_no_swallowed_rows(table: Table, grid: pl.DataFrame) -> None:
+def _require_no_swallowed_rows(table: SourceTable, grid: pl.DataFrame) -> None:
     """Two ditto marks make a sound quotation, but the lines within it are like the other rows."""
     texts = pl.DataFrame([c for c in grid if c.str.contains("\n", literal=True).any()] or grid)
     mark, long = table.separator, np.flatnonzero(breaks := _count(texts, "\n"))
@@ -219,14 +221,14 @@ def _first_row(rows: list[Row], source: str) -> Row:
     return rows[first]
 
 
-def _grid_table(source: str, grid: pl.DataFrame, first: int, options: ReadOptions) -> Table:
+def _grid_table(source: str, grid: pl.DataFrame, first: int, options: ReadOptions) -> SourceTable:
     """`grid` starts at the table's first row, which is on line `first`."""
     unnamed = [series for series in grid if not ((series[0] or "").strip() or options.layout)]
     grid = grid.drop(series.name for series in unnamed if (tidy(series) == "").all())
     top = tidy(pl.Series(grid.row(0), dtype=pl.String)).to_list()
     has_header = (options.header or _header(source, top, grid, options)) == "yes"
     body, headers = (grid[1:], top) if has_header else (grid, list(map(str, range(grid.width))))
-    table = Table(source, headers, body.height, body.to_series, "line")
+    table = SourceTable(source, headers, body.height, body.to_series, "line")
     table.live &= ~table.holding([""] * len(headers))
     starts = functools.cache(lambda: first + np.cumsum(np.append(0, _count(grid, "\n") + 1)))
     table.options, table.has_header = options, has_header

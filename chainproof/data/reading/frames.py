@@ -13,21 +13,21 @@ import polars as pl
 
 from chainproof.data.graph import edge_count
 from chainproof.data.labels import distinct
-from chainproof.data.reading.table import Table, tidy
+from chainproof.data.reading.table import SourceTable, tidy
 from chainproof.data.reading.vocabulary import RESULT_ATTRIBUTES, any_among
 from chainproof.errors import InputError
 from chainproof.runtime.compiled import kernel
 from chainproof.runtime.memory import require_memory
 
 
-def polars_table(frame: pl.DataFrame, source: str, unit: str = "row") -> Table:
+def polars_table(frame: pl.DataFrame, source: str, unit: str = "row") -> SourceTable:
     """The fields of a nested column become columns such as `meta.judge`."""
     columns = list(_flattened(frame.get_columns(), ""))
     headers = [name.strip() for name, _ in columns]
-    return Table(source, headers, frame.height, lambda column: columns[column][1], unit)
+    return SourceTable(source, headers, frame.height, lambda column: columns[column][1], unit)
 
 
-def pandas_table(frame: Any, source: str) -> Table:
+def pandas_table(frame: Any, source: str) -> SourceTable:
     """Columns are converted as they are needed. An index that means something is a column too."""
     is_plain = frame.index.names == [None] and frame.index.dtype.kind == "i"
     if not is_plain or frame.index.equals(frame.columns):
@@ -43,18 +43,20 @@ def pandas_table(frame: Any, source: str) -> Table:
             return pl.Series(series.tolist(), dtype=pl.Object)
         return as_text(found).gather(codes)
 
-    table = Table(source, [str(name).strip() for name in frame.columns], len(frame), load)
+    table = SourceTable(source, [str(name).strip() for name in frame.columns], len(frame), load)
     table.titles += [f"columns: {frame.columns.name or ''}"]
     return table
 
 
-def python_table(source: str, rows: list[dict], unit: str) -> Table:
+def python_table(source: str, rows: list[dict], unit: str) -> SourceTable:
     names = list(dict.fromkeys(name for row in rows for name in row))
     headers = tidy(as_text(names)).to_list()
-    return Table(source, headers, len(rows), lambda c: as_text(r.get(names[c]) for r in rows), unit)
+    return SourceTable(
+        source, headers, len(rows), lambda c: as_text(r.get(names[c]) for r in rows), unit
+    )
 
 
-def graph_table(graph: Any) -> Table:
+def graph_table(graph: Any) -> SourceTable:
     """One row an edge, with its attributes. An arc with no result is a win for its source."""
     edges = list(graph.edges(data=True))
     names = {name for *_, attributes in edges for name in attributes}
@@ -94,7 +96,7 @@ def _flattened(columns: list[pl.Series], prefix: str) -> Iterator[tuple[str, pl.
             yield prefix + series.name, series.to_physical() if is_time else series
 
 
-def json_table(source: str, data: bytes) -> Table:
+def json_table(source: str, data: bytes) -> SourceTable:
     """Every key is a column. Lists, such as conversations, are skipped."""
     is_list = bool(re.match(rb"\s*\[", data))
     require_memory(len(data) * (8 if is_list else 1), f"Reading {source}")

@@ -14,7 +14,7 @@ from chainproof.data.reading import orders, pairs, sources, subjects
 from chainproof.data.reading import vocabulary as usual
 from chainproof.data.reading.options import Options, Question, ReadOptions, either, read_or_ask
 from chainproof.data.reading.pairs import MEETINGS, MIRROR_ANSWERS
-from chainproof.data.reading.table import BLANKS, Cells, Table, is_flat
+from chainproof.data.reading.table import BLANKS, Cells, SourceTable, is_flat
 from chainproof.errors import InputError
 
 
@@ -87,7 +87,7 @@ def _read(source: Any, link: Any, given: Options, needs_results: bool) -> Compar
     return read_or_ask(read, ReadOptions.checked(given))
 
 
-def _by_layout(table: Table, link: Any, needs_results: bool) -> Comparisons | Rankings:
+def _by_layout(table: SourceTable, link: Any, needs_results: bool) -> Comparisons | Rankings:
     options = table.options
     if needs_results and table.graph == "undirected" and "winner" not in table.headers:
         raise InputError(f"There is no first side, or winner, in {table.source}: it is undirected.")
@@ -111,7 +111,7 @@ def _by_layout(table: Table, link: Any, needs_results: bool) -> Comparisons | Ra
     return replace(data, subjects=tuple(nodes), a=new[data.a], b=new[data.b])
 
 
-def _unknown_layout(table: Table, needs_results: bool) -> Question:
+def _unknown_layout(table: SourceTable, needs_results: bool) -> Question:
     answers: dict[str, Options] = {}
     if len(table.keys) == 2 or (len(table.keys) > 2 and not table.has_header):
         a, b, *rest = (table.headers[column] for column in table.keys)
@@ -127,7 +127,7 @@ def _unknown_layout(table: Table, needs_results: bool) -> Question:
     return Question(f"{cause}, among {table.listed(table.keys, 15)}. {advice}", answers)
 
 
-def _label_column(table: Table) -> int | None:
+def _label_column(table: SourceTable) -> int | None:
     """The first or last column, if most of the other columns are named after its cells."""
     columns = list(table.keys)
     is_square = table.has_header and not table.graph and 2 <= table.live.sum() <= len(columns) + 1
@@ -142,7 +142,7 @@ def _label_column(table: Table) -> int | None:
     return None
 
 
-def _read_matrix(table: Table, labelled_by: int | None, needs_results: bool) -> tuple:
+def _read_matrix(table: SourceTable, labelled_by: int | None, needs_results: bool) -> tuple:
     """Each cell counts its row's wins. With no labels, the rows are in the order of the columns."""
     options, corner = table.options, "" if labelled_by is None else table.headers[labelled_by]
     columns = [c for c in table.unused if c != labelled_by]
@@ -193,7 +193,7 @@ def _read_matrix(table: Table, labelled_by: int | None, needs_results: bool) -> 
     return Comparisons(tuple(names), a, b, outcome, cell[a, b]), rows[a]
 
 
-def _unclear_heading(table: Table, corner: str) -> str:
+def _unclear_heading(table: SourceTable, corner: str) -> str:
     """The first heading that is neither silent on who won nor known to say that the rows did."""
     # A file may be called anything, so its name counts only if it speaks of losing.
     name = re.findall(r"(?i)^(?!.*win).*(?:loss|loser|beaten|defeat).*", table.source)

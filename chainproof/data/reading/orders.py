@@ -9,7 +9,7 @@ from chainproof.data.reading import vocabulary as usual
 from chainproof.data.reading.options import Answers, Options, Question, either
 from chainproof.data.reading.pairs import read_counts
 from chainproof.data.reading.subjects import byes, one_spelling, subjects_named
-from chainproof.data.reading.table import BLANKS, Cells, Table, row_hashes, tidy
+from chainproof.data.reading.table import BLANKS, Cells, SourceTable, row_hashes, tidy
 from chainproof.errors import InputError
 from chainproof.runtime.arrays import Mask
 
@@ -23,7 +23,7 @@ _POSITION = pl.col("position")
 _ENTRY = ["row", "ranking", "position", "item"]
 
 
-def read_rankings(table: Table) -> Rankings | None:
+def read_rankings(table: SourceTable) -> Rankings | None:
     """The rankings in a table, or None if it has none of their layouts."""
     options = table.options
     if options.layout is not None:
@@ -48,7 +48,7 @@ def read_rankings(table: Table) -> Rankings | None:
     return _by_signs(table, orders[0]) if orders else None
 
 
-def _require_first_wins(table: Table, columns: list[int]) -> None:
+def _require_first_wins(table: SourceTable, columns: list[int]) -> None:
     """Columns such as choice1 and choice2 may only be what was shown, beside what was chosen."""
     a, b, *more = (table.headers[column] for column in columns)
     spare = [column for column in table.spare if column not in columns]
@@ -66,7 +66,7 @@ def _require_first_wins(table: Table, columns: list[int]) -> None:
         table.refuse(is_other, column, f", which is not its {a!r}.", answers)
 
 
-def _by_row(table: Table, ids: list[int], item: int, places: list[int]) -> Rankings:
+def _by_row(table: SourceTable, ids: list[int], item: int, places: list[int]) -> Rankings:
     ways = {name: f"{name!r} is the result" for name in (table.headers[c] for c in places)}
     for other in places[1:]:
         gaps = table.coded(places[0], {}) - table.coded(other, {})
@@ -89,7 +89,7 @@ def _by_row(table: Table, ids: list[int], item: int, places: list[int]) -> Ranki
     return _rankings(table, "one row for each item", items.values, _placed(table, entries))
 
 
-def _told_apart(table: Table, ids: list[int], is_first: Mask) -> pl.Series:
+def _told_apart(table: SourceTable, ids: list[int], is_first: Mask) -> pl.Series:
     """Each row's ranking. A season or a date splits rankings if each part has its own winner."""
     marks = [one_spelling(table, table.cells(c), table.live, are_subjects=False).codes for c in ids]
     for column in table.find(usual.SEASONS + usual.DATES + usual.RANKING_IDS):
@@ -108,7 +108,7 @@ def _told_apart(table: Table, ids: list[int], is_first: Mask) -> pl.Series:
     return pl.DataFrame(marks).to_struct().rank("dense") if marks[1:] else pl.Series(marks[0])
 
 
-def _by_place(table: Table, columns: list[int]) -> Rankings:
+def _by_place(table: SourceTable, columns: list[int]) -> Rankings:
     cells = table.cells(*(table.use("places", column) for column in columns))
     vacant = [text for text in _NO_ITEM if text in cells.values]
     table.notes += [f"{text} marks a place that nobody took." for text in vacant]
@@ -117,7 +117,7 @@ def _by_place(table: Table, columns: list[int]) -> Rankings:
     return _rankings(table, "one column for each place", cells.values, entries)
 
 
-def _by_item(table: Table, columns: list[int]) -> Rankings:
+def _by_item(table: SourceTable, columns: list[int]) -> Rankings:
     names = [table.headers[table.use("items", table.named(table.headers[c]))] for c in columns]
     ranks = np.column_stack([table.numbers(column, _POSITIONS) for column in columns])
     rows, items = np.nonzero((ranks >= 0) & table.live[:, None])
@@ -125,7 +125,7 @@ def _by_item(table: Table, columns: list[int]) -> Rankings:
     return _rankings(table, "one column for each item", names, _placed(table, entries))
 
 
-def _placed(table: Table, entries: pl.DataFrame) -> pl.DataFrame:
+def _placed(table: SourceTable, entries: pl.DataFrame) -> pl.DataFrame:
     """A position of 0 is no place, unless places count from 0."""
     if (way := table.options.placeholders) == "keep" or (entries["position"] > 0).all():
         return entries
@@ -137,7 +137,7 @@ def _placed(table: Table, entries: pl.DataFrame) -> pl.DataFrame:
     return entries.filter(_POSITION > 0)
 
 
-def _by_signs(table: Table, column: int) -> Rankings:
+def _by_signs(table: SourceTable, column: int) -> Rankings:
     """Cells such as A > B = C."""
     table.refuse(table.matches(column, "<"), column, ". Write an order with > and =, best first.")
     text = tidy(table.load(table.use("order", column))).str.replace_all("->", ">")
@@ -150,7 +150,7 @@ def _by_signs(table: Table, column: int) -> Rankings:
     return _rankings(table, "best first", items.values, entries.with_columns(item=items.codes))
 
 
-def _rankings(table: Table, layout: str, names: list[str], entries: pl.DataFrame) -> Rankings:
+def _rankings(table: SourceTable, layout: str, names: list[str], entries: pl.DataFrame) -> Rankings:
     options, table.layout = table.options, f"rankings, {layout}"
     if misplaced := options.given(*_FOR_PAIRS) + ["--ties half"] * (options.ties == "half"):
         raise InputError(f"{table.source} holds rankings, and {misplaced[0]} is for pairs.")
@@ -182,7 +182,7 @@ def _rankings(table: Table, layout: str, names: list[str], entries: pl.DataFrame
     return Rankings(subjects, codes, starts, count[starts[:-1]], placed, table.reading())
 
 
-def _without_ties(table: Table, names: list[str], entries: pl.DataFrame) -> pl.DataFrame:
+def _without_ties(table: SourceTable, names: list[str], entries: pl.DataFrame) -> pl.DataFrame:
     """A tie for last place has a likelihood, that of the places above it. Other ties have none."""
     entries = entries.with_columns(is_last=_POSITION.last().over("ranking") == _POSITION)
     is_level = (_POSITION.diff() == 0) & (pl.col("ranking").diff() == 0)

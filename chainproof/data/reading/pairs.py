@@ -15,7 +15,7 @@ from chainproof.data.reading.agreement import Readings, agreed, outcomes, requir
 from chainproof.data.reading.options import Question, either
 from chainproof.data.reading.results import ResultColumn, Results, are_codes
 from chainproof.data.reading.subjects import Sides, subjects_named
-from chainproof.data.reading.table import BLANKS, Table, is_flat, row_hashes, tidy
+from chainproof.data.reading.table import BLANKS, SourceTable, is_flat, row_hashes, tidy
 from chainproof.data.values import not_allowed
 from chainproof.errors import InputError
 from chainproof.runtime.arrays import Floats, Mask
@@ -91,7 +91,7 @@ def read_pairs(sides: Sides, needs_results: bool) -> tuple[Comparisons, np.ndarr
     return replace(games.take(rows), outcome=1 - kinds.astype(np.int8), count=count), rows
 
 
-def read_counts(table: Table, facts: list[Any], tally: Floats | None = None) -> Floats | None:
+def read_counts(table: SourceTable, facts: list[Any], tally: Floats | None = None) -> Floats | None:
     """Each row's count. A name such as weight stands only if no two rows share their `facts`."""
     options, spare = table.options, table.spare
     headings = table.keys.values() if table.has_header else ()
@@ -119,7 +119,7 @@ def read_counts(table: Table, facts: list[Any], tally: Floats | None = None) -> 
     return row_counts
 
 
-def _read_home(table: Table) -> Floats | None:
+def _read_home(table: SourceTable) -> Floats | None:
     options = table.options
     if options.home is not None:
         column = table.use("home", table.named(options.home))
@@ -136,7 +136,9 @@ def _read_home(table: Table) -> Floats | None:
     return np.where(neutral, 0, side)
 
 
-def as_comparisons(table: Table, games: Comparisons, rows: np.ndarray, link: Any) -> Comparisons:
+def as_comparisons(
+    table: SourceTable, games: Comparisons, rows: np.ndarray, link: Any
+) -> Comparisons:
     """Game g comes from row `rows[g]` of the table. A row of counts gives several games."""
     options = table.options
     if not (is_live := table.live[rows]).all():
@@ -169,7 +171,7 @@ def as_comparisons(table: Table, games: Comparisons, rows: np.ndarray, link: Any
     return replace(data, subjects=subjects_named(table, names), reading=table.reading())
 
 
-def _without_ties(table: Table, games: Comparisons, rows: np.ndarray, tied: Mask) -> tuple:
+def _without_ties(table: SourceTable, games: Comparisons, rows: np.ndarray, tied: Mask) -> tuple:
     way = str(table.options.ties)
     weights = np.ones(len(tied)) if games.count is None else games.count
     table.notes.append(f"{_TIES[way].capitalize()}, as asked: {weights[tied].sum():,.10g} in all.")
@@ -258,7 +260,7 @@ def _unless_running(counted: Results, owners: np.ndarray) -> Results:
     return counted.supposing(_NO_RECORD) if is_running else counted
 
 
-def _tally(table: Table, pair: list[int]) -> Results:
+def _tally(table: SourceTable, pair: list[int]) -> Results:
     ties = _tie_columns(table, *usual.TIE_COUNTS)
     wins, losses, *tied = (table.numbers(column, BLANKS | usual.TRUTH) for column in pair + ties)
     for column, own, other in ((pair[0], wins, losses), (pair[1], losses, wins)):
@@ -269,7 +271,7 @@ def _tally(table: Table, pair: list[int]) -> Results:
     return Results("counts", columns, values, tally=tally, is_vague=tally.sum(axis=1).max() > 1)
 
 
-def _tie_columns(table: Table, *more: str) -> list[int]:
+def _tie_columns(table: SourceTable, *more: str) -> list[int]:
     given = [table.named(name) for name in table.options.tie_count]
     return given or table.find([*filter(usual.TIE_COLUMN.fullmatch, table.keys.values()), *more])
 

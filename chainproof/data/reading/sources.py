@@ -18,7 +18,7 @@ import polars as pl
 
 from chainproof.data.reading import delimited, frames
 from chainproof.data.reading.options import Question, ReadOptions, either
-from chainproof.data.reading.table import Table, tidy
+from chainproof.data.reading.table import SourceTable, tidy
 from chainproof.data.reading.vocabulary import is_usual_header
 from chainproof.errors import InputError, unknown_name
 from chainproof.runtime.memory import require_memory
@@ -68,7 +68,7 @@ def located(source: Any) -> Any:
             return File(path.stem, content.getvalue())
 
 
-def open_table(source: Any, options: ReadOptions) -> Table:
+def open_table(source: Any, options: ReadOptions) -> SourceTable:
     if isinstance(source, File):
         return _file_table(source, options)
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
@@ -82,7 +82,7 @@ def open_table(source: Any, options: ReadOptions) -> Table:
     raise InputError(f"Cannot read a {type(source).__name__}. {advice}")
 
 
-def _file_table(file: File, options: ReadOptions) -> Table:
+def _file_table(file: File, options: ReadOptions) -> SourceTable:
     name, data = file.name.lower(), file.content
     if isinstance(data, Path) or (start := data[:4096]).startswith(b"PAR1"):
         return _parquet_table(file)
@@ -124,7 +124,7 @@ def _as_utf8(name: str, data: bytes, encoding: str | None) -> bytes:
     raise InputError(f"Line {line} of {name} is not {encoding or 'UTF-8'} text. {advice}")
 
 
-def _parquet_table(file: File) -> Table:
+def _parquet_table(file: File) -> SourceTable:
     # Without this, a column in a zone such as +05:30 makes Polars panic, even if it is not read.
     os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
     with _reading_as(file.name, "Parquet", pl.exceptions.PolarsError, pl.exceptions.PanicException):
@@ -136,7 +136,7 @@ def _parquet_table(file: File) -> Table:
         return frames.polars_table(scan.select(pl.nth(flat)).collect(), file.name)
 
 
-def _workbook_table(source: str, data: bytes, options: ReadOptions) -> Table:
+def _workbook_table(source: str, data: bytes, options: ReadOptions) -> SourceTable:
     """The one sheet with usual columns is read as text with a line for each row."""
     from python_calamine import CalamineError, CalamineWorkbook
 
@@ -167,7 +167,7 @@ def _workbook_table(source: str, data: bytes, options: ReadOptions) -> Table:
     return table
 
 
-def _matrix_market_table(name: str, data: bytes, options: ReadOptions) -> Table:
+def _matrix_market_table(name: str, data: bytes, options: ReadOptions) -> SourceTable:
     """A symmetric matrix says who met whom, and any other counts its rows' wins."""
     from scipy import io as formats
     from scipy import sparse
@@ -191,7 +191,7 @@ def _matrix_market_table(name: str, data: bytes, options: ReadOptions) -> Table:
     return table
 
 
-def _preflib_table(source: str, content: str) -> Table:
+def _preflib_table(source: str, content: str) -> SourceTable:
     """A file of orders (.soc, .soi, .toc or .toi) as a table of a count and an order."""
     lines = tidy(pl.Series(re.split("\r\n|\r|\n", content)))
     is_data = ((lines != "") & ~lines.str.starts_with("#")).to_numpy(writable=True)
@@ -205,7 +205,7 @@ def _preflib_table(source: str, content: str) -> Table:
     group = pl.element().str.strip_chars("{}").str.replace_all(",", "=")
     groups = text.str.extract_all(_GROUP).list.slice(1)
     columns = [text.str.extract(r"^(\d+)"), groups.list.eval(group).list.join(">")]
-    table = Table(source, ["count", "order"], len(text), columns.__getitem__, "line")
+    table = SourceTable(source, ["count", "order"], len(text), columns.__getitem__, "line")
     table.find_lines = lambda: np.flatnonzero(is_data) + 1
     table.labels = {number: name.strip() or number for number, name in re.findall(named, header)}
     if not (is_order := text.str.contains(_ORDER).to_numpy()).all():

@@ -9,7 +9,7 @@ import polars as pl
 from chainproof import links
 from chainproof.data.reading import vocabulary as usual
 from chainproof.data.reading.options import Question, either
-from chainproof.data.reading.table import Cells, Table, tidy
+from chainproof.data.reading.table import Cells, SourceTable, tidy
 from chainproof.errors import InputError
 from chainproof.runtime.arrays import Floats, Mask
 
@@ -23,18 +23,18 @@ def looks(names: Sequence[str] | pl.Series) -> pl.Series:
     return text.str.replace_many(list("‘’“”–—ßς"), [*"''\"\"--", "ss", "σ"])
 
 
-def _called(table: Table, cells: Cells, pattern: str) -> Mask:
+def _called(table: SourceTable, cells: Cells, pattern: str) -> Mask:
     """Where a name is a word for no subject. A node of a graph is always a subject."""
     labels = pl.Series([str(table.labels.get(text, text)) for text in cells.values]).cast(str)
     is_called = labels.str.contains(pattern).to_numpy() & (not table.graph)
     return is_called[cells.codes] if is_called.any() else np.zeros(cells.codes.shape, np.bool_)
 
 
-def byes(table: Table, cells: Cells) -> Mask:
+def byes(table: SourceTable, cells: Cells) -> Mask:
     return _called(table, cells, usual.A_BYE) & (table.options.byes != "keep")
 
 
-def one_spelling(table: Table, cells: Cells, live: Mask, are_subjects: bool = True) -> Cells:
+def one_spelling(table: SourceTable, cells: Cells, live: Mask, are_subjects: bool = True) -> Cells:
     """Ask about names that look alike, or merge them into the commonest if told to."""
     way = "keep" if table.labels and are_subjects else table.options.similar_names
     # Races are many, and most have plain numbers, which have one spelling.
@@ -66,7 +66,7 @@ def named_side(cells: Cells, pair: Cells) -> Floats:
     return values
 
 
-def names_by_id(table: Table) -> dict[str, str]:
+def names_by_id(table: SourceTable) -> dict[str, str]:
     """Read a table of ids and names: the columns `id` and `name`, or else the first two."""
     if len(table.headers) < 2:
         raise InputError(f"{table.source} must have a column of ids and a column of names.")
@@ -79,7 +79,7 @@ def names_by_id(table: Table) -> dict[str, str]:
     return {text: name for text, name in found.items() if name}
 
 
-def subjects_named(table: Table, texts: Sequence[str]) -> tuple[Hashable, ...]:
+def subjects_named(table: SourceTable, texts: Sequence[str]) -> tuple[Hashable, ...]:
     """The table's labels for these texts."""
     if not table.labels:
         return tuple(texts)
@@ -103,7 +103,9 @@ class Sides:
 
     allowed: "links.Outcomes | None" = None
 
-    def __init__(self, table: Table, pair: tuple[str, str], family: str | None, sign: int = 1):
+    def __init__(
+        self, table: SourceTable, pair: tuple[str, str], family: str | None, sign: int = 1
+    ):
         self.table, self.family, self.sign, options = table, family, sign, table.options
         self.columns = a, b = table.named(pair[0]), table.named(pair[1])
         if table.use("a", a) == table.use("b", b):
@@ -152,7 +154,7 @@ class Sides:
         return [columns for columns in map(self.table.find, pairs) if len(columns) == 2]
 
 
-def find_sides(table: Table, needs_results: bool) -> Sides | None:
+def find_sides(table: SourceTable, needs_results: bool) -> Sides | None:
     """The sides given, or else the only ones with usual names."""
     options, keys = table.options, set(table.keys.values())
     if options.winner is not None and options.loser is not None:
@@ -176,7 +178,7 @@ def find_sides(table: Table, needs_results: bool) -> Sides | None:
     return Sides(table, first, found[first])
 
 
-def _differ(table: Table, first: Sequence[str], second: Sequence[str], family: str) -> bool:
+def _differ(table: SourceTable, first: Sequence[str], second: Sequence[str], family: str) -> bool:
     """Names and their ids are the same subjects. So are two sides, and their winner and loser."""
     cells, other = (table.cells(*map(table.named, pair)) for pair in (first, second))
     if family == "victory" and (set(cells.values) & set(other.values)) - {""}:

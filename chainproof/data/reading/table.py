@@ -67,7 +67,7 @@ def tidy(series: pl.Series) -> pl.Series:
     return text.str.strip_chars().str.normalize("NFC")
 
 
-class Table:
+class SourceTable:
     """Columns are found by name and then known by position. Rows are left out by a mask.
 
     `load` gives a column, and `find_lines` the line of each row. `labels` maps the text of a
@@ -81,7 +81,7 @@ class Table:
         self.load: Callable[[int], pl.Series] = functools.cache(load)
         self._cells: dict[tuple[int, ...], Cells] = {}
         self.find_lines: Callable[[], np.ndarray] = lambda: np.arange(1, height + 1)
-        self.find_strays: Callable[[Table, Indices], Mask] | None = None
+        self.find_strays: Callable[[SourceTable, Indices], Mask] | None = None
         self.options, self.separator, self.has_header = ReadOptions(), ",", True
         self.layout = self.graph = ""
         self.labels: Mapping[str, Hashable] = {}

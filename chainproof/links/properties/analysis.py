@@ -22,7 +22,7 @@ from chainproof.expressions.translation import primitive_term
 from chainproof.links import Link, as_link
 from chainproof.links.expectations import information
 from chainproof.links.properties import closed_forms, rates
-from chainproof.links.properties.bounds import Bound, bound_from_value, bound_in_M
+from chainproof.links.properties.bounds import BoundInM, bound_from_value, bound_in_M
 from chainproof.links.properties.checks import CHECKS, check, with_null_set
 from chainproof.links.properties.coverage import Coverage, coverage_of
 from chainproof.links.properties.enclosures import NAMES, constants, exact_range
@@ -62,7 +62,7 @@ class Constant(NamedTuple):
     closed_form: sp.Expr | None
     confirmed: bool
     short_form: sp.Expr | None = None
-    bound: Bound | None = None
+    bound: BoundInM | None = None
 
     @property
     def is_of_order_1(self) -> bool:

@@ -26,7 +26,7 @@ from chainproof.links.link import Link
 from chainproof.links.properties import constant_rules as rules
 from chainproof.links.properties.guessed_forms import RANGE
 from chainproof.links.properties.model import Compares, Y, log_derivative
-from chainproof.links.properties.setting import Setting, attempted, setting_of
+from chainproof.links.properties.setting import LinkSetting, attempted, setting_of
 from chainproof.prover.checker import sign_rules
 from chainproof.prover.checker.algebra import algebra
 from chainproof.prover.checker.answers import Enclosure
@@ -42,7 +42,7 @@ from chainproof.prover.search.windows import cuts_of
 _PLACES = (*range(25), 32, 48, 80, 160)
 
 
-class Bound(NamedTuple):
+class BoundInM(NamedTuple):
     """The constant is at most (`side` 1) or at least (-1) `level`, for M from `start` to `end`."""
 
     side: int
@@ -65,12 +65,12 @@ class Bound(NamedTuple):
         return f"{sign} {self.level} for {self.reach}"
 
 
-def bound_from_value(name: str, M: sp.Expr, enclosure: Enclosure) -> Bound | None:
+def bound_from_value(name: str, M: sp.Expr, enclosure: Enclosure) -> BoundInM | None:
     """From the value at one M, since a supremum grows with its window and an infimum falls."""
     if name == "C4" and enclosure.upper == 0:
-        return Bound(1, sp.S.Zero, start=M)
+        return BoundInM(1, sp.S.Zero, start=M)
     side, value = (-1, enclosure.lower) if name == "C4" else (1, enclosure.upper)
-    return Bound(side, _outward(value, side), end=M) if 0 < value < math.inf and M else None
+    return BoundInM(side, _outward(value, side), end=M) if 0 < value < math.inf and M else None
 
 
 def _outward(value: float, side: int) -> sp.Rational:
@@ -78,7 +78,7 @@ def _outward(value: float, side: int) -> sp.Rational:
     return sp.Rational(str(digits.create_decimal(value)))
 
 
-def bound_in_M(link: Link, name: str, order: sp.Expr | None, seconds: float) -> Bound | None:
+def bound_in_M(link: Link, name: str, order: sp.Expr | None, seconds: float) -> BoundInM | None:
     """A proved bound on C2, C3 or C4 that is a multiple of `order`, or of 1 if that is None.
 
     >>> from chainproof.links import as_link
@@ -92,7 +92,7 @@ def bound_in_M(link: Link, name: str, order: sp.Expr | None, seconds: float) -> 
     return attempted(link, f"bound on {name} by {order}", derive, seconds, on_disk=False)
 
 
-def _checked(setting: Setting, name: str, order: sp.Expr) -> Bound:
+def _checked(setting: LinkSetting, name: str, order: sp.Expr) -> BoundInM:
     _, ranges, model = setting
     side, size = -1 if name == "C4" else 1, primitive_term(order)
     for start in (1, 2, 4) if RANGE in size.free else (0,):
@@ -104,11 +104,11 @@ def _checked(setting: Setting, name: str, order: sp.Expr) -> Bound:
             claim = Compares(where, model, name, RANGE, side, primitive_term(multiple * order))
             with guessing():
                 check(claim, moves.on_a_box(claim, DEPTH, functools.partial(_proof, start=start)))
-                return Bound(side, multiple * order, start)
+                return BoundInM(side, multiple * order, start)
     raise OutOfReachError
 
 
-def _multiples(setting: Setting, name: str, size: Term, start: int) -> list[sp.Rational]:
+def _multiples(setting: LinkSetting, name: str, size: Term, start: int) -> list[sp.Rational]:
     """The worst ratio seen of a curve to the order, rounded outward; then with room to spare."""
     parameters, where, model = setting
     depth, side = rules.ORDERS[name], -1 if name == "C4" else 1

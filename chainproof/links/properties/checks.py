@@ -14,7 +14,7 @@ from chainproof.links.properties import fault_rules, proving  # noqa: F401
 from chainproof.links.properties.model import Has, MayLack
 from chainproof.links.properties.refuting import flaws
 from chainproof.links.properties.sentences import steps_of
-from chainproof.links.properties.setting import SECONDS, Setting, attempted, derived, setting_of
+from chainproof.links.properties.setting import SECONDS, LinkSetting, attempted, derived, setting_of
 from chainproof.links.specification import LinkSpec, as_link
 from chainproof.prover.checker import answers, proofs
 from chainproof.prover.checker.domain import domain
@@ -91,7 +91,7 @@ def with_null_set(link: Link, name: str, verdict: Verdict, seconds: float) -> Ve
     )
 
 
-def _decided(setting: Setting, name: str) -> Verdict:
+def _decided(setting: LinkSetting, name: str) -> Verdict:
     parameters, where, model = setting
     plain = samples(where, frozenset(parameters), _PARAMETER_POINTS) or list(
         completions(where, frozenset(parameters), {})
@@ -123,7 +123,7 @@ def _decided(setting: Setting, name: str) -> Verdict:
 
 
 def _refutations(
-    setting: Setting, name: str, points: Sequence[Point], hint: Point | None
+    setting: LinkSetting, name: str, points: Sequence[Point], hint: Point | None
 ) -> Iterator[Verdict]:
     claim = MayLack(domain(), setting.model, name, setting.parameters, setting.where.conditions)
     for point in points:

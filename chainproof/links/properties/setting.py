@@ -26,14 +26,14 @@ SECONDS = 10.0
 M = sp.Symbol("M", positive=True)
 
 
-class Setting(NamedTuple):
+class LinkSetting(NamedTuple):
     parameters: tuple[Term, ...]
     where: Domain
     model: Model
 
 
 @functools.lru_cache(maxsize=256)
-def setting_of(link: Link) -> Setting:
+def setting_of(link: Link) -> LinkSetting:
     """With every removable singularity that can be found filled in."""
     parameters, where = parameter_ranges(link)
     if is_empty(where):
@@ -47,7 +47,7 @@ def setting_of(link: Link) -> Setting:
                 with contextlib.suppress(OutOfReachError):
                     model = model_of(link, (*gaps, (index, place)))
                     gaps.append((index, place))
-    return Setting(parameters, where, model)
+    return LinkSetting(parameters, where, model)
 
 
 @functools.lru_cache(maxsize=256)

@@ -16,7 +16,7 @@ from chainproof.expressions.balls import (
     taylor_model,
 )
 from chainproof.expressions.terms import TOTALS, OutOfReachError, Term, add
-from chainproof.prover.checker.quadrature import Analyst
+from chainproof.prover.checker.quadrature import TotalsAnalyst
 
 Box = tuple[tuple[fmpq, fmpq], ...]
 # Lengths of series.
@@ -33,7 +33,7 @@ class Surface(NamedTuple):
     accuracy: int
 
 
-class Cell(NamedTuple):
+class TaylorCell(NamedTuple):
     """The least value is at least `floor`, and lies in `box`, which may be a face of that given.
 
     `sample` is the value in the middle of `box`. `slopes` are bounds on the partial derivatives.
@@ -58,7 +58,7 @@ def halves(surface: Surface, box: Box, axis: int, cut: fmpq) -> tuple[Box, Box]:
     )
 
 
-def cell(surface: Surface, box: Box) -> Cell:
+def cell(surface: Surface, box: Box) -> TaylorCell:
     """Terms that differ by a constant share the work, unless the constant cancels their digits."""
     term = surface.term
     if term.op == "add" and term.args[-1].op == "number":
@@ -78,13 +78,13 @@ def _has_totals(term: Term) -> bool:
 
 
 @functools.lru_cache(maxsize=2**15)
-def _cell(surface: Surface, box: Box) -> Cell:
+def _cell(surface: Surface, box: Box) -> TaylorCell:
     term, variables, _, accuracy = surface
     middles = [fmpq(low + high) / 2 for low, high in box]
 
     def at_middle() -> arb | None:
         return enclose(
-            [term], dict(zip(variables, map(arb, middles), strict=True)), Analyst(accuracy)
+            [term], dict(zip(variables, map(arb, middles), strict=True)), TotalsAnalyst(accuracy)
         )[0]
 
     wide = [axis for axis, (low, high) in enumerate(box) if low < high]
@@ -93,7 +93,7 @@ def _cell(surface: Surface, box: Box) -> Cell:
     )
     with precision(bits if is_sharp(sample) or not wide else 128):
         if not wide:
-            return Cell(_NO_BOUND if sample is None else sample.lower(), box, sample, ())
+            return TaylorCell(_NO_BOUND if sample is None else sample.lower(), box, sample, ())
         floors, slopes = [_NO_BOUND], {}
         for axis in wide:
             length = _ALONG_A_LINE if len(wide) == 1 else _ACROSS_A_BOX
@@ -113,7 +113,7 @@ def _cell(surface: Surface, box: Box) -> Cell:
         if sample is not None and len(known) == len(wide):
             steps = (slope * (_hull(*box[axis]) - middles[axis]) for axis, slope in known.items())
             floors.append(sum(steps, sample).lower())
-        return Cell(max(floors), box, sample, tuple(map(slopes.get, range(len(box)))))
+        return TaylorCell(max(floors), box, sample, tuple(map(slopes.get, range(len(box)))))
 
 
 def _hull(low: fmpq, high: fmpq) -> arb:
@@ -128,7 +128,7 @@ def _along(
     balls = {v: _hull(*side) for v, side in zip(surface.variables, box, strict=True)}
     balls[variable] = _hull(min(low, centre), max(high, centre))
     near, wide = taylor_model(
-        surface.term, balls, variable, centre, length, Analyst(surface.accuracy)
+        surface.term, balls, variable, centre, length, TotalsAnalyst(surface.accuracy)
     )
     if type(near) is not arb_series or type(wide) is not arb_series:
         return None if wide is None else constant_of(wide), None

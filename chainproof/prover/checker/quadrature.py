@@ -48,7 +48,7 @@ class _Skeleton(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Analyst:
+class TotalsAnalyst:
     """Aims for an error of 2^-`accuracy` in each total. The error is bounded whatever it is."""
 
     accuracy: int

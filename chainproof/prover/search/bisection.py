@@ -7,7 +7,7 @@ import math
 from flint import arb, fmpq
 
 from chainproof.expressions.terms import OutOfReachError, Term, number
-from chainproof.prover.checker.cells import Box, Cell, Surface, cell, halves
+from chainproof.prover.checker.cells import Box, Surface, TaylorCell, cell, halves
 from chainproof.prover.checker.sign_rules import Tree
 from chainproof.prover.search.goals import CounterexampleError
 from chainproof.prover.search.points import sign_at, simplest_between
@@ -26,7 +26,7 @@ def bisect(surface: Surface, box: Box, or_zero: bool, most_cells: int) -> Tree:
     """The tree of cuts. Raises `CounterexampleError` at a point where the term is negative."""
     order = itertools.count()
     cuts: dict[Box, tuple[int, fmpq, Box, Box]] = {}
-    waiting: list[tuple[arb, int, int, Box, Cell]] = []
+    waiting: list[tuple[arb, int, int, Box, TaylorCell]] = []
 
     def look_at(part: Box, level: int) -> None:
         found = cell(surface, part)
@@ -77,7 +77,7 @@ def _plain_point(surface: Surface, box: Box, middle: bool) -> dict[Term, Term]:
     return point
 
 
-def _promise(found: Cell, whole: Box, axis: int) -> float:
+def _promise(found: TaylorCell, whole: Box, axis: int) -> float:
     """How much halving this side may narrow the bound."""
     (low, high), (start, end) = found.box[axis], whole[axis]
     known = [slope for slope in found.slopes if slope is not None]

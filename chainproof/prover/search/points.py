@@ -27,7 +27,7 @@ from chainproof.expressions.terms import (
 from chainproof.prover.checker.algebra import algebra
 from chainproof.prover.checker.arithmetic import WORK, solve
 from chainproof.prover.checker.domain import Domain, Span, domain
-from chainproof.prover.checker.quadrature import Analyst
+from chainproof.prover.checker.quadrature import TotalsAnalyst
 
 # Positions on the line, the plainest first.
 _STEPS = [
@@ -61,7 +61,11 @@ def value_at(
 def _run_at(places: frozenset[tuple[Term, Term]], bits: int, accuracy: int) -> Run | None:
     """Terms that are tried at one point share most of their parts."""
     balls = {variable: enclose([place], {})[0] for variable, place in places}
-    return None if any(ball is None for ball in balls.values()) else Run(balls, Analyst(accuracy))
+    return (
+        None
+        if any(ball is None for ball in balls.values())
+        else Run(balls, TotalsAnalyst(accuracy))
+    )
 
 
 def sign_at(term: Term, point: Point, most_bits: int = 384) -> int | None:

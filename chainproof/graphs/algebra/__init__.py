@@ -1,0 +1,1 @@
+"""Linear algebra with a graph's Laplacian."""

@@ -1,0 +1,1 @@
+"""Standard errors, bias and intervals."""

@@ -1,0 +1,1 @@
+"""The log-likelihoods, and the compiled passes that evaluate them."""

@@ -1,0 +1,1 @@
+"""The search for proofs about finite sums, arrays and graphs."""
