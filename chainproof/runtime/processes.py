@@ -6,6 +6,8 @@ from concurrent.futures import BrokenExecutor, Future
 from typing import Any, Self, TypeVar
 
 T = TypeVar("T")
+# Workers keep what they derive on purpose, which loky would take for a leak.
+_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
 
 
 class ProcessPool:
@@ -31,7 +33,7 @@ class ProcessPool:
                     self._workers,
                     timeout=10,
                     initializer=self._initializer,
-                    env={"OPENBLAS_NUM_THREADS": "1"},
+                    env=_ENVIRONMENT,
                 )
                 try:
                     return self._executor.submit(function, *arguments)

@@ -64,7 +64,6 @@ def uniform_consistency(run: Context, *, scale: float = 1) -> Finding:
     finding = spread_is_small(run, scale=scale)
     first = instances(run)[0]
     before_data = a_priori_bound(run.link, first.n, first.p, first.trial.M)
-    beside = Slack("For comparison: the summed chain's 95% bound", before_data, first.errors.spread)
     bounds = {"paper_bound": 2 * first.schedule.d[-1], "a_priori_bound": before_data}
     verdict = dataclasses.replace(
         finding.verdict,
@@ -75,9 +74,7 @@ def uniform_consistency(run: Context, *, scale: float = 1) -> Finding:
         ),
         evidence={**finding.verdict.evidence, **bounds},
     )
-    return Finding(
-        verdict, finding.bites_from_n, slack=[*_slack(first), beside], plots=[_bound_plot(first)]
-    )
+    return Finding(verdict, finding.bites_from_n, slack=_slack(first), plots=[_bound_plot(first)])
 
 
 def _slack(draw: Instance) -> list[Slack]:
