@@ -14,6 +14,7 @@ from chainproof.chaining.expansion.argument import argue
 from chainproof.chaining.expansion.proof import Proof
 from chainproof.chaining.flows.closing import ScoreRegion, close_the_loop
 from chainproof.chaining.flows.refining import refine
+from chainproof.chaining.network import MOST_FLOWS, USUAL_FLOWS
 from chainproof.chaining.obstacles import ObstacleError
 from chainproof.chaining.overlap import degrees_of
 from chainproof.chaining.plausible import PlausibleSet
@@ -26,7 +27,7 @@ from chainproof.runtime.arrays import Floats
 
 # The flows invert a dense matrix, and where the link bends they do so in every round. On a large
 # schedule that suits it, the chain does about as well at a tenth of the cost.
-MOST_UNKNOWNS, _FEWEST_FOR_THE_CHAIN, _MOST_IF_IT_SUITS_THE_CHAIN = 4000, 100, 500
+MOST_UNKNOWNS, _FEWEST_FOR_THE_CHAIN, _MOST_IF_IT_SUITS_THE_CHAIN = 4000, 50, 500
 # The likelihood ratio solves several fits for each unknown.
 _MOST_FOR_RATIO, _MOST_ROWS_TIMES_UNKNOWNS = 200, 3 * 10**6
 # Limits on a schedule's `_thinness`.
@@ -122,9 +123,17 @@ def _on_the_network(bounds: Bounds, equations: Equations, estimates: Floats, lev
         bounds.learn(argument, found.unknowns, network.spread(found))
 
     if shares.flows:
+        region = ScoreRegion(network, curvature, shares.flows * level)
         with bounds.trying():
-            region = ScoreRegion(network, curvature, shares.flows * level)
-            learn("flows", by_flows := close_the_loop(equations, region))
+            by_flows = close_the_loop(equations, region)
+        is_wanted = by_flows is None and bounds.spread > 2 * np.ptp(estimates[: network.n])
+        if is_wanted and USUAL_FLOWS < len(network.a) ** 2 < 2 * MOST_FLOWS:
+            # The event is the same, so a finer look costs time and no level.
+            equations = replace(equations, network=replace(network, flows_followed=MOST_FLOWS))
+            with bounds.trying():
+                by_flows = close_the_loop(equations, region)
+        if by_flows:
+            learn("flows", by_flows)
     if shares.likelihood_ratio:
         with bounds.trying():
             plausible = PlausibleSet(
@@ -169,9 +178,10 @@ def _shares(equations: Equations, suits_the_chain: bool) -> Shares:
     link, network = equations.link, equations.network
     if not (thinness := _thinness(link, network.on_edges(network.unit_green).max())):
         return Shares(flows=1)
-    chain, flows, ratio, refined = (
-        (12, 5, 2, 1) if suits_the_chain else (1, 3, 1, 15) if thinness < _RICH else (8, 8, 3, 1)
-    )
+    if thinness < _RICH:
+        chain, flows, ratio, refined = (8, 4, 1, 7) if suits_the_chain else (1, 4, 1, 14)
+    else:
+        chain, flows, ratio, refined = (12, 5, 2, 1) if suits_the_chain else (8, 8, 3, 1)
     # The most distinct rows that the schedule allows, since their real number is an outcome.
     rows = np.minimum(network.games, len(link.outcomes.values) or np.inf).sum()
     if network.unknowns > min(_MOST_FOR_RATIO, _MOST_ROWS_TIMES_UNKNOWNS / rows):

@@ -210,6 +210,8 @@ def _certify_part(fitted: Fit, data: Comparisons, level: float) -> Certificate:
     through_truth = (own - truth.low[:n]).max() - (own - truth.high[:n]).min()
     bound = float(np.fmin(np.fmin(through_estimates, through_truth), np.inf))
     arguments = _arguments(bounds, known.share * level, unit)
+    if known.data is not data and bound > arguments[-1][2] * (1 + 1e-9):
+        arguments += (("this_fit", 0.0, bound),)
     return Certificate(
         level, *intervals_of(data, truth), bound, arguments, bounds.proof, (), known.note
     )

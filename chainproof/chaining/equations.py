@@ -83,9 +83,12 @@ class Equations:
         cells = min(max(_MOST_POINTS // len(self.outcomes), _FEWEST_CELLS), most_cells)
         gaps, step = np.linspace(*box, cells + 1 if drift else 2, axis=1), box.width / cells
         values = self._scores(self.fitted[:, None] - gaps) - self._fitted_scores
-        # |φ''| ≤ Λ φ', and on a cell φ' is at most exp(Λ step) times its mean there.
+        # |φ''| ≤ Λ φ', and on a cell φ' is at most exp(Λ step) times its mean there. A box
+        # that reaches the cap is too wide to be used.
         rise = np.diff(values).max(axis=1)
-        return Pulls(gaps, values, drift * step * np.exp(drift * step) * rise / 8, drift)
+        return Pulls(
+            gaps, values, drift * step * np.exp(np.minimum(drift * step, 99)) * rise / 8, drift
+        )
 
     def response(self, green: Floats, sources: Box) -> ErrorBoxes:
         """Where G (Bᵀs - residual) lies, for any s in `sources`."""

@@ -18,8 +18,8 @@ from chainproof.runtime.threads import in_parallel
 
 # Up to this condition number, an inverse is right to a part in ten million.
 _WORST_CONDITION = 1e9
-# The edge-by-edge flows that are followed one at a time. It affects tightness alone.
-_MOST_FLOWS = 3 * 10**7
+# The edge-by-edge flows that are followed one at a time: at first, and if that gives no bound.
+USUAL_FLOWS, MOST_FLOWS = 3 * 10**7, 10**9
 _COLUMNS_AT_ONCE = 256
 
 
@@ -36,6 +36,7 @@ class Network:
     b: Indices
     z: Floats
     games: Floats
+    flows_followed: int = USUAL_FLOWS
 
     @classmethod
     def of(cls, data: Comparisons) -> tuple[Self, NDArray[np.intp]]:
@@ -115,7 +116,9 @@ class Network:
         """
         live = np.flatnonzero(sources)
         order = live[np.argsort(-sources[live] * self.on_edges(green)[live])]
-        strong, weak = np.split(order, [_MOST_FLOWS // max(len(sources), self.unknowns)])
+        strong, weak = np.split(
+            order, [min(self.flows_followed // len(sources), USUAL_FLOWS // self.unknowns)]
+        )
         potentials = (self.incidence[strong] @ green) * sources[strong, None]
         on_edges = self._drops(np.ascontiguousarray(potentials.T))
         of_weak = self._total_drops(green, weak, sources[weak])

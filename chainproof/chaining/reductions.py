@@ -89,7 +89,8 @@ def _without_ties(data: Comparisons, slope: float) -> Reduced:
     estimates = estimates_of(refitted, decisive, "the results other than ties")
     note = (
         "The bound uses only the comparisons that were not tied. Who won those does not depend on "
-        "the link's parameters, so it holds whatever they are."
+        "the link's parameters, so it holds whatever they are. The arguments bound a fit to those "
+        "alone, and the last row allows for this fit's distance from it."
     )
     return Reduced(decisive, link, estimates, 1 / slope, note=note)
 

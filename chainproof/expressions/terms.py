@@ -17,6 +17,7 @@ Equal terms are the same object.
 """
 
 import functools
+import math
 import weakref
 import zlib
 from collections.abc import Callable, Hashable, Iterable, Mapping
@@ -114,9 +115,25 @@ class Condition(NamedTuple):
 
 
 _terms: "weakref.WeakValueDictionary[Hashable, Term]" = weakref.WeakValueDictionary()
-_ARGUMENTS = {"number": 0, "variable": 0, "infinity": 0, "power": 1, "cases": 4}
+# The fewest and the most arguments of each op.
+_ARGUMENTS = {
+    **dict.fromkeys(("number", "variable", "infinity", "undefined", "unknown"), (0, 0)),
+    **dict.fromkeys(("power", "not", "test"), (1, 1)),
+    **dict.fromkeys(BINDERS, (3, 3)),
+    "cases": (4, 4),
+    **dict.fromkeys(("add", "multiply"), (2, math.inf)),
+    **dict.fromkeys(("call", "entry", "all"), (0, math.inf)),
+}
 # The same few terms are built again and again.
 _shared = functools.lru_cache(maxsize=2**15)
+
+
+def _is_a_form(op: str, arguments: int, value: Any) -> bool:
+    """The checker's rules are sound for these forms, and have not been written for any other."""
+    fewest, most = _ARGUMENTS.get(op, (1, 0))
+    if op == "power" and (type(value) is not int or value in (0, 1)):
+        return False
+    return fewest <= arguments <= most and (op != "infinity" or value in (1, -1))
 
 
 def node_of(op: str, args: tuple[Term, ...] = (), value: Any = None) -> Term:
@@ -124,9 +141,7 @@ def node_of(op: str, args: tuple[Term, ...] = (), value: Any = None) -> Term:
     key = (op, args, (value.p, value.q) if op == "number" else value)
     if (known := _terms.get(key)) is not None:
         return known
-    if (op == "power" and type(value) is not int) or (op == "infinity" and value not in (1, -1)):
-        raise OutOfReachError
-    if len(args) != _ARGUMENTS.get(op, len(args)):
+    if not _is_a_form(op, len(args), value):
         raise OutOfReachError
     term = Term()
     term.op, term.args, term.value = op, args, value

@@ -68,8 +68,9 @@ def _angle(height: Term, width: Term) -> Term:
     return cases(width, behind, cases(height, -PI / 2, UNDEFINED, PI / 2), plain)
 
 
-def _beta(a: Term, b: Term) -> Term:
+def _beta(a: Term, b: Term | None = None) -> Term:
     """At a pole of the divisor it may still have a value."""
+    b = a if b is None else b
     return cases(
         a + b, UNKNOWN, UNKNOWN, call("gamma", a) * call("gamma", b) / call("gamma", a + b)
     )

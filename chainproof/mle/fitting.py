@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -25,7 +26,7 @@ from chainproof.mle.premises import (
     link_for,
     require_nothing_lost,
 )
-from chainproof.mle.result import Fit, position_of
+from chainproof.mle.result import Fit, position_of, unit_of
 from chainproof.mle.solvers.ascent import ascend
 from chainproof.mle.solvers.corners import has_corners, maximise_rounded
 from chainproof.mle.solvers.hunter import minorise_maximise
@@ -107,6 +108,9 @@ def fit(
     groups, objective = _set_up(data, family, penalty)
     if reference is not None and groups.alone[position_of(reference, data.subjects)]:
         raise InputError(f"The reference {reference!r} has no finite score. Choose another.")
+    if not family.parameters:
+        # Ranks and decimals follow the size of small margins, so the accuracy must too.
+        tolerance = max(tolerance * unit_of(data, family), 1e-13)
     solution = _solve(objective, concavity, method, tolerance, steps) if objective else None
     if objective and solution and concavity.refuted and not penalty:
         _require_peak(objective, solution)
@@ -213,7 +217,29 @@ def _solve(
             jitter = np.random.default_rng(0).normal(0, 1e-3, likelihood.n)
             point[: likelihood.n] = objective.centred(jitter)
         start = Solution(point, math.inf, 0, np.zeros(len(point)))
-    return start if start.distance <= tolerance else _finish(objective, start, tolerance, max_steps)
+    if start.distance <= tolerance:
+        return start
+    return _finish(objective, _on_the_scale_of_the_data(objective, start), tolerance, max_steps)
+
+
+def _on_the_scale_of_the_data(objective: Objective, start: Solution) -> Solution:
+    """A parameter starts at 1. If it is the noise's scale, large margins leave that flat."""
+    likelihood = objective.likelihood
+    if not isinstance(likelihood, PairLikelihood) or likelihood.link.outcomes.values:
+        return start
+    size = math.log(float(np.abs(likelihood.data.outcome).mean()) or 1)
+    first = len(start.point) - len(likelihood.link.parameters)
+    bounded = first + np.flatnonzero(likelihood.coordinates.is_bounded)
+    if not (2 < abs(size) < 100 and len(bounded)):
+        return start
+    # It may be a scale, a variance, a rate or a precision.
+    tried = [start.point] + [
+        power * size * (np.arange(len(start.point)) == place)
+        for place in bounded
+        for power in (1, 2, -1, -2)
+    ]
+    values = np.nan_to_num([objective.expand(point).value for point in tried], nan=-np.inf)
+    return replace(start, point=tried[int(values.argmax())])
 
 
 def _finish(objective: Objective, start: Solution, tolerance: float, max_steps: int) -> Solution:

@@ -16,7 +16,7 @@ from chainproof.links.link import Link
 from chainproof.mle.groups import Existence
 from chainproof.mle.inference.bias import first_order_bias
 from chainproof.mle.inference.covariance import Covariance, Spread
-from chainproof.mle.inference.sandwich import Sandwich
+from chainproof.mle.inference.sandwich import FLOORED_BELOW, Sandwich
 from chainproof.mle.likelihoods.objective import Objective, Solution
 from chainproof.runtime.arrays import Floats
 from chainproof.runtime.display import FORMAT_VERSION, Block, Result, Table
@@ -26,8 +26,6 @@ Columns = dict[str, NDArray[Any]]
 ROWS_SHOWN = 500
 # Scores closer than this, in a fit's `unit`, are equal as far as the solver can tell.
 _EQUAL = 1e-7
-# A sandwich with fewer degrees of freedom may raise a standard error, but not lower it.
-_FEW_DEGREES = 5
 _ON_CORNER = (
     "The maximum lies on a corner of the likelihood, where the information gives no standard "
     "errors. Use the bootstrap."
@@ -239,7 +237,7 @@ class Fit(Result):
         if not (self.has_covariance and self.degrees_of_freedom):
             return np.full(count, np.nan)
         variances, freedom = spread(self.covariance)
-        if self.is_robust and (few := freedom < _FEW_DEGREES).any():
+        if self.is_robust and (few := freedom < FLOORED_BELOW).any():
             # The fit absorbs the noise of a cluster that carries most of an estimate.
             variances = np.maximum(variances, np.where(few, spread(self.model_covariance)[0], 0))
         return np.sqrt(variances)
@@ -255,10 +253,7 @@ class Fit(Result):
     @functools.cached_property
     def unit(self) -> float:
         """1, or for margins that are all below 0.1, the least power of ten above them."""
-        if self.family.outcomes.values or not isinstance(self.data, Comparisons):
-            return 1.0
-        largest = float(np.abs(self.data.outcome).max(initial=0))
-        return 10.0 ** math.ceil(math.log10(largest)) if 0 < largest < 1 else 1.0
+        return unit_of(self.data, self.family)
 
     @property
     def decimals(self) -> int:
@@ -384,6 +379,13 @@ class Fit(Result):
     def blocks(self) -> Iterable[Block]:
         yield from self.summary_blocks()
         yield from self.table_blocks(self.columns(self.standard_errors), self.decimals)
+
+
+def unit_of(data: Comparisons | Rankings, link: Link) -> float:
+    if link.outcomes.values or not isinstance(data, Comparisons):
+        return 1.0
+    largest = float(max(data.outcome.max(initial=0), -data.outcome.min(initial=0)))
+    return 10.0 ** math.ceil(math.log10(largest)) if 0 < largest < 1 else 1.0
 
 
 def position_of(subject: Hashable, subjects: tuple[Hashable, ...]) -> int:

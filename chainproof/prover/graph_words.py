@@ -54,6 +54,10 @@ class Edges(Flags):
         return "edges", [[i, j] for i, j in places if i < j]
 
 
+class _Vertex(sp.Dummy):
+    """The argument of a function of vertices."""
+
+
 class _Some(sp.Not):
     def __bool__(self) -> bool:
         raise InputError(NOT_FOR_PYTHON)
@@ -64,7 +68,11 @@ class VertexSet:
     """Combine sets with `&`, `|`, `-` and `~`. `S <= T` is the statement that T contains S."""
 
     graph: "AnyGraph"
-    has: Callable[[Any], sp.Basic]
+    admits: Callable[[Any], sp.Basic]
+
+    def has(self, i: Any) -> sp.Basic:
+        """That i is a vertex, and a member."""
+        return sp.And(*self.graph.vertex_conditions(i), self.admits(i))
 
     def __and__(self, other: "VertexSet") -> "VertexSet":
         return VertexSet(self.graph, lambda j: sp.And(self.has(j), _as_set(other).has(j)))
@@ -118,7 +126,14 @@ class AnyGraph:
     _label: sp.Dummy = field(default_factory=lambda: sp.Dummy("A", real=True), repr=False)
 
     def adjacent(self, i: Any, j: Any) -> sp.Basic:
-        return Edges(self._label, shape=(self.n, self.n))[i, j] > 0
+        joined = Edges(self._label, shape=(self.n, self.n))[i, j] > 0
+        return sp.And(*self.vertex_conditions(i), *self.vertex_conditions(j), joined)
+
+    def vertex_conditions(self, i: Any) -> list[sp.Basic]:
+        """What makes i a vertex. Nothing, if it is one that a word such as `every` runs over."""
+        if isinstance(i := sp.sympify(i, strict=True), _Vertex):
+            return []
+        return [i >= 1, i <= self.n, *([] if i.is_integer else [sp.Eq(sp.floor(i), i)])]
 
     def subset(self, name: str) -> VertexSet:
         """An unknown set of vertices."""
@@ -212,4 +227,4 @@ def _vertices(function: OfVertices) -> list[sp.Dummy]:
     if _asks_python(getattr(inspect.unwrap(function), "__code__", None)):
         raise InputError(NOT_FOR_PYTHON)
     parameters = inspect.signature(function).parameters.values()
-    return [sp.Dummy(p.name, integer=True) for p in parameters if p.default is p.empty]
+    return [_Vertex(p.name, integer=True) for p in parameters if p.default is p.empty]

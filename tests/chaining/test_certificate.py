@@ -85,6 +85,7 @@ def test_rich_data_give_little_more_than_the_wald_band(link, fitted, most):
     errors = np.append(fit.standard_errors, fit.parameter_errors["home"])
     over_wald = widths / (2 * errors * stats.norm.isf(0.025 / 26))
     assert 1 < over_wald.min() < np.median(over_wald) < most
+    assert certificate.arguments[-1][2] == pytest.approx(certificate.bound)
     assert sum(level for _, level, _ in certificate.arguments) <= 0.045 + 1e-12
 
 
@@ -136,6 +137,12 @@ def test_a_newcomer_beside_a_covariate_leaves_the_core(monkeypatch):
     a, b, outcome = [*old.a, 4, 4], [*old.b, 0, 1], [*old.outcome, 1, -1]
     certificate = certified(cp.Comparisons.from_arrays(a, b, outcome, home=np.arange(len(a)) % 2))
     assert (certificate.bound, certificate.core.subjects) == (math.inf, (0, 1, 2, 3))
+
+
+def test_extreme_counts_raise_no_warning(recwarn):
+    data = cp.Comparisons.from_arrays([0, 0, 1, 1], [1, 1, 2, 2], [1, -1] * 2, [1e9, 2e9, 1e9, 1])
+    assert certified(data).bound > 1
+    assert not recwarn.list
 
 
 def test_an_effect_that_only_ties_show_is_an_obstacle():

@@ -8,7 +8,6 @@ import pytest
 from scipy import integrate, optimize, stats
 
 import chainproof as cp
-from chainproof.chaining import network as networks
 from chainproof.chaining.boxes import Box
 from chainproof.chaining.equations import Equations
 from chainproof.chaining.flows.closing import ScoreRegion, close_the_loop
@@ -54,9 +53,9 @@ def test_the_largest_curvature_is_a_close_upper_bound(link, most):
 
 
 @pytest.mark.parametrize("most_flows", [10**6, 100])
-def test_responses_bound_the_worst_sources(monkeypatch, most_flows):
-    monkeypatch.setattr(networks, "_MOST_FLOWS", most_flows)
+def test_responses_bound_the_worst_sources(most_flows):
     network, rng = problem("bradley-terry", 50)[0].network, np.random.default_rng(0)
+    network = replace(network, flows_followed=most_flows)
     B, (weights, sources) = network.incidence.toarray(), rng.uniform(1, 5, (2, len(network.a)))
     green = np.linalg.pinv(B.T @ (weights[:, None] * B))
     assert network.green(weights) == pytest.approx(green)

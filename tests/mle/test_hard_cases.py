@@ -154,3 +154,41 @@ def test_standard_errors_keep_their_digits_beside_a_weak_link(penalty):
     data = games("A=B x1e8, B=C x1e8, C=D x1e-7, D=E x1e8, E=F x1e8")
     errors = cp.fit(data, "normal:sigma=1", penalty=penalty).standard_errors
     np.testing.assert_allclose(errors**-2, 4e-7 + 6 * penalty, rtol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("link", "scale"),
+    [
+        *(("noise=exp(-x/s)/(s*(1 + exp(-x/s))^2); s > 0", scale) for scale in (30, 1e4)),
+        ("normal:sigma={}", 1e-9),
+    ],
+)
+def test_the_fit_follows_the_unit_of_the_margins(link, scale):
+    rng = np.random.default_rng(0)
+    a, b = rng.choice(300, 9000), rng.choice(300, 9000)
+    a, b, truth = a[a != b], b[a != b], rng.normal(size=300)
+    margins = truth[a] - truth[b] + rng.logistic(size=len(a))
+    plain, scaled = (
+        cp.fit(cp.Comparisons.from_arrays(a, b, unit * margins), link.format(unit))
+        for unit in (1, scale)
+    )
+    assert scaled.scores / scale == pytest.approx(plain.scores, abs=1e-3)
+
+
+@pytest.mark.parametrize("kind", ["one large cluster", "outliers"])
+def test_large_sandwich_errors_agree_with_those_solved_one_by_one(kind):
+    rng, n, rows = np.random.default_rng(0), 2100, 126_000
+    a = rng.integers(0, n, rows)
+    b, cluster = (a + rng.integers(1, n, rows)) % n, rng.integers(1, 300, rows)
+    margins = rng.normal(size=rows) + 1e4 * (np.arange(rows) < 5) * (kind == "outliers")
+    cluster[rng.random(rows) < 0.4 * (kind != "outliers")] = 0
+    fit = cp.fit(cp.Comparisons.from_arrays(a, b, margins, cluster=cluster), "normal:sigma=1")
+    exact = fit.errors_of(lambda covariance: covariance.spread(np.eye(n, 64) - 1 / n), 64)
+    assert fit.standard_errors[:64] == pytest.approx(exact, rel=fit.covariance.relative_error)
+
+
+def test_digits_lost_to_a_reference_beside_a_weak_link_are_not_called_exact():
+    a, b = [0, 1, 2, 3, 4, 5, 0], [1, 2, 0, 4, 5, 3, 5]
+    data = cp.Comparisons.from_arrays(a, b, np.arange(7.0), count=[1] * 6 + [1e-9])
+    assert cp.fit(data, "normal:sigma=1", reference=1).covariance.relative_error > 1e-4
+    assert cp.fit(data, "normal:sigma=1").covariance.relative_error == 0

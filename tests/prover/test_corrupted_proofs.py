@@ -20,6 +20,7 @@ from chainproof.expressions.terms import (
     Signs,
     Term,
     infinity,
+    node_of,
 )
 from chainproof.expressions.translation import condition_of, term_of
 from chainproof.links import from_density
@@ -158,7 +159,16 @@ def test_cuts_at_large_whole_numbers_are_not_rounded():
         check(claim, Step("on_cells", (1, None, 40, (0, big, None, (0, big + 100, None, None)))))
 
 
-@pytest.mark.parametrize("make", [lambda: infinity(2), lambda: term_of(x) ** fmpq(1, 2)])
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: infinity(2),
+        lambda: term_of(x) ** fmpq(1, 2),
+        lambda: node_of("power", (ONE,), 0),
+        lambda: node_of("add"),
+        lambda: node_of("other"),
+    ],
+)
 def test_no_term_has_a_form_that_the_rules_do_not_expect(make):
     with pytest.raises(OutOfReachError):
         make()

@@ -289,3 +289,13 @@ def test_an_index_with_an_empty_range_rules_out_no_length():
 def test_a_maximum_of_many_entries_keeps_to_the_time_limit():
     largest = Max(*(e[place] for place in range(1, 19)), evaluate=False)
     assert prove(sp.Ge(largest, e[1], evaluate=False), seconds=0.5).status != "refuted"
+
+
+def test_a_set_holds_vertices_only():
+    positive = G.where(lambda u: e[u] > 0)
+    bounded = G.every(lambda u: e[u] <= x, among=positive)
+    assert prove(e[i] <= x, given=[positive.has(i), bounded]).status == "proved"
+    assert prove(sp.Implies((~S).has(i), (~S).size >= 1)).status == "proved"
+    assert prove(positive.has(n + m), given=[e[n + m] > 1]).status == "refuted"
+    for member in (S.has(j), G.adjacent(1, j)):
+        assert prove(ForEvery(~member, (j, n + 1, sp.oo)), seconds=1).status != "refuted"

@@ -109,10 +109,9 @@ def close_the_loop(equations: Equations, region: ScoreRegion) -> ErrorBoxes:
         supposed = Box(
             np.minimum(supposed.low, _OVERSHOOT * low), np.maximum(supposed.high, _OVERSHOOT * high)
         )
-    thinnest = region.deviations[1].argmax()
     raise ObstacleError(
-        "The flows' intervals never imply narrower ones: for some pairs, the difference is known "
-        f"only to a standard deviation of {region.deviations[1][thinnest]:.2g} or more."
+        "The flows' intervals never imply narrower ones: some pairs have too few comparisons, or "
+        "too lopsided ones."
     )
 
 

@@ -158,7 +158,12 @@ class Covariance:
     @property
     def relative_error(self) -> float:
         """Of the worst standard error: 0 if exact, the series' bound, or else a sampling error."""
-        return self._score_variances.error
+        cancelled = 0.0
+        if self.anchor is not None:
+            # Beside a very weak link, a small anchored variance is a difference of huge ones.
+            least = np.delete(self.score_spread.variances, self.anchor).min()
+            cancelled = min(1e-10 * self.centred_variances[self.anchor] / max(least, 1e-300), 1)
+        return max(self._score_variances.error, float(cancelled) * (cancelled > 1e-4))
 
     def _spread(self, variances: Floats) -> Spread:
         return Spread(np.maximum(variances, 0), np.full(len(variances), self._freedom))

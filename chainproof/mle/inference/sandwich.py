@@ -23,6 +23,8 @@ from chainproof.runtime.threads import in_parallel, one_blas_thread, row_slices
 
 # Two equal clusters give 1 degree of freedom, and three give 2.
 _FEWEST_DEGREES = 1.5
+# A sandwich with fewer degrees of freedom may raise a standard error, but not lower it.
+FLOORED_BELOW = 5
 # Up to this many subjects, the whole covariance matrix is used where the tolerance is missed.
 _DENSE_LIMIT = 6000
 # On so few degrees of freedom an error is itself uncertain by a fifth, so a wider miss will do.
@@ -94,8 +96,9 @@ class Sandwich:
                 with one_blas_thread:
                     spread, error = self._checked(series)
                 is_rough = np.median(spread.freedom) < _FEW_DEGREES
-                if is_large or error <= (_ROUGH_TOLERANCE if is_rough else TOLERANCE):
-                    return spread, max(error, TOLERANCE)
+                tolerance = _ROUGH_TOLERANCE if is_rough else TOLERANCE
+                if is_large or error <= tolerance:
+                    return spread, max(error, tolerance)
         influence = model.anchored(model.matrix()[:, : model.n])
         spread = self._corrected(influence, model.anchored(influence[: model.n].T).diagonal())
         # Where clusters are few, the model's own errors are a floor under these.
@@ -148,6 +151,11 @@ class Sandwich:
         # It also takes a subject and the anchor to have no comparison in common.
         in_common = model.adjacency @ (np.arange(model.n) == model.anchor) / model.degrees
         doubt = sampling + (far * smallness + 10 * in_common) / np.maximum(approximate.freedom, 1)
+        # Near either limit on the degrees of freedom, a small miss in those makes a large one.
+        nearness = np.minimum(
+            *(np.abs(freedom / at - 1) for at in (_FEWEST_DEGREES, FLOORED_BELOW))
+        )
+        doubt += np.maximum(0.03 - nearness, 0)
         order, miss = np.argsort(-np.where(far > LARGEST_FAR_SHARE, 9 + far, doubt)), np.inf
         for start in range(0, min(MOST_CHECKS, model.n), _BATCH):
             some, rest = order[start : start + _BATCH], order[start + _BATCH :]
@@ -157,9 +165,15 @@ class Sandwich:
                 vectors[model.anchor] -= model.with_anchor[some]
             influence = model.dispersion * model.times_roughly(vectors, 1e-3)
             exact = self._corrected(influence, np.einsum("ij,ij->j", vectors, influence))
+            floor = model.score_spread.variances[some]
+            ours, right = (
+                np.maximum(found, floor * (degrees < FLOORED_BELOW))
+                for found, degrees in ((variances[some], freedom[some]), exact)
+            )
             with np.errstate(all="ignore"):
-                misses = np.abs(np.sqrt(variances[some] / exact.variances) - 1)
-            miss = float(np.nan_to_num(misses, posinf=1).max())
+                misses = np.nan_to_num(np.abs(np.sqrt(ours / right) - 1), posinf=1)
+            misses[np.isnan(ours) != np.isnan(right)] = 2 * _ROUGH_TOLERANCE
+            miss = float(misses.max())
             variances[some], freedom[some] = exact
             if miss <= TOLERANCE and far[rest].max(initial=0) <= LARGEST_FAR_SHARE:
                 break

@@ -67,12 +67,20 @@ class SandwichSeries:
         # Each sighting's move has a factor of its own, and all else has the subject's mean one.
         factor = _inflation(own + opponents)
         variances = np.maximum(factor * plain + self._beyond(factor, moves), plain)
+        # Satterthwaite's match of two moments, as for the whole matrix, on the own rows alone.
+        felt = model.degrees / self._degrees
+        cross = seen.share * seen.own * _inflation(seen.own + seen.opponents)
+        freedom = 1 / (own / felt + rows.by_subject(cross) ** 2 - rows.by_subject(cross**2))
+        # That understates them where the opponents absorb much. This does, for uneven clusters.
+        freedom = np.maximum(freedom, felt / own - 1)
         if not self._is_local:
             further = self._absorbed_further_off()
             variances *= np.maximum(1, _inflation(further) / factor)
             # What the opponents do not account for is put down to a few clusters.
-            own = np.maximum(own, (further - opponents) * _inflation(opponents))
-        freedom = model.degrees / self._degrees / own - 1
+            few = (further - opponents) * _inflation(opponents)
+            freedom = np.where(
+                few > own, np.minimum(freedom, felt / np.maximum(few, own) - 1), freedom
+            )
         if (anchor := model.anchor) is not None:
             freedom = self._with_anchors_freedom(freedom, anchor)
             variances[anchor], errors[anchor] = 0, 0
@@ -138,6 +146,9 @@ class SandwichSeries:
         adjacency, gradients, shared = model.adjacency, rows.score_gradients, rows.shared_gradients
         degrees, width = self._degrees[:, None], int(np.clip(2**21 // model.n, 4, 32))
         moves = seen.net_pull * model.local_variances[seen.subject]
+        # A solve is accurate as a whole, so outliers would swamp the other subjects' variances.
+        rough = rows.by_subject(moves**2)
+        accuracy *= float(np.clip(3 * np.quantile(rough, 0.25) / (rough.mean() or 1), 1e-5, 1))
         # The third term of the series returns a far share of p, which need not be sampled either.
         weight = 1 + 2 * self._own_far
 

@@ -133,6 +133,8 @@ def _search(
     for _ in range(halvings):
         trial = point + length * move
         for correction in range(corrections + 1):
+            # Where weights underflow a move is mostly a common shift, which would cost digits.
+            trial[:n] = objective.centred(trial[:n])
             there = objective.expand(trial)
             if there.value >= here.value + length * gain / 10 - _ROUNDING * abs(here.value):
                 return trial, there
