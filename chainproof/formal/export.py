@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import jinja2
 import sympy as sp
+from flint import arb
 
 from chainproof.errors import InputError
 from chainproof.expressions.calculus import derivative
@@ -36,7 +37,9 @@ from chainproof.links.properties.checks import check
 from chainproof.links.properties.enclosures import constants, exact_range
 from chainproof.links.properties.model import Y, log_derivative
 from chainproof.links.properties.rates import n
+from chainproof.links.properties.setting import setting_of
 from chainproof.prover.relations import require_seconds
+from chainproof.prover.search.points import fraction_near, sign_at
 from chainproof.runtime.deadline import TimeLimitError, time_limit
 from chainproof.runtime.display import Block, Result, Table, Verbatim
 from chainproof.runtime.files import require_writable, write_output
@@ -148,9 +151,9 @@ def _context(link: Link, M: sp.Expr, seconds: float) -> dict[str, Any]:
         raise refusal(f"the theorem there is for finitely many outcomes, not {link.outcomes}.")
     if link.parameters:
         raise refusal(f"give a value to {', '.join(p.name for p in link.parameters)}.")
-    proofs = SignProofs()
     try:
         densities, reach = [_supported(f) for f in link.formulas], _supported(M)
+        gaps = _gaps(link)
     except UnsupportedError as error:
         raise refusal(f"only exp, log and arithmetic are covered, and it uses {error}.") from None
     for name, fault in _NEEDS.items():
@@ -158,9 +161,11 @@ def _context(link: Link, M: sp.Expr, seconds: float) -> dict[str, Any]:
             raise refusal(f"{fault}. {verdict.reason}")
     try:
         with time_limit(seconds):
-            _proved(proofs, link, densities)
+            _proved(proofs := SignProofs(gaps), link, densities)
         proofs = proofs.afresh()
         outcomes = _proved(proofs, link, densities)
+        parts = (part for o in outcomes for part in (o.density, o.score, o.curvature))
+        chains = {part: proofs.quotients(part) for part in dict.fromkeys(parts) if gaps}
     except (OutOfReachError, TimeLimitError) as error:
         raise refusal(f"no proof was found. {error}") from None
     try:
@@ -168,11 +173,15 @@ def _context(link: Link, M: sp.Expr, seconds: float) -> dict[str, Any]:
     except (OutOfReachError, TimeLimitError):
         raise refusal(f"no bounds on its constants at M = {M} were found.") from None
     in_atoms = proofs.algebra.in_atoms
+    chains = {part if part in densities else in_atoms(part): text for part, text in chains.items()}
     outcomes = [
         o._replace(score=in_atoms(o.score), curvature=in_atoms(o.curvature)) for o in outcomes
     ]
     return {
         "curvatures": list(dict.fromkeys(outcome.curvature for outcome in outcomes)),
+        "gaps": [coq_text(gap) for gap in gaps],
+        "written": "as_written" if gaps else "chance",
+        "chains": chains,
         "label": comment_text(link.label),
         "outcomes": outcomes,
         "constants": values,
@@ -194,19 +203,30 @@ def _supported(formula: sp.Expr) -> Term:
     return term
 
 
+def _gaps(link: Link) -> list[Term]:
+    """Each y at which a density has a limit but no value, and its mirror image, in order."""
+    found = {}
+    for f in setting_of(link).model.densities:
+        while f.op == "cases" and f.args[1] is f.args[3]:
+            gap = -substitute(f.args[0], {Y: NOUGHT})
+            found |= {fraction_near(place): place for place in (gap, -gap) if coq_text(place)}
+            f = f.args[1]
+    return [found[place] for place in sorted(found)]
+
+
 def _proved(proofs: SignProofs, link: Link, densities: list[Term]) -> list[_Outcome]:
     """Find the steps that `coq/LinkCertificates.v` needs. A failure names what was sought."""
     algebra, outcomes, so_far = proofs.algebra, [], NOUGHT
     for x, f, opposite in zip(link.outcomes.values, densities, densities[::-1], strict=True):
         with _showing(f"f({x}; y) has a positive value for every y"):
-            require(proofs.sign(f) > 0)
+            require(proofs.sign_apart(f) > 0)
         with _showing(f"f({x}; y) = f({-x}; -y)"):
             require(algebra.is_zero(f - substitute(opposite, {Y: -Y})))
         with _showing(f"g_2({x}; y) < 0 for every y"):
             so_far = algebra.factored(so_far + f)
             score = algebra.factored(log_derivative(algebra.factored(f), 1))
             curvature = algebra.factored(-derivative(score, Y))
-            require(proofs.sign(curvature) > 0)
+            require(proofs.sign_apart(curvature) > 0)
         name = f"{'Plus' if x > 0 else 'Minus'}_{abs(x)}".replace("/", "_over_") if x else "Zero"
         outcomes.append(_Outcome(name, f, so_far, score, curvature))
     with _showing("the total mass is 1"):
@@ -227,7 +247,8 @@ def _constants(
 ) -> dict[str, str]:
     found, end = constants(link, M, seconds), -term_of(M) - 1
     curvatures = dict.fromkeys(outcome.curvature for outcome in outcomes)
-    least = min(proofs.value(v, place).mid() for v in curvatures for place in (end, NOUGHT))
+    places = [place for place in (end, NOUGHT) if all(sign_at(place - a, {}) for a in proofs.gaps)]
+    least = min((proofs.value(v, at).mid() for v in curvatures for at in places), default=arb(1))
     bounds = {"C2": _rounded(found.C2.upper, 1), "C3": _rounded(found.C3.upper, 1)}
     if least > 1e-300 and found.C4.lower > 0:
         return bounds | {"C4": _rounded(found.C4.lower, -1)}

@@ -22,7 +22,7 @@ from chainproof.expressions.terms import (
     rebuilt,
     rewritten,
 )
-from chainproof.formal.syntax import argument, coq_text
+from chainproof.formal.syntax import argument, coq_text, listed
 from chainproof.prover.checker.polynomials import Field, Quotient, scale_and_shape
 
 # The sum of each fraction times its shape.
@@ -52,10 +52,13 @@ class Polynomial(NamedTuple):
 
 
 class Identities:
-    """`sign` must show Coq the sign that a term has for every y, or raise `OutOfReachError`."""
+    """`sign` must show Coq the sign that a term has for every y, or raise `OutOfReachError`.
 
-    def __init__(self, sign: Callable[[Term], int]) -> None:
-        self._sign = sign
+    Likewise `nonzero`, that a term is not 0 away from the link's gaps.
+    """
+
+    def __init__(self, sign: Callable[[Term], int], nonzero: Callable[[Term], object]) -> None:
+        self._sign, self._nonzero = sign, nonzero
         self._steps: list[str | Term | Multiples] = []
         # Every exponential of a multiple of a shape is a whole power of exp(unit * shape).
         self._units: dict[Term, fmpq] = {}
@@ -81,7 +84,7 @@ class Identities:
             elif isinstance(step, tuple):
                 units = ((scale, shape, self._units[shape]) for scale, shape in step)
                 parts = (f"(({s / unit})%Z, {coq_text(unit * shape)})" for s, shape, unit in units)
-                yield f"Product [{'; '.join(parts)}]"
+                yield f"Product {listed(parts)}"
             elif not is_call(step, "log"):
                 yield f"Exponential {argument(self._units[step] * step)}"
             elif self._units[step] != 1:
@@ -101,7 +104,8 @@ class Identities:
         return rewritten(term, as_power)
 
     def is_zero(self, term: Term) -> bool:
-        return self._quotient(term)[1].top.is_zero()
+        field, value = self._quotient(term)
+        return not _collected(field.atoms, value.top).coefficients
 
     def factored(self, term: Term) -> Term:
         scale, powers = self.factors(term)
@@ -122,7 +126,7 @@ class Identities:
     def _unfolded(self, node: Term) -> Term:
         """Arithmetic on atoms."""
         if node.op == "power" and node.value < 0:
-            self._sign(node.args[0])
+            self._nonzero(node.args[0])
         if node.op != "call" or not node.args:
             return rebuilt(node, map(self.unfolded, node.args))
         if node.value in _DEFINITIONS:
@@ -131,6 +135,8 @@ class Identities:
             multiples = self._relate(self._log_multiples(node.args[0]))
             return add(*(scale * shape for scale, shape in multiples))
         field, value = self._quotient(node.args[0])
+        if not value.bottom.is_one():
+            self._sign(field.term(value.bottom))  # An atom has no gaps.
         return multiply(*(self._exp(*part) for part in self._relate(tuple(field.summands(value)))))
 
     def _exp(self, scale: fmpq, shape: Term) -> Term:

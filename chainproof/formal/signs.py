@@ -2,12 +2,15 @@
 
 A formula is factored. A factor whose terms have one sign needs no more. Any other is settled on
 y <= 0 and on its mirror image: far out by its limit or its largest term, and then by bisection.
+One that is 0 at a gap, where the link has only a limit, is first divided by a power of y - gap.
 """
 
 import contextlib
+import functools
+import itertools
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from flint import arb
 
@@ -30,6 +33,7 @@ from chainproof.expressions.terms import (
     variable,
 )
 from chainproof.formal.identities import Identities, Polynomial
+from chainproof.formal.syntax import argument, listed
 from chainproof.links.properties.model import Y
 from chainproof.prover import search  # noqa: F401  (its strategies register themselves)
 from chainproof.prover.checker.claims import Holds
@@ -41,25 +45,32 @@ from chainproof.prover.search.points import sign_at, value_at
 Edge = int | None
 # Bisection is slow where terms cancel, so the nearest edge is tried first.
 _TAIL_EDGES = (-1, -2, -3, -4, -6, -8, -12, *(-(4**k) for k in range(2, 8)))
-_MOST_DERIVATIVES = 12
+_MOST_DERIVATIVES, _MOST_ORDER = 12, 16
 # How far beyond an edge to look for the term that leads.
 _FURTHER_OUT = 32
+# Bits that cancel near a gap, for each order to which a divisor vanishes there.
+_BITS_AN_ORDER = 10
 _SHARE = variable("s")
 
 
 class SignProofs:
     """Each method returns a sign, 1 or -1, or raises `OutOfReachError`."""
 
-    def __init__(self, dead_ends: Iterable[tuple[Term, Edge]] = ()) -> None:
-        self.algebra = Identities(self.sign)
+    def __init__(self, gaps: Sequence[Term], dead_ends: Iterable[tuple[Term, Edge]] = ()) -> None:
+        self.gaps = gaps
+        self.algebra = Identities(self.sign, self.sign_apart)
+        self._across_gaps = functools.cache(self._of_vanishing_factor)
+        self._signs_apart: dict[Term, int] = {}
         # The most bits that cancelled in any value, which Coq's intervals must make up for.
         self.lost_bits = 0
         self._found: dict[tuple[Term, Edge], int | None] = dict.fromkeys(dead_ends)
         self._derivatives = 0
+        for gap in gaps:
+            self.algebra.record("Distance your_gaps", gap)
 
     def afresh(self) -> "SignProofs":
         """A search that skips what failed in this one, and so leaves Coq fewer steps to check."""
-        return SignProofs(goal for goal, sign in self._found.items() if sign is None)
+        return SignProofs(self.gaps, (goal for goal, sign in self._found.items() if sign is None))
 
     def sign(self, term: Term, edge: Edge = None) -> int:
         form = self.algebra.factored(term)
@@ -72,11 +83,88 @@ class SignProofs:
                     sign = self._of_factor(polynomial, edge)
                 else:
                     sign *= self.sign(polynomial.term, edge) ** abs(power)
-            self.algebra.record(f"Evident {_span(edge)}", term, form)
+            self.algebra.record(f"Plain {_span(edge)}", form)
             self._found[form, edge] = sign_of(sign)
         if not (found := self._found[form, edge]):
             raise OutOfReachError
         return found
+
+    def sign_apart(self, term: Term) -> int:
+        """The sign away from the gaps, or 0 if it changes at one. The square is then positive."""
+        scale, powers = self.algebra.factors(term)
+        orders = {part.term: self._orders(part.term) for part, _ in powers}
+        if not any(map(any, orders.values())):
+            return self.sign(term)
+        if (form := self.algebra.factored(term)) in self._signs_apart:
+            return self._signs_apart[form]
+        totals = [sum(n * orders[p.term][i] for p, n in powers) for i in range(len(self.gaps))]
+        power = 2 if any(total % 2 for total in totals) else 1
+        sign, parts = sign_of(scale), [(number(scale), power)]
+        for part, n in powers:
+            flat = part.term / self._distances(orders[part.term])
+            found = self.sign(flat) if flat is part.term else self._across_gaps(part.term)
+            sign *= found ** abs(n)
+            parts.append((flat, n * power))
+        parts += [((Y - a) ** 2, k * power // 2) for a, k in zip(self.gaps, totals, strict=True)]
+        # As text, since a product of terms would lose the brackets round each part.
+        product = "".join(f" {'*/'[n < 0]} {argument(part)} ^ {abs(n)}" for part, n in parts if n)
+        self.algebra.record(f"Evident (Except your_gaps) {argument(form**power)} (1{product})")
+        return self._signs_apart.setdefault(form, sign * (power == 1))
+
+    def quotients(self, term: Term) -> str:
+        """The term's top and bottom and their derivatives, until no gap leaves both at 0."""
+        scale, powers = self.algebra.factors(term)
+        top = scale * multiply(*(part.term**n for part, n in powers if n > 0))
+        return self._chain(top, multiply(*(part.term**-n for part, n in powers if n < 0)))
+
+    def _chain(self, top: Term, bottom: Term) -> str:
+        pairs, gaps = [(top, bottom)], self.gaps
+        while gaps := [gap for gap in gaps if self._vanishes(bottom, gap)]:
+            require(len(pairs) <= _MOST_ORDER and all(self._vanishes(top, gap) for gap in gaps))
+            top, bottom = (self.algebra.factored(derivative(part, Y)) for part in (top, bottom))
+            pairs.append((top, bottom))
+        self.lost_bits = max(self.lost_bits, _BITS_AN_ORDER * (len(pairs) - 1))
+        return listed(f"({', '.join(map(self.algebra.readable, pair))})" for pair in pairs)
+
+    def _vanishes(self, term: Term, gap: Term) -> bool:
+        if ball_sign(value_at(term, {Y: gap})):
+            self.value(term, gap)
+            return False
+        require(self.algebra.is_zero(substitute(term, {Y: gap})))
+        return True
+
+    def _orders(self, term: Term) -> list[int]:
+        """That to which it vanishes at each gap."""
+
+        def order(term: Term, gap: Term) -> int:
+            for count in range(_MOST_ORDER):
+                if not self._vanishes(term, gap):
+                    return count
+                term = self.algebra.factored(derivative(term, Y))
+            raise OutOfReachError
+
+        return [order(term, gap) for gap in self.gaps]
+
+    def _distances(self, orders: Sequence[int]) -> Term:
+        return multiply(*((Y - a) ** k for a, k in zip(self.gaps, orders, strict=True) if k))
+
+    def _of_vanishing_factor(self, term: Term) -> int:
+        """The sign of the factor over its distances from the gaps."""
+        divisor = self._distances(self._orders(term))
+        halves = (term, substitute(term, {Y: -Y}))
+        for edge in (edge for edge in _TAIL_EDGES if sign_at(self.gaps[0] - edge, {}) == 1):
+            sign = self._of_number(term / divisor, number(edge))
+            for start, end in itertools.pairwise([number(edge), *self.gaps, number(-edge)]):
+                side = sign * self._of_number(divisor, (start + end) / 2)
+                find(Holds(domain(between(Y, start, end)), term, Signs({side})))
+            with contextlib.suppress(OutOfReachError):
+                for half in halves:
+                    self.sign(half, edge)
+                flat = argument(term / divisor)
+                chain = self._chain(term, divisor)
+                self.algebra.record(f"AcrossGaps your_gaps ({edge}) {flat} {chain}")
+                return sign
+        raise OutOfReachError
 
     def value(self, term: Term, place: Term = NOUGHT) -> arb:
         there = substitute(term, {Y: place})

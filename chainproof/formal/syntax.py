@@ -1,6 +1,7 @@
 """Terms and users' text as Coq source. One text serves as a real term and as a `formula`."""
 
 import textwrap
+from collections.abc import Iterable
 
 from chainproof.expressions.terms import Term, UnsupportedError, factors
 
@@ -40,6 +41,10 @@ def argument(term: Term) -> str:
     """The term as it may follow a function's name."""
     text = coq_text(term)
     return text if text.isalnum() else f"({text})"
+
+
+def listed(texts: Iterable[str]) -> str:
+    return f"[{'; '.join(texts)}]"
 
 
 def _is_negated(term: Term) -> bool:

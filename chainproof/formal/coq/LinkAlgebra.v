@@ -10,26 +10,37 @@ Open Scope R_scope.
 Open Scope lazy_bool_scope.
 
 (* The values of y that a fact is about. *)
-Inductive span := Everywhere | UpTo (edge : Z).
+Inductive span := Except (gaps : list formula) | UpTo (edge : Z).
+Notation Everywhere := (Except []).
+
+Definition apart (gaps : list formula) (y : R) : Prop := forall a, In a gaps -> y <> value a 0.
 
 Definition within (s : span) (y : R) : Prop :=
-  match s with Everywhere => True | UpTo edge => y <= IZR edge end.
+  match s with Except gaps => apart gaps y | UpTo edge => y <= IZR edge end.
+
+Lemma everywhere y : within Everywhere y.
+Proof. now intros a. Qed.
 
 Definition covers (s t : span) : bool :=
   match s, t with
   | Everywhere, _ => true
+  | Except a, Except b => if list_eq_dec formula_eq_dec a b then true else false
   | UpTo a, UpTo b => Z.leb b a
   | _, _ => false
   end.
 
 Lemma covers_correct s t y : covers s t = true -> within t y -> within s y.
-Proof. destruct s, t; simpl; try easy. intros H%Z.leb_le%IZR_le. lra. Qed.
+Proof.
+  destruct s as [[|a gaps]|], t; cbn [covers]; try easy.
+  - now destruct list_eq_dec as [->|].
+  - intros H%Z.leb_le%IZR_le. simpl. lra.
+Qed.
 
 Record knowledge := {
   relations : list relation;
   (* In each pair, the second is the exponential of the first. *)
-  exponentials : list (fraction * fraction);
-  positives : list (span * fraction);
+  exponentials : list (marked * marked);
+  positives : list (span * marked);
 }.
 
 Notation "'do' a <- e ; rest" := (match e with Some a => rest | None => None end)
@@ -48,24 +59,38 @@ Section Known.
 Variable known : knowledge.
 Let equal := frac_eqb (relations known).
 
+(* A root has several forms, which leave different marks. *)
+Let matches (r s : marked) : bool :=
+  (if relations known then may_be_equal r s else true) &&& equal (fst r) (fst s).
+
 Definition known_exp (r : fraction) : option fraction :=
-  do entry <- find (fun entry => equal r (fst entry)) (exponentials known); Some (snd entry).
+  let sought := matches (mark r) in
+  do entry <- find (fun entry => sought (fst entry)) (exponentials known); Some (fst (snd entry)).
 
 Definition known_ln (r : fraction) : option fraction :=
-  do entry <- find (fun entry => equal r (snd entry)) (exponentials known); Some (fst entry).
+  let sought := matches (mark r) in
+  do entry <- find (fun entry => sought (snd entry)) (exponentials known); Some (fst (fst entry)).
 
 Definition known_positive (s : span) (r : fraction) : bool :=
-  if find (fun entry => covers (fst entry) s &&& equal r (snd entry)) (positives known)
+  let sought := matches (mark r) in
+  if find (fun entry => covers (fst entry) s &&& sought (snd entry)) (positives known)
   then true else false.
 
 Definition known_sign (s : span) (r : fraction) : option bool :=
   if known_positive s r then Some true
   else if known_positive s (frac_opp r) then Some false else None.
 
-(* The fraction for e or, if [inverted], for 1/e. *)
-Fixpoint normal (inverted : bool) (e : formula) : option fraction :=
+Definition known_nonzero (s : span) (r : fraction) : bool :=
+  match top r with
+  | Pc z => negb (Z.eqb z 0)
+  | _ => if known_sign s r then true else known_positive s (frac_mul r r)
+  end.
+
+(* The fraction for e or, if [inverted], for 1/e, where y is in the span. *)
+Fixpoint normal (span : span) (inverted : bool) (e : formula) : option fraction :=
+  let normal := normal span in
   let finish r :=
-    if inverted then do _ <- known_sign Everywhere r; Some (frac_inv r) else Some r in
+    if inverted then if known_nonzero span r then Some (frac_inv r) else None else Some r in
   match e with
   | Number (Zpos _ as z) => Some (if inverted then frac_inv (whole (Pc z)) else whole (Pc z))
   | Number z => finish (whole (Pc z))
@@ -80,16 +105,16 @@ Fixpoint normal (inverted : bool) (e : formula) : option fraction :=
   | Ln a => do r <- normal false a; do s <- known_ln r; finish s
   end.
 
-Definition fraction_of := normal false.
+Definition fraction_of (s : span) := normal s false.
 
-Definition same (a b : formula) : bool :=
-  match fraction_of a, fraction_of b with
-  | Some r, Some s => equal r s
+Definition same (s : span) (a b : formula) : bool :=
+  match fraction_of s a, fraction_of s b with
+  | Some p, Some q => equal p q
   | _, _ => false
   end.
 
 Definition looked_up (s : span) (e : formula) : option bool :=
-  do r <- fraction_of e; known_sign s r.
+  do r <- fraction_of s e; known_sign s r.
 
 (* What it means for the knowledge to be true at y, where the atoms have these values. *)
 Variables (y : R) (atoms : positive -> R).
@@ -99,9 +124,9 @@ Record true_at : Prop := {
   second_atom : atoms 2%positive = PI;
   relations_true : relations_hold atoms (relations known);
   exponentials_true : forall l p, In (l, p) (exponentials known) ->
-    exists v, represents atoms l v /\ represents atoms p (exp v);
+    exists v, represents atoms (fst l) v /\ represents atoms (fst p) (exp v);
   positives_true : forall s r, In (s, r) (positives known) -> within s y ->
-    exists v, represents atoms r v /\ 0 < v;
+    exists v, represents atoms (fst r) v /\ 0 < v;
 }.
 
 Hypothesis truth : true_at.
@@ -110,12 +135,16 @@ Lemma equal_correct r s u v :
   equal r s = true -> represents atoms r u -> represents atoms s v -> u = v.
 Proof. apply frac_eqb_correct, truth. Qed.
 
+Lemma matches_correct r s u v :
+  matches (mark r) s = true -> represents atoms r u -> represents atoms (fst s) v -> u = v.
+Proof. intros [_ E]%andb_prop. now apply equal_correct. Qed.
+
 Lemma known_exp_correct r s u :
   known_exp r = Some s -> represents atoms r u -> represents atoms s (exp u).
 Proof.
   unfold known_exp. destruct find as [[l p]|] eqn:E; intros [= <-] H.
   apply find_some in E as [(v & A & B)%(exponentials_true truth) E].
-  now rewrite (equal_correct _ _ _ _ E H A).
+  now rewrite (matches_correct _ _ _ _ E H A).
 Qed.
 
 Lemma known_ln_correct r s u :
@@ -123,7 +152,7 @@ Lemma known_ln_correct r s u :
 Proof.
   unfold known_ln. destruct find as [[l p]|] eqn:E; intros [= <-] H.
   apply find_some in E as [(v & A & B)%(exponentials_true truth) E].
-  rewrite (equal_correct _ _ _ _ E H B), ln_exp. auto using exp_pos.
+  rewrite (matches_correct _ _ _ _ E H B), ln_exp. auto using exp_pos.
 Qed.
 
 Lemma known_positive_correct s r u :
@@ -132,7 +161,7 @@ Proof.
   unfold known_positive. destruct find as [[t p]|] eqn:E; [intros _ Hy H | easy].
   apply find_some in E as [listed [C E]%andb_prop].
   destruct (positives_true truth _ _ listed (covers_correct _ _ _ C Hy)) as (v & A & B).
-  now rewrite (equal_correct _ _ _ _ E H A).
+  now rewrite (matches_correct _ _ _ _ E H A).
 Qed.
 
 Lemma known_sign_correct s r sign u :
@@ -143,25 +172,36 @@ Proof.
   - enough (0 < - u) by lra. eauto using known_positive_correct, represents_opp.
 Qed.
 
+Variable span : span.
+Hypothesis in_span : within span y.
+
+Lemma known_nonzero_correct r v : known_nonzero span r = true -> represents atoms r v -> v <> 0.
+Proof.
+  unfold known_nonzero. intros E H. destruct (top r) eqn:T.
+  { intros ->. destruct H as [_ H]. rewrite T, Rmult_0_l in H. now apply eq_IZR in H as ->. }
+  all: destruct known_sign as [sign|] eqn:K;
+    [apply known_sign_correct with (u := v) in K; trivial; destruct sign; simpl in K; lra |].
+  all: enough (0 < v * v) by nra; eauto using known_positive_correct, represents_mul.
+Qed.
+
 Let stands_for (inverted : bool) r v :=
   if inverted then v <> 0 /\ represents atoms r (/ v) else represents atoms r v.
 
 Lemma finish_correct (inverted : bool) r s v :
-  (if inverted then do _ <- known_sign Everywhere r; Some (frac_inv r) else Some r) = Some s ->
+  (if inverted then if known_nonzero span r then Some (frac_inv r) else None else Some r) = Some s ->
   represents atoms r v -> stands_for inverted s v.
 Proof.
-  intros E H. destruct inverted; [destruct known_sign as [sign|] eqn:K|]; succeeded; trivial.
-  apply known_sign_correct with (u := v) in K; [|exact I | exact H].
-  assert (v <> 0) by (destruct sign; simpl in K; lra). split; auto using represents_inv.
+  intros E H. destruct inverted; [destruct known_nonzero eqn:K|]; succeeded; trivial.
+  split; eauto using represents_inv, known_nonzero_correct.
 Qed.
 
 Lemma normal_correct e : forall inverted r,
-  normal inverted e = Some r -> regular e y /\ stands_for inverted r (value e y).
+  normal span inverted e = Some r -> regular e y /\ stands_for inverted r (value e y).
 Proof.
   induction e; intros inverted r; cbn [normal regular value];
     repeat match goal with
-    | IH : forall _ _, normal _ ?a = _ -> _ |- context [normal ?i ?a] =>
-        specialize (IH i); destruct (normal i a); [destruct (IH _ eq_refl) | discriminate]
+    | IH : forall _ _, normal _ _ ?a = _ -> _ |- context [normal _ ?i ?a] =>
+        specialize (IH i); destruct (normal span i a); [destruct (IH _ eq_refl) | discriminate]
     end.
   - pose proof (represents_number atoms z). split; trivial.
     destruct z; try (eapply finish_correct; eassumption).
@@ -182,25 +222,24 @@ Proof.
     destruct (known_ln_correct _ _ _ E H0). eauto using finish_correct.
 Qed.
 
-Lemma fraction_of_correct e r : fraction_of e = Some r -> represents atoms r (value e y).
+Lemma fraction_of_correct e r : fraction_of span e = Some r -> represents atoms r (value e y).
 Proof. apply (normal_correct e false). Qed.
 
-Lemma fraction_of_regular e r : fraction_of e = Some r -> regular e y.
+Lemma fraction_of_regular e r : fraction_of span e = Some r -> regular e y.
 Proof. apply (normal_correct e false). Qed.
 
-Theorem same_correct a b : same a b = true -> value a y = value b y.
+Theorem same_correct a b : same span a b = true -> value a y = value b y.
 Proof. unfold same. intros H. succeeded. eauto using equal_correct, fraction_of_correct. Qed.
 
-Lemma same_regular a b : same a b = true -> regular a y.
+Lemma same_regular a b : same span a b = true -> regular a y.
 Proof. unfold same. intros H. succeeded. eauto using fraction_of_regular. Qed.
 
-Lemma looked_up_correct s e sign :
-  looked_up s e = Some sign -> within s y -> signed sign (value e y).
+Lemma looked_up_correct e sign : looked_up span e = Some sign -> signed sign (value e y).
 Proof.
-  unfold looked_up. intros H Hy. succeeded. eauto using known_sign_correct, fraction_of_correct.
+  unfold looked_up. intros H. succeeded. eauto using known_sign_correct, fraction_of_correct.
 Qed.
 
-Lemma looked_up_regular s e sign : looked_up s e = Some sign -> regular e y.
+Lemma looked_up_regular e sign : looked_up span e = Some sign -> regular e y.
 Proof. unfold looked_up. intros H. succeeded. eauto using fraction_of_regular. Qed.
 
 End Known.

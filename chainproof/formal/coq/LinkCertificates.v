@@ -1,8 +1,8 @@
 (* From computations on a link's formulas to the hypotheses of the theorem. *)
 
 From Coq Require Import Reals List Lra Bool.
-From Coquelicot Require Import Hierarchy Derive ElemFct.
-From Chainproof Require Import Statement LinkFormulas LinkIntervals LinkAlgebra LinkFacts.
+From Coquelicot Require Import Hierarchy Continuity Derive ElemFct.
+From Chainproof Require Import Statement LinkFormulas LinkIntervals LinkAlgebra LinkGaps LinkFacts.
 Import ListNotations.
 Open Scope R_scope.
 
@@ -18,6 +18,9 @@ Record claims := {
 Record certificate (F : link) := {
   density : outcome F -> formula;
   claimed : outcome F -> claims;
+  (* Where a formula may have no value, and what l'Hopital's rule needs for each. *)
+  gaps : list formula;
+  chains : list (formula * quotients);
   bits : positive;
   atoms : list formula;
   known : knowledge;
@@ -25,121 +28,174 @@ Record certificate (F : link) := {
 }.
 Arguments density {F}.
 Arguments claimed {F}.
+Arguments gaps {F}.
+Arguments chains {F}.
 Arguments bits {F}.
 Arguments known {F}.
 
 (* The steps are checked once, when a defined certificate is first used in a computation. *)
-Definition certified F density claimed bits steps : certificate F :=
-  Build_certificate F density claimed bits _ _ (shown_by_sound (bits + 8) steps).
+Definition certified F density claimed gaps chains bits steps : certificate F :=
+  Build_certificate F density claimed gaps chains bits _ _ (shown_by_sound (bits + 8) steps).
 
 Section Link.
 Variables (F : link) (c : certificate F).
 
 Definition describes : Prop :=
-  (forall x, In x (outcomes F)) /\ forall x y, f F x y = value (density c x) y.
+  (forall x, In x (outcomes F))
+  /\ forall x y, f F x y = (if gaps c then value else extension) (density c x) y.
 
 Let each := fun check => forallb check (outcomes F).
-Let is_positive e := has_sign true (looked_up (known c) Everywhere e).
+Let away := Except (gaps c).
+Let equal := same (known c) away.
+Let chain e : quotients := match recalled (chains c) e with Some found => found | None => [] end.
+Let has_limits e test := at_gaps (bits c) (known c) (gaps c) e (chain e) (fun _ => test).
+Let stays e := throughout (bits c) (known c) (gaps c) e (chain e).
+Let is_positive e := has_sign true (looked_up (known c) away e) && has_limits e (all_signed true).
 
 Definition check_positive := each (fun x => is_positive (density c x)).
 
 Definition check_symmetric :=
-  each (fun x => same (known c) (density c x) (mirrored (density c (opposite F x)))).
+  each (fun x => equal (density c x) (mirrored (density c (opposite F x)))).
 
 Fixpoint adds_up (before : formula) (rest : list (outcome F)) : bool :=
   match rest with
-  | [] => same (known c) before (Number 1)
+  | [] => equal before (Number 1)
   | x :: rest =>
       let total := so_far (claimed c x) in
-      same (known c) (Add before (density c x)) total && adds_up total rest
+      equal (Add before (density c x)) total && adds_up total rest
   end.
 
 Definition check_normalised := adds_up (Number 0) (outcomes F).
 
 Definition check_concave := each (fun x =>
   let (_, score, curvature) := claimed c x in
-  same (known c) (Mul score (density c x)) (slope (density c x))
-  && same (known c) (Opp curvature) (slope score)
-  && is_positive curvature).
+  equal (Mul score (density c x)) (slope (density c x))
+  && equal (Opp curvature) (slope score)
+  && has_limits score (fun _ => true) && is_positive curvature).
 
 (* g falls, so it is extreme at the ends of a range. *)
 Definition check_score (M C2 : formula) : bool :=
   has_sign true (sign_on (bits c) (point (bits c) (Number 0)) C2) &&
-  forallb (fun x =>
-    let at_end y := enclosure (bits c) (score (claimed c x)) (point (bits c) y) in
-    is_below (bits c) (at_end (Opp M)) (point (bits c) C2)
-    && is_below (bits c) (point (bits c) (Opp C2)) (at_end M)) (outcomes F).
+  let small := all_between (bits c) (Opp C2) C2 in
+  each (fun x =>
+    let at_end y := stays (score (claimed c x)) small (point (bits c) y) in
+    at_end (Opp M) && at_end M).
 
 (* By symmetry it is enough to take y <= 0. Outcomes often share their curvature. *)
 Definition check_curvature (M C3 C4 : formula) : bool :=
   has_sign true (sign_on (bits c) (point (bits c) (Number 0)) C4) &&
-  forallb (fun e => stays_between (bits c) C4 C3 e (up_to_zero (bits c) (Opp (Add M (Number 1)))))
+  let range := between (bits c) (Opp (Add M (Number 1))) (Number 0) in
+  forallb (fun e => stays e (all_between (bits c) C4 C3) range)
     (nodup formula_eq_dec (map (fun x => curvature (claimed c x)) (outcomes F))).
 
 Hypothesis description : describes.
 Let truth := known_sound F c.
 
-Lemma f_value x y : f F x y = value (density c x) y.
-Proof. apply description. Qed.
-
 Lemma for_each check x : forallb check (outcomes F) = true -> check x = true.
 Proof. intros H. apply (proj1 (forallb_forall _ _) H), description. Qed.
 
-Lemma same_value a b y : same (known c) a b = true -> value a y = value b y.
-Proof. apply (same_correct _ _ _ (truth y)). Qed.
+Lemma same_value a b y : apart (gaps c) y -> equal a b = true -> value a y = value b y.
+Proof. intros Hy. apply (same_correct _ _ _ (truth y) away Hy). Qed.
 
-Lemma positive_value e y : has_sign true (looked_up (known c) Everywhere e) = true -> 0 < value e y.
-Proof. intros H%has_sign_correct. exact (looked_up_correct _ _ _ (truth y) _ _ _ H I). Qed.
+Lemma positive_formula e : is_positive e = true ->
+  (forall y, apart (gaps c) y -> regular e y)
+  /\ extends (gaps c) (extension e) e /\ forall y, 0 < extension e y.
+Proof.
+  intros [A%has_sign_correct B]%andb_prop.
+  assert (R := fun y Hy => looked_up_regular _ _ _ (truth y) away Hy _ _ A).
+  split; [exact R | split; [exact (extension_extends _ _ _ truth _ _ _ R _ B) | intros y]].
+  destruct (gap_or_apart (gaps c) y) as [Hy | (a & listed & ->)].
+  - rewrite (extension_apart _ _ R y Hy). exact (looked_up_correct _ _ _ (truth y) away Hy _ _ A).
+  - destruct (at_gaps_correct _ _ _ truth _ _ _ _ a B listed) as (_ & found & H & L).
+    exact (all_signed_correct true _ _ H L).
+Qed.
 
-Theorem positive_by_check : check_positive = true -> forall x y, 0 < f F x y.
-Proof. intros H x y. rewrite f_value. apply positive_value, (for_each _ x H). Qed.
+Hypothesis positivity : check_positive = true.
+Let density_facts x := positive_formula _ (for_each _ x positivity).
+
+Lemma f_value x y : f F x y = extension (density c x) y.
+Proof.
+  rewrite (proj2 description). destruct (density_facts x) as (_ & [_ E] & _).
+  revert E. generalize (gaps c). intros [|] E; trivial. symmetry. apply E, everywhere.
+Qed.
+
+Lemma f_extends x : extends (gaps c) (f F x) (density c x).
+Proof.
+  destruct (density_facts x) as (_ & [C E] & _). split; intros y.
+  - apply (continuity_pt_ext (extension (density c x))); auto using f_value.
+  - rewrite f_value. apply E.
+Qed.
+
+Theorem positive_by_check x y : 0 < f F x y.
+Proof. rewrite f_value. apply density_facts. Qed.
 
 Theorem symmetric_by_check :
   check_symmetric = true -> forall x y, f F x y = f F (opposite F x) (- y).
-Proof. intros H x y. rewrite !f_value, <- value_mirrored. apply same_value, (for_each _ x H). Qed.
+Proof.
+  intros H x y. apply (agree_by_continuity _ (fun y => f F _ (- y))); [apply f_extends | |].
+  - apply (continuity_comp Ropp), f_extends. reg.
+  - generalize (filter_and _ _ (apart_nearby (gaps c) y) (apart_nearby (map Opp (gaps c)) y)).
+    apply filter_imp. intros z [A B]. rewrite !(proj2 (f_extends _)), <- value_mirrored; trivial.
+    + now apply same_value, (for_each _ x H).
+    + intros a listed%(in_map Opp)%B. simpl in listed. lra.
+Qed.
 
 Theorem normalised_by_check :
   check_normalised = true -> forall y, sum (outcomes F) (fun x => f F x y) = 1.
 Proof.
-  intros H y. rewrite <- (Rplus_0_l (sum _ _)). change 0 with (value (Number 0) y).
-  revert H. unfold check_normalised. generalize (Number 0).
-  induction (outcomes F) as [|x rest IH]; cbn [adds_up sum]; intros before.
-  - intros H%(same_value _ _ y). simpl in H. lra.
-  - intros [H%(same_value _ _ y) later%IH]%andb_prop. simpl in H. rewrite f_value. lra.
+  intros H y. apply (agree_by_continuity (fun y => sum _ (fun x => f F x y)) (fun _ => 1)); [|reg|].
+  { generalize (outcomes F). induction l; simpl; [reg|].
+    apply (continuity_plus (f F a)); [apply f_extends | trivial]. }
+  apply (filter_imp (apart (gaps c))), apart_nearby. intros z Hz.
+  rewrite <- (Rplus_0_l (sum _ _)). change 0 with (value (Number 0) z).
+  revert H. unfold check_normalised. generalize (Number 0), (outcomes F).
+  intros before rest. revert before. induction rest as [|x rest IH]; cbn [adds_up sum]; intros before.
+  - intros H%(same_value _ _ z Hz). simpl in H. lra.
+  - intros [H%(same_value _ _ z Hz) later%IH]%andb_prop. simpl in H.
+    rewrite (proj2 (f_extends x) z Hz). lra.
 Qed.
 
-Hypotheses (positivity : forall x y, 0 < f F x y) (concavity : check_concave = true).
+Hypothesis concavity : check_concave = true.
 
-Lemma derivatives x y :
-  is_derive (fun y => ln (f F x y)) y (value (score (claimed c x)) y)
-  /\ is_derive (value (score (claimed c x))) y (- value (curvature (claimed c x)) y)
-  /\ 0 < value (curvature (claimed c x)) y.
+Lemma derivatives x (s := score (claimed c x)) (v := curvature (claimed c x)) :
+  (forall y, is_derive (fun y => ln (f F x y)) y (extension s y))
+  /\ (forall y, is_derive (extension s) y (- extension v y))
+  /\ (forall y, apart (gaps c) y -> regular s y) /\ is_positive v = true.
 Proof.
-  pose proof (for_each _ x concavity) as H. cbv beta in H. destruct (claimed c x) as [t s v].
-  apply andb_prop in H as [[A B]%andb_prop C]. cbn [score curvature].
-  destruct (same_regular _ _ _ (truth y) _ _ A) as [Rs Rf].
-  apply (same_value _ _ y) in A, B. pose proof (positivity x y) as P. rewrite f_value in P.
-  split; [|split].
-  - apply (is_derive_ext (value (Ln (density c x)))); [intros z; now rewrite f_value|].
-    apply (derive_as _ _ (value (slope (density c x)) y * / value (density c x) y)).
-    + apply (is_derive_comp ln (value (density c x)));
-        [now apply is_derive_ln | now apply slope_correct].
-    + rewrite <- A. cbn [value]. field. lra.
-  - eapply derive_as; [now apply slope_correct | now rewrite <- B].
-  - now apply positive_value.
+  pose proof (for_each _ x concavity) as H. cbv beta in H. destruct (claimed c x).
+  apply andb_prop in H as [[[A B]%andb_prop limits]%andb_prop C].
+  assert (R := fun y Hy => proj1 (same_regular _ _ _ (truth y) away Hy _ _ A)).
+  assert (S := extension_extends _ _ _ truth _ s _ R _ limits).
+  destruct (f_extends x) as [Cf Ef], (positive_formula _ C) as (_ & [Cv Ev] & _).
+  split; [|split]; auto.
+  - apply (extends_derive (gaps c) _ _ (Ln (density c x)) s); [split | exact S |]; intros y.
+    + apply (continuity_pt_comp (f F x) ln), derivable_continuous_pt; [apply Cf|].
+      eexists. apply derivable_pt_lim_ln, positive_by_check.
+    + intros Hy. now rewrite Ef.
+    + intros Hy. pose proof (positive_by_check x y) as P. rewrite Ef in P by trivial.
+      apply (derive_as _ _ (value (slope (density c x)) y * / value (density c x) y)).
+      * apply (is_derive_comp ln (value (density c x)));
+          [now apply is_derive_ln | now apply slope_correct, density_facts].
+      * rewrite <- (same_value _ _ y Hy A). cbn [value]. unfold s. simpl. field. lra.
+  - apply (extends_derive (gaps c) _ (fun y => - extension v y) s (Opp v)); [exact S | split |].
+    + now apply continuity_opp.
+    + intros y Hy. simpl. f_equal. now apply Ev.
+    + intros y Hy. eapply derive_as; [apply slope_correct, R, Hy|].
+      symmetry. now apply same_value.
 Qed.
 
-Let first_derivative x y := proj1 (derivatives x y).
-Let second_derivative x y := proj1 (proj2 (derivatives x y)).
-Let curvature_positive x y := proj2 (proj2 (derivatives x y)).
+Let first_derivative x := proj1 (derivatives x).
+Let second_derivative x := proj1 (proj2 (derivatives x)).
+Let curvature_facts x := positive_formula _ (proj2 (proj2 (proj2 (derivatives x)))).
+Let curvature_positive x := proj2 (proj2 (curvature_facts x)).
 
-Lemma g_value x y : g F x y = value (score (claimed c x)) y.
+Lemma g_value x y : g F x y = extension (score (claimed c x)) y.
 Proof. apply is_derive_unique, first_derivative. Qed.
 
-Lemma g_derivative x y : is_derive (g F x) y (- value (curvature (claimed c x)) y).
+Lemma g_derivative x y : is_derive (g F x) y (- extension (curvature (claimed c x)) y).
 Proof. eapply is_derive_ext; [intros z; symmetry; apply g_value | apply second_derivative]. Qed.
 
-Lemma g2_value x y : g2 F x y = - value (curvature (claimed c x)) y.
+Lemma g2_value x y : g2 F x y = - extension (curvature (claimed c x)) y.
 Proof. apply is_derive_unique, g_derivative. Qed.
 
 Theorem concave_by_check : strictly_log_concave F.
@@ -188,7 +244,8 @@ Proof.
   intros [P2%has_sign_correct H2]%andb_prop [P4%has_sign_correct H4]%andb_prop.
   assert (half : forall x y, - (value M 0 + 1) <= y <= 0 -> value C4 0 < - g2 F x y < value C3 0).
   { intros x y Hy. rewrite g2_value, Ropp_involutive. rewrite forallb_forall in H4.
-    eapply stays_between_correct; [apply H4 | now apply inside_up_to_zero].
+    eapply (throughout_correct _ _ _ truth _ _ _ (proj1 (curvature_facts x)) (fun v => _ < v < _));
+      [apply all_between_correct | apply H4 | now apply inside_between].
     apply nodup_In, (in_map (fun x => curvature (claimed c x))), description. }
   assert (whole : forall x y, Rabs y <= value M 0 + 1 -> value C4 0 < Rabs (g2 F x y) < value C3 0).
   { intros x y Hy%Rcomplements.Rabs_le_between. rewrite Rabs_left by apply concave_by_check.
@@ -197,11 +254,9 @@ Proof.
   - exact (sign_on_correct _ _ _ _ _ P2 (inside_point _ (Number 0))).
   - exact (sign_on_correct _ _ _ _ _ P4 (inside_point _ (Number 0))).
   - intros x y [A%(g_falls x) B%(g_falls x)]%Rcomplements.Rabs_le_between.
-    apply (for_each _ x), andb_prop in H2 as [above below].
-    pose proof (fun a =>
-      enclosure_correct (bits c) (score (claimed c x)) _ _ (inside_point (bits c) a)) as at_end.
-    pose proof (is_below_correct _ _ _ _ _ above (at_end _) (inside_point _ _)) as U.
-    pose proof (is_below_correct _ _ _ _ _ below (inside_point _ _) (at_end _)) as L.
+    apply (for_each _ x), andb_prop in H2 as [U L].
+    eapply (throughout_correct _ _ _ truth) with (P := fun v => _ < v < _) in U, L;
+      try apply all_between_correct; try apply inside_point; try apply derivatives.
     cbn [value] in U, L. rewrite <- g_value in U, L. apply Rabs_le. lra.
 Qed.
 

@@ -2,7 +2,8 @@
 
 From Coq Require Import Reals List Lra Lia Bool EnvRing.
 From Coquelicot Require Import Hierarchy Derive.
-From Chainproof Require Import LinkFormulas LinkFractions LinkIntervals LinkAlgebra LinkTails.
+From Chainproof Require Import LinkFormulas LinkFractions LinkIntervals LinkAlgebra.
+From Chainproof Require Import LinkGaps LinkTails.
 Import ListNotations.
 Open Scope R_scope.
 Open Scope lazy_bool_scope.
@@ -27,7 +28,13 @@ Inductive step :=
 (* The sign that e has up to the edge lasts up to 0, by bisection. *)
 | UpToZero (edge : Z) (e : formula)
 (* e(y) and e(-y) have the same sign up to 0. *)
-| BothHalves (e : formula).
+| BothHalves (e : formula)
+(* (y - a)^2 is positive away from the gaps, of which a is one. *)
+| Distance (gaps : list formula) (a : formula)
+(* The sign that e has in both tails lasts between them, but for the gaps, by bisection. *)
+| AcrossGaps (gaps : list formula) (edge : Z) (e : formula) (chain : quotients).
+
+Definition Plain (s : span) (e : formula) := Evident s e e.
 
 Definition root (b : formula) (q : positive) := Div (Ln b) (Number (Zpos q)).
 
@@ -69,7 +76,7 @@ Definition sound (known : knowledge) : Prop := forall y, true_at known y (atom_v
 
 Definition range_of (s : span) : I.type :=
   match s with
-  | Everywhere => I.whole
+  | Except _ => I.whole
   | UpTo edge => I.lower_extent (point bits (Number edge))
   end.
 
@@ -94,7 +101,7 @@ Definition from_parts (s : span) (sign : formula -> option bool) (e : formula) :
   | Inv a => sign a
   | Pow a n => do t <- sign a; Some (t ||| Nat.even (N.to_nat n))
   | Exp _ => Some true
-  | Ln a => do _ <- fraction_of known e; looked_up known s (Sub a (Number 1))
+  | Ln a => do _ <- fraction_of known s e; looked_up known s (Sub a (Number 1))
   | _ => None
   end.
 
@@ -133,8 +140,8 @@ Proof.
     + now apply negative_power.
   - succeeded. apply exp_pos.
   - destruct fraction_of eqn:F; [|discriminate].
-    apply (fraction_of_regular _ _ _ (truth y)) in F as [_ F].
-    apply (looked_up_correct _ _ _ (truth y)) in E; trivial.
+    apply (fraction_of_regular _ _ _ (truth y) _ Hy) in F as [_ F].
+    apply (looked_up_correct _ _ _ (truth y) _ Hy) in E.
     destruct sign; simpl in *; rewrite <- ln_1; apply ln_increasing; lra.
 Qed.
 
@@ -142,7 +149,7 @@ Qed.
 
 Definition with_exponential (l p : fraction) := {|
   relations := relations known;
-  exponentials := exponentials known ++ [(l, p)];
+  exponentials := exponentials known ++ [(mark l, mark p)];
   positives := positives known |}.
 
 Definition with_relation (r : relation) := {|
@@ -151,10 +158,10 @@ Definition with_relation (r : relation) := {|
   positives := positives known |}.
 
 Definition with_sign (s : span) (e : formula) (sign : bool) : option knowledge :=
-  do r <- fraction_of known e;
+  do r <- fraction_of known s e;
   Some {| relations := relations known;
           exponentials := exponentials known;
-          positives := (s, if sign then r else frac_opp r) :: positives known |}.
+          positives := (s, mark (if sign then r else frac_opp r)) :: positives known |}.
 
 Lemma with_exponential_sound l p :
   (forall y, exists v, represents (atom_values y) l v /\ represents (atom_values y) p (exp v)) ->
@@ -168,25 +175,34 @@ Lemma with_sign_sound s e sign more :
   with_sign s e sign = Some more -> (forall y, within s y -> signed sign (value e y)) -> sound more.
 Proof.
   unfold with_sign. destruct fraction_of as [r|] eqn:E; intros [= <-] H y.
-  apply (fraction_of_correct _ _ _ (truth y)) in E. destruct (truth y). split; trivial.
-  intros s' r' [[= <- <-] | old] Hy; eauto. apply H in Hy. destruct sign; simpl in Hy.
+  destruct (truth y). split; trivial. intros s' r' [[= <- <-] | old] Hy; eauto.
+  apply (fraction_of_correct _ _ _ (truth y) _ Hy) in E. apply H in Hy. destruct sign; simpl in Hy.
   - eauto.
   - exists (- value e y). split; [now apply represents_opp | lra].
 Qed.
 
+(* The fraction for a formula that has a value at every y. *)
+Let total := fraction_of known Everywhere.
+
+Lemma total_correct y e r : total e = Some r -> represents (atom_values y) r (value e y).
+Proof. apply (fraction_of_correct _ _ _ (truth y)), everywhere. Qed.
+
+Lemma total_regular y e r : total e = Some r -> regular e y.
+Proof. apply (fraction_of_regular _ _ _ (truth y)), everywhere. Qed.
+
 Definition exponential (u : formula) : option knowledge :=
-  do i <- index (Exp u); do r <- fraction_of known u; Some (with_exponential r (atom i)).
+  do i <- index (Exp u); do r <- total u; Some (with_exponential r (atom i)).
 
 Lemma exponential_sound u more : exponential u = Some more -> sound more.
 Proof.
   unfold exponential. intros H. succeeded. apply with_exponential_sound. intros y.
-  exists (value u y). split; [eapply fraction_of_correct; eauto|].
+  exists (value u y). split; [eapply total_correct; eauto|].
   change (exp _) with (value (Exp u) y). erewrite <- index_correct by eassumption.
   apply represents_atom.
 Qed.
 
 Definition logarithm (b : formula) : option knowledge :=
-  do i <- index (Ln b); do r <- fraction_of known b;
+  do i <- index (Ln b); do r <- total b;
   if has_sign true (evident Everywhere b) then Some (with_exponential (atom i) r) else None.
 
 Lemma logarithm_sound b more : logarithm b = Some more -> sound more.
@@ -194,23 +210,23 @@ Proof.
   unfold logarithm. intros H. succeeded. apply with_exponential_sound. intros y.
   exists (value (Ln b) y). split.
   - erewrite <- index_correct by eassumption. apply represents_atom.
-  - simpl. rewrite exp_ln; [eapply fraction_of_correct; eauto|].
-    now apply (evident_correct Everywhere y b I true), has_sign_correct.
+  - simpl. rewrite exp_ln; [eapply total_correct; eauto|].
+    now apply (evident_correct Everywhere y b (everywhere y) true), has_sign_correct.
 Qed.
 
 Definition root_relation (b : formula) (q : positive) : option knowledge :=
-  do i <- index (Exp (root b q)); do _ <- fraction_of known (Ln b);
-  match fraction_of known b with
+  do i <- index (Exp (root b q)); do _ <- total (Ln b);
+  match total b with
   | Some {| top := p; bottom := [] |} => Some (with_relation (atom_power i q, p))
   | _ => None
   end.
 
 Lemma root_relation_sound b q more : root_relation b q = Some more -> sound more.
 Proof.
-  unfold root_relation. destruct index as [i|] eqn:A, (fraction_of known (Ln b)) eqn:B,
-    (fraction_of known b) as [[p []]|] eqn:C; intros [= <-] y.
-  apply (fraction_of_regular _ _ _ (truth y)) in B as [_ B].
-  apply (fraction_of_correct _ _ _ (truth y)) in C.
+  unfold root_relation. destruct index as [i|] eqn:A, (total (Ln b)) eqn:B,
+    (total b) as [[p []]|] eqn:C; intros [= <-] y.
+  apply (total_regular y) in B as [_ B].
+  apply (total_correct y) in C.
   destruct (truth y). split; trivial. apply relation_holds; trivial.
   rewrite (index_correct _ _ _ A), <- Rpower_pow by apply exp_pos. unfold Rpower. simpl.
   rewrite ln_exp, INR_IZR_INZ, positive_nat_Z.
@@ -221,7 +237,7 @@ Fixpoint product (multiples : list (Z * formula)) : option (fraction * fraction)
   match multiples with
   | [] => Some (whole (Pc 0%Z), whole (Pc 1%Z))
   | (n, u) :: rest =>
-      do (l, p) <- product rest; do r <- fraction_of known u; do s <- known_exp known r;
+      do (l, p) <- product rest; do r <- total u; do s <- known_exp known r;
       let (r, s) := if Z.ltb n 0 then (frac_opp r, frac_inv s) else (r, s) in
       Some (frac_add (frac_mul (whole (Pc (Z.of_N (Z.abs_N n)))) r) l,
             frac_mul (frac_pow s (Z.abs_N n)) p)
@@ -233,7 +249,7 @@ Proof.
   induction multiples as [|[n u] rest IH]; cbn [product]; intros l p.
   - intros [= <- <-]. exists 0. rewrite exp_0. split; apply represents_number.
   - destruct (product rest) as [[l' p']|]; [destruct (IH _ _ eq_refl) as (v & A & B) | easy].
-    destruct fraction_of as [r|] eqn:C; [apply (fraction_of_correct _ _ _ (truth y)) in C | easy].
+    destruct total as [r|] eqn:C; [apply (total_correct y) in C | easy].
     destruct known_exp as [s|] eqn:D; [|easy].
     apply (known_exp_correct _ _ _ (truth y)) with (2 := C) in D.
     assert (exists w, let (r, s) := if Z.ltb n 0 then (frac_opp r, frac_inv s) else (r, s) in
@@ -252,51 +268,74 @@ Qed.
 Definition sign_of_step (s : step) : option (span * formula * bool) :=
   match s with
   | Evident s e form =>
-      do sign <- evident s form; if same known e form then Some (s, e, sign) else None
+      do sign <- evident s form; if same known s e form then Some (s, e, sign) else None
   | FromEdge edge e =>
-      do _ <- fraction_of known e; do sign <- looked_up known (UpTo edge) (slope e);
+      do _ <- total e; do sign <- looked_up known (UpTo edge) (slope e);
       if has_sign (negb sign) (sign_on bits (point bits (Number edge)) e)
       then Some (UpTo edge, e, negb sign) else None
   | FromLimit edge e =>
-      do _ <- fraction_of known e; do sign <- looked_up known (UpTo edge) (slope e);
-      do l <- limit bits e; if same known l (Number 0) then Some (UpTo edge, e, sign) else None
+      do _ <- total e; do sign <- looked_up known (UpTo edge) (slope e);
+      do l <- limit bits e;
+      if same known Everywhere l (Number 0) then Some (UpTo edge, e, sign) else None
   | UpToZero edge e =>
       do sign <- looked_up known (UpTo edge) e;
-      if keeps_sign bits sign e (up_to_zero bits (Number edge))
+      if keeps_sign bits sign e (between bits (Number edge) (Number 0))
       then Some (UpTo 0, e, sign) else None
   | BothHalves e =>
       do sign <- looked_up known (UpTo 0) e;
       if has_sign sign (looked_up known (UpTo 0) (mirrored e))
       then Some (Everywhere, e, sign) else None
+  | Distance gaps a =>
+      if in_dec formula_eq_dec a gaps then
+        if is_constant a then Some (Except gaps, Pow (Sub Y a) 2, true) else None
+      else None
+  | AcrossGaps gaps edge e chain =>
+      do _ <- fraction_of known (Except gaps) e; do sign <- evident (UpTo edge) e;
+      let middle := between bits (Number edge) (Opp (Number edge)) in
+      if has_sign sign (evident (UpTo edge) (mirrored e))
+         &&& throughout bits known gaps e chain (all_signed sign) middle
+      then Some (Except gaps, e, sign) else None
   | _ => None
   end.
 
 Lemma smooth e r :
-  fraction_of known e = Some r -> forall y, is_derive (value e) y (value (slope e) y).
-Proof. intros H y. eapply slope_correct, fraction_of_regular; eauto. Qed.
+  total e = Some r -> forall y, is_derive (value e) y (value (slope e) y).
+Proof. intros H y. eapply slope_correct, total_regular; eauto. Qed.
 
 Lemma found_sign s e sign :
   looked_up known s e = Some sign -> forall y, within s y -> signed sign (value e y).
-Proof. intros H y. now apply (looked_up_correct _ _ _ (truth y)). Qed.
+Proof. intros H y Hy. now apply (looked_up_correct _ _ _ (truth y) _ Hy). Qed.
 
 Lemma sign_of_step_correct step s e sign y :
   sign_of_step step = Some (s, e, sign) -> within s y -> signed sign (value e y).
 Proof.
   destruct step; cbn [sign_of_step]; intros H Hy; succeeded.
-  - erewrite (same_correct _ _ _ (truth y)) by eassumption. eauto using evident_correct.
+  - erewrite (same_correct _ _ _ (truth y) _ Hy) by eassumption. eauto using evident_correct.
   - apply (sign_from_edge _ (value (slope e)) (IZR edge)); eauto using smooth.
     + now apply (found_sign (UpTo edge)).
     + eapply sign_on_correct, (inside_point bits (Number edge)). eauto using has_sign_correct.
   - apply (sign_from_limit _ (value (slope e)) (IZR edge)); eauto using smooth.
     + now apply (found_sign (UpTo edge)).
-    + change 0 with (value (Number 0) 0). erewrite <- (same_correct _ _ _ (truth 0)) by eassumption.
-      eapply limit_correct;
-        [eassumption | intros; eapply fraction_of_regular | eapply same_regular]; eauto.
+    + change 0 with (value (Number 0) 0).
+      erewrite <- (same_correct _ _ _ (truth 0) _ (everywhere 0)) by eassumption.
+      eapply limit_correct; eauto using total_regular, same_regular, everywhere.
   - destruct (Rle_lt_dec y (IZR edge)); [now apply (found_sign (UpTo edge))|].
-    eapply keeps_sign_correct, inside_up_to_zero; [eassumption | simpl in *; lra].
+    eapply keeps_sign_correct, inside_between; [eassumption | simpl in *; lra].
   - destruct (Rle_lt_dec y 0); [now apply (found_sign (UpTo 0))|].
     rewrite <- (Ropp_involutive y), <- value_mirrored.
     apply (found_sign (UpTo 0)); [now apply has_sign_correct | simpl; lra].
+  - change (0 < (y - value a y) ^ 2). apply Rcomplements.pow2_gt_0.
+    rewrite (value_constant a y 0) by trivial.
+    now apply Rminus_eq_contra, Hy.
+  - destruct (Rle_lt_dec y (IZR edge)); [now apply (evident_correct (UpTo edge))|].
+    destruct (Rle_lt_dec (- y) (IZR edge)).
+    { rewrite <- (Ropp_involutive y), <- value_mirrored.
+      apply (evident_correct (UpTo edge)); auto using has_sign_correct. }
+    assert (R : forall y, apart gaps y -> regular e y)
+      by (intros z Hz; eapply (fraction_of_regular _ _ _ (truth z) (Except gaps)); eassumption).
+    rewrite <- (extension_apart gaps e R y Hy).
+    eapply (throughout_correct _ _ _ truth _ _ _ R); [apply all_signed_correct | eassumption |].
+    apply inside_between. simpl. lra.
 Qed.
 
 End Known.

@@ -41,30 +41,39 @@ Lemma sign_on_correct range e s y :
   sign_on range e = Some s -> inside range y -> signed s (value e y).
 Proof. intros H Hy. eapply interval_sign_correct, enclosure_correct; eassumption. Qed.
 
-(* The range that holds one number, and the range from it to 0. *)
+(* The range that holds one number, and the range between two. *)
 Definition point (a : formula) : I.type := enclosure a (I.fromZ precision 0).
-Definition up_to_zero (a : formula) : I.type := I.join (point a) (point (Number 0)).
+Definition between (a b : formula) : I.type := I.join (point a) (point b).
 
 Lemma inside_point a : inside (point a) (value a 0).
 Proof. apply enclosure_correct, I.fromZ_correct. Qed.
 
-Lemma inside_up_to_zero a y : value a 0 <= y <= 0 -> inside (up_to_zero a) y.
+Lemma inside_between a b y : value a 0 <= y <= value b 0 -> inside (between a b) y.
+Proof. apply contains_connected; apply I.join_correct; [left | right]; apply inside_point. Qed.
+
+Lemma inside_join r s u v t :
+  inside r u -> inside s v -> 0 < t <= 1 -> inside (I.join r s) (v + t * (u - v)).
 Proof.
-  apply contains_connected; apply I.join_correct; [left | right];
-    [apply (inside_point a) | apply (inside_point (Number 0))].
+  intros A B Ht. assert (ends : inside (I.join r s) u /\ inside (I.join r s) v)
+    by (split; apply I.join_correct; auto).
+  destruct (Rle_lt_dec u v); [apply contains_connected with u v | apply contains_connected with v u];
+    try apply ends; nra.
 Qed.
 
 Section Bisection.
-Variables (accept : I.type -> bool) (e : formula).
+(* [otherwise] is another way to settle a piece. *)
+Variables (accept : I.type -> bool) (e : formula) (otherwise : I.type -> bool).
 
 (* A piece is split only if its midpoint is accepted, so a false claim fails quickly. *)
 Fixpoint on_pieces fixed (depth : nat) (range : I.type) : bool :=
   accept (by_intervals precision range fixed e) ||| accept (by_models precision range fixed e) |||
+  otherwise range |||
   match depth with
   | O => false
   | S depth =>
       let halves := I.bisect range in
-      accept (by_intervals precision (I.meet (fst halves) (snd halves)) fixed e)
+      let middle := I.meet (fst halves) (snd halves) in
+      (accept (by_intervals precision middle fixed e) ||| otherwise middle)
       &&& on_pieces fixed depth (fst halves) &&& on_pieces fixed depth (snd halves)
   end.
 
@@ -73,27 +82,31 @@ Definition bisect : I.type -> bool := on_pieces (fixed_parts precision e) 64.
 
 Lemma bisect_correct (P : R -> Prop) range y :
   (forall found v, accept found = true -> inside found v -> P v) ->
+  (forall piece, otherwise piece = true -> inside piece y -> P (value e y)) ->
   bisect range = true -> inside range y -> P (value e y).
 Proof.
-  intros HP. unfold bisect. pose proof (fixed_parts_correct precision e).
+  intros HP other. unfold bisect. pose proof (fixed_parts_correct precision e).
   generalize 64%nat as depth. intros depth. revert range.
   induction depth; intros range; cbn [on_pieces];
     (destruct (accept (by_intervals _ range _ _)) eqn:A; [eauto using by_intervals_correct|]);
-    (destruct (accept (by_models _ _ _ _)) eqn:B; [eauto using by_models_correct|]).
+    (destruct (accept (by_models _ _ _ _)) eqn:B; [eauto using by_models_correct|]);
+    (destruct (otherwise range) eqn:C; [eauto|]).
   - discriminate.
   - intros [[_ left]%andb_prop right]%andb_prop Hy. destruct (I.bisect_correct _ _ Hy); eauto.
 Qed.
 
 End Bisection.
 
-Definition keeps_sign (s : bool) (e : formula) (range : I.type) : bool :=
-  bisect (fun found => has_sign s (interval_sign found)) e range.
+Definition all_signed (s : bool) (found : I.type) : bool := has_sign s (interval_sign found).
+
+Lemma all_signed_correct s found v : all_signed s found = true -> inside found v -> signed s v.
+Proof. intros H%has_sign_correct. now apply interval_sign_correct. Qed.
+
+Definition keeps_sign (s : bool) (e : formula) := bisect (all_signed s) e (fun _ => false).
 
 Lemma keeps_sign_correct s e range y :
   keeps_sign s e range = true -> inside range y -> signed s (value e y).
-Proof.
-  apply bisect_correct. intros found v H%has_sign_correct. now apply interval_sign_correct.
-Qed.
+Proof. apply bisect_correct; [apply all_signed_correct | easy]. Qed.
 
 Definition is_below (a b : I.type) : bool := has_sign true (interval_sign (I.sub precision b a)).
 
@@ -103,15 +116,12 @@ Proof.
   exact (interval_sign_correct _ _ _ H (I.sub_correct precision _ _ _ _ Hv Hu)).
 Qed.
 
-Definition stays_between (low high e : formula) (range : I.type) : bool :=
+Definition all_between (low high : formula) : I.type -> bool :=
   let (low, high) := (point low, point high) in
-  bisect (fun found => is_below low found &&& is_below found high) e range.
+  fun found => is_below low found &&& is_below found high.
 
-Lemma stays_between_correct low high e range y :
-  stays_between low high e range = true -> inside range y -> value low 0 < value e y < value high 0.
-Proof.
-  apply (bisect_correct _ _ (fun v => value low 0 < v < value high 0)).
-  intros found v [A B]%andb_prop Hv. split; eauto using is_below_correct, inside_point.
-Qed.
+Lemma all_between_correct low high found v :
+  all_between low high found = true -> inside found v -> value low 0 < v < value high 0.
+Proof. intros [A B]%andb_prop Hv. split; eauto using is_below_correct, inside_point. Qed.
 
 End Precision.
