@@ -19,7 +19,6 @@ from chainproof.expressions.formula import as_formula
 from chainproof.expressions.primitives import DERIVED, exp, log, root
 from chainproof.expressions.terms import (
     NOUGHT,
-    ONE,
     OutOfReachError,
     Term,
     UnsupportedError,
@@ -223,14 +222,15 @@ def _proved(proofs: SignProofs, link: Link, densities: list[Term]) -> list[_Outc
         with _showing(f"f({x}; y) = f({-x}; -y)"):
             require(algebra.is_zero(f - substitute(opposite, {Y: -Y})))
         with _showing(f"g_2({x}; y) < 0 for every y"):
-            so_far = algebra.factored(so_far + f)
-            score = algebra.factored(log_derivative(algebra.factored(f), 1))
+            short = algebra.factored(f)
+            so_far = algebra.factored(so_far + short)
+            score = algebra.factored(log_derivative(short, 1))
             curvature = algebra.factored(-derivative(score, Y))
             require(proofs.sign_apart(curvature) > 0)
         name = f"{'Plus' if x > 0 else 'Minus'}_{abs(x)}".replace("/", "_over_") if x else "Zero"
         outcomes.append(_Outcome(name, f, so_far, score, curvature))
     with _showing("the total mass is 1"):
-        require(so_far is ONE)
+        require(algebra.is_zero(so_far - 1))
     return outcomes
 
 

@@ -4,6 +4,7 @@ The steps are those of `coq/LinkFacts.v`. Coq checks each, so nothing here is tr
 """
 
 import functools
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -11,16 +12,21 @@ from flint import fmpq, fmpq_mpoly
 
 from chainproof.expressions.primitives import DERIVED, exp, log, root
 from chainproof.expressions.terms import (
+    ONE,
     OutOfReachError,
     Term,
     add,
     call,
+    factors,
+    fresh,
     in_order,
     is_call,
     multiply,
     number,
     rebuilt,
     rewritten,
+    substitute,
+    tape,
 )
 from chainproof.formal.syntax import argument, coq_text, listed
 from chainproof.prover.checker.polynomials import Field, Quotient, scale_and_shape
@@ -29,7 +35,7 @@ from chainproof.prover.checker.polynomials import Field, Quotient, scale_and_sha
 Multiples = tuple[tuple[fmpq, Term], ...]
 
 # A higher root is an atom with no relation to its base.
-_MOST_ROOT_DEGREE = 360
+_MOST_ROOT_DEGREE, _MOST_DEGREE_WITH_Y = 360, 6
 _MOST_POWER = 512
 
 # Coq's definitions of these functions, whose parts it must know.
@@ -59,9 +65,10 @@ class Identities:
 
     def __init__(self, sign: Callable[[Term], int], nonzero: Callable[[Term], object]) -> None:
         self._sign, self._nonzero = sign, nonzero
-        self._steps: list[str | Term | Multiples] = []
+        self._steps: list[Callable[[], str | None]] = []
         # Every exponential of a multiple of a shape is a whole power of exp(unit * shape).
         self._units: dict[Term, fmpq] = {}
+        self._bases: list[Term] = []
         self.unfolded = functools.cache(self._unfolded)
         self.factors = functools.cache(self._factors)
         self._relate = functools.cache(self._add_product)
@@ -69,7 +76,13 @@ class Identities:
 
     def record(self, step: str, *terms: Term) -> None:
         """Add a step, after those that Coq needs to read its terms."""
-        self._steps.append(" ".join([step, *map(self.readable, terms)]))
+        text = " ".join([step, *map(self.readable, terms)])
+        self._steps.append(lambda: text)
+
+    def record_bisection(self, step: str, term: Term) -> None:
+        """Likewise, with the term written `in_atoms` once those are final."""
+        self.unfolded(term)
+        self._steps.append(lambda: f"{step} {argument(self.in_atoms(term))}")
 
     def readable(self, term: Term) -> str:
         """The term for Coq, which the steps so far let it bring to a fraction."""
@@ -78,17 +91,7 @@ class Identities:
 
     def steps(self) -> Iterator[str]:
         """The units are final only now."""
-        for step in self._steps:
-            if isinstance(step, str):
-                yield step
-            elif isinstance(step, tuple):
-                units = ((scale, shape, self._units[shape]) for scale, shape in step)
-                parts = (f"(({s / unit})%Z, {coq_text(unit * shape)})" for s, shape, unit in units)
-                yield f"Product {listed(parts)}"
-            elif not is_call(step, "log"):
-                yield f"Exponential {argument(self._units[step] * step)}"
-            elif self._units[step] != 1:
-                yield f"Root {argument(step.args[0])} {self._units[step].q}"
+        return filter(None, (step() for step in self._steps))
 
     def in_atoms(self, term: Term) -> Term:
         """The term with few distinct exponentials, which are what Coq's intervals find slow."""
@@ -120,8 +123,13 @@ class Identities:
     def _factors(self, term: Term) -> tuple[fmpq, list[tuple[Polynomial, int]]]:
         field, value = self._quotient(term)
         scale, parts = field.factors(value)
-        powers = [(_collected(field.atoms, part), power) for part, power in parts]
-        return scale, sorted(powers, key=lambda entry: entry[0].term.rank)
+        powers: Counter[Term] = Counter()
+        found = {}
+        for part, power in parts:
+            for polynomial in _without_content(_collected(field.atoms, part)):
+                found[polynomial.term] = polynomial
+                powers[polynomial.term] += power
+        return scale, [(found[term], powers[term]) for term in in_order(found) if powers[term]]
 
     def _unfolded(self, node: Term) -> Term:
         """Arithmetic on atoms."""
@@ -140,7 +148,8 @@ class Identities:
         return multiply(*(self._exp(*part) for part in self._relate(tuple(field.summands(value)))))
 
     def _exp(self, scale: fmpq, shape: Term) -> Term:
-        if not is_call(shape, "log") or scale.q > _MOST_ROOT_DEGREE:
+        most = _MOST_DEGREE_WITH_Y if shape.free else _MOST_ROOT_DEGREE
+        if not is_call(shape, "log") or scale.q > most:
             return exp(scale * shape)
         base = self.unfolded(shape.args[0]) if scale.q == 1 else root(shape.args[0], int(scale.q))
         return base ** int(scale.p)
@@ -159,12 +168,23 @@ class Identities:
                 scale, shape = scale_and_shape(factor.args[0])
             elif is_call(factor, "root"):
                 scale, shape = 1 / factor.args[1].value, self._logarithm(factor.args[0])
+            elif (other := self._conjugate_with_logarithm(factor)) is not None:
+                norm = self._log_multiples(self._sign(factor) * factor * other)
+                found += [(power * scale, shape) for scale, shape in norm]
+                scale, shape = fmpq(-1), log(other)
             else:
                 scale, shape = fmpq(1), self._logarithm(self._sign(factor) * factor)
             found.append((power * scale, shape))
         return tuple(found)
 
+    def _conjugate_with_logarithm(self, factor: Term) -> Term | None:
+        """The logarithms of a + b sqrt(z) and a - b sqrt(z) add up to one with no such root."""
+        other = conjugate(factor)
+        known = (b for b in self._bases if other is not factor and conjugate(b) is not b)
+        return next((b for b in known if self.is_zero(b - other) or self.is_zero(b + other)), None)
+
     def _add_logarithm(self, positive: Term) -> Term:
+        self._bases.append(positive)
         self.record("Logarithm", positive)
         return log(positive)
 
@@ -173,20 +193,74 @@ class Identities:
             if shape not in self._units:
                 if not is_call(shape, "log"):
                     self.unfolded(shape)
-                self._steps.append(shape)
+                self._steps.append(functools.partial(self._atom_step, shape))
             unit = self._units.get(shape, fmpq(1) if is_call(shape, "log") else scale)
             self._units[shape] = fmpq(unit.p.gcd(scale.p), unit.q.lcm(scale.q))
-        self._steps.append(multiples)
+        self._steps.append(functools.partial(self._product_step, multiples))
         return multiples
+
+    def _atom_step(self, shape: Term) -> str | None:
+        if not is_call(shape, "log"):
+            return f"Exponential {argument(self._units[shape] * shape)}"
+        degree = self._units[shape].q
+        return f"Root {argument(shape.args[0])} {degree}" if degree > 1 else None
+
+    def _product_step(self, multiples: Multiples) -> str:
+        units = ((scale, shape, self._units[shape]) for scale, shape in multiples)
+        parts = (f"(({s / unit})%Z, {coq_text(unit * shape)})" for s, shape, unit in units)
+        return f"Product {listed(parts)}"
+
+
+def conjugate(term: Term) -> Term:
+    """The term with the other sign for its outermost square root that holds y, if it has one."""
+    roots = (n for n in tape(term) if is_call(n, "root") and n.free and n.args[1] is number(2))
+    last = max(roots, key=lambda node: node.rank, default=None)
+    if last is None:
+        return term
+    blank = fresh("r")
+    return substitute(rewritten(term, lambda node: blank if node is last else node), {blank: -last})
 
 
 def _collected(atoms: Sequence[Term], polynomial: fmpq_mpoly) -> Polynomial:
-    """In a form that does not depend on which power of an exponential is the atom."""
-    groups: dict[Term, list[Term]] = {}
+    """In a form that does not depend on which exponentials are the atoms."""
+    groups: dict[Term, dict[Term, fmpq]] = {}
     for powers, scale in polynomial.terms():
-        used = ((atom, int(n)) for atom, n in zip(atoms, powers, strict=False) if n)
-        parts = in_order(exp(n * a.args[0]) if is_call(a, "exp") else a**n for a, n in used)
-        monomial = multiply(*(part for part in parts if part.free))
-        constant = scale * multiply(*(part for part in parts if not part.free))
-        groups.setdefault(monomial, []).append(constant)
-    return Polynomial({monomial: add(*in_order(terms)) for monomial, terms in groups.items()})
+        used = [(atom, int(n)) for atom, n in zip(atoms, powers, strict=False) if n]
+        monomial = _monomial([(atom, n) for atom, n in used if atom.free])
+        constant = _monomial([(atom, n) for atom, n in used if not atom.free], merged=False)
+        group = groups.setdefault(monomial, {})
+        group[constant] = group.get(constant, 0) + scale
+    sums = {m: [s * c for c, s in group.items() if s] for m, group in groups.items()}
+    return Polynomial({m: add(*in_order(terms)) for m, terms in sums.items() if terms})
+
+
+def _monomial(powers: Sequence[tuple[Term, int]], merged: bool = True) -> Term:
+    """If `merged`, exp(a u) exp(b u) is exp((a + b) u)."""
+    rates: dict[Term, fmpq] = {}
+    parts = []
+    for atom, n in powers:
+        if is_call(atom, "exp") and merged:
+            scale, shape = scale_and_shape(atom.args[0])
+            rates[shape] = rates.get(shape, 0) + n * scale
+        else:
+            parts.append(exp(n * atom.args[0]) if is_call(atom, "exp") else atom**n)
+    parts += [exp(rate * shape) for shape, rate in rates.items() if rate]
+    return multiply(*in_order(parts))
+
+
+def _without_content(polynomial: Polynomial) -> list[Polynomial]:
+    """Its factors, with any exponential taken out that divides all its terms."""
+    monomials = list(polynomial.coefficients)
+    rates = [
+        dict(scale_and_shape(f.args[0])[::-1] for f in factors(m) if is_call(f, "exp"))
+        for m in monomials
+    ]
+    shared = [shape for shape in rates[0] if all(shape in r for r in rates)] if rates[1:] else []
+    common = [exp(min(r[shape] for r in rates) * shape) for shape in shared]
+    if not common:
+        return [polynomial]
+    rest = {
+        _monomial([*((f, 1) for f in factors(m)), *((f, -1) for f in common)]): c
+        for m, c in polynomial.coefficients.items()
+    }
+    return [Polynomial(rest), *(Polynomial({f: ONE}) for f in common)]

@@ -32,7 +32,7 @@ from chainproof.expressions.terms import (
     substitute,
     variable,
 )
-from chainproof.formal.identities import Identities, Polynomial
+from chainproof.formal.identities import Identities, Polynomial, conjugate
 from chainproof.formal.syntax import argument, listed
 from chainproof.links.properties.model import Y
 from chainproof.prover import search  # noqa: F401  (its strategies register themselves)
@@ -169,7 +169,7 @@ class SignProofs:
     def value(self, term: Term, place: Term = NOUGHT) -> arb:
         there = substitute(term, {Y: place})
         found, bits = sharpened(lambda: enclose([there], {})[0], is_sharp, 1536)
-        if found is None or ball_sign(found) is None:
+        if found is None or not ball_sign(found):
             raise OutOfReachError
         self.lost_bits = max(self.lost_bits, bits - min(found.rel_accuracy_bits(), bits))
         return found
@@ -184,7 +184,7 @@ class SignProofs:
             require(sign == self.sign(substitute(term, {Y: -Y}), 0))
             self.algebra.record("BothHalves", term)
             return sign
-        return self._in_tail(polynomial, edge) if edge else self._up_to_zero(term)
+        return self._in_tail(polynomial, edge) if edge else self._up_to_zero(polynomial)
 
     def _of_terms(self, polynomial: Polynomial, edge: Edge) -> dict[Term, int]:
         """The sign of each term, by its monomial."""
@@ -205,13 +205,20 @@ class SignProofs:
     def _of_number(self, term: Term, place: Term = NOUGHT) -> int:
         return 1 if self.value(term, place) > 0 else -1
 
-    def _up_to_zero(self, term: Term) -> int:
+    def _up_to_zero(self, polynomial: Polynomial) -> int:
+        """Bisection is on the polynomial over its leading exponentials, which varies less."""
+        term, terms = polynomial.term, polynomial.coefficients.items()
         sign = self._of_number(term)
         for edge in _TAIL_EDGES:
             require_sign(term, number(edge), sign)
             with contextlib.suppress(OutOfReachError):
                 self.sign(term, edge)
-                self.algebra.record(f"UpToZero ({edge})", term)
+                first, _ = max(terms, key=lambda pair: _size(multiply(*pair), number(edge) / 2))
+                scale = multiply(*(part for part in factors(first) if is_call(part, "exp")))
+                flat = add(*(c * self.algebra.factored(m / scale) for m, c in terms))
+                self.algebra.record(f"Evident {_span(edge)}", flat, term / scale)
+                self.algebra.record_bisection(f"UpToZero ({edge})", flat)
+                self.algebra.record(f"Evident {_span(0)}", term, flat * scale)
                 return sign
         raise OutOfReachError
 
@@ -220,7 +227,9 @@ class SignProofs:
             return self._by_limit(polynomial, edge)
         with contextlib.suppress(OutOfReachError):
             return self._by_one_monomial(polynomial, edge)
-        return self._by_largest_term(polynomial, edge)
+        with contextlib.suppress(OutOfReachError):
+            return self._by_largest_term(polynomial, edge)
+        return self._by_conjugate(polynomial, edge)
 
     def _by_limit(self, polynomial: Polynomial, edge: int) -> int:
         """Over its slowest exponential, it is near a limit that is not 0, or runs to 0."""
@@ -251,8 +260,7 @@ class SignProofs:
         """
         signs, place = self._of_terms(polynomial, edge), number(edge)
         terms = {monomial: c * monomial for monomial, c in polynomial.coefficients.items()}
-        far = {m: substitute(term, {Y: place - _FURTHER_OUT}) for m, term in terms.items()}
-        first = max(terms, key=lambda monomial: abs(value_at(far[monomial], {}) or arb(0)).mid())
+        first = max(terms, key=lambda monomial: _size(terms[monomial], place - _FURTHER_OUT))
         rivals = [monomial for monomial in terms if signs[monomial] != signs[first]]
         parts = [term for m, term in terms.items() if m is not first and m not in rivals]
         ratios = {}
@@ -290,6 +298,21 @@ class SignProofs:
         self.algebra.record(f"Evident {_span(edge)}", polynomial.term, form)
         return sign
 
+    def _by_conjugate(self, polynomial: Polynomial, edge: int) -> int:
+        """Where a and b sqrt(z) cancel, their sum is (a^2 - b^2 z) / (a - b sqrt(z))."""
+        term = polynomial.term
+        other = conjugate(term)
+        require(other is not term)
+        halves = (term + other, term - other)
+        first, second = (self.sign(half, edge) for half in halves)
+        require(first != second)
+        sign = self.sign(product := self.algebra.factored(term * other), edge) * first
+        top, plain, rooted = map(self.algebra.readable, (product, *halves))
+        bottom = f"({plain} - {rooted})"
+        self.algebra.record(f"Plain {_span(edge)} {bottom}")
+        self.algebra.record(f"Evident {_span(edge)} {argument(term)} (2 * {top} / {bottom})")
+        return sign
+
     def _of_derivative(self, term: Term, edge: int) -> int:
         require(self._derivatives < _MOST_DERIVATIVES)
         self._derivatives += 1
@@ -302,6 +325,10 @@ class SignProofs:
 def require_sign(term: Term, start: Term, sign: int) -> None:
     """Ask the prover for the sign on [start, 0], so that Coq's bisection is sure to end."""
     find(Holds(domain(between(Y, start, NOUGHT, closed=True)), term, Signs({sign})))
+
+
+def _size(term: Term, place: Term) -> arb:
+    return abs(value_at(term, {Y: place}) or arb(0)).mid()
 
 
 def _in_lowest_terms(first: Term, second: Term) -> tuple[Term, Term, Term]:

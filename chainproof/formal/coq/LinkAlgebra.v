@@ -101,7 +101,7 @@ Fixpoint normal (span : span) (inverted : bool) (e : formula) : option fraction 
   | Opp a => do r <- normal false a; finish (frac_opp r)
   | Inv a => do r <- normal true a; finish r
   | Pow a n => do r <- normal inverted a; Some (frac_pow r n)
-  | Exp a => do r <- normal false a; do s <- known_exp r; finish s
+  | Exp a => do r <- normal false a; do s <- known_exp r; Some (if inverted then frac_inv s else s)
   | Ln a => do r <- normal false a; do s <- known_ln r; finish s
   end.
 
@@ -188,8 +188,8 @@ Let stands_for (inverted : bool) r v :=
   if inverted then v <> 0 /\ represents atoms r (/ v) else represents atoms r v.
 
 Lemma finish_correct (inverted : bool) r s v :
-  (if inverted then if known_nonzero span r then Some (frac_inv r) else None else Some r) = Some s ->
-  represents atoms r v -> stands_for inverted s v.
+  (if inverted then if known_nonzero span r then Some (frac_inv r) else None else Some r)
+  = Some s -> represents atoms r v -> stands_for inverted s v.
 Proof.
   intros E H. destruct inverted; [destruct known_nonzero eqn:K|]; succeeded; trivial.
   split; eauto using represents_inv, known_nonzero_correct.
@@ -217,7 +217,9 @@ Proof.
     + now apply pow_nonzero.
     + rewrite <- pow_inv. now apply represents_pow.
     + now apply represents_pow.
-  - destruct known_exp eqn:E; [|discriminate]. eauto using finish_correct, known_exp_correct.
+  - destruct known_exp eqn:E; intros [= <-]. apply known_exp_correct with (2 := H0) in E.
+    pose proof (Rgt_not_eq _ _ (exp_pos (value e y))).
+    destruct inverted; simpl; auto using represents_inv.
   - destruct known_ln eqn:E; [|discriminate].
     destruct (known_ln_correct _ _ _ E H0). eauto using finish_correct.
 Qed.

@@ -149,7 +149,8 @@ Proof.
   apply (filter_imp (apart (gaps c))), apart_nearby. intros z Hz.
   rewrite <- (Rplus_0_l (sum _ _)). change 0 with (value (Number 0) z).
   revert H. unfold check_normalised. generalize (Number 0), (outcomes F).
-  intros before rest. revert before. induction rest as [|x rest IH]; cbn [adds_up sum]; intros before.
+  intros before rest. revert before.
+  induction rest as [|x rest IH]; cbn [adds_up sum]; intros before.
   - intros H%(same_value _ _ z Hz). simpl in H. lra.
   - intros [H%(same_value _ _ z Hz) later%IH]%andb_prop. simpl in H.
     rewrite (proj2 (f_extends x) z Hz). lra.

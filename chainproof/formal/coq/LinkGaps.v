@@ -82,7 +82,8 @@ Definition passes_to (a : R) (pair other : formula * formula) : Prop :=
 
 Lemma passes_to_derivatives a (p q p' q' : formula) other :
   value p a = 0 -> value q a = 0 ->
-  (forall y, is_derive (value p) y (value p' y)) -> (forall y, is_derive (value q) y (value q' y)) ->
+  (forall y, is_derive (value p) y (value p' y)) ->
+  (forall y, is_derive (value q) y (value q' y)) ->
   passes_to a (p', q') other -> passes_to a (p, q) other.
 Proof.
   intros P Q DP DQ later y ratio Hy E. cbn [fst snd] in E. set (z t := a + t * (y - a)).

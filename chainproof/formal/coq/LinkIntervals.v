@@ -56,8 +56,8 @@ Lemma inside_join r s u v t :
 Proof.
   intros A B Ht. assert (ends : inside (I.join r s) u /\ inside (I.join r s) v)
     by (split; apply I.join_correct; auto).
-  destruct (Rle_lt_dec u v); [apply contains_connected with u v | apply contains_connected with v u];
-    try apply ends; nra.
+  destruct (Rle_lt_dec u v);
+    [apply contains_connected with u v | apply contains_connected with v u]; try apply ends; nra.
 Qed.
 
 Section Bisection.
