@@ -79,8 +79,8 @@ class Identities:
         text = " ".join([step, *map(self.readable, terms)])
         self._steps.append(lambda: text)
 
-    def record_bisection(self, step: str, term: Term) -> None:
-        """Likewise, with the term written `in_atoms` once those are final."""
+    def record_in_atoms(self, step: str, term: Term) -> None:
+        """Likewise, for a step that runs intervals. The atoms are known only at the end."""
         self.unfolded(term)
         self._steps.append(lambda: f"{step} {argument(self.in_atoms(term))}")
 

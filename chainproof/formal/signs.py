@@ -83,7 +83,7 @@ class SignProofs:
                     sign = self._of_factor(polynomial, edge)
                 else:
                     sign *= self.sign(polynomial.term, edge) ** abs(power)
-            self.algebra.record(f"Plain {_span(edge)}", form)
+            self.algebra.record_in_atoms(f"Plain {_span(edge)}", form)
             self._found[form, edge] = sign_of(sign)
         if not (found := self._found[form, edge]):
             raise OutOfReachError
@@ -217,7 +217,7 @@ class SignProofs:
                 scale = multiply(*(part for part in factors(first) if is_call(part, "exp")))
                 flat = add(*(c * self.algebra.factored(m / scale) for m, c in terms))
                 self.algebra.record(f"Evident {_span(edge)}", flat, term / scale)
-                self.algebra.record_bisection(f"UpToZero ({edge})", flat)
+                self.algebra.record_in_atoms(f"UpToZero ({edge})", flat)
                 self.algebra.record(f"Evident {_span(0)}", term, flat * scale)
                 return sign
         raise OutOfReachError

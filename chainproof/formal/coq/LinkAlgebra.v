@@ -81,10 +81,8 @@ Definition known_sign (s : span) (r : fraction) : option bool :=
   else if known_positive s (frac_opp r) then Some false else None.
 
 Definition known_nonzero (s : span) (r : fraction) : bool :=
-  match top r with
-  | Pc z => negb (Z.eqb z 0)
-  | _ => if known_sign s r then true else known_positive s (frac_mul r r)
-  end.
+  is_nonzero_constant (top r)
+  ||| (if known_sign s r then true else known_positive s (frac_mul r r)).
 
 (* The fraction for e or, if [inverted], for 1/e, where y is in the span. *)
 Fixpoint normal (span : span) (inverted : bool) (e : formula) : option fraction :=
@@ -92,8 +90,8 @@ Fixpoint normal (span : span) (inverted : bool) (e : formula) : option fraction 
   let finish r :=
     if inverted then if known_nonzero span r then Some (frac_inv r) else None else Some r in
   match e with
-  | Number (Zpos _ as z) => Some (if inverted then frac_inv (whole (Pc z)) else whole (Pc z))
-  | Number z => finish (whole (Pc z))
+  | Number (Zpos _ as z) => Some (if inverted then frac_inv (number z) else number z)
+  | Number z => finish (number z)
   | Pi => finish (atom 2)
   | Y => finish (atom 1)
   | Add a b => do r <- normal false a; do s <- normal false b; finish (frac_add r s)
@@ -177,11 +175,11 @@ Hypothesis in_span : within span y.
 
 Lemma known_nonzero_correct r v : known_nonzero span r = true -> represents atoms r v -> v <> 0.
 Proof.
-  unfold known_nonzero. intros E H. destruct (top r) eqn:T.
-  { intros ->. destruct H as [_ H]. rewrite T, Rmult_0_l in H. now apply eq_IZR in H as ->. }
-  all: destruct known_sign as [sign|] eqn:K;
-    [apply known_sign_correct with (u := v) in K; trivial; destruct sign; simpl in K; lra |].
-  all: enough (0 < v * v) by nra; eauto using known_positive_correct, represents_mul.
+  unfold known_nonzero. intros E H.
+  destruct is_nonzero_constant eqn:T; [eauto using constant_top|].
+  destruct known_sign as [sign|] eqn:K.
+  - apply known_sign_correct with (u := v) in K; trivial. destruct sign; simpl in K; lra.
+  - enough (0 < v * v) by nra. eauto using known_positive_correct, represents_mul.
 Qed.
 
 Let stands_for (inverted : bool) r v :=

@@ -106,7 +106,10 @@ Definition from_parts (s : span) (sign : formula -> option bool) (e : formula) :
   end.
 
 Fixpoint evident (s : span) (e : formula) {struct e} : option bool :=
-  match from_parts s (evident s) e with None => directly s e | found => found end.
+  match (if is_constant e then None else from_parts s (evident s) e) with
+  | None => directly s e
+  | found => found
+  end.
 
 Lemma negative_power v n : v < 0 -> signed (Nat.even n) (v ^ n).
 Proof.
@@ -126,6 +129,7 @@ Lemma evident_correct s y e :
   within s y -> forall sign, evident s e = Some sign -> signed sign (value e y).
 Proof.
   intros Hy. induction e; intros sign; cbn [evident];
+    (destruct (is_constant _); [intros; eapply directly_correct; eassumption|]);
     (destruct from_parts eqn:E; [intros [= ->] | intros; eapply directly_correct; eassumption]);
     cbn [from_parts value] in *; try discriminate.
   - destruct (evident s e2) as [t|]; [destruct has_sign eqn:A|]; succeeded.
@@ -235,11 +239,11 @@ Qed.
 
 Fixpoint product (multiples : list (Z * formula)) : option (fraction * fraction) :=
   match multiples with
-  | [] => Some (whole (Pc 0%Z), whole (Pc 1%Z))
+  | [] => Some (number 0, number 1)
   | (n, u) :: rest =>
       do (l, p) <- product rest; do r <- total u; do s <- known_exp known r;
       let (r, s) := if Z.ltb n 0 then (frac_opp r, frac_inv s) else (r, s) in
-      Some (frac_add (frac_mul (whole (Pc (Z.of_N (Z.abs_N n)))) r) l,
+      Some (frac_add (frac_mul (number (Z.of_N (Z.abs_N n))) r) l,
             frac_mul (frac_pow s (Z.abs_N n)) p)
   end.
 

@@ -4,21 +4,23 @@
 
 From Coq Require Import Reals List Lia Nnat Env EnvRing.
 From Coq Require Uint63.
+From Bignums Require Import BigZ.
 Import ListNotations.
 Open Scope R_scope.
 
-Definition polynomial := Pol Z.
-Definition poly_add : polynomial -> polynomial -> polynomial := Padd 0%Z Z.add Zeq_bool.
-Definition poly_mul : polynomial -> polynomial -> polynomial := Pmul 0%Z 1%Z Z.add Z.mul Zeq_bool.
-Definition poly_eqb : polynomial -> polynomial -> bool := Peq Zeq_bool.
-Definition poly_pow (p : polynomial) (n : N) : polynomial := pow_N (Pc 1%Z) poly_mul p n.
+Definition polynomial := Pol bigZ.
+Definition poly_add : polynomial -> polynomial -> polynomial := Padd 0%bigZ BigZ.add BigZ.eqb.
+Definition poly_mul : polynomial -> polynomial -> polynomial :=
+  Pmul 0%bigZ 1%bigZ BigZ.add BigZ.mul BigZ.eqb.
+Definition poly_eqb : polynomial -> polynomial -> bool := Peq BigZ.eqb.
+Definition poly_pow (p : polynomial) (n : N) : polynomial := pow_N (Pc 1%bigZ) poly_mul p n.
 
 Definition powers := list (polynomial * N).
 Record fraction := { top : polynomial; bottom : powers }.
 
 Fixpoint expanded (b : powers) : polynomial :=
   match b with
-  | [] => Pc 1%Z
+  | [] => Pc 1%bigZ
   | (p, n) :: rest => poly_mul (poly_pow p n) (expanded rest)
   end.
 
@@ -45,8 +47,9 @@ Fixpoint cancel (a b : powers) : powers * powers :=
   end.
 
 Definition whole (p : polynomial) := {| top := p; bottom := [] |}.
-Definition atom (i : positive) := whole (mk_X 0%Z 1%Z i).
-Definition frac_opp r := {| top := Popp Z.opp (top r); bottom := bottom r |}.
+Definition number (z : Z) := whole (Pc (BigZ.of_Z z)).
+Definition atom (i : positive) := whole (mk_X 0%bigZ 1%bigZ i).
+Definition frac_opp r := {| top := Popp BigZ.opp (top r); bottom := bottom r |}.
 Definition frac_mul r s := {| top := poly_mul (top r) (top s); bottom := bottom r ++ bottom s |}.
 Definition frac_inv r := {| top := expanded (bottom r); bottom := [(top r, 1%N)] |}.
 Definition frac_pow r n :=
@@ -64,7 +67,8 @@ Definition atom_power (i q : positive) : Mon :=
 
 Definition frac_eqb (relations : list relation) (r s : fraction) : bool :=
   let gap := top (frac_add r (frac_opp s)) in
-  poly_eqb (PNSubstL 0%Z 1%Z Z.add Z.mul Zeq_bool gap relations 1000 1000) (Pc 0%Z).
+  let reduced := PNSubstL 0%bigZ 1%bigZ BigZ.add BigZ.mul BigZ.eqb gap relations 1000 1000 in
+  poly_eqb reduced (Pc 0%bigZ).
 
 (* The top and bottom at one point, modulo a prime. They speed up a search, and prove nothing. *)
 Section Marks.
@@ -75,7 +79,7 @@ Let times (a b : int) := (a * b mod prime)%uint63.
 Fixpoint residue (seed : int) (p : polynomial) : int :=
   let later steps := Pos.iter (times 48271) seed steps in
   match p with
-  | Pc z => of_Z (z mod 2147483647)
+  | Pc z => of_Z (BigZ.to_Z (z mod 2147483647)%bigZ)
   | Pinj j q => residue (later j) q
   | PX q i r =>
       (times (residue seed q) (pow_pos times (seed + 1) i) + residue (later 1%positive) r) mod prime
@@ -91,13 +95,27 @@ Definition may_be_equal (r s : marked) : bool :=
   eqb (times (fst (snd r)) (snd (snd s))) (times (fst (snd s)) (snd (snd r))).
 End Marks.
 
+Definition real_of (c : bigZ) : R := IZR (BigZ.to_Z c).
+
+Lemma coefficients :
+  ring_morph 0 1 Rplus Rmult Rminus Ropp eq
+    0%bigZ 1%bigZ BigZ.add BigZ.mul BigZ.sub BigZ.opp BigZ.eqb real_of.
+Proof.
+  unfold real_of. split; trivial; intros.
+  - now rewrite BigZ.spec_add, plus_IZR.
+  - now rewrite BigZ.spec_sub, minus_IZR.
+  - now rewrite BigZ.spec_mul, mult_IZR.
+  - now rewrite BigZ.spec_opp, opp_IZR.
+  - f_equal. now apply BigZ.eqb_eq.
+Qed.
+
 Section Meaning.
 (* The value of each atom. *)
 Variable atoms : positive -> R.
 
-Definition poly_value : polynomial -> R := Pphi Rplus Rmult IZR atoms.
+Definition poly_value : polynomial -> R := Pphi Rplus Rmult real_of atoms.
 Definition relations_hold (relations : list relation) :=
-  MPcond 1 Rplus Rmult eq IZR relations atoms.
+  MPcond 1 Rplus Rmult eq real_of relations atoms.
 Definition represents (r : fraction) (v : R) : Prop :=
   poly_value (expanded (bottom r)) <> 0
   /\ poly_value (top r) = v * poly_value (expanded (bottom r)).
@@ -108,13 +126,13 @@ Let R_ext := Eq_ext Rplus Rmult Ropp.
 Let R_ring := Rth_ARth R_setoid R_ext RTheory.
 
 Lemma value_add p q : <<poly_add p q>> = <<p>> + <<q>>.
-Proof. apply (Padd_ok R_setoid R_ext R_ring R_rm). Qed.
+Proof. apply (Padd_ok R_setoid R_ext R_ring coefficients). Qed.
 
 Lemma value_mul p q : <<poly_mul p q>> = <<p>> * <<q>>.
-Proof. apply (Pmul_ok R_setoid R_ext R_ring R_rm). Qed.
+Proof. apply (Pmul_ok R_setoid R_ext R_ring coefficients). Qed.
 
 Lemma value_eqb p q : poly_eqb p q = true -> <<p>> = <<q>>.
-Proof. intros H. now apply (Peq_ok R_setoid R_ext R_rm). Qed.
+Proof. intros H. now apply (Peq_ok R_setoid R_ext coefficients). Qed.
 
 Lemma value_pow p n : <<poly_pow p n>> = <<p>> ^ N.to_nat n.
 Proof.
@@ -166,19 +184,19 @@ Qed.
 Lemma represents_whole p : represents (whole p) <<p>>.
 Proof. split; cbn [whole top bottom]; rewrite value_nil; [apply R1_neq_R0 | ring]. Qed.
 
-Lemma represents_number z : represents (whole (Pc z)) (IZR z).
-Proof. apply (represents_whole (Pc z)). Qed.
+Lemma represents_number z : represents (number z) (IZR z).
+Proof. rewrite <- (BigZ.spec_of_Z z) at 2. apply (represents_whole (Pc _)). Qed.
 
 Lemma represents_atom i : represents (atom i) (atoms i).
 Proof.
   change (atoms i) with (Env.nth i atoms).
-  rewrite (mkX_ok R_setoid R_ext R_ring R_rm). apply represents_whole.
+  rewrite (mkX_ok R_setoid R_ext R_ring coefficients). apply represents_whole.
 Qed.
 
 Lemma represents_opp r u : represents r u -> represents (frac_opp r) (- u).
 Proof.
   intros [A B]. split; [exact A|]. cbn [frac_opp top bottom].
-  rewrite <- Ropp_mult_distr_l, <- B. apply (Popp_ok R_setoid R_ext R_ring R_rm).
+  rewrite <- Ropp_mult_distr_l, <- B. apply (Popp_ok R_setoid R_ext R_ring coefficients).
 Qed.
 
 Lemma represents_mul r s u v :
@@ -218,12 +236,22 @@ Proof.
   - rewrite value_add, !value_mul, B, D, E, F. ring.
 Qed.
 
+Definition is_nonzero_constant (p : polynomial) : bool :=
+  match p with Pc c => negb (Z.eqb (BigZ.to_Z c) 0) | _ => false end.
+
+Lemma constant_top r v : is_nonzero_constant (top r) = true -> represents r v -> v <> 0.
+Proof.
+  intros E [_ H] ->. rewrite Rmult_0_l in H. destruct (top r); try easy.
+  apply eq_IZR in H. simpl in E. now rewrite H in E.
+Qed.
+
 Lemma frac_eqb_correct relations r s u v :
   relations_hold relations -> frac_eqb relations r s = true ->
   represents r u -> represents s v -> u = v.
 Proof.
   intros hold E%value_eqb Hr Hs%represents_opp. destruct (represents_add _ _ _ _ Hr Hs) as [A B].
-  unfold poly_value in E at 1. rewrite <- (PNSubstL_ok R_setoid R_ext R_ring R_rm) in E by trivial.
+  unfold poly_value in E at 1. rewrite <- (PNSubstL_ok R_setoid R_ext R_ring coefficients) in E
+    by trivial.
   apply Rminus_diag_uniq, Rmult_eq_reg_r with (2 := A).
   rewrite Rmult_0_l. unfold Rminus. now rewrite <- B.
 Qed.
