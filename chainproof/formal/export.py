@@ -53,6 +53,7 @@ _NEEDS = {
 # Constants are moved outward by this share, and then rounded, so that Coq has room to work.
 _DIGITS, _SLACK = 6, 2e-7
 _SPARE_BITS = 48
+_MORE_TIME = "More --seconds may help."
 
 
 @dataclass(frozen=True, repr=False)
@@ -99,6 +100,7 @@ def export_link(
     ----------
     link
         With finitely many outcomes and no free parameter, built from exp, log and arithmetic.
+        Where a formula has a limit but no value, the link takes the limit.
     folder
         Where to write.
     M
@@ -164,15 +166,20 @@ def _context(link: Link, M: sp.Expr, seconds: float) -> dict[str, Any]:
         proofs = proofs.afresh()
         outcomes = _proved(proofs, link, densities)
         parts = (part for o in outcomes for part in (o.density, o.score, o.curvature))
-        chains = {part: proofs.quotients(part) for part in dict.fromkeys(parts) if gaps}
-    except (OutOfReachError, TimeLimitError) as error:
+        with _showing("f, g and g_2 have limits where the formula has no value"):
+            chains = {part: proofs.quotients(part) for part in dict.fromkeys(parts) if gaps}
+    except OutOfReachError as error:
         raise refusal(f"no proof was found. {error}") from None
+    except TimeLimitError as error:
+        raise refusal(f"no proof was found. {error} {_MORE_TIME}") from None
     try:
         values = {"M": coq_text(reach)} | _constants(proofs, link, outcomes, M, seconds)
     except (OutOfReachError, TimeLimitError):
-        raise refusal(f"no bounds on its constants at M = {M} were found.") from None
+        raise refusal(f"no bounds on its constants at M = {M} were found. {_MORE_TIME}") from None
     in_atoms = proofs.algebra.in_atoms
-    chains = {part if part in densities else in_atoms(part): text for part, text in chains.items()}
+    chains = {f: chains[f] for f in densities if gaps} | {
+        in_atoms(part): chains[part] for o in outcomes for part in (o.score, o.curvature) if gaps
+    }
     outcomes = [
         o._replace(score=in_atoms(o.score), curvature=in_atoms(o.curvature)) for o in outcomes
     ]

@@ -4,8 +4,9 @@ The steps are those of `coq/LinkFacts.v`. Coq checks each, so nothing here is tr
 """
 
 import functools
+import itertools
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from flint import fmpq, fmpq_mpoly
@@ -37,6 +38,8 @@ Multiples = tuple[tuple[fmpq, Term], ...]
 # A higher root is an atom with no relation to its base.
 _MOST_ROOT_DEGREE, _MOST_DEGREE_WITH_Y = 360, 6
 _MOST_POWER = 512
+# Coq's parser and Python's printer both recurse on each level of nesting.
+_FEWEST_NESTED, _MOST_NESTED = 4, 100
 
 # Coq's definitions of these functions, whose parts it must know.
 _DEFINITIONS: dict[str, Callable[..., Term]] = {
@@ -102,7 +105,7 @@ class Identities:
                 power = scale / self._units.get(shape, scale)
                 if power.q == 1 and 1 < power <= _MOST_POWER:
                     return exp(self._units[shape] * shape) ** int(power)
-            return node
+            return _by_horner(node) if node.op == "add" else node
 
         return rewritten(term, as_power)
 
@@ -209,6 +212,34 @@ class Identities:
         units = ((scale, shape, self._units[shape]) for scale, shape in multiples)
         parts = (f"(({s / unit})%Z, {coq_text(unit * shape)})" for s, shape, unit in units)
         return f"Product {listed(parts)}"
+
+
+def _by_horner(total: Term) -> Term:
+    """A sum of many powers of one exponential, nested so that it needs only products."""
+    splits = [powers_in(term) for term in total.args]
+    atoms = Counter(a for split in splits for a in split if is_call(a, "exp") and a.free)
+    atom = max(atoms, key=atoms.__getitem__, default=ONE)
+    groups: dict[int, list[Term]] = {}
+    for split in splits:
+        groups.setdefault(split.pop(atom, 0), []).append(product_of(split))
+    if not _FEWEST_NESTED <= len(groups) <= _MOST_NESTED:
+        return total
+    powers = sorted(groups, reverse=True)
+    nested = add(*groups[powers[0]])
+    for high, low in itertools.pairwise(powers):
+        nested = add(*groups[low], atom ** (high - low) * nested)
+    return product_of({atom: powers[-1]}) * nested
+
+
+def powers_in(product: Term) -> Counter[Term]:
+    found: Counter[Term] = Counter()
+    for factor in factors(product):
+        found.update({factor.args[0]: factor.value} if factor.op == "power" else {factor: 1})
+    return found
+
+
+def product_of(powers: Mapping[Term, int]) -> Term:
+    return multiply(*(base**power for base, power in powers.items() if power))
 
 
 def conjugate(term: Term) -> Term:

@@ -32,7 +32,7 @@ from chainproof.expressions.terms import (
     substitute,
     variable,
 )
-from chainproof.formal.identities import Identities, Polynomial, conjugate
+from chainproof.formal.identities import Identities, Polynomial, conjugate, powers_in, product_of
 from chainproof.formal.syntax import argument, listed
 from chainproof.links.properties.model import Y
 from chainproof.prover import search  # noqa: F401  (its strategies register themselves)
@@ -333,21 +333,12 @@ def _size(term: Term, place: Term) -> arb:
 
 def _in_lowest_terms(first: Term, second: Term) -> tuple[Term, Term, Term]:
     """A scale, and each monomial over it. Only exponentials and roots, never 0, are divided by."""
-    above, below = _powers(first), _powers(second)
+    above, below = powers_in(first), powers_in(second)
     scale = above & below
     scale |= Counter({a: n for a, n in below.items() if is_call(a, "exp") or is_call(a, "root")})
     above.subtract(scale)
     below.subtract(scale)
-    return _monomial(scale), _monomial(above), _monomial(below)
-
-
-def _powers(monomial: Term) -> Counter[Term]:
-    pairs = ((f.args[0], f.value) if f.op == "power" else (f, 1) for f in factors(monomial))
-    return Counter(dict(pairs))
-
-
-def _monomial(powers: Counter[Term]) -> Term:
-    return multiply(*(atom**power for atom, power in powers.items() if power))
+    return product_of(scale), product_of(above), product_of(below)
 
 
 def _rate(node: Term) -> Term:

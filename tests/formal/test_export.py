@@ -8,9 +8,20 @@ from fractions import Fraction
 import pytest
 from support import run
 
+from chainproof.expressions.primitives import exp
+from chainproof.expressions.terms import OutOfReachError, number
 from chainproof.formal import AXIOMS, export_link
 from chainproof.formal.export import FILES
+from chainproof.formal.signs import SignProofs
 from chainproof.links import from_cdf
+from chainproof.links.properties.model import Y
+
+
+def in_ratio(*weights):
+    """The link whose outcomes -k, ..., k have chances in this ratio."""
+    total, most = " + ".join(weights), len(weights) // 2
+    return "; ".join(f"f({x}) = {w}/({total})" for x, w in enumerate(weights, -most))
+
 
 TIES = "f(1) = {0}; f(-1) = {1}; f(0) = 1 - {0} - {1}"
 # Each needs a part of the search, or of the checker, that those before it do not.
@@ -25,6 +36,10 @@ LINKS = {
     "logarithms": ("cdf = (log(1 + exp(y + 1)) - log(1 + exp(y - 1)))/2", "1"),
     "warped": ("cdf = logistic(sinh(y))", "1"),
     "slowly warped": ("cdf = logistic(y*sqrt(1 + y^2/10))", "1"),
+    "gaps at the ends": ("cdf = (1 - exp(-y))/(1 - exp(-2*y)); thresholds = [log(2)]", "log(2)"),
+    "a limit": (in_ratio("(1 - exp(-y))/y", "1", "(exp(y) - 1)/y"), "0"),
+    "odd scores": (in_ratio(*(f"exp({s}*y)" for s in (-1, -0.317, 0, 0.317, 1))), "1"),
+    "conjugates": ("cdf = logistic(y + y^3/6 + asinh(y)/10)", "0"),
 }
 # Edits to the export of Rao-Kupper with theta = 2, and the check that must catch each.
 FALSEHOODS = [
@@ -67,7 +82,7 @@ def test_the_command(tmp_path):
         (["f(1) = logistic(y); f(-1) = logistic(-y); f(0) = 0"], "not strictly log-concave"),
         (["f(1) = logistic(y + 1); f(-1) = logistic(-y - 1)"], "not symmetric"),
         (["f(1) = logistic(y)/2; f(-1) = logistic(-y)/2"], "not a density"),
-        (["cdf = exp(y)*(exp(y) - 1 - y)/(exp(y) - 1)^2"], "a positive value for every y"),
+        (["cdf = logistic(2*y + y^2/sinh(y)/10)"], "a positive value for every y"),
         (["bradley-terry", "--M", "log(n)", "--p", "1/2"], "give M as a number"),
         (["bradley-terry", "--M", "-1"], "M is a number from 0"),
     ],
@@ -101,6 +116,21 @@ def test_the_command_leaves_the_users_makefile_alone(tmp_path):
 def test_a_tail_with_powers_of_y_beside_logarithms_or_roots(tmp_path, warp):
     export_link(f"cdf = logistic({warp})", tmp_path)
     assert "FromEdge" in (tmp_path / "YourProof.v").read_text()
+
+
+@pytest.mark.parametrize(("name", "gaps"), [("a limit", "0"), ("gaps at the ends", "- ln 2, ln 2")])
+def test_a_formula_with_gaps_is_shown_as_written(tmp_path, name, gaps):
+    export_link(LINKS[name][0], tmp_path)
+    text = (tmp_path / "YourLink.v").read_text()
+    assert f"may not be at y = {gaps}." in text
+    assert "real (Lim (as_written x) y)" in text
+
+
+def test_a_term_that_is_zero_at_an_edge_has_no_sign_there():
+    proofs = SignProofs([])
+    assert proofs.sign(Y * exp(Y) + 2 - exp(Y)) == 1
+    with pytest.raises(OutOfReachError):
+        proofs.value(Y + 1, number(-1))
 
 
 def coqc(folder, name):
@@ -143,3 +173,8 @@ def test_coq_accepts_the_proofs_and_nothing_false(tmp_path):
     for index, (old, new, culprit) in enumerate(FALSEHOODS):
         assert culprit in complaint(built, edited(built, tmp_path / str(index), old, new)), new
     assert complaint(built, edited(built, tmp_path / "looser", "0.444445", "0.5")) == ""
+    # With M = 0, C2 bounds g at the gap alone.
+    for name, culprit in (("C3", "check_curvature"), ("C2", "check_score")):
+        start = f"{name} : R := "
+        folder = edited(tmp_path / "a limit", tmp_path / name, start, f"{start}0.9999 * ")
+        assert culprit in complaint(built, folder)

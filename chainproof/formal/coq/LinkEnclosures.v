@@ -45,7 +45,11 @@ Fixpoint run (memory : table) (e : formula) : T :=
   | Number z => of_interval T A (I.fromZ precision z)
   | Pi => of_interval T A (I.pi precision)
   | Y => of_y T A
-  | Add a b => of_add T A (run memory a) (run memory b)
+  | Add a b =>
+      match recalled memory e with
+      | Some t => t
+      | None => of_add T A (run memory a) (run memory b)
+      end
   | Mul a b => of_mul T A (run memory a) (run memory b)
   | Opp a => of_opp T A (run memory a)
   | Inv a => of_inv T A (run memory a)
@@ -226,14 +230,27 @@ Qed.
 
 End Arithmetics.
 
-(* The exponentials and logarithms in e that do not depend on y. *)
+Fixpoint constant_sums (e : formula) : list formula :=
+  match e with
+  | Number _ | Pi | Y => []
+  | Add a b => if is_constant e then [e] else constant_sums a ++ constant_sums b
+  | Mul a b => constant_sums a ++ constant_sums b
+  | Opp a | Inv a | Pow a _ | Exp a | Ln a => constant_sums a
+  end.
+
+(* The sums, exponentials and logarithms in e that do not depend on y. *)
 Definition fixed_parts (precision : Floats.precision) (e : formula) : list (formula * I.type) :=
+  let at_zero := intervals precision (I.fromZ precision 0) in
+  let memory := remember precision at_zero [] e in
   filter (fun entry => is_constant (fst entry))
-    (remember precision (intervals precision (I.fromZ precision 0)) [] e).
+    (memory ++ map (fun a => (a, run precision at_zero memory a)) (constant_sums e)).
 
 Lemma fixed_parts_correct precision e : is_fixed (fixed_parts precision e).
 Proof.
-  intros a t [listed C]%filter_In. split; trivial.
-  apply (remember_right _ _ _ (intervals_faithful _ _ 0 (I.fromZ_correct _ _))) in listed; [|easy].
-  destruct listed as (h & A & B). exact (inside_if_agrees _ _ _ A (B 0)).
+  pose proof (intervals_faithful precision _ 0 (I.fromZ_correct precision 0)) as faith.
+  pose proof (remember_right precision _ _ faith e [] ltac:(easy)) as right.
+  intros a t [[listed | (b & [= -> <-] & _)%in_map_iff]%in_app_or C]%filter_In; split; trivial;
+    [destruct (right _ _ listed) as (h & A & B)
+    | destruct (run_right precision _ _ faith _ a right) as (h & A & B)];
+    exact (inside_if_agrees _ _ _ A (B 0)).
 Qed.
