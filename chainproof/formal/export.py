@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import jinja2
 import sympy as sp
-from flint import arb
+from flint import arb, fmpq
 
 from chainproof.errors import InputError
 from chainproof.expressions.calculus import derivative
@@ -211,7 +211,7 @@ def _supported(formula: sp.Expr) -> Term:
 
 def _gaps(link: Link) -> list[Term]:
     """Each y at which a density has a limit but no value, and its mirror image, in order."""
-    found = {}
+    found: dict[fmpq, Term] = {}
     for f in setting_of(link).model.densities:
         while f.op == "cases" and f.args[1] is f.args[3]:
             gap = -substitute(f.args[0], {Y: NOUGHT})

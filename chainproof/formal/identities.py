@@ -19,15 +19,12 @@ from chainproof.expressions.terms import (
     add,
     call,
     factors,
-    fresh,
     in_order,
     is_call,
     multiply,
     number,
     rebuilt,
     rewritten,
-    substitute,
-    tape,
 )
 from chainproof.formal.syntax import argument, coq_text, listed
 from chainproof.prover.checker.polynomials import Field, Quotient, scale_and_shape
@@ -242,14 +239,21 @@ def product_of(powers: Mapping[Term, int]) -> Term:
     return multiply(*(base**power for base, power in powers.items() if power))
 
 
-def conjugate(term: Term) -> Term:
-    """The term with the other sign for its outermost square root that holds y, if it has one."""
-    roots = (n for n in tape(term) if is_call(n, "root") and n.free and n.args[1] is number(2))
-    last = max(roots, key=lambda node: node.rank, default=None)
-    if last is None:
-        return term
-    blank = fresh("r")
-    return substitute(rewritten(term, lambda node: blank if node is last else node), {blank: -last})
+def conjugate(polynomial: Term) -> Term:
+    """With the other sign for its largest atom that is a square root and holds y, if any is."""
+    atoms = _atoms_in(polynomial)
+    roots = in_order(a for a in atoms if is_call(a, "root") and a.free and a.args[1] is number(2))
+
+    def flipped(node: Term) -> Term:
+        if node.op == "call":
+            return -node if node is roots[-1] else node
+        return rebuilt(node, map(flipped, node.args))
+
+    return flipped(polynomial) if roots else polynomial
+
+
+def _atoms_in(node: Term) -> set[Term]:
+    return {node} if node.op == "call" else set().union(*map(_atoms_in, node.args))
 
 
 def _collected(atoms: Sequence[Term], polynomial: fmpq_mpoly) -> Polynomial:

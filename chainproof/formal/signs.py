@@ -301,8 +301,8 @@ class SignProofs:
     def _by_conjugate(self, polynomial: Polynomial, edge: int) -> int:
         """Where a and b sqrt(z) cancel, their sum is (a^2 - b^2 z) / (a - b sqrt(z))."""
         term = polynomial.term
-        other = conjugate(term)
-        require(other is not term)
+        other, far = conjugate(term), number(edge - _FURTHER_OUT)
+        require(_size(other, far) > _FURTHER_OUT * _size(term, far))
         halves = (term + other, term - other)
         first, second = (self.sign(half, edge) for half in halves)
         require(first != second)

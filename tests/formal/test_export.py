@@ -82,7 +82,7 @@ def test_the_command(tmp_path):
         (["f(1) = logistic(y); f(-1) = logistic(-y); f(0) = 0"], "not strictly log-concave"),
         (["f(1) = logistic(y + 1); f(-1) = logistic(-y - 1)"], "not symmetric"),
         (["f(1) = logistic(y)/2; f(-1) = logistic(-y)/2"], "not a density"),
-        (["cdf = logistic(2*y + y^2/sinh(y)/10)"], "a positive value for every y"),
+        (["cdf = logistic(y^2/tanh(y))"], "a positive value for every y"),
         (["bradley-terry", "--M", "log(n)", "--p", "1/2"], "give M as a number"),
         (["bradley-terry", "--M", "-1"], "M is a number from 0"),
     ],
