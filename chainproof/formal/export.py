@@ -53,6 +53,8 @@ _NEEDS = {
 # Constants are moved outward by this share, and then rounded, so that Coq has room to work.
 _DIGITS, _SLACK = 6, 2e-7
 _SPARE_BITS = 48
+_NARROW = 1e-9
+_NESTED_GAPS = " A removable singularity is covered only outside exp, log and roots."
 _MORE_TIME = "More --seconds may help."
 
 
@@ -169,7 +171,7 @@ def _context(link: Link, M: sp.Expr, seconds: float) -> dict[str, Any]:
         with _showing("f, g and g_2 have limits where the formula has no value"):
             chains = {part: proofs.quotients(part) for part in dict.fromkeys(parts) if gaps}
     except OutOfReachError as error:
-        raise refusal(f"no proof was found. {error}") from None
+        raise refusal(f"no proof was found. {error}{_NESTED_GAPS if gaps else ''}") from None
     except TimeLimitError as error:
         raise refusal(f"no proof was found. {error} {_MORE_TIME}") from None
     try:
@@ -256,7 +258,9 @@ def _constants(
     curvatures = dict.fromkeys(outcome.curvature for outcome in outcomes)
     places = [place for place in (end, NOUGHT) if all(sign_at(place - a, {}) for a in proofs.gaps)]
     least = min((proofs.value(v, at).mid() for v in curvatures for at in places), default=arb(1))
-    bounds = {"C2": _rounded(found.C2.upper, 1), "C3": _rounded(found.C3.upper, 1)}
+    # A window that is one gap and nothing else gives no bound, and a wider one is as good.
+    C2 = (constants(link, _NARROW, seconds) if proofs.gaps and M == 0 else found).C2
+    bounds = {"C2": _rounded(C2.upper, 1), "C3": _rounded(found.C3.upper, 1)}
     if least > 1e-300 and found.C4.lower > 0:
         return bounds | {"C4": _rounded(found.C4.lower, -1)}
     # No float bounds it. Try the end of the range, as the curvature falls in the tails.

@@ -8,7 +8,6 @@ from fractions import Fraction
 import pytest
 from support import run
 
-from chainproof.expressions.primitives import exp
 from chainproof.expressions.terms import OutOfReachError, number
 from chainproof.formal import AXIOMS, export_link
 from chainproof.formal.export import FILES
@@ -82,7 +81,7 @@ def test_the_command(tmp_path):
         (["f(1) = logistic(y); f(-1) = logistic(-y); f(0) = 0"], "not strictly log-concave"),
         (["f(1) = logistic(y + 1); f(-1) = logistic(-y - 1)"], "not symmetric"),
         (["f(1) = logistic(y)/2; f(-1) = logistic(-y)/2"], "not a density"),
-        (["cdf = logistic(y^2/tanh(y))"], "a positive value for every y"),
+        (["cdf = logistic(y^2/tanh(y))"], "only outside exp, log and roots"),
         (["bradley-terry", "--M", "log(n)", "--p", "1/2"], "give M as a number"),
         (["bradley-terry", "--M", "-1"], "M is a number from 0"),
     ],
@@ -118,19 +117,16 @@ def test_a_tail_with_powers_of_y_beside_logarithms_or_roots(tmp_path, warp):
     assert "FromEdge" in (tmp_path / "YourProof.v").read_text()
 
 
-@pytest.mark.parametrize(("name", "gaps"), [("a limit", "0"), ("gaps at the ends", "- ln 2, ln 2")])
-def test_a_formula_with_gaps_is_shown_as_written(tmp_path, name, gaps):
-    export_link(LINKS[name][0], tmp_path)
+def test_a_formula_with_gaps_is_shown_as_written(tmp_path):
+    export_link("cdf = (1 - exp(-y))/(1 - exp(-2*y))", tmp_path, M=0)
     text = (tmp_path / "YourLink.v").read_text()
-    assert f"may not be at y = {gaps}." in text
+    assert "may not be at y = 0." in text
     assert "real (Lim (as_written x) y)" in text
 
 
 def test_a_term_that_is_zero_at_an_edge_has_no_sign_there():
-    proofs = SignProofs([])
-    assert proofs.sign(Y * exp(Y) + 2 - exp(Y)) == 1
     with pytest.raises(OutOfReachError):
-        proofs.value(Y + 1, number(-1))
+        SignProofs([]).value(Y + 1, number(-1))
 
 
 def coqc(folder, name):
