@@ -61,8 +61,8 @@ class Numerics:
         """
         from chainproof.links.vanishing import vanishing
 
-        left, right = (vanishing(self._link, np.asarray(x, float), way) for way in (-1, 1))
-        return left, right
+        outcomes = np.asarray(x, float)
+        return vanishing(self._link, outcomes, -1), vanishing(self._link, outcomes, 1)
 
     def _covered(self, outcomes: Floats) -> Iterator[Mask]:
         """For each formula, the points that it is for."""

@@ -21,7 +21,7 @@ MAX_SINGLE_OUTCOMES = 200
 def vanishing(link: Link, outcomes: Floats, way: int) -> Mask:
     """As y goes to infinity with the sign `way`, for every value of the free parameters."""
     result, reach = np.zeros(outcomes.shape, bool), float(link.outcomes.half_width or np.inf)
-    left = link.outcomes.allows(outcomes)
+    left = result if link.outcomes.values else link.outcomes.allows(outcomes)
     for side in () if link.outcomes.values else (1, -1):
         members = left & (side * outcomes > 0) & (side * outcomes < reach)
         if members.any() and (answer := _decided(link, None, side, way)) is not None:
@@ -38,7 +38,8 @@ def vanishing(link: Link, outcomes: Floats, way: int) -> Mask:
                     f"{'+' if way > 0 else '-'}inf, and so whether the scores exist. "
                     "Simplify the formula, or give its parameters values."
                 )
-            result[members] = answer
+            # Assigning through a mask takes twenty times as long.
+            result = result | members if answer else result
     return result
 
 
