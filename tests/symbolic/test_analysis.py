@@ -302,7 +302,7 @@ def test_a_constant_with_no_formula_has_a_bound_that_holds(link, name, words):
 
 def test_a_false_bound_is_not_accepted(monkeypatch):
     monkeypatch.setattr(bounds, "_multiples", lambda *_: [sp.Rational(2, 5)])
-    assert bounds.bound_in_M(as_link("cdf=logistic(y); thresholds=[1/3]"), "C3", None, 5) is None
+    assert bounds.bound_in_M(as_link("cdf=logistic(y); thresholds=[2/11]"), "C3", None, 5) is None
 
 
 def test_steps_call_f_by_its_name():
