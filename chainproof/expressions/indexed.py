@@ -27,7 +27,7 @@ from chainproof.expressions.translation import (
     SIGNS,
     applied,
     end_of,
-    require_no_escaped_index,
+    first_branch,
     require_range_as_declared,
     signs_of,
     term_of,
@@ -156,11 +156,7 @@ def value_of(node: sp.Basic) -> Term:
     if isinstance(node, sp.KroneckerDelta):
         return _choice(sp.Eq(*node.args[:2], evaluate=False), ONE, NOUGHT)
     if isinstance(node, sp.Piecewise):
-        require_no_escaped_index(node)
-        result = UNDEFINED
-        for value, condition in reversed(node.args):
-            result = _choice(condition, value_of(value), result)
-        return result
+        return first_branch(node, _choice, value_of)
     if isinstance(node, sp.Sum):
         _require_positive_indices(*node.args)
         return functools.reduce(

@@ -138,11 +138,7 @@ def term_of(node: sp.Basic) -> Term:
     if node.is_Atom and node in _CONSTANTS:
         return _CONSTANTS[node]
     if isinstance(node, sp.Piecewise):
-        require_no_escaped_index(node)
-        result = UNDEFINED
-        for value, condition in reversed(node.args):
-            result = choice(condition, term_of(value), result)
-        return result
+        return first_branch(node, choice, term_of)
     if isinstance(node, sp.Sum):
         return functools.reduce(_summed, node.limits, term_of(node.function))
     return applied(node, term_of)
@@ -185,14 +181,23 @@ def signs_of(symbol: sp.Basic) -> Signs:
     return Signs(sign for sign, fact in facts.items() if fact is not False)
 
 
-def require_no_escaped_index(cases: sp.Piecewise) -> None:
-    """Sympy lifts a Piecewise out of a Sum that stands in another, which frees the inner index."""
+def first_branch(
+    cases: sp.Piecewise,
+    choose: Callable[[sp.Basic, Term, Term], Term],
+    translate: Callable[[sp.Basic], Term],
+) -> Term:
+    """The value of the first branch whose condition holds, and none if none does."""
+    # Sympy lifts a Piecewise out of a Sum that stands in another, which frees the inner index.
     tested = set().union(*(condition.free_symbols for _, condition in cases.args))
     summed = {index for node in cases.atoms(sp.Sum) for index in node.variables}
     for index in sorted(tested & summed, key=str):
         raise UnsupportedError(
             f"a Piecewise in {index} that sympy has moved out of its sum. Write it with Indicator"
         )
+    result = UNDEFINED
+    for value, condition in reversed(cases.args):
+        result = choose(condition, translate(value), result)
+    return result
 
 
 def require_range_as_declared(index: sp.Symbol, low: sp.Expr, high: sp.Expr) -> None:
