@@ -32,6 +32,8 @@ MOST_UNKNOWNS, _FEWEST_FOR_THE_CHAIN, _MOST_IF_IT_SUITS_THE_CHAIN = 4000, 50, 50
 _MOST_FOR_RATIO, _MOST_ROWS_TIMES_UNKNOWNS = 200, 3 * 10**6
 # Limits on a schedule's `_thinness`.
 _VERY_RICH, _RICH, _HOPELESS = 0.03, 0.09, 0.5
+# Limits on λ_2 of its normalised Laplacian.
+_BOTTLENECK, _WELL_MIXED = 0.05, 0.7
 
 
 class Shares(NamedTuple):
@@ -104,7 +106,7 @@ def _bound(data: Comparisons, link: Link, estimates: Floats, level: float) -> Bo
         with bounds.trying():
             _require_network(data, link)
             equations = Equations.of(data, link, estimates)
-            bounds.shares = _shares(equations, suits_the_chain)
+            bounds.shares = _shares(equations, suits_the_chain, _gap(data))
     if bounds.shares.chain:
         with bounds.trying():
             bounds.proof = argue(data, link, estimates, bounds.shares.chain * level)
@@ -127,7 +129,11 @@ def _on_the_network(bounds: Bounds, equations: Equations, estimates: Floats, lev
         with bounds.trying():
             by_flows = close_the_loop(equations, region)
         is_wanted = by_flows is None and bounds.spread > 2 * np.ptp(estimates[: network.n])
-        if is_wanted and USUAL_FLOWS < len(network.a) ** 2 < 2 * MOST_FLOWS:
+        if (
+            is_wanted
+            and shares.chain < 1 / 2
+            and USUAL_FLOWS < len(network.a) ** 2 < 2 * MOST_FLOWS
+        ):
             # The event is the same, so a finer look costs time and no level.
             equations = replace(equations, network=replace(network, flows_followed=MOST_FLOWS))
             with bounds.trying():
@@ -165,7 +171,11 @@ def _suits_the_chain(data: Comparisons, link: Link) -> bool:
     degrees = degrees_of(data.graph)
     if degrees.max() > 2 * degrees.min() or _thinness(link, 2 / degrees.min()) < _VERY_RICH:
         return False
-    return data.n > MOST_UNKNOWNS or extreme_eigenvalues(as_adjacency(data)).lambda_2.lower > 0.7
+    return data.n > MOST_UNKNOWNS or _gap(data) > _WELL_MIXED
+
+
+def _gap(data: Comparisons) -> float:
+    return extreme_eigenvalues(as_adjacency(data)).lambda_2.lower
 
 
 def _thinness(link: Link, resistance: float) -> float:
@@ -173,7 +183,7 @@ def _thinness(link: Link, resistance: float) -> float:
     return typical_drift(link) * math.sqrt(resistance / largest_curvature(link))
 
 
-def _shares(equations: Equations, suits_the_chain: bool) -> Shares:
+def _shares(equations: Equations, suits_the_chain: bool, gap: float) -> Shares:
     """Give most of the level to the argument that does best on schedules of this kind."""
     link, network = equations.link, equations.network
     if not (thinness := _thinness(link, network.on_edges(network.unit_green).max())):
@@ -182,6 +192,8 @@ def _shares(equations: Equations, suits_the_chain: bool) -> Shares:
         chain, flows, ratio, refined = (8, 4, 1, 7) if suits_the_chain else (1, 4, 1, 14)
     else:
         chain, flows, ratio, refined = (12, 5, 2, 1) if suits_the_chain else (8, 8, 3, 1)
+        if gap < _BOTTLENECK:
+            chain, flows = 1, 15
     # The most distinct rows that the schedule allows, since their real number is an outcome.
     rows = np.minimum(network.games, len(link.outcomes.values) or np.inf).sum()
     if network.unknowns > min(_MOST_FOR_RATIO, _MOST_ROWS_TIMES_UNKNOWNS / rows):

@@ -22,6 +22,7 @@ from chainproof.runtime.display import FORMAT_VERSION, Block, Result, Table
 from chainproof.verdicts import Status
 
 _PLACES = 128
+_NODES, _WEIGHTS = special.roots_hermitenorm(30)
 _MOST_COMPARISONS = 1e12
 # The guarantee is within this factor of the least that the argument allows.
 _CLOSE_ENOUGH = 1.005
@@ -135,9 +136,12 @@ def _estimate(link: Link, n: int, M: float, error: float, confidence: float) -> 
     independent = n if n > 2 else 1
 
     def surplus(log_each: float) -> float:
-        reach = error * np.sqrt(math.exp(log_each) / variances)
+        each = math.exp(log_each)
+        # A subject's own number of comparisons is binomial, and the unlucky ones err most.
+        own = np.maximum(each + _NODES[:, None] * math.sqrt(each * max(1 - each / (n - 1), 0)), 0)
+        beyond = _WEIGHTS @ special.erfc(error * np.sqrt(own / variances / 2)) / _WEIGHTS.sum()
         with np.errstate(divide="ignore"):
-            log_chance = np.log1p(-special.erfc(reach / math.sqrt(2))).mean() * independent
+            log_chance = np.log1p(-np.minimum(beyond, 1)).mean() * independent
         return float(max(log_chance, -1e300) - math.log(confidence))
 
     if not surplus(math.log(_MOST_COMPARISONS)) > 0:

@@ -148,7 +148,8 @@ class PlausibleSet:
         """The gradient at each move, and the negative Hessian, made definite."""
         network, size = self.equations.network, moves.shape[1]
         g, g_2 = self.equations.on_edges(self._differences(moves), [("y",), ("y", "y")])
-        weights = np.maximum(-g_2, 1e-12 * self.curvature)
+        # The Hessian only steers the search. Far out, a bridge's own weight is lost in rounding.
+        weights = np.maximum(-g_2, 1e-11 * self.curvature * network.games.sum())
         hessians = (self._squares @ weights).T.reshape(-1, size, size)
         hessians[:, : network.n, : network.n] += self.curvature
         return (network.incidence.T @ g).T, hessians

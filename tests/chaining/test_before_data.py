@@ -105,6 +105,13 @@ def test_the_estimate_gives_about_the_confidence_in_simulation():
     assert 0.35 < np.mean(met) < 0.65
 
 
+def test_the_estimate_allows_for_subjects_that_draw_few_comparisons():
+    needed = cp.plan("normal:sigma=1", 200, error=0.8).estimate
+    degrees = np.arange(200)
+    tail = stats.binom.pmf(degrees, 199, needed / 199) @ (2 * stats.norm.sf(0.8 * degrees**0.5))
+    assert 0.93 < (1 - tail) ** 200 < 0.97
+
+
 def test_a_link_with_no_guarantee_keeps_its_estimate():
     found = cp.plan("noise=exp(-x)/(1 + exp(-x))^2", 100, error=0.3)
     assert found.estimate == cp.plan("normal:sigma=sqrt(3)", 100, error=0.3).estimate

@@ -139,6 +139,17 @@ def test_a_newcomer_beside_a_covariate_leaves_the_core(monkeypatch):
     assert (certificate.bound, certificate.core.subjects) == (math.inf, (0, 1, 2, 3))
 
 
+@pytest.mark.parametrize(
+    ("size", "games", "bridge", "most"), [(20, 50, 1, math.inf), (105, 17, 17, 3.5)]
+)
+def test_two_leagues_with_one_bridge(size, games, bridge, most):
+    a, b = np.triu_indices(size, 1)
+    a, b = np.r_[a, a + size, 0], np.r_[b, b + size, size]
+    count = np.r_[np.full(len(a) - 1, games), bridge]
+    columns = (np.tile(a, 2), np.tile(b, 2), np.repeat([1, -1], len(a)), np.tile(count, 2))
+    assert 2 < certified(cp.Comparisons.from_arrays(*columns)).bound <= most
+
+
 def test_extreme_counts_raise_no_warning(recwarn):
     data = cp.Comparisons.from_arrays([0, 0, 1, 1], [1, 1, 2, 2], [1, -1] * 2, [1e9, 2e9, 1e9, 1])
     assert certified(data).bound > 1

@@ -25,5 +25,6 @@ def test_no_verdict_on_sums_is_contradicted_by_plain_evaluation(first):
     assert statuses >= {"proved", "refuted"}
 
 
-def test_a_high_power_of_a_whole_number_keeps_to_the_time_limit():
-    assert fuzzing.run_case(401220)[0] == "relation_case"
+@pytest.mark.parametrize("seed", [401220, 601106], ids=["a high power", "a stall with no place"])
+def test_a_hard_case_ends_in_time_with_a_verdict(seed):
+    assert fuzzing.run_case(seed)[0] == "relation_case"

@@ -133,6 +133,8 @@ def _over_a_bounded_range(claim: Sign, v: Term, depth: int) -> Step:
     try:
         return _well_conditioned(claim, v, depth, MOST_CELLS)
     except StalledError as stall:
+        if v not in stall.point:
+            raise
         place = stall.point[v].value
     # Cells never get past a zero, but an expansion does if its place is known exactly.
     slack = (abs(place) + 1) / 2**30
