@@ -25,7 +25,8 @@ def vanishing(link: Link, outcomes: Floats, way: int) -> Mask:
     for side in () if link.outcomes.values else (1, -1):
         members = left & (side * outcomes > 0) & (side * outcomes < reach)
         if members.any() and (answer := _decided(link, None, side, way)) is not None:
-            result[members], left = answer, left & ~members
+            # Assigning through a mask takes twenty times as long.
+            result, left = result | members if answer else result, left & ~members
     exact = {float(value): value for value in link.outcomes.values}
     distinct = list(exact) or np.unique(outcomes[left]).tolist()
     for value in distinct:
@@ -38,7 +39,6 @@ def vanishing(link: Link, outcomes: Floats, way: int) -> Mask:
                     f"{'+' if way > 0 else '-'}inf, and so whether the scores exist. "
                     "Simplify the formula, or give its parameters values."
                 )
-            # Assigning through a mask takes twenty times as long.
             result = result | members if answer else result
     return result
 
