@@ -92,7 +92,8 @@ class Certificate(Result):
         }
 
     def blocks(self) -> Iterable[Block]:
-        chance = f"With chance at least {1 - self.level:.6g}"
+        least = f"{1 - self.level:.10g}" if self.level > 1e-5 else f"1 - {self.level:.6g}"
+        chance = f"With chance at least {least}"
         if self.obstacle:
             yield f"No finite bound. {self.obstacle}"
         else:

@@ -10,7 +10,7 @@ from scipy import special
 
 from chainproof.chaining.obstacles import ObstacleError
 from chainproof.data.comparisons import Comparisons
-from chainproof.errors import ChainproofError
+from chainproof.errors import ConvergenceError, InputError
 from chainproof.links import as_link
 from chainproof.links.link import Link, x, y
 from chainproof.links.properties.curvature import is_identity
@@ -84,7 +84,9 @@ def _without_ties(data: Comparisons, slope: float) -> Reduced:
         raise ObstacleError("Every comparison is a tie, which says nothing if ties may be certain.")
     try:
         refitted = fit(decisive, link)
-    except ChainproofError as error:
+    except ConvergenceError:
+        raise ObstacleError("The results other than ties may have no finite maximum.") from None
+    except InputError as error:
         raise ObstacleError(f"The bound leaves out the ties, and without them: {error}") from None
     estimates = estimates_of(refitted, decisive, "the results other than ties")
     note = (

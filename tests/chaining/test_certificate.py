@@ -197,6 +197,7 @@ def test_a_lower_level_costs_a_wider_bound():
     data = cp.simulate("bradley-terry", graph=league()).comparisons
     assert certified(data, level=0.5).bound < certified(data).bound
     assert certified(data).bound < certified(data, level=1e-6).bound
+    assert "at least 1 - 1e-07," in repr(certified(data, level=1e-7))
 
 
 @pytest.mark.parametrize("outcomes", [[1, -1, 1], [1, 1, 1]])

@@ -76,6 +76,8 @@ def maximise(
             distance = float(np.abs(step.move[escape == 0]).max(initial=0))
             return Solution(point, distance, steps, escape)
         elif step.size <= tolerance + rounding and information.is_definite:
+            if step.least_share < _FLAT_SHARE:
+                raise _unidentified(information)
             return Solution(point + step.move, step.size, steps, np.zeros(len(point)))
         else:
             move = step.move

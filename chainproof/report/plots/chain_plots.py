@@ -116,7 +116,7 @@ def plot_intervals(
     """
     pen, whole = Pen(ax, label, color), result.certificate if isinstance(result, Chain) else result
     shown, ax = whole.core.certificate if whole.core else whole, pen.ax
-    title = f"{100 * (1 - whole.level):.6g}% intervals, all at once" + " (the core)" * bool(
+    title = f"{100 * (1 - whole.level):.15g}% intervals, all at once" + " (the core)" * bool(
         whole.core
     )
     if shown.obstacle:
