@@ -23,7 +23,7 @@ from chainproof.mle import Fit, fit
 from chainproof.runtime.display import Block, Heading, Result, Table
 from chainproof.verdicts import Status
 
-_LINK_PREMISES = {
+LINK_PREMISES = {
     "assumption-1": "normalised",
     "assumption-2": "symmetric",
     "log-concave": "log-concave",
@@ -173,7 +173,7 @@ def require_level(level: float) -> None:
 
 def unproved_property(link: Link) -> str | None:
     """Say what every argument here needs of a link, and is not proved of this one."""
-    for name, meaning in _LINK_PREMISES.items():
+    for name, meaning in LINK_PREMISES.items():
         if (status := check(link, name).status) is not Status.PROVED:
             return f"The argument needs a {meaning} link, and for {link.label} that is {status}."
     return None
@@ -254,7 +254,7 @@ def _best_core(fitted: Fit, data: Comparisons, level: float, to_beat: float) -> 
 def _premises(link: Link, parts: list[Certificate]) -> tuple[str, ...]:
     premises = [
         f"Each comparison is an independent draw from {link.label}, which is proved "
-        f"{', '.join(_LINK_PREMISES.values())}.",
+        f"{', '.join(LINK_PREMISES.values())}.",
         "Who met whom did not depend on the outcomes: no knockout, no adaptive pairing.",
     ]
     if any(part.proof and not part.proof.heights.cuts.spectrum_is_certain for part in parts):

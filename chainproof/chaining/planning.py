@@ -9,6 +9,7 @@ import numpy as np
 from scipy import linalg, optimize, special
 
 from chainproof.chaining.a_priori import MOST_SUBJECTS, climb, known_link
+from chainproof.chaining.certificate import LINK_PREMISES
 from chainproof.chaining.falls import least_falls
 from chainproof.chaining.obstacles import ObstacleError
 from chainproof.data.sequences import InTermsOfN, at_size
@@ -103,7 +104,7 @@ def plan(
         raise InputError(f"The error must be above 0, not {error:g}.")
     if not 0 < 1 - confidence < 1:
         raise InputError(f"The confidence is a chance between 0 and 1, not {confidence}.")
-    for name in ("assumption-1", "assumption-2", "log-concave"):
+    for name in LINK_PREMISES:
         if (verdict := check(known, name)).status is Status.REFUTED:
             raise InputError(f"A plan needs a valid, log-concave link. {verdict.reason}")
     estimate = _estimate(known, n, M, error, confidence)
