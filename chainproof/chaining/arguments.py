@@ -1,8 +1,9 @@
 """Share one level among the three arguments, run them, and keep what they show together."""
 
 import contextlib
+import functools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from chainproof.chaining.network import MOST_FLOWS, USUAL_FLOWS
 from chainproof.chaining.obstacles import ObstacleError
 from chainproof.chaining.overlap import degrees_of
 from chainproof.chaining.plausible import PlausibleSet
+from chainproof.chaining.reductions import Whitened
 from chainproof.data.comparisons import Comparisons
 from chainproof.graphs.adjacency import as_adjacency
 from chainproof.graphs.spectrum import extreme_eigenvalues
@@ -80,33 +82,22 @@ def bound_errors(data: Comparisons, link: Link, estimates: Floats, level: float)
     """Bound the errors of `estimates` of the centred scores and the effects, on connected data."""
     if not data.covariates:
         return _bound(data, link, estimates, level)
-    # Effects of any size, however alike, become orthonormal ones. This uses no outcome.
-    n, z = data.n, np.column_stack(list(data.covariates.values()))
-    weighted = z * np.sqrt((1 if data.count is None else data.count[:, None]) / data.graph.total)
-    sizes = np.linalg.norm(weighted, axis=0)
-    _, spreads, axes = np.linalg.svd(weighted / sizes, full_matrices=False)
-    to_effects = (axes.T / spreads) @ axes / sizes[:, None]
-    # A matrix product may round equal rows differently, which would split their edge.
-    columns = ((z * weights).sum(axis=1) for weights in to_effects.T)
-    whitened = dict(zip(data.covariates, columns, strict=True))
-    in_those = np.append(estimates[:n], np.linalg.solve(to_effects, estimates[n:]))
-    bounds = _bound(replace(data, covariates=whitened), link, in_those, level)
+    whitened = Whitened.of(data)
+    bounds = _bound(whitened.data, link, whitened.from_effects(estimates), level)
     if bounds.errors:
-        low, high = bounds.errors
-        centres = to_effects @ (low + high)[n:] / 2
-        effects = Box(centres, centres).widened(np.abs(to_effects) @ (high - low)[n:] / 2)
-        bounds.errors = Box(np.append(low[:n], effects.low), np.append(high[:n], effects.high))
+        bounds.errors = whitened.to_effects(bounds.errors)
     return bounds
 
 
 def _bound(data: Comparisons, link: Link, estimates: Floats, level: float) -> Bounds:
     bounds, equations = Bounds(Shares(chain=0 if data.covariates else 1)), None
-    suits_the_chain = _suits_the_chain(data, link)
+    gap = functools.cache(lambda: extreme_eigenvalues(as_adjacency(data)).lambda_2.lower)
+    suits_the_chain = _suits_the_chain(data, link, gap)
     if not (suits_the_chain and data.n > _MOST_IF_IT_SUITS_THE_CHAIN):
         with bounds.trying():
             _require_network(data, link)
             equations = Equations.of(data, link, estimates)
-            bounds.shares = _shares(equations, suits_the_chain, _gap(data))
+            bounds.shares = _shares(equations, suits_the_chain, gap)
     if bounds.shares.chain:
         with bounds.trying():
             bounds.proof = argue(data, link, estimates, bounds.shares.chain * level)
@@ -164,18 +155,14 @@ def _require_network(data: Comparisons, link: Link) -> None:
         )
 
 
-def _suits_the_chain(data: Comparisons, link: Link) -> bool:
+def _suits_the_chain(data: Comparisons, link: Link, gap: Callable[[], float]) -> bool:
     """Whether the schedule is large, even and well mixed, and not very well measured."""
     if data.covariates or data.n < _FEWEST_FOR_THE_CHAIN:
         return False
     degrees = degrees_of(data.graph)
     if degrees.max() > 2 * degrees.min() or _thinness(link, 2 / degrees.min()) < _VERY_RICH:
         return False
-    return data.n > MOST_UNKNOWNS or _gap(data) > _WELL_MIXED
-
-
-def _gap(data: Comparisons) -> float:
-    return extreme_eigenvalues(as_adjacency(data)).lambda_2.lower
+    return data.n > MOST_UNKNOWNS or gap() > _WELL_MIXED
 
 
 def _thinness(link: Link, resistance: float) -> float:
@@ -183,7 +170,7 @@ def _thinness(link: Link, resistance: float) -> float:
     return typical_drift(link) * math.sqrt(resistance / largest_curvature(link))
 
 
-def _shares(equations: Equations, suits_the_chain: bool, gap: float) -> Shares:
+def _shares(equations: Equations, suits_the_chain: bool, gap: Callable[[], float]) -> Shares:
     """Give most of the level to the argument that does best on schedules of this kind."""
     link, network = equations.link, equations.network
     if not (thinness := _thinness(link, network.on_edges(network.unit_green).max())):
@@ -192,7 +179,7 @@ def _shares(equations: Equations, suits_the_chain: bool, gap: float) -> Shares:
         chain, flows, ratio, refined = (8, 4, 1, 7) if suits_the_chain else (1, 4, 1, 14)
     else:
         chain, flows, ratio, refined = (12, 5, 2, 1) if suits_the_chain else (8, 8, 3, 1)
-        if gap < _BOTTLENECK:
+        if gap() < _BOTTLENECK:
             chain, flows = 1, 15
     # The most distinct rows that the schedule allows, since their real number is an outcome.
     rows = np.minimum(network.games, len(link.outcomes.values) or np.inf).sum()

@@ -1,4 +1,4 @@
-"""Get rid of a link's estimated parameters, where that can be done exactly."""
+"""Restate a fit exactly, in the form that the arguments need: a fixed link, orthonormal effects."""
 
 import dataclasses
 import math
@@ -8,6 +8,7 @@ import numpy as np
 import sympy as sp
 from scipy import special
 
+from chainproof.chaining.boxes import Box
 from chainproof.chaining.obstacles import ObstacleError
 from chainproof.data.comparisons import Comparisons
 from chainproof.errors import ConvergenceError, InputError
@@ -33,6 +34,38 @@ class Reduced(NamedTuple):
     unit: float = 1
     share: float = 1
     note: str | None = None
+
+
+class Whitened(NamedTuple):
+    """Data with orthonormal covariates, whose effects times `mixing` are the original ones."""
+
+    data: Comparisons
+    mixing: Floats
+
+    @classmethod
+    def of(cls, data: Comparisons) -> "Whitened":
+        """For covariates of any size, however alike. It uses no outcome."""
+        z = np.column_stack(list(data.covariates.values()))
+        weighted = z * np.sqrt(
+            (1 if data.count is None else data.count[:, None]) / data.graph.total
+        )
+        sizes = np.linalg.norm(weighted, axis=0)
+        _, spreads, axes = np.linalg.svd(weighted / sizes, full_matrices=False)
+        mixing = (axes.T / spreads) @ axes / sizes[:, None]
+        # A matrix product may round equal rows differently, which would split their edge.
+        columns = ((z * weights).sum(axis=1) for weights in mixing.T)
+        covariates = dict(zip(data.covariates, columns, strict=True))
+        return cls(dataclasses.replace(data, covariates=covariates), mixing)
+
+    def from_effects(self, estimates: Floats) -> Floats:
+        n = self.data.n
+        return np.append(estimates[:n], np.linalg.solve(self.mixing, estimates[n:]))
+
+    def to_effects(self, errors: Box) -> Box:
+        n, (low, high) = self.data.n, errors
+        centres = self.mixing @ (low + high)[n:] / 2
+        effects = Box(centres, centres).widened(np.abs(self.mixing) @ (high - low)[n:] / 2)
+        return Box(np.append(low[:n], effects.low), np.append(high[:n], effects.high))
 
 
 def reduced(fitted: Fit, data: Comparisons, level: float) -> Reduced:
