@@ -188,3 +188,25 @@ def test_a_second_header_is_no_game(second):
 
 def test_an_edge_list_may_mix_spaces_and_tabs():
     assert read("# edges\n0 1\n0 2\n1\t2\n2\t3\n3\t0\n", reader=read_edges).total == 5
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_two_stray_quotes_never_lose_a_row(seed):
+    draw = random.Random(seed)
+    prefix, subjects = draw.choice(["", "T"]), draw.choice([3, 500])
+    header = draw.choice([["winner", "loser"], ["home", "away", "home_score", "away_score"]])
+    rows = [
+        [f"{prefix}{side}" for side in draw.sample(range(subjects), 2)]
+        + ["3", "1"][: len(header) - 2]
+        for _ in range(draw.choice([2, 5, 40]))
+    ]
+    notes, first = [""] * len(rows), draw.randrange(len(rows) - 1)
+    notes[first] = '"' + draw.choice(["", "wet", "wet, cold", "rain, then 3, 4"])
+    notes[draw.randrange(first + 1, len(rows))] = draw.choice(["", "6", "yes, again"]) + '"'
+    at = draw.randrange(len(header) + 1)
+    lines = [
+        [*row[:at], note, *row[at:]]
+        for row, note in zip([header, *rows], ["note", *notes], strict=True)
+    ]
+    with pytest.raises(InputError, match=f"Line {first + 2} .* look like rows"):
+        read("\n".join(map(",".join, lines)))

@@ -17,6 +17,7 @@ import numpy as np
 import polars as pl
 
 from chainproof.data.reading.options import Question, ReadOptions, either
+from chainproof.data.reading.quotations import quotes_pair_up, swallowing_row
 from chainproof.data.reading.table import SourceTable, tidy
 from chainproof.data.reading.vocabulary import NO_VALUE, is_usual_header, key, place
 from chainproof.errors import InputError
@@ -24,7 +25,6 @@ from chainproof.runtime.arrays import Indices, Mask
 from chainproof.runtime.memory import require_memory
 
 MAX_LINE_BYTES, MAX_COLUMNS, HEAD_ROWS = 10**7, 20_000, 50
-_MOST_SUSPECTS = 1000
 # The rarer a separator is inside names and numbers, the earlier it stands.
 _SEPARATORS = "\t;,|"
 _REMARKS = ("# ", "% ")
@@ -68,12 +68,15 @@ def delimited_table(source: str, data: bytes, options: ReadOptions) -> SourceTab
             grid = _read_csv(data, schema=schema, separator=separator, skip_lines=first - 1)
     # Only a quotation can make one row of several lines.
     lines = b'"' in data and data.count(b"\n", 0, -1) + 2 - first
-    if grid is None or (lines > grid.height and not _quotes_pair_up(data, separator)):
+    if grid is None or (lines > grid.height and not quotes_pair_up(data, separator)):
         grid = pl.DataFrame([*_rows(source, data, separator, first, width)], schema, orient="row")
     table = _grid_table(source, grid, first, options)
     table.separator, table.titles = separator, [*itertools.islice(_lines(data), first - 1)]
-    if lines > grid.height and not options.multiline and table.height:
-        _require_no_swallowed_rows(table, grid)
+    may_swallow = lines > grid.height and not options.multiline and table.height
+    if may_swallow and (row := swallowing_row(grid, separator)) is not None:
+        where = table.at(max(row - table.has_header, 0))
+        cause = f"{where} opens a quotation that runs on over lines which look like rows."
+        raise InputError(f"{cause} If they are not, add --multiline")
     if any(line < first and not text[0].startswith(("#", "%")) for line, text in rows):
         table.notes.append(f"The table starts on line {first}; the lines above it were skipped.")
     blocks = np.flatnonzero(table.live[1:] > table.live[:-1]) + 1
@@ -149,14 +152,6 @@ def _head(data: bytes) -> tuple[str, list[Row]]:
     return (" ", heads[" "]) if is_spaced else (best, heads[best])
 
 
-def _quotes_pair_up(data: bytes, separator: str) -> bool:
-    """Whether quotation marks open and close only at the edges of cells. Polars does not check."""
-    text = np.frombuffer(data, np.uint8)
-    quotes = np.flatnonzero(text == ord('"'))
-    outside = text.take(np.append(quotes[::2] - 1, quotes[1::2] + 1), mode="clip")
-    return len(quotes) % 2 == 0 and not outside.tobytes().strip(f'"\r\n{separator}'.encode())
-
-
 def _rows(source: str, data: bytes, separator: str, first: int, width: int) -> Iterator[list]:
     require_memory(10 * len(data), f"Reading {source}")
     lines = itertools.islice(_lines(data), first - 1, None)
@@ -172,33 +167,6 @@ def _rows(source: str, data: bytes, separator: str, first: int, width: int) -> I
     except csv.Error:
         cause = "opens a quotation that is never closed, or is closed in the middle of a cell"
         raise InputError(f'Line {line} of {source} {cause}. Write a mark in it as "".') from None
-
-
-def _require_no_swallowed_rows(table: SourceTable, grid: pl.DataFrame) -> None:
-    """Two ditto marks make a sound quotation, but the lines within it are like the other rows."""
-    texts = pl.DataFrame([c for c in grid if c.str.contains("\n", literal=True).any()] or grid)
-    mark, long = table.separator, np.flatnonzero(breaks := _count(texts, "\n"))
-    suspects, is_usual, shaped, found = long, True, [], []
-    if len(long) > _MOST_SUSPECTS:
-        # Each line that was swallowed whole has brought one row's separators with it.
-        misfit = abs(_count(texts, mark)[long] / breaks[long] - (grid.width - 1))
-        suspects = np.sort(long[np.argpartition(misfit, _MOST_SUSPECTS)[:_MOST_SUSPECTS]])
-        is_usual = bool(np.mean(misfit == 0) > 0.5)
-    known = [{*column[:10_000].unique()} - {""} for column in grid]
-    for at, row in zip(suspects, grid[suspects].fill_null("").iter_rows(), strict=True):
-        lines = filter(str.strip, mark.join(row).split("\n", 4)[:4])
-        shaped += (fits := [line.count(mark) + 1 == grid.width for line in lines])
-        # Rows may be short or hold separators, so their cells are sought from both ends.
-        within = [line.split(mark) for line in next(c for c in row if "\n" in c).split("\n", 4)[:4]]
-        ends = [zip(cells, known, strict=False) for cells in within[1:]]
-        ends += [zip(cells[::-1], known[::-1], strict=False) for cells in within[:-1]]
-        seen = ([cell for cell, own in end if cell in own] for end in ends)
-        if any(sum(all(fits[:2]) or not _is_number(c) for c in each) > 1 for each in seen):
-            found.append(at)
-    if found or (is_usual and np.mean(shaped or 0) > 0.6):
-        where = table.at(max([*found, *suspects][0] - table.has_header, 0))
-        cause = f"{where} opens a quotation that runs on over lines which look like rows."
-        raise InputError(f"{cause} If they are not, add --multiline")
 
 
 def _first_row(rows: list[Row], source: str) -> Row:
@@ -230,16 +198,15 @@ def _grid_table(source: str, grid: pl.DataFrame, first: int, options: ReadOption
     body, headers = (grid[1:], top) if has_header else (grid, list(map(str, range(grid.width))))
     table = SourceTable(source, headers, body.height, body.to_series, "line")
     table.live &= ~table.holding([""] * len(headers))
-    starts = functools.cache(lambda: first + np.cumsum(np.append(0, _count(grid, "\n") + 1)))
+    starts = functools.cache(lambda: first + np.cumsum(np.append(0, _line_breaks(grid) + 1)))
     table.options, table.has_header = options, has_header
     table.find_lines = lambda: starts()[has_header:-1]
     table.notes += ["There is no header, so the columns are numbered from 0."] * (not has_header)
     return table
 
 
-def _count(grid: pl.DataFrame, mark: str) -> np.ndarray:
-    """How often a character stands within the cells of each row."""
-    found = pl.sum_horizontal(pl.all().str.count_matches(mark, literal=True))
+def _line_breaks(grid: pl.DataFrame) -> np.ndarray:
+    found = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
     return grid.select(found).to_series().to_numpy().astype(np.int64)
 
 

@@ -12,8 +12,10 @@ from chainproof.data import ComparisonGraph, Comparisons, Rankings
 from chainproof.data.forks import require_polars
 from chainproof.data.reading import orders, pairs, sources, subjects
 from chainproof.data.reading import vocabulary as usual
+from chainproof.data.reading.game_details import as_comparisons
+from chainproof.data.reading.mirrors import MIRROR_ANSWERS
 from chainproof.data.reading.options import Options, Question, ReadOptions, either, read_or_ask
-from chainproof.data.reading.pairs import MEETINGS, MIRROR_ANSWERS
+from chainproof.data.reading.pairs import MEETINGS
 from chainproof.data.reading.table import BLANKS, Cells, SourceTable, is_flat
 from chainproof.errors import InputError
 
@@ -102,7 +104,7 @@ def _by_layout(table: SourceTable, link: Any, needs_results: bool) -> Comparison
         return rankings
     else:
         raise _unknown_layout(table, needs_results)
-    data = pairs.as_comparisons(table, met, rows, link)
+    data = as_comparisons(table, met, rows, link)
     if needs_results or not table.graph:
         return data
     # A graph keeps its nodes in their order, even those with no edge.

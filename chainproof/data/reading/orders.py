@@ -6,8 +6,8 @@ import polars as pl
 from chainproof.data.labels import without_unused
 from chainproof.data.rankings import Rankings
 from chainproof.data.reading import vocabulary as usual
+from chainproof.data.reading.game_details import read_counts
 from chainproof.data.reading.options import Answers, Options, Question, either
-from chainproof.data.reading.pairs import read_counts
 from chainproof.data.reading.subjects import byes, one_spelling, subjects_named
 from chainproof.data.reading.table import BLANKS, Cells, SourceTable, row_hashes, tidy
 from chainproof.errors import InputError
