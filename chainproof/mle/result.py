@@ -138,13 +138,21 @@ class Fit(Result):
         if not (self.objective and self.solution):
             return 0.0
         likelihood, point = self.objective.likelihood, self.solution.point
-        value = float(likelihood.expand(point).value)
-        if self.unbounded:
-            # A density, unlike a probability, can rise without limit.
-            onward = point + self.solution.escape * (np.arange(len(point)) >= len(self.solved))
-            if likelihood.expand(onward).value > value + 0.1 * likelihood.least_count:
-                return np.inf
-        return value
+        onward = self.solution.escape * (np.arange(len(point)) >= len(self.solved))
+
+        is_alone = np.count_nonzero(self.solution.escape) == 1
+
+        def value(steps: int) -> float:
+            return float(likelihood.expand(point + steps * onward).value)
+
+        # A density, unlike a probability, can rise without limit. Where the solver stopped, the
+        # scores' rounding may hide that, so the rise is also measured on the way there.
+        if self.unbounded and (
+            value(1) > value(0) + 0.1 * likelihood.least_count
+            or (is_alone and value(-5) > value(-6) + 0.1 * self.observations)
+        ):
+            return np.inf
+        return value(0)
 
     @property
     def has_clusters(self) -> bool:

@@ -192,3 +192,23 @@ def test_digits_lost_to_a_reference_beside_a_weak_link_are_not_called_exact():
     data = cp.Comparisons.from_arrays(a, b, np.arange(7.0), count=[1] * 6 + [1e-9])
     assert cp.fit(data, "normal:sigma=1", reference=1).covariance.relative_error > 1e-4
     assert cp.fit(data, "normal:sigma=1").covariance.relative_error == 0
+
+
+@pytest.mark.parametrize("scale", [1e-3, 1e-2, 1, 1e3])
+def test_a_perfect_fit_of_margins_has_no_finite_likelihood(scale):
+    a, b = np.triu_indices(12, 1)
+    for seed in range(4):
+        u = scale * np.random.default_rng(seed).normal(size=12)
+        fit = cp.fit(cp.Comparisons.from_arrays(a, b, u[a] - u[b]), "normal")
+        assert (fit.parameters, fit.log_likelihood) == ({"sigma": 0}, np.inf)
+
+
+@pytest.mark.parametrize("tolerance", [1e-2, 1e-3, 1e-7])
+def test_an_unidentified_model_is_refused_at_any_tolerance(tolerance):
+    for seed in range(6):
+        data = cp.simulate("bradley-terry", n=12, p=1, T=4, seed=seed).comparisons
+        height = np.random.default_rng(seed).normal(size=12)
+        terms = {"height": height[data.a] - height[data.b]}
+        data = cp.Comparisons.from_arrays(data.a, data.b, data.outcome, covariates=terms)
+        with pytest.raises(cp.InputError, match="cannot tell the scores and height apart"):
+            cp.fit(data, tolerance=tolerance)
