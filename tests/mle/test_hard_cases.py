@@ -204,11 +204,8 @@ def test_a_perfect_fit_of_margins_has_no_finite_likelihood(scale):
 
 
 @pytest.mark.parametrize("tolerance", [1e-2, 1e-3, 1e-7])
-def test_an_unidentified_model_is_refused_at_any_tolerance(tolerance):
-    for seed in range(6):
-        data = cp.simulate("bradley-terry", n=12, p=1, T=4, seed=seed).comparisons
-        height = np.random.default_rng(seed).normal(size=12)
-        terms = {"height": height[data.a] - height[data.b]}
-        data = cp.Comparisons.from_arrays(data.a, data.b, data.outcome, covariates=terms)
-        with pytest.raises(cp.InputError, match="cannot tell the scores and height apart"):
-            cp.fit(data, tolerance=tolerance)
+@pytest.mark.parametrize("results", ["A>B x30, B>A x29", "A>B x3, B>A, B>C x2, C>B"])
+def test_an_unidentified_model_is_refused_at_any_tolerance(results, tolerance):
+    link = "f(1) = 1/(1+exp(-s*y)); f(-1) = 1/(1+exp(s*y)); s > 0"
+    with pytest.raises(cp.InputError, match="cannot tell the scores and s apart"):
+        cp.fit(games(results), link, tolerance=tolerance)

@@ -15,7 +15,7 @@ from chainproof.runtime.progress import progress
 _LOOSE, TIGHT = 1e-2, 1e-8
 # An unknown that still moves this far in a step that gains nothing is on its way to infinity.
 _ESCAPING_STEP = 2e-3
-_FLAT_SHARE = 1e-10
+_FLAT_SHARE, _NEAR = 1e-10, 1e-6
 _ROUNDING = 1e-12
 
 
@@ -58,6 +58,9 @@ def maximise(
     likelihood, point = objective.likelihood, start.point
     here, watch = objective.expand(point), _DivergenceWatch()
     information, accuracy = None, _LOOSE
+    if likelihood.shared_names and objective.strict:
+        # A ridge of equally good fits shows as flat only from very near.
+        tolerance = min(tolerance, _NEAR)
     # A wide tolerance stops at a larger gradient, in which a slow mode hides more easily.
     tight = TIGHT * float(np.clip(1e-7 / tolerance, 1e-4, 1))
     counter: Iterable[int] = range(start.steps, max_steps + 1)
