@@ -16,7 +16,7 @@ def _composed(outer: list[arb], inner: arb_series) -> arb_series:
 
 def root_ball(z: arb, degree: arb) -> arb:
     if z > 0:
-        return z.root(int(degree.unique_fmpz()))
+        return z.root(int(degree.unique_fmpz())) if degree < 2**63 else z ** (1 / degree)
     return NAN if z < 0 else root_ball(z.upper(), degree).union(0) if z.upper() > 0 else arb(0)
 
 

@@ -152,7 +152,7 @@ def node_of(op: str, args: tuple[Term, ...] = (), value: Any = None) -> Term:
     label = value.text if op in ("variable", "entry") else value if op == "call" else op
     # Python refuses to print a whole number of thousands of digits.
     label = str(value) if op == "power" and abs(value) < 2**64 else label
-    checksum = hash(key[2]) if op == "number" else zlib.crc32(label.encode())
+    checksum = hash(key[2]) if op == "number" else zlib.crc32(label.encode(errors="replace"))
     term.rank = 1 + sum([a.rank[0] for a in args]), hash((checksum, *[a.rank[1] for a in args]))
     return _terms.setdefault(key, term)
 

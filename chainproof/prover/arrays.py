@@ -34,6 +34,7 @@ from chainproof.prover.checker.statements import (
     assumed_of,
     in_range,
     is_allowed,
+    of_free_symbols,
     setting_of,
 )
 from chainproof.prover.graph_words import Flags
@@ -237,9 +238,10 @@ class Indices:
         used = _free_in(*parts, *self._axioms)
         if isinstance(ranges, Mapping):
             ranges = {_symbol(symbol): span for symbol, span in ranges.items()}
+        ranges = of_free_symbols(ranges, parts)
         variables = setting_of([sp.Tuple(*{v.value.owner for v in used})], ranges).variables
         self._ranges = {v: assumed_of(v) for v in variables}
-        for symbol, span in (ranges or {}).items():
+        for symbol, span in ranges.items():
             self._ranges[term_of(symbol)] += in_range(symbol, span)
 
     def statement(self, goal: sp.Basic, premises: Sequence[sp.Basic]) -> Statement:

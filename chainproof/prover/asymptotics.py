@@ -141,7 +141,7 @@ def far_term(
     """The domain of the other symbols, those in `also` too, and the expression in `FAR`."""
     if not isinstance(variable, sp.Symbol) or side not in (1, -1):
         raise InputError("A limit is taken in a sympy symbol, from the side 1 or -1.")
-    to = exact_number(to)
+    to, side = exact_number(to), int(side)
     if any(s.name == variable.name for s in expression.free_symbols) and not expression.has(
         variable
     ):

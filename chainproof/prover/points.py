@@ -1,5 +1,6 @@
 """Decide a relation at one point, exactly or in ball arithmetic."""
 
+import contextlib
 import math
 from collections.abc import Mapping
 from fractions import Fraction
@@ -13,6 +14,7 @@ from chainproof.expressions.balls import precision
 from chainproof.expressions.terms import (
     ANY_SIGN,
     Condition,
+    OutOfReachError,
     Term,
     is_whole,
     number,
@@ -24,7 +26,7 @@ from chainproof.prover.checker.claims import Holds
 from chainproof.prover.checker.domain import Domain, between, domain
 from chainproof.prover.checker.proofs import Step, check
 from chainproof.prover.checker.statements import as_condition, assumed_of, exact_number, is_allowed
-from chainproof.prover.relations import SECONDS, prove, undecided, within
+from chainproof.prover.relations import SECONDS, prove, shown, undecided, within
 from chainproof.prover.search.goals import find, guessing
 from chainproof.prover.search.points import fraction_near, meets, value_at
 from chainproof.prover.witnesses import named, spoken
@@ -56,19 +58,18 @@ def at_point(relation: sp.Basic, point: Mapping[sp.Symbol, Number]) -> Verdict:
 def _decided(relation: sp.Basic, point: Mapping[sp.Symbol, Number]) -> Verdict:
     where, exact, middle = _located(point)
     for variable, value in middle.items():
-        alone = {variable: value}
-        is_of_its_kind = is_allowed(alone) and (is_whole(value) or not variable.value.whole)
-        if not (is_of_its_kind and meets(assumed_of(variable), alone)):
-            raise InputError(
-                f"{variable} = {value} is not shown to meet that symbol's assumptions."
-            )
+        if not (is_allowed(alone := {variable: value}) and meets(assumed_of(variable), alone)):
+            raise _not_of_its_kind(variable)
+    values: dict[str, Any] = {
+        str(s): shown(v) if isinstance(v, sp.Basic) else v for s, v in point.items()
+    }
     # Python refuses to print a whole number of thousands of digits.
     huge = {v: at for v, at in exact.items() if at.op == "number" and at.value.height_bits() > 1000}
-    values: dict[str, Any] = {str(symbol): value for symbol, value in point.items()} | named(huge)
+    values |= named(huge)
     sides, reading = {}, "as given"
     if relation.is_Relational:
         found = ((side, value_at(primitive_term(side), middle, 1536)) for side in relation.args)
-        left, right = (str(side) if value is None else digits(value, 8) for side, value in found)
+        left, right = (shown(side) if value is None else digits(value, 8) for side, value in found)
         sides = {"left side": left, "right side": right}
         reading = f" {relation.rel_op} ".replace("==", "=").join(sides.values())
     place = spoken(values)
@@ -94,12 +95,22 @@ def _located(
             exact[variable] = primitive_term(exact_number(value))
             if exact[variable].free:
                 raise InputError(f"The value of {symbol} is a number, not {value}.")
+            if variable.value.whole and not is_whole(exact[variable]):
+                raise _not_of_its_kind(variable)
             continue
         middle[variable] = number(fraction_near(value))
         with precision(max(128, value.bits() + 64)):
-            low, high = (number(end.fmpq()) for end in (value.lower(), value.upper()))
-        conditions += between(variable, low, high, closed=True)
+            if any(0 < abs(end) < arb(2) ** -100_000 for end in (value.lower(), value.upper())):
+                raise OutOfReachError
+            low, high = (end.fmpq() for end in (value.lower(), value.upper()))
+        if variable.value.whole and not (is_whole(middle[variable]) and low.ceil() <= high):
+            raise _not_of_its_kind(variable)
+        conditions += between(variable, number(low), number(high), closed=True)
     return domain(conditions), exact, exact | middle
+
+
+def _not_of_its_kind(variable: Term) -> InputError:
+    return InputError(f"The value of {variable} is not shown to meet that symbol's assumptions.")
 
 
 def _truth(
@@ -119,7 +130,7 @@ def truth_at(condition: sp.Basic, point: Mapping[sp.Symbol, Number]) -> bool | N
     if any(isinstance(value, float) and not math.isfinite(value) for value in point.values()):
         return None
     values = {s: Fraction(v) if isinstance(v, float | bool) else v for s, v in point.items()}
-    with guessing():
+    with guessing(), contextlib.suppress(InputError):
         where, exact, _ = _located(values)
         with sp.evaluate(False):
             stated = condition.xreplace(exactly)

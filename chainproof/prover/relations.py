@@ -1,7 +1,7 @@
 """Prove or refute a relation, for all values of its symbols that meet some premises."""
 
 import contextlib
-import math
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
@@ -30,7 +30,6 @@ from chainproof.prover.checker.statements import (
     Ranges,
     Setting,
     as_condition,
-    in_range,
     is_allowed,
     setting_of,
 )
@@ -67,7 +66,7 @@ def within(seconds: float, decide: Callable[[], Verdict]) -> Verdict:
 
 
 def require_seconds(seconds: float) -> None:
-    if not (isinstance(seconds, int | float) and 0 < seconds < math.inf):
+    if not (isinstance(seconds, int | float) and 0 < seconds <= sys.float_info.max):
         raise InputError(f"The time limit is a positive number of seconds, not {seconds}.")
 
 
@@ -152,28 +151,13 @@ def _by_its_kind(
     if steps or for_each or arrays.has_arrays(goal, *stated):
         verdict = arrays.decided(goal, ranges, stated, steps)
     elif arrays.has_sums_of_unknown_length(goal, *stated):
-        verdict = _either_way(goal, _of_numbers(ranges, indices, goal), stated)
+        verdict = _either_way(goal, ranges, stated)
     else:
-        verdict = _decided(goal, _of_numbers(ranges, indices, goal), stated)
+        verdict = _decided(goal, ranges, stated)
     if verdict.status is Status.REFUTED and len(stated) < len(premises):
         settled = _SETTLED.format("a premise", "True or False")
         return undecided(f"Without one premise, {verdict.reason} But {settled}")
     return verdict
-
-
-def _of_numbers(ranges: Ranges | None, indices: set[sp.Basic], goal: sp.Basic) -> Ranges | None:
-    """Without those of mere indices, which say where a premise holds and rule out no number."""
-    if not isinstance(ranges, Mapping):
-        return ranges
-    mere = (indices - goal.free_symbols) & ranges.keys()
-    while used := mere & {
-        v.value.owner
-        for s in ranges.keys() - mere
-        for t, _ in in_range(s, ranges[s])
-        for v in t.free
-    }:
-        mere -= used
-    return {symbol: span for symbol, span in ranges.items() if symbol not in mere}
 
 
 def _either_way(goal: sp.Basic, ranges: Ranges | None, premises: list[sp.Basic]) -> Verdict:

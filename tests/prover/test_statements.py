@@ -3,8 +3,10 @@
 import importlib.util
 import math
 
+import numpy as np
 import pytest
 import sympy as sp
+from flint import arb, ctx
 from support import SHARED, needs_shared
 from sympy import (
     Abs,
@@ -90,6 +92,10 @@ NOT_PROVED = {
     "a series' tail": (sp.Lt(BASEL, R(16449, 10000), evaluate=False), {}),
     "a divergent series": (sp.Lt(Sum(1 / j, (j, 1, oo)), 100, evaluate=False), {}),
     "an empty sum": (Sum(exp(j), (j, 1, k)) > 0, {k: (0, 5)}),
+    "a jump beside a gap": (x * log(x) + sign(x) > R(1, 2), {x: (0, 1)}),
+    "a floor beside a gap": (floor(x) + (1 - x) * log(1 - x) < R(1, 2), {x: (0, 1)}),
+    "a spike in a gap": (sin(x) / x + Piecewise((9, Eq(x, 0)), (0, True)) <= 1, {x: (-1, 1)}),
+    "a gap in a spike": (Piecewise((sin(x) / x + 9, Eq(x, 0)), (0, True)) <= 1, {x: (-1, 1)}),
     "a jump in a gap": (floor(sin(x) / x) < 1, {x: (-1, 1)}),
     "a sign in a gap": (sign(x * log(x)) < 0, {x: (0, R(1, 2))}),
     "a gap with nothing beside it": (x / Abs(x) > 0, {x: (0, y - y**2), y: (1, 2)}),
@@ -265,3 +271,29 @@ def test_the_reference_lemmas_are_proved():
     source.loader.exec_module(cases := importlib.util.module_from_spec(source))
     found = cases.answers(SHARED / "prover-cases" / "statements.tsv", ["lemma_"])
     assert {mark for _, mark, _ in found} == {"right"}
+
+
+def test_the_range_of_a_mere_index_rules_out_no_point():
+    i, size, far = sp.Symbol("i", integer=True), sp.Symbol("size"), sp.Symbol("far", positive=True)
+    six, ranges = Sum(i, (i, 1, 3)), {i: (1, size), size: (0, 3)}
+    assert supremum(six - size, ranges).lower == 6
+    assert limit(six * size * far / (1 + size * far), far, where=ranges) is None
+
+
+def test_a_ball_with_no_whole_number_is_no_value_of_a_whole_symbol():
+    i = sp.Symbol("i", integer=True)
+    with ctx.workprec(300):
+        near_three = 3 + arb(2) ** -200
+    with pytest.raises(InputError, match="assumptions"):
+        at_point(i > 100, {i: near_three})
+    assert at_point(i > 100, {i: arb(3)}).status == "refuted"
+
+
+def test_odd_arguments_give_an_answer_or_a_message():
+    huge = sp.Integer(10) ** 5000
+    assert limit(1 / x, x, 0, side=-1.0) == -oo
+    assert at_point(x < 1, {x: huge * pi}).status == "refuted"
+    assert at_point(x < 1, {x: arb(2) ** -(10**12)}).status != "refuted"
+    for arguments in ({"seconds": 10**400}, {"where": {x: (np.array([1, 2]), 3)}}):
+        with pytest.raises(InputError):
+            prove(x < 1, **arguments)

@@ -204,7 +204,7 @@ NEEDS = [
     ("Ho Re Re Ev", at_least(NORMAL, "C5", sp.oo), "by_a_heavy_tail", n(0), 1),
     ("Co Re Re Si Si Si Re Si Si Si", about(Drifts, NORMAL, n(1), n(1)), "drifting", ((n(0),),)),
     (
-        "Co Ho Ho Bo Ev Ev Re Si",
+        "Co Ho Ho Bo Ev Ev Re Re Si",
         of_order(NORMAL, "C3", 1),
         "by_the_tails",
         "noise",
@@ -213,7 +213,7 @@ NEEDS = [
         (),
     ),
     (
-        "Co Re Si Si Re Bo Ho Bo Re Si",
+        "Co Re Si Si Re Bo Ho Bo Re Re Si",
         of_order(COUNTS, "C3", 1),
         "by_the_tails",
         "periodic",
@@ -230,7 +230,7 @@ NEEDS = [
         (0, 1),
         (),
     ),
-    ("Ho Ho Ha Re Si", of_order(NORMAL, "C5", 1), "steady_norm", n(1)),
+    ("Ho Ho Ha Re Re Si", of_order(NORMAL, "C5", 1), "steady_norm", n(1)),
 ]
 each_use = pytest.mark.parametrize("row", NEEDS, ids=lambda row: row[2])
 # What a rule may prove, if that is more than its row names.

@@ -45,18 +45,20 @@ def in_matrix_order(pairs: Iterable[tuple[Any, Any]]) -> Verdict:
         # Powers of 2 scale without rounding, so that a large entry hides no small one.
         scale = np.ldexp(1.0, -(np.frexp(abs(np.diag(given[0])) + abs(np.diag(given[1])))[1] // 2))
         larger, smaller = (matrix * np.outer(scale, scale) for matrix in given)
-        values, vectors = linalg.eigh(larger - smaller)
+        values, vectors = linalg.eigh(larger - smaller, subset_by_index=(0, 0))
         if values[0] < 0 and _is_below(given[0], given[1], witness := scale * vectors[:, 0]):
             return _refutation(number, given[0], given[1], witness)
         if values[0] < -(rounding := 8 * len(larger) * _ROUNDING):
             return Verdict(Status.UNDECIDED, f"Pair {number} fails, but rounding may be the cause.")
         # Directions that both send to 0, such as a shift of all scores, could not have failed.
-        if (basis := linalg.orth(np.hstack([larger, smaller]), rcond=rounding)).size:
-            a, b = (basis.T @ matrix @ basis for matrix in (larger, smaller))
-            informative += 1
-            if linalg.eigvalsh(a)[0] > rounding:
-                share = float(linalg.eigvalsh(b, a)[-1])
-                factors.append(1 / share if share > 0 else math.inf)
+        sizes, axes = linalg.eigh(larger, driver="evd")
+        is_flat = abs(sizes) <= rounding
+        shares_flat_axes = abs(smaller @ axes[:, is_flat]).max(initial=0) <= rounding
+        informative += not (shares_flat_axes and is_flat.all())
+        if shares_flat_axes and sizes[-1] > rounding >= -sizes[0]:
+            basis = axes[:, ~is_flat] / np.sqrt(sizes[~is_flat])
+            share = float(linalg.eigvalsh(basis.T @ smaller @ basis)[-1])
+            factors.append(1 / share if share > 0 else math.inf)
     if not informative:
         return Verdict(Status.VACUOUS, "No pair of matrices could have failed.")
     evidence: dict[str, float] = {"informative": informative}

@@ -1,7 +1,7 @@
 """What the constants of a link are, as rules that bound them or give their order. This is trusted.
 
 C2, C3 and C4 bound g and g_2 where these exist. An upper bound also rules out a jump in the
-derivative before, since the proof uses it in the mean value theorem.
+derivative before, inside the window, since the proof uses it in the mean value theorem.
 """
 
 from collections.abc import Iterator
@@ -221,6 +221,7 @@ def _not_flat(claim: HasOrder, place: Term) -> Iterator[Claim]:
     """That the curvature is not 0 at one y, so that no constant is 0 for large M."""
     require(not place.free)
     f, there = claim.model.at(reference(claim.model)), claim.where.given(Condition(Y - place, ZERO))
+    yield Regular(claim.where, place)
     yield Regular(there, log(f), ONLY_Y)
     yield Sign(there, log_derivative(f, 2), NONZERO)
 

@@ -12,6 +12,7 @@ from flint import arb
 
 from chainproof.expressions.balls import precision
 from chainproof.expressions.terms import (
+    BINDERS,
     POSITIVE,
     OutOfReachError,
     Term,
@@ -19,8 +20,8 @@ from chainproof.expressions.terms import (
     infinity,
     is_call,
     rebuilt,
-    rewritten,
     substitute,
+    tape,
 )
 from chainproof.prover.checker.algebra import algebra
 from chainproof.prover.checker.domain import Domain, as_line
@@ -120,18 +121,29 @@ def filled(where: Domain, term: Term, variable: Term, place: Term, within: Domai
         if -facing in sides and not algebra(others).signs(facing * (place - end)) <= POSITIVE:
             raise OutOfReachError
 
-    def limit_inside(node: Term, side: int) -> Term:
-        """A floor or a choice could jump at the limit of its argument. Then two values compete."""
-        if node.op == "cases" or is_call(node, "floor"):
-            with contextlib.suppress(OutOfReachError):
-                if algebra(others).has_no_value(substitute(node.args[0], {variable: place})):
-                    inner = finite_limit(others, node.args[0], variable, place, side)
-                    return rebuilt(node, (inner, *node.args[1:]))
-        return node
-
-    forms = [(term, side) for side in sides]
-    forms += [(rewritten(term, functools.partial(limit_inside, side=side)), side) for side in sides]
-    values = [finite_limit(others, f, variable, place, side) for f, side in dict.fromkeys(forms)]
+    for node in tape(term):
+        if variable in node.free and not node.kinds.isdisjoint(("cases", "floor")):
+            if node.op in BINDERS:
+                raise OutOfReachError
+            if node.op == "cases" or is_call(node, "floor"):
+                for side in sides:
+                    _require_no_jump(others, node, variable, place, side)
+    values = [finite_limit(others, term, variable, place, side) for side in sides]
     if not values or not all(algebra(others).is_zero(values[0] - value) for value in values):
         raise OutOfReachError
     return cases(variable - place, term, values[0], term)
+
+
+def _require_no_jump(others: Domain, node: Term, variable: Term, place: Term, side: int) -> None:
+    """A floor or a choice must tend to what its argument selects at the place itself."""
+    argument = substitute(node.args[0], {variable: place})
+    if algebra(others).has_no_value(argument):
+        try:
+            argument = finite_limit(others, node.args[0], variable, place, side)
+        except OutOfReachError:
+            return
+    selected = rebuilt(node, (argument, *node.args[1:]))
+    if not algebra(others).has_no_value(value := substitute(selected, {variable: place})):
+        selected = value
+    if not algebra(others).is_zero(finite_limit(others, node - selected, variable, place, side)):
+        raise OutOfReachError

@@ -1,7 +1,7 @@
 """From a user's statement and ranges to terms and a domain."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
 
@@ -45,9 +45,7 @@ def exact_number(value: Any) -> sp.Expr:
         return sp.Rational(str(value))
     if isinstance(value, Fraction):
         return sp.Rational(value.numerator, value.denominator)
-    result = as_typed(
-        sp.oo * (1 if value > 0 else -1) if value in (float("inf"), -float("inf")) else value
-    )
+    result = as_typed(value)
     if not isinstance(result, sp.Expr) or result.has(sp.nan, sp.zoo):
         raise InputError(f"{str(value)[:60]} is not a real number.")
     return result
@@ -84,11 +82,10 @@ def as_condition(given: Any) -> sp.Basic:
 
 
 def setting_of(
-    subjects: Iterable[sp.Basic], ranges: Ranges | None, given: Iterable[sp.Basic] = ()
+    subjects: Sequence[sp.Basic], ranges: Ranges | None, given: Sequence[sp.Basic] = ()
 ) -> Setting:
     """A symbol's assumptions, its range and the premises all hold."""
-    if not isinstance(ranges := {} if ranges is None else ranges, Mapping):
-        raise InputError("Give the ranges as a dictionary, such as {x: (0, 1)}.")
+    ranges = of_free_symbols(ranges, [*subjects, *given])
     conditions = [condition_of(premise) for premise in given]
     conditions += [c for symbol, span in ranges.items() for c in in_range(symbol, span)]
     used = {
@@ -105,6 +102,20 @@ def setting_of(
     variables = frozenset(map(term_of, {*used, *ranges})).union(*(c.term.free for c in conditions))
     conditions += [condition for variable in variables for condition in assumed_of(variable)]
     return Setting(tuple(in_order(variables)), domain(conditions))
+
+
+def of_free_symbols(ranges: Ranges | None, parts: Sequence[sp.Basic]) -> Ranges:
+    """Without the ranges of mere indices, which rule out no number even where they are empty."""
+    if not isinstance(ranges := {} if ranges is None else ranges, Mapping):
+        raise InputError("Give the ranges as a dictionary, such as {x: (0, 1)}.")
+    mere = {symbol for part in parts for symbol in part.atoms(sp.Symbol)} & ranges.keys()
+    mere = mere.difference(*(part.free_symbols for part in parts))
+    while mere:
+        ends = (term for s in ranges.keys() - mere for term, _ in in_range(s, ranges[s]))
+        if not (used := mere & {v.value.owner for term in ends for v in term.free}):
+            break
+        mere -= used
+    return {symbol: span for symbol, span in ranges.items() if symbol not in mere}
 
 
 def in_range(symbol: Any, span: Any) -> list[Condition]:
