@@ -14,7 +14,7 @@ from chainproof.chaining.obstacles import ObstacleError
 from chainproof.data.comparisons import Comparisons
 from chainproof.runtime.arrays import Floats, Indices
 from chainproof.runtime.compiled import kernel
-from chainproof.runtime.threads import in_parallel
+from chainproof.runtime.threads import in_parallel, row_slices
 
 # Up to this condition number, an inverse is right to a part in ten million.
 _WORST_CONDITION = 1e9
@@ -126,7 +126,13 @@ class Network:
 
     def _drops(self, potentials: Floats) -> Floats:
         """For each edge, the sum over the columns of |B potentials|."""
-        return _sum_over_columns(self.a, self.b, self.z, self.n, potentials)
+
+        def of_lane(edges: slice) -> Floats:
+            return _sum_over_columns(
+                self.a[edges], self.b[edges], self.z[edges], self.n, potentials
+            )
+
+        return np.concatenate(in_parallel(of_lane, row_slices(len(self.a), smallest=2000)))
 
     def _total_drops(self, green: Floats, edges: NDArray[np.intp], weights: Floats) -> Floats:
         """For each column, the weighted sum over some edges of |B green|."""
@@ -162,9 +168,14 @@ def _sum_over_edges(
 
 @kernel
 def _sum_over_columns(a: Indices, b: Indices, z: Floats, n: int, potentials: Floats) -> Floats:
-    total, drop = np.zeros(len(a)), np.empty(potentials.shape[1])
+    total, drop, sums = np.zeros(len(a)), np.empty(potentials.shape[1]), np.empty(128)
     for edge in range(len(a)):
         _drop(a[edge], b[edge], z[edge], n, potentials, drop)
-        for column in range(len(drop)):
-            total[edge] += abs(drop[column])
+        # Several running sums, since one would wait on itself at every column.
+        sums[:] = 0
+        for start in range(0, len(drop), len(sums)):
+            part = drop[start : start + len(sums)]
+            for column in range(len(part)):
+                sums[column] += abs(part[column])
+        total[edge] = sums.sum()
     return total

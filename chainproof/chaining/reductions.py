@@ -11,7 +11,7 @@ from scipy import special
 from chainproof.chaining.boxes import Box
 from chainproof.chaining.obstacles import ObstacleError
 from chainproof.data.comparisons import Comparisons
-from chainproof.errors import ConvergenceError, InputError
+from chainproof.errors import ChainproofError
 from chainproof.links import as_link
 from chainproof.links.link import Link, x, y
 from chainproof.links.properties.curvature import is_identity
@@ -83,15 +83,15 @@ def reduced(fitted: Fit, data: Comparisons, level: float) -> Reduced:
     )
 
 
-def estimates_of(fitted: Fit, data: Comparisons, results: str = "the results") -> Floats:
+def estimates_of(fitted: Fit, data: Comparisons) -> Floats:
     """The centred scores, and then the effects."""
     estimates = np.array([*fitted.scores, *(fitted.parameters[name] for name in data.covariates)])
     if not fitted.existence.exists:
         raise ObstacleError(
-            f"No MLE exists: {results} leave {fitted.groups.max():,} separate groups."
+            f"No MLE exists: the results leave {fitted.groups.max():,} separate groups."
         )
     if not np.isfinite(estimates).all():
-        raise ObstacleError(f"No MLE exists: {results} put no limit on some score or effect.")
+        raise ObstacleError("No MLE exists: the results put no limit on some score or effect.")
     estimates[: data.n] -= estimates[: data.n].mean()
     return estimates
 
@@ -116,12 +116,13 @@ def _without_ties(data: Comparisons, slope: float) -> Reduced:
     if not len(decisive.a):
         raise ObstacleError("Every comparison is a tie, which says nothing if ties may be certain.")
     try:
-        refitted = fit(decisive, link)
-    except ConvergenceError:
-        raise ObstacleError("The results other than ties may have no finite maximum.") from None
-    except InputError as error:
-        raise ObstacleError(f"The bound leaves out the ties, and without them: {error}") from None
-    estimates = estimates_of(refitted, decisive, "the results other than ties")
+        estimates = estimates_of(fit(decisive, link), decisive)
+    except (ChainproofError, ObstacleError) as error:
+        raise ObstacleError(
+            "With the link's parameters estimated, the bound rests on a second fit that leaves out "
+            f"the ties. In that fit alone: {error} If you know the parameters, give them as "
+            "NAME:key=value."
+        ) from None
     note = (
         "The bound uses only the comparisons that were not tied. Who won those does not depend on "
         "the link's parameters, so it holds whatever they are. The arguments bound a fit to those "

@@ -65,12 +65,14 @@ def uniform_consistency(run: Context, *, scale: float = 1) -> Finding:
     first = instances(run)[0]
     before_data = a_priori_bound(run.link, first.n, first.p, first.trial.M)
     bounds = {"paper_bound": 2 * first.schedule.d[-1], "a_priori_bound": before_data}
+    by_sets = f"bounds it by {before_data:.3g}, with chance 0.95"
+    by_sets = by_sets if before_data < float("inf") else "gives no bound there"
     verdict = dataclasses.replace(
         finding.verdict,
         reason=(
             f"{finding.verdict.reason} At n = {first.n:,} and p = {first.p:.3g} the proof bounds "
             f"the spread by {bounds['paper_bound']:,.0f}. Summing the score equations over sets "
-            f"bounds it by {before_data:.3g}, with chance 0.95."
+            f"{by_sets}."
         ),
         evidence={**finding.verdict.evidence, **bounds},
     )

@@ -116,12 +116,16 @@ def plot_intervals(
     """
     pen, whole = Pen(ax, label, color), result.certificate if isinstance(result, Chain) else result
     shown, ax = whole.core.certificate if whole.core else whole, pen.ax
-    title = f"{100 * (1 - whole.level):.15g}% intervals, all at once" + " (the core)" * bool(
-        whole.core
-    )
+    title = f"{100 * (1 - whole.level):.15g}% intervals, all at once"
+    title += " (the core)" * bool(whole.core)
+    if ax.get_title() not in ("", title):
+        # Results that share the axes may differ in their level.
+        title = "Certified intervals"
     if shown.obstacle:
-        ax.text(0.5, 0.5, "No bound", transform=ax.transAxes, ha="center")
-        return pen.finish(title, "true score", "")
+        _mark_no_bound(pen)
+        return pen.finish(
+            title, ax.get_xlabel() or "true score", ax.get_ylabel(), loc="lower right"
+        )
     lower, upper = np.array([(i.lower, i.upper) for i in shown.intervals]).T
     order, places = np.argsort(-lower - upper), np.arange(1, len(lower) + 1)
     named = len(order) <= _MOST_NAMED and not pen.overlays
@@ -136,9 +140,20 @@ def plot_intervals(
     if named:
         names = [literal(shown.intervals[i].name)[:_LONGEST_NAME] for i in order]
         ax.set_yticks(places, names, fontsize="small" if len(order) <= 20 else "xx-small")
+    else:
+        ax.yaxis.set_major_locator(MaxNLocator(integer=True))
+        ax.yaxis.set_major_formatter("{x:,.0f}")
     ax.yaxis.set_inverted(True)
     ylabel = "" if named else "subjects, best first"
     return pen.finish(title, "true score, with mean zero", ylabel, loc="lower right")
+
+
+def _mark_no_bound(pen: Pen) -> None:
+    """Across the axes if they are this result's alone, and otherwise in the legend."""
+    if pen.overlays or pen.ax.has_data():
+        pen.ax.plot([], [], linestyle="", **pen.style("no bound"))
+    else:
+        pen.ax.text(0.5, 0.5, "No bound", transform=pen.ax.transAxes, ha="center")
 
 
 def plot_certificate(
@@ -158,7 +173,7 @@ def plot_certificate(
     )
     ax, title = pen.ax, "The certificate of the core" if core else "The certificate"
     if shown.obstacle:
-        ax.text(0.5, 0.5, "No bound", transform=ax.transAxes, ha="center")
+        _mark_no_bound(pen)
     else:
         lower, upper = np.array([(i.lower, i.upper) for i in shown.intervals]).T
         radii = np.maximum(scores - lower, upper - scores)
