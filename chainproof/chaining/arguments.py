@@ -4,7 +4,7 @@ import contextlib
 import functools
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +15,6 @@ from chainproof.chaining.expansion.argument import argue
 from chainproof.chaining.expansion.proof import Proof
 from chainproof.chaining.flows.closing import ScoreRegion, close_the_loop
 from chainproof.chaining.flows.refining import refine
-from chainproof.chaining.network import MOST_FLOWS, USUAL_FLOWS
 from chainproof.chaining.obstacles import ObstacleError
 from chainproof.chaining.overlap import degrees_of
 from chainproof.chaining.plausible import PlausibleSet
@@ -117,20 +116,9 @@ def _on_the_network(bounds: Bounds, equations: Equations, estimates: Floats, lev
 
     if shares.flows:
         region = ScoreRegion(network, curvature, shares.flows * level)
+        is_wanted = shares.chain < 1 / 2 and bounds.spread > 2 * np.ptp(estimates[: network.n])
         with bounds.trying():
-            by_flows = close_the_loop(equations, region)
-        is_wanted = by_flows is None and bounds.spread > 2 * np.ptp(estimates[: network.n])
-        if (
-            is_wanted
-            and shares.chain < 1 / 2
-            and USUAL_FLOWS < len(network.a) ** 2 < 2 * MOST_FLOWS
-        ):
-            # The event is the same, so a finer look costs time and no level.
-            equations = replace(equations, network=replace(network, flows_followed=MOST_FLOWS))
-            with bounds.trying():
-                by_flows = close_the_loop(equations, region)
-        if by_flows:
-            learn("flows", by_flows)
+            learn("flows", by_flows := close_the_loop(equations, region, bool(is_wanted)))
     if shares.likelihood_ratio:
         with bounds.trying():
             plausible = PlausibleSet(

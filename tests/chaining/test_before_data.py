@@ -164,3 +164,9 @@ def test_the_steps_are_proved():
 )
 def test_a_step_made_stronger_is_refuted(variant):
     assert cp.verify(claims=variant)[variant.id].verdict == "refuted"
+
+
+@pytest.mark.parametrize("unit", [1e-4, 1e6])
+def test_a_plan_does_not_depend_on_the_unit(unit):
+    plans = [cp.plan(f"normal:sigma={size}", 100, size, error=0.3 * size) for size in (1, unit)]
+    assert len({(plan.estimate, plan.guaranteed) for plan in plans}) == 1

@@ -8,10 +8,13 @@ import pytest
 from scipy import integrate, optimize, stats
 
 import chainproof as cp
+from chainproof import graphs
 from chainproof.chaining.boxes import Box
 from chainproof.chaining.equations import Equations
+from chainproof.chaining.flows import closing
 from chainproof.chaining.flows.closing import ScoreRegion, close_the_loop
 from chainproof.chaining.flows.refining import refine
+from chainproof.chaining.obstacles import ObstacleError
 from chainproof.chaining.plausible import PlausibleSet
 from chainproof.links.expectations import score_moment
 from chainproof.links.properties.curvature import largest_curvature
@@ -156,3 +159,18 @@ def test_for_a_gaussian_the_floor_is_the_level_times_the_average_likelihood(off)
     average = integrate.quad(weighted, -9, 9, points=[0])[0]
     floor = PlausibleSet(equations, estimates, 1.0, 0.05).floor
     assert floor == pytest.approx(math.log(0.05 * average), abs=1e-4)
+
+
+def test_a_closer_look_closes_a_loop_that_the_first_did_not(monkeypatch):
+    ring = graphs.family_graph("ring", 40)
+    graph = replace(ring, count=np.full(len(ring.a), 1500.0))
+    fit = cp.fit(cp.simulate("bradley-terry", graph=graph, M=2, seed=0).comparisons)
+    equations = Equations.of(fit.data, fit.link, fit.scores)
+    region = ScoreRegion(equations.network, 1 / 4, 0.05)
+    exact = close_the_loop(equations, region).unknowns.width
+    coarse = replace(equations, network=replace(equations.network, flows_followed=1))
+    with pytest.raises(ObstacleError):
+        close_the_loop(coarse, region)
+    monkeypatch.setattr(closing, "USUAL_FLOWS", 1000)
+    found = close_the_loop(coarse, region, may_look_closer=True).unknowns.width
+    np.testing.assert_allclose(found, exact, rtol=0.1)

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from support import games
 
 import chainproof as cp
-from chainproof import graphs, report
+from chainproof import chaining, graphs, report
 
 OF_A_GRAPH = ["degrees", "distances", "spectrum", "expansion", "bottleneck", "resistances"]
 RESULTS = {
@@ -50,3 +50,11 @@ def test_a_vector_is_drawn_along_its_entries_at_any_quantile(tmp_path):
     assert (ax.containers[0].get_label(), ax.lines[0].get_color()) == ("mine", "red")
     with pytest.raises(cp.InputError, match="not a colour"):
         report.plot_study(result, ax=ax, color="reddish")
+
+
+def test_an_overlay_with_no_bound_says_whose_it_is_not():
+    ax, fits = Figure().subplots(), [cp.fit(games(g)) for g in ("A>B x300, B>A x99", "A>B")]
+    report.plot_intervals(chaining.certify(fits[0], 0.01), ax, label="many")
+    report.plot_intervals(chaining.certify(fits[1], 0.5), ax, label="one")
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["many", "one: no bound"]
+    assert (len(ax.texts), ax.get_title()) == (0, "Certified intervals")

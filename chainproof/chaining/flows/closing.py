@@ -4,7 +4,8 @@ It needs only the link's largest curvature, so it holds wherever the true scores
 """
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +13,7 @@ from scipy.special import lambertw
 
 from chainproof.chaining.boxes import Box, ErrorBoxes
 from chainproof.chaining.equations import Equations, Pulls
-from chainproof.chaining.network import Network
+from chainproof.chaining.network import MOST_FLOWS, USUAL_FLOWS, Network
 from chainproof.chaining.obstacles import ObstacleError
 from chainproof.runtime.arrays import Floats
 from chainproof.runtime.progress import progress
@@ -93,26 +94,51 @@ def union_cost(count: int, level: float) -> float:
     return math.log(2 * count) - math.log(level)
 
 
-def close_the_loop(equations: Equations, region: ScoreRegion) -> ErrorBoxes:
-    """Widen the supposed intervals until those that they imply lie strictly inside, if ever."""
-    supposed = Box.of_radius(np.minimum(region.slabs[1], region.radius) * region.deviations[1])
-    for _ in progress(range(_MOST_ROUNDS), "Flows"):
-        pulls = equations.pulls(supposed, _CELLS)
-        if pulls.is_too_wide:
-            break
-        slopes, bends = _bands(pulls)
-        green = equations.network.green(slopes)
-        implied = equations.response(green, bends).widened(*region.reach(green))
-        low, high = implied.edges
-        if (supposed.low < low).all() and (high < supposed.high).all():
+def close_the_loop(
+    equations: Equations, region: ScoreRegion, may_look_closer: bool = False
+) -> ErrorBoxes:
+    """Widen the supposed intervals until those that they imply lie strictly inside, if ever.
+
+    Failing that, it `may_look_closer`, by following more flows. The event is the same, so that
+    costs time and no level.
+    """
+    start = Box.of_radius(np.minimum(region.slabs[1], region.radius) * region.deviations[1])
+    nearest, least = start, math.inf
+    for supposed, implied, excess in _rounds(equations, region, start):
+        if excess < 1:
             return implied
-        supposed = Box(
-            np.minimum(supposed.low, _OVERSHOOT * low), np.maximum(supposed.high, _OVERSHOOT * high)
-        )
+        nearest, least = (supposed, excess) if excess < least else (nearest, least)
+    if may_look_closer and USUAL_FLOWS < len(start.low) ** 2 < 2 * MOST_FLOWS:
+        finer = replace(equations, network=replace(equations.network, flows_followed=MOST_FLOWS))
+        least = math.inf
+        for _, implied, excess in _rounds(finer, region, nearest):
+            if excess < 1:
+                return implied
+            if excess > least:
+                break
+            least = excess
     raise ObstacleError(
         "The flows' intervals never imply narrower ones: some pairs have too few comparisons, or "
         "too lopsided ones."
     )
+
+
+def _rounds(
+    equations: Equations, region: ScoreRegion, supposed: Box
+) -> Iterator[tuple[Box, ErrorBoxes, float]]:
+    """Intervals around 0, what they imply, and the largest ratio of an implied end to their own."""
+    for _ in progress(range(_MOST_ROUNDS), "Flows"):
+        pulls = equations.pulls(supposed, _CELLS)
+        if pulls.is_too_wide:
+            return
+        slopes, bends = _bands(pulls)
+        green = equations.network.green(slopes)
+        implied = equations.response(green, bends).widened(*region.reach(green))
+        low, high = implied.edges
+        yield supposed, implied, float(np.maximum(low / supposed.low, high / supposed.high).max())
+        supposed = Box(
+            np.minimum(supposed.low, _OVERSHOOT * low), np.maximum(supposed.high, _OVERSHOOT * high)
+        )
 
 
 def _bands(pulls: Pulls) -> tuple[Floats, Box]:
