@@ -20,7 +20,7 @@ from chainproof.runtime.progress import progress
 
 # Of the level. The rest goes to the ball.
 _UNKNOWNS_SHARE, _EDGES_SHARE = 0.6, 0.3
-_MOST_ROUNDS, _CELLS = 40, 16
+_MOST_ROUNDS, _NARROWING_ROUNDS, _CELLS = 40, 3, 16
 # Each round supposes this much more than the last one implied.
 _OVERSHOOT = 1.03
 # Slopes tried for a band, from the chord of φ (0) towards its tangent at the fit (1).
@@ -113,6 +113,11 @@ def close_the_loop(
         least = math.inf
         for _, implied, excess in _rounds(finer, region, nearest):
             if excess < 1:
+                # It began from intervals that the first look had widened too far.
+                for _ in range(_NARROWING_ROUNDS):
+                    implied = implied.within(
+                        _implied(finer, region, finer.pulls(implied.edges, _CELLS))
+                    )
                 return implied
             if excess > least:
                 break
@@ -131,14 +136,18 @@ def _rounds(
         pulls = equations.pulls(supposed, _CELLS)
         if pulls.is_too_wide:
             return
-        slopes, bends = _bands(pulls)
-        green = equations.network.green(slopes)
-        implied = equations.response(green, bends).widened(*region.reach(green))
+        implied = _implied(equations, region, pulls)
         low, high = implied.edges
         yield supposed, implied, float(np.maximum(low / supposed.low, high / supposed.high).max())
         supposed = Box(
             np.minimum(supposed.low, _OVERSHOOT * low), np.maximum(supposed.high, _OVERSHOOT * high)
         )
+
+
+def _implied(equations: Equations, region: ScoreRegion, pulls: Pulls) -> ErrorBoxes:
+    slopes, bends = _bands(pulls)
+    green = equations.network.green(slopes)
+    return equations.response(green, bends).widened(*region.reach(green))
 
 
 def _bands(pulls: Pulls) -> tuple[Floats, Box]:
