@@ -13,6 +13,7 @@ from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import networkx as nx
 import numpy as np
 
 from chainproof.claims.context import DEFAULT_SIZE, RUN_LEVEL, Context, Undecidable, Vacuous
@@ -100,7 +101,7 @@ class Checker:
                 time_limit(self.settings.seconds, in_any_thread=False),
             ):
                 run = self._context(claim, task.link)
-                finding = _as_plain_data(claim(run))
+                finding = _as_plain_data(self._no_more_than_shown(claim, claim(run), run))
                 return Outcome(task.link, finding, assumes=tuple(sorted(run.textbook.used)))
         except TimeLimitError:
             return _undecided(task, f"The check ran out of its {self.settings.seconds:g} seconds.")
@@ -119,6 +120,24 @@ class Checker:
             return dataclasses.replace(
                 _undecided(task, f"The check raised {message}"), error=message
             )
+
+    def _no_more_than_shown(self, claim: Claim, finding: Finding, run: Context) -> Finding:
+        """Sampling never proves, and nor does a borrowed check without its premises."""
+        if finding.verdict.status is not Status.PROVED:
+            return finding
+        if claim.method in ("instances", "monte-carlo"):
+            sampled = dataclasses.replace(finding.verdict, status=Status.SUPPORTED)
+            return dataclasses.replace(finding, verdict=sampled)
+        declared = nx.ancestors(self.paper.graph, claim.id) | {claim.id}
+        used = (self.paper[name] for name in sorted(run.premises_used))
+        if missing := [
+            premise.id for premise in used if premise.check and premise.id not in declared
+        ]:
+            raise ClaimError(
+                f"{claim.id} calls a check that rests on {', '.join(missing)}. Add that to its "
+                "depends_on."
+            )
+        return finding
 
     @functools.cached_property
     def links(self) -> dict[str, Link]:
@@ -187,7 +206,6 @@ def _as_plain_data(finding: Finding) -> Finding:
             plain(verdict.evidence),
             plain(verdict.witness),
         ),
-        holds_from_n=tuple(finding.holds_from_n),
         slack=tuple(
             Slack(row.step, float(row.bound), float(row.observed)) for row in finding.slack
         ),

@@ -39,6 +39,8 @@ class Context:
     given_level: float | None = None
     textbook: Textbook = field(default_factory=Textbook, repr=False)
     shared_results: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+    # The premises of every claim whose check has been called.
+    premises_used: set[str] = field(default_factory=set, repr=False)
 
     @property
     def link(self) -> "Link":

@@ -1,7 +1,7 @@
 """What a check can report beside its verdict: thresholds of n, slack, and data to plot."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -101,3 +101,11 @@ class Finding:
     def __post_init__(self) -> None:
         if not isinstance(self.verdict, Verdict):
             raise ClaimError(f"A Finding starts with a Verdict, not {type(self.verdict).__name__}.")
+        if not isinstance(self.bites_from_n, Threshold | None):
+            raise ClaimError("bites_from_n is a Threshold, such as least_n gives.")
+        for name, kind in (("holds_from_n", Threshold), ("slack", Slack), ("plots", Plot)):
+            given = getattr(self, name)
+            listed = tuple(given) if isinstance(given, Iterable) else (None,)
+            if not all(isinstance(each, kind) for each in listed):
+                raise ClaimError(f"{name} is a list, and each of its entries a {kind.__name__}.")
+            object.__setattr__(self, name, listed)

@@ -62,9 +62,10 @@ class Claim:
         return dataclasses.replace(self, check=functools.partial(self.check, **ingredients))
 
     def __call__(self, run: Context, **ingredients: object) -> Finding:
-        """Run the check, for instance as one step of another claim's."""
+        """Run the check, for instance as one step of a claim that has this one's premises too."""
         if self.check is None:
             raise InputError(f"{self.id} is a definition, which has no check to run.")
+        run.premises_used.update(self.depends_on)
         answer = self.check(run, **ingredients)
         if isinstance(answer, Verdict):
             return Finding(answer)

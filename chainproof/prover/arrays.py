@@ -51,7 +51,7 @@ _FIRST_SIZES, _ALL_SIZES, _TRIES_AT_RANDOM = range(4), range(9), 12
 _SHARE_FOR_A_PROOF = 0.7
 _ENDLESS = (
     " A premise was taken for endlessly many values of its index. If fewer are meant, give their "
-    "range, as in {j: (1, n)}."
+    "range, as in {j: (1, n)}. For every vertex of a graph G, use G.every."
 )
 
 

@@ -20,6 +20,7 @@ from chainproof.expressions.indexed import (
     held_in_place,
 )
 from chainproof.expressions.terms import NONPOSITIVE, POSITIVE
+from chainproof.prover.checker.statements import as_typed
 
 # A function from one or more vertices to a number or a statement.
 OfVertices = Callable[..., Any]
@@ -124,6 +125,11 @@ class AnyGraph:
 
     n: sp.Symbol = sp.Symbol("n", integer=True, positive=True)  # noqa: RUF009
     _label: sp.Dummy = field(default_factory=lambda: sp.Dummy("A", real=True), repr=False)
+
+    def __post_init__(self) -> None:
+        n = as_typed(self.n)
+        if not (getattr(n, "is_integer", None) and n.is_positive):
+            raise InputError("Give n as a whole number above 0, or a symbol that is declared so.")
 
     def adjacent(self, i: Any, j: Any) -> sp.Basic:
         joined = Edges(self._label, shape=(self.n, self.n))[i, j] > 0

@@ -216,3 +216,70 @@ def test_arguments_may_be_written_as_they_are_for_the_prover():
     )
     with pytest.raises(cp.InputError, match="dictionary"):
         claims.exhaust(bool, claims.small_graphs(3), "graphs", complete=True)
+
+
+u, v = sp.symbols("u v", real=True)
+
+
+@pytest.mark.parametrize(
+    ("relation", "cases", "given"),
+    [
+        (u <= 1 / v, {"u": [50.0, 0.5], "v": [1.0, 0.5]}, v <= 1),
+        (u + v <= 0, {"u": [5.0], "v": [5.0]}, sp.Eq(u, v)),
+        (sp.erfinv(u) <= -5, {"u": [0.2]}, True),
+        (sp.sqrt(1 - u) >= 5, {"u": [1.0]}, True),
+        (u <= 1, {"u": [9.0] * 25 + [5.0], "v": [1.0] * 25 + [0.5]}, v <= 1),
+    ],
+)
+def test_a_plain_violation_is_never_support(relation, cases, given):
+    assert claims.on_instances(relation, cases, given=given).status in ("undecided", "refuted")
+
+
+def test_cases_must_meet_what_their_symbols_assume():
+    assert claims.on_instances(x >= 5, {"x": [0.0, 6.0]}).evidence["cases"] == 1
+    assert claims.on_instances(x <= 5, {"x": [-1.0, -2.0]}).status == "vacuous"
+
+
+def test_draws_that_agree_by_chance_do_not_settle_a_rate():
+    def verdicts(chance, rate):
+        def statistic(size, rng):
+            return rng.random() < chance(size)
+
+        rngs = map(np.random.default_rng, range(60))
+        sizes = [100, 150, 200]
+        return {
+            claims.grows_at_most(statistic, rate, sizes, rng=r, level=1e-3).status for r in rngs
+        }
+
+    assert "refuted" not in verdicts(lambda size: (100 / size) ** 0.25, 1 / sp.root(n, 4))
+    assert "supported" not in verdicts(lambda size: (size / 200) ** 0.25, sp.S.One)
+
+
+def test_a_union_bound_needs_events_and_chances():
+    assert claims.union_bound([], arb("0.01"), exact=True).status == "vacuous"
+    with pytest.raises(cp.ChainproofError, match="negative"):
+        claims.union_bound([(10, arb(-3))], arb("0.01"), exact=True)
+
+
+def test_a_sample_proves_nothing_and_a_borrowed_check_brings_its_premises():
+    lemma, corollary = stub("lemma", "refuted"), stub("corollary", "proved", depends_on=["lemma"])
+
+    def borrowing(run):
+        """A statement."""
+        return corollary(run)
+
+    def sampling(run):
+        """A standard normal is below 9."""
+        return claims.at_point(u < 9, {u: run.rng.normal()})
+
+    def miscounting(run):
+        """A statement."""
+        return claims.Finding(Verdict(Status.SUPPORTED, "Because."), bites_from_n=100)
+
+    checks = {"bare": borrowing, "sampled": sampling, "sized": miscounting}
+    methods = {"sampled": "monte-carlo"}
+    own = [cp.claim(id, method=methods.get(id, "symbolic"))(f) for id, f in checks.items()]
+    run = cp.verify(claims=[lemma, corollary, *own])
+    assert [run[id].verdict for id in checks] == ["error", "supported", "error"]
+    assert "rests on lemma" in run["bare"].reason
+    assert "Threshold" in run["sized"].reason

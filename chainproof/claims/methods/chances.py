@@ -31,6 +31,10 @@ def union_bound(
         at_most if isinstance(at_most, arb) else arb(fmpq(*Fraction(at_most).as_integer_ratio()))
     )
     events = list(events)
+    if any(count < 0 or chance < 0 for count, chance in events):
+        raise ClaimError("A count or a chance is negative. From its logarithm, take arb(x).exp().")
+    if not events:
+        return Verdict(Status.VACUOUS, "There are no events.")
     total = sum((count * chance for count, chance in events), arb(0))
     evidence = {"union_bound": digits(total), "claimed": digits(bound)}
     if bound >= 1:

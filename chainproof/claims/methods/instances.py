@@ -23,6 +23,15 @@ Condition: TypeAlias = sp.Basic | str | bool
 # How far off a float may be, relative to its size, after the sums that produced it.
 _ROUNDING = 2.0**-40
 _MOST_RECHECKS_A_BATCH = 25
+# A violation is plain if it is this many times what the errors seem to explain.
+_PLAINLY = 4
+# For what may be assumed of a symbol, the values that break it.
+_BREAKS: dict[str, Callable[[Floats], Mask]] = {
+    "nonnegative": lambda values: values < 0,
+    "nonpositive": lambda values: values > 0,
+    "nonzero": lambda values: values == 0,
+    "integer": lambda values: np.floor(values) < values,
+}
 
 
 @dataclass
@@ -30,6 +39,7 @@ class _Tally:
     cases: int = 0
     informative: int = 0
     not_evaluated: int = 0
+    unconfirmed: int = 0
     least_margin: float = math.inf
 
     def add(self, margins: Floats, informative: Mask) -> None:
@@ -62,14 +72,16 @@ def on_instances(
         witness.
     given, informative
         Conditions, each a relation or the name of an entry. Only cases that meet the first are
-        checked. Only those that meet the second, and so could have failed, count as support.
+        checked, and only if they have the signs that their symbols assume. Only those that meet
+        the second, and so could have failed, count as support.
     error
         The absolute error of some entries, by name.
 
     Returns
     -------
     A `Verdict`, at best `supported`. A violation refutes only if ball arithmetic confirms it with
-    each float widened by rounding and by its error.
+    each float widened by rounding and by its error. A plain one that it cannot confirm, as at the
+    edge of a premise, leaves the relation `undecided`.
 
     Examples
     --------
@@ -84,23 +96,27 @@ def on_instances(
     )
     parts = (relation, given, informative)
     needed = {p for p in parts if isinstance(p, str)} | set(error or ())
-    needed |= {s.name for p in parts if isinstance(p, sp.Basic) for s in p.free_symbols}
+    symbols = {s for p in parts if isinstance(p, sp.Basic) for s in p.free_symbols}
+    needed |= {symbol.name for symbol in symbols}
     tally = _Tally()
     for batch in [batches] if isinstance(batches, Mapping) else batches:
         columns = _columns(batch, needed)
-        met = _flags(given, columns)
+        met = _flags(given, columns) & _as_assumed(symbols, columns)
         columns = {name: column[met] for name, column in columns.items()}
         margins = _evaluate(_margin(relation), columns)
         tally.add(margins, _flags(informative, columns))
         radii = _radii(columns, error or {})
-        suspects = _suspects(relation, margins, columns, radii)
-        for row in suspects[:_MOST_RECHECKS_A_BATCH]:
+        suspects, is_plain = _suspects(relation, margins, columns, radii)
+        for at, row in enumerate(suspects[:_MOST_RECHECKS_A_BATCH]):
             case = {name: column[row : row + 1].tolist()[0] for name, column in columns.items()}
             balls = {
                 name: arb(case[name], radius[row]) for name, radius in radii.items() if radius[row]
             }
-            if _certainly_fails(relation, given, case | balls):
+            holds = _truth(relation, case | balls)
+            if holds is False and (isinstance(given, str) or _truth(sp.S(given), case | balls)):
                 return _refutation(relation, case, len(suspects), tally.cases)
+            is_plain[at] = not holds and (holds is False or is_plain[at])
+        tally.unconfirmed += int(is_plain.sum())
     return _conclusion(tally)
 
 
@@ -136,8 +152,8 @@ def _radii(columns: Columns, error: Mapping[str, float]) -> Columns:
 
 def _suspects(
     relation: sp.Rel, margins: Floats, columns: Columns, radii: Columns
-) -> NDArray[np.intp]:
-    """The rows that fail by more than their errors seem to explain, worst first."""
+) -> tuple[NDArray[np.intp], Mask]:
+    """The rows that fail by more than their errors explain, worst first; and which plainly."""
     strict = isinstance(relation, sp.Lt | sp.Gt | sp.Ne)
     rows = np.flatnonzero(np.isfinite(margins) & (margins <= 0 if strict else margins < 0))
     failing = {name: column[rows] for name, column in columns.items()}
@@ -145,8 +161,21 @@ def _suspects(
     for name, radius in radii.items():
         moved = _evaluate(_margin(relation), failing | {name: failing[name] + radius[rows]})
         excess -= np.nan_to_num(np.abs(moved - margins[rows]))
-    worst_first = np.argsort(-excess, kind="stable")
-    return rows[worst_first[excess[worst_first] >= 0]]
+    sizes = sum(np.abs(_evaluate(side, failing)) for side in relation.args)
+    is_plain = -margins[rows] > _PLAINLY * (-margins[rows] - excess + _ROUNDING * sizes)
+    worst_first = np.argsort(-excess, kind="stable")[: np.count_nonzero(excess >= 0)]
+    return rows[worst_first], is_plain[worst_first]
+
+
+def _as_assumed(symbols: set[sp.Symbol], columns: Columns) -> Mask:
+    """Sympy has simplified the relation on the strength of these assumptions."""
+    broken = [
+        breaks(columns[symbol.name].astype(float))
+        for symbol in symbols
+        for fact, breaks in _BREAKS.items()
+        if getattr(symbol, f"is_{fact}")
+    ]
+    return ~np.any(broken, axis=0)
 
 
 @functools.lru_cache(maxsize=64)
@@ -176,11 +205,9 @@ def _compiled(expression: sp.Basic) -> tuple[list[str], Callable[..., Any]]:
     return [symbol.name for symbol in symbols], sp.lambdify(symbols, expression, "scipy")
 
 
-def _certainly_fails(relation: sp.Rel, given: Condition, case: Mapping[str, Any]) -> bool:
-    """Whether the premise holds and the relation fails, wherever the true values lie."""
-    premise = sp.true if isinstance(given, str) else sp.S(given)
-    point = {s: case[s.name] for s in relation.free_symbols | premise.free_symbols}
-    return truth_at(premise, point) is True and truth_at(relation, point) is False
+def _truth(condition: sp.Basic, case: Mapping[str, Any]) -> bool | None:
+    """Whether it holds, or fails, wherever the true values lie."""
+    return truth_at(condition, {symbol: case[symbol.name] for symbol in condition.free_symbols})
 
 
 def _refutation(relation: sp.Rel, case: dict[str, Any], violations: int, cases: int) -> Verdict:
@@ -199,6 +226,12 @@ def _conclusion(tally: _Tally) -> Verdict:
     evidence: dict[str, float] = {"cases": tally.cases, "informative": tally.informative}
     if tally.not_evaluated:
         reason = f"{tally.not_evaluated:,} of {tally.cases:,} cases could not be evaluated."
+        return Verdict(Status.UNDECIDED, reason, evidence=evidence)
+    if tally.unconfirmed:
+        reason = (
+            f"{tally.unconfirmed:,} of {tally.cases:,} cases fail in floats, but ball arithmetic "
+            "cannot confirm that. They may lie at the edge of a premise or of a domain."
+        )
         return Verdict(Status.UNDECIDED, reason, evidence=evidence)
     if not tally.informative:
         reason = f"None of the {tally.cases:,} cases that meet the premise could have failed."

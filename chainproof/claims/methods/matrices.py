@@ -23,7 +23,8 @@ def in_matrix_order(pairs: Iterable[tuple[Any, Any]]) -> Verdict:
     Parameters
     ----------
     pairs
-        Dense or sparse matrices of up to 5,000 rows, the larger of each pair first.
+        Dense or sparse matrices of up to 5,000 rows, the larger of each pair first. Give A and B
+        themselves: in their difference, rounding could not be told from a violation.
 
     Returns
     -------

@@ -137,7 +137,9 @@ def _slope(sizes: list[int], ratios: Floats, level: float) -> _Slope:
     logs = np.log(np.array(sizes, float))
     centred = logs - logs.mean()
     weights, means, count = centred / (centred @ centred), ratios.mean(axis=1), ratios.shape[1]
-    variance = weights**2 @ (ratios / means[:, None]).var(axis=1, ddof=1) / count
+    # Draws that take only a value or two may agree by chance, and show too little of their spread.
+    unseen = np.array([len(np.unique(draws)) <= 2 for draws in ratios]) * 4 / count
+    variance = weights**2 @ ((ratios / means[:, None]).var(axis=1, ddof=1) + unseen) / count
     estimate = float(weights @ np.log(means))
     reach = float(stats.t.isf(level / 2, count - 1) * np.sqrt(variance))
     return _Slope(estimate, estimate - reach, estimate + reach)

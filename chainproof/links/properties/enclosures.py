@@ -10,7 +10,7 @@ from typing import NamedTuple
 import sympy as sp
 from flint import arb
 
-from chainproof.errors import InputError
+from chainproof.errors import InputError, unknown_name
 from chainproof.expressions.arithmetic import shown_sign
 from chainproof.expressions.balls import float_bounds, precision
 from chainproof.expressions.primitives import absolute
@@ -100,6 +100,8 @@ class Constants:
         return self["C5"]
 
     def __getitem__(self, name: str) -> Enclosure:
+        if name not in NAMES:
+            raise unknown_name("constant", str(name), NAMES)
         found = ANYTHING if name == "C1" else Enclosure(0.0, math.inf)
 
         def derive() -> Enclosure:
