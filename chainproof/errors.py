@@ -16,9 +16,9 @@ class ConvergenceError(ChainproofError, ArithmeticError):
     """An iteration stopped before it reached the accuracy asked for."""
 
 
-def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
+def unknown_name(kind: str, name: object, known: Iterable[str]) -> InputError:
     """Build the error for a misspelt link, claim, column or other name."""
-    by_folded = {option.casefold(): option for option in known}
+    name, by_folded = str(name), {option.casefold(): option for option in known}
     close = difflib.get_close_matches(name.casefold(), by_folded, n=1)
     if close:
         return InputError(f"Unknown {kind} {name[:80]!r}. Did you mean {by_folded[close[0]]!r}?")

@@ -482,7 +482,8 @@ def is_well_formed(term: Term) -> bool:
     """
     if term.op in BINDERS:
         _, whole, owner = term.value.value
-        if not (type(owner) is tuple and owner[0] == "depth" and whole == (term.op != "integral")):
+        is_index = type(owner) is tuple and tuple(map(type, owner)) == (str, int)
+        if not (is_index and owner[0] == "depth" and whole == (term.op != "integral")):
             return False
     if term.op == "call":
         count = {"pi": 0, "EulerGamma": 0, "root": 2, "polygamma": 2, "bessel": 2}.get(

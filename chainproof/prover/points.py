@@ -29,7 +29,7 @@ from chainproof.prover.checker.statements import as_condition, assumed_of, exact
 from chainproof.prover.relations import SECONDS, prove, shown, undecided, within
 from chainproof.prover.search.goals import find, guessing
 from chainproof.prover.search.points import fraction_near, meets, value_at
-from chainproof.prover.witnesses import named, spoken
+from chainproof.prover.witnesses import digits, named, spoken
 from chainproof.verdicts import Verdict
 
 Number: TypeAlias = arb | sp.Expr | Fraction | float | int
@@ -136,12 +136,3 @@ def truth_at(condition: sp.Basic, point: Mapping[sp.Symbol, Number]) -> bool | N
             stated = condition.xreplace(exactly)
         return _truth(where, condition_of(stated), exact)[0]
     return None
-
-
-def digits(value: arb | None, count: int = 3) -> str:
-    """The middle of a ball, which may lie outside the range of a float."""
-    if value is None:
-        return "undefined"
-    if 1e-300 < abs(value) < 1e300 or value.is_zero():
-        return f"{float(value):.{count}g}"
-    return str(value.str(count, radius=False))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from flint import fmpq
+from flint import arb, fmpq
 
 from chainproof.expressions.printing import expression_of
 from chainproof.expressions.terms import Point, Term, number
@@ -42,7 +42,17 @@ def roughly(term: Term, point: Point) -> float | str:
         return (
             0.0 if sign_at(term, point) == 0 else "not evaluated" if value is None else str(value)
         )
-    return float(value) if 1e-300 < abs(value) < 1e300 else value.str(8, radius=False)[:40]
+    return float(digits(value, 17)) if 1e-300 < abs(value) < 1e300 else digits(value, 8)[:40]
+
+
+def digits(value: arb | None, count: int = 3) -> str:
+    """A ball to as many of `count` digits as it settles. It may lie outside a float's range."""
+    if value is None:
+        return "undefined"
+    if 1e-300 < abs(value) < 1e300 or value.is_zero():
+        settled = int((value.rel_accuracy_bits() - 1) * math.log10(2))
+        return f"{float(value):.{max(min(count, settled), 1)}g}"
+    return str(value.str(count, radius=False))
 
 
 def named(point: Point) -> Witness:

@@ -11,6 +11,7 @@ from support import ROOT
 from sympy import Abs, cos, erf, exp, log, sin, sqrt
 from sympy import Rational as R
 
+from chainproof.expressions.primitives import is_well_formed
 from chainproof.expressions.terms import (
     INFINITY,
     NEGATIVE,
@@ -21,6 +22,7 @@ from chainproof.expressions.terms import (
     Term,
     infinity,
     node_of,
+    variable,
 )
 from chainproof.expressions.translation import condition_of, term_of
 from chainproof.links import from_density
@@ -172,3 +174,9 @@ def test_cuts_at_large_whole_numbers_are_not_rounded():
 def test_no_term_has_a_form_that_the_rules_do_not_expect(make):
     with pytest.raises(OutOfReachError):
         make()
+
+
+@pytest.mark.parametrize(("depth", "is_sound"), [(0, True), (float("inf"), False)])
+def test_an_index_has_a_whole_depth(depth, is_sound):
+    index = variable("k", True, ("depth", depth))
+    assert is_well_formed(node_of("sum", (index, ONE, ONE + ONE), index)) == is_sound

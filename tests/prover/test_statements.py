@@ -297,3 +297,9 @@ def test_odd_arguments_give_an_answer_or_a_message():
     for arguments in ({"seconds": 10**400}, {"where": {x: (np.array([1, 2]), 3)}}):
         with pytest.raises(InputError):
             prove(x < 1, **arguments)
+
+
+def test_a_witness_shows_no_digit_that_is_not_known():
+    i = sp.Symbol("i", integer=True)
+    shown = prove(sp.Le(Sum(1 / i**2, (i, 1, oo)), 1, evaluate=False)).witness["left"]
+    assert shown == round(math.pi**2 / 6, len(str(shown)) - 2) > 1.6

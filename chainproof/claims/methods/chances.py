@@ -10,7 +10,7 @@ from flint import arb, fmpq
 from scipy.stats import beta
 
 from chainproof.errors import ClaimError
-from chainproof.prover.points import digits
+from chainproof.prover.witnesses import digits
 from chainproof.verdicts import Status, Verdict
 
 

@@ -45,6 +45,7 @@ from chainproof.prover.checker.claims import Claim, Exists, Holds, Reaches, Sign
 from chainproof.prover.checker.domain import between
 from chainproof.prover.checker.proofs import Step, check, require
 from chainproof.prover.checker.window_rules import piece_by_piece
+from chainproof.prover.relations import require_seconds
 from chainproof.prover.search import moves, slopes
 from chainproof.prover.search.extrema import TIME
 from chainproof.prover.search.goals import DEPTH, Strategy, apply, find, first_of, guessing
@@ -60,6 +61,7 @@ def closed_forms(link: LinkSpec, seconds: float = SECONDS) -> dict[str, sp.Expr 
     >>> closed_forms("bradley-terry")["C3"]
     1/4
     """
+    require_seconds(seconds)
     link = as_link(link)
     return {name: closed_form(link, name, seconds) for name in NAMES}
 

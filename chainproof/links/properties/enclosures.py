@@ -41,7 +41,7 @@ from chainproof.prover.checker.claims import Reaches
 from chainproof.prover.checker.domain import Domain, between, domain
 from chainproof.prover.checker.proofs import Step
 from chainproof.prover.checker.statements import exact_number
-from chainproof.prover.relations import shown
+from chainproof.prover.relations import require_seconds, shown
 from chainproof.prover.search.extrema import TOLERANCE, Peak, climb, highest, reach, squeeze
 from chainproof.prover.search.goals import CounterexampleError, apply, find, guessing
 from chainproof.prover.search.points import (
@@ -101,7 +101,7 @@ class Constants:
 
     def __getitem__(self, name: str) -> Enclosure:
         if name not in NAMES:
-            raise unknown_name("constant", str(name), NAMES)
+            raise unknown_name("constant", name, NAMES)
         found = ANYTHING if name == "C1" else Enclosure(0.0, math.inf)
 
         def derive() -> Enclosure:
@@ -128,6 +128,7 @@ def constants(link: LinkSpec, M: float | sp.Expr = 1, seconds: float = SECONDS) 
     >>> round(constants("bradley-terry", M=1).C3.upper, 9)
     0.25
     """
+    require_seconds(seconds)
     link = as_link(link)
     if link.parameters:
         names = ", ".join(parameter.name for parameter in link.parameters)
