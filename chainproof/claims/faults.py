@@ -44,6 +44,11 @@ class FoundFault:
     def repair(self) -> str:
         return self.fault.repair or (self.repairs[0].claim.statement if self.repairs else "")
 
+    @property
+    def repair_label(self) -> str:
+        verdict = self.repairs[0].verdict if self.repairs else "not checked"
+        return f"Repair ({verdict})" if self.repair else "Repair"
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "cause": self.fault.cause,
@@ -65,7 +70,6 @@ class FoundFault:
     def sentences(self) -> dict[str, str]:
         """Each part of the finding in plain characters, or "" if it has none."""
         quoted = "The paper" if self.fault.quote else "The claim"
-        verdict = self.repairs[0].verdict if self.repairs else "not checked"
         witness = dict(self.lead.witness or {})
         # The reason names the link.
         witness.pop("link", None)
@@ -74,17 +78,17 @@ class FoundFault:
             "reason": self.lead.reason,
             "why": as_text(self.why),
             "witness": f"Witness: {witness_line(witness)}.",
-            "repair": f"Repair ({verdict}): {as_text(self.repair)}" * bool(self.repair),
+            "repair": f"{self.repair_label}: {as_text(self.repair) or 'None is given.'}",
             "refuted": f"Refuted: {', '.join(self.claims)}.",
-            "affects": f"It affects {', '.join(self.affects)}." * bool(self.affects),
+            "affects": f"It affects {', '.join(self.affects) or 'no other claim'}.",
         }
 
-    def in_brief(self) -> list[str]:
+    def in_brief(self) -> str:
         """The paper's words; why they fail, with the witness; the repair, and what it affects."""
         said, more = self.sentences, len(self.affects) - _MOST_NAMED
         first = f"It affects {', '.join(self.affects[:_MOST_NAMED])} and {more} more."
-        ending = f"{said['repair']} {first if more > 1 else said['affects']}".strip()
-        return [said["words"], f"{said['reason']} {said['witness']}", *filter(None, [ending])]
+        ending = f"{said['repair']} {first if more > 1 else said['affects']}"
+        return f"{self.headline()}\n{said['words']}\n{said['reason']} {said['witness']} {ending}"
 
 
 def refuted_by_fault(

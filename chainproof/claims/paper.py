@@ -63,6 +63,8 @@ class Paper:
     """Claims under their headings. `source` is the `--claims` value that loads them again.
 
     `main` is the id that the conclusion speaks of, and `faults` group refuted claims by cause.
+    `notation` defines the letters used throughout. `letters` defines others: under patterns of ids,
+    a sentence for each letter, which overrides any earlier one.
     """
 
     title: str
@@ -73,6 +75,7 @@ class Paper:
     source: str | None = None
     main: str | None = None
     faults: Sequence[Fault] = ()
+    letters: Mapping[str, Mapping[str, str]] = dataclasses.field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not self.claims:
@@ -84,6 +87,9 @@ class Paper:
             raise InputError("MAIN must be the id of a claim.")
         if not (isinstance(self.faults, Sequence) and all(type(f) is Fault for f in self.faults)):
             raise InputError("FAULTS must be a list of chainproof.claims.Fault.")
+        groups = self.letters.values() if isinstance(self.letters, Mapping) else [None]
+        if not all(isinstance(group, Mapping) for group in groups):
+            raise InputError('LETTERS must look like {"lem-*": {"x": "$x$ is the outcome."}}.')
         try:
             main = self.main and self[self.main].id
             faults = [
@@ -219,6 +225,7 @@ def _gather(root: ModuleType, source: str | None) -> Paper:
         source,
         getattr(root, "MAIN", None),
         getattr(root, "FAULTS", ()),
+        getattr(root, "LETTERS", {}),
     )
 
 

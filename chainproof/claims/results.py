@@ -128,7 +128,9 @@ class ClaimResult(Result):
 def value_text(value: object) -> str:
     """A piece of evidence on one line."""
     if isinstance(value, Mapping):
-        return "; ".join(f"{name} = {_inner_text(item)}" for name, item in value.items())
+        return "; ".join(
+            f"{spaced(str(name))} = {_inner_text(item)}" for name, item in value.items()
+        )
     if isinstance(value, list):
         return f"[{', '.join(map(_inner_text, value))}]"
     return cell_text(value)
@@ -148,7 +150,7 @@ def witness_parts(witness: Mapping[str, Any]) -> tuple[list[str], tuple[sp.Expr,
     used = (*_LIMIT, "quantity") if limit else ()
     shown = {name: value for name, value in witness.items() if name not in used}
     return [
-        f"for {value}" if name == "link" else f"{_spaced(name)} = {_inner_text(value)}"
+        f"for {value}" if name == "link" else f"{spaced(name)} = {_inner_text(value)}"
         for name, value in shown.items()
     ], limit
 
@@ -163,8 +165,9 @@ def witness_line(witness: Mapping[str, Any]) -> str:
     return re.sub(r"\boo\b", "infinity", line)
 
 
-def _spaced(name: str) -> str:
-    return re.sub(r"(?<=[a-z]{4})_(?=[a-z]{3})", " ", name)
+def spaced(name: str) -> str:
+    """A key such as least_margin as words. One such as n_i or e_max is a symbol."""
+    return name.replace("_", " ") if re.search(r"[a-z]{2}_[a-z]{2}", name) else name
 
 
 def _inner_text(value: object) -> str:

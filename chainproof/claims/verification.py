@@ -21,9 +21,12 @@ from chainproof.errors import InputError
 from chainproof.runtime.display import FORMAT_VERSION, Block, Heading, Result, Table, print_blocks
 
 _MOST_SHOWN_IN_FULL = 4
-# Two lines of 60 are left for notices.
-_MOST_LINES = 58
-_HOW_TO_SEE_MORE = "\n--all prints every finding and verdict. Name a claim to see it in full."
+# One line of 60 is left for a notice.
+_MOST_LINES = 59
+_WHERE_THE_REST_IS = (
+    "For the paper's words, reason, witness, repair and effects of each, add --all, or --out DIR "
+    "for the page and errata."
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -140,27 +143,24 @@ class Verification(Result):
         is_few = len(self.claims) <= _MOST_SHOWN_IN_FULL
         if is_few and len(self.claims) < len(self.paper.claims):
             return in_full
-        if is_few and _fits(
-            whole := [*self._summary([f.in_brief() for f in self.findings]), *in_full]
-        ):
-            return whole
-        details: list[list[str]] = [[] for _ in self.findings[:_MOST_LINES]]
-        while details and not _fits([*self._summary(details), _HOW_TO_SEE_MORE]):
-            details.pop()
-        listed = self.findings[: len(details)]
+        whole = [found.in_brief() for found in self.findings]
+        if is_few and _fits(everything := [*self._summary(whole), *in_full]):
+            return everything
+        told = [found.headline() for found in self.findings[:_MOST_LINES]]
+        while told and not _fits(self._summary(told)):
+            told.pop()
+        listed = self.findings[: len(told)]
         grave = [found for found in listed if found.severity == SEVERITIES[0]]
         needed = [found for found in listed if found in self.conclusion.needs]
+        mended = [f"{found.headline()}. {found.sentences['repair']}" for found in listed]
         # Each round tells more of some findings, for as long as there is room.
-        for chosen, is_whole in ((grave, True), (needed, False), (listed, True), (listed, False)):
-            for found in chosen:
-                earlier, repair = details[found.number - 1], found.sentences["repair"]
-                details[found.number - 1] = (
-                    found.in_brief() if is_whole else earlier or [repair] * bool(repair)
-                )
-                if not _fits([*self._summary(details), _HOW_TO_SEE_MORE]):
-                    details[found.number - 1] = earlier
+        for chosen, fuller in ((grave, whole), (needed, mended), (listed, mended), (listed, whole)):
+            for k in (found.number - 1 for found in chosen):
+                longer = [*told[:k], max(told[k], fuller[k], key=len), *told[k + 1 :]]
+                if not _fits(self._summary(longer)):
                     break
-        return [*self._summary(details), _HOW_TO_SEE_MORE]
+                told = longer
+        return self._summary(told)
 
     def full_blocks(self) -> Iterator[Block]:
         """The conclusion, every finding in full, and the table of all verdicts."""
@@ -175,26 +175,25 @@ class Verification(Result):
     def _conclusion_blocks(self) -> Iterator[Block]:
         conclusion = self.conclusion
         yield Heading(as_text(conclusion.headline))
-        for words in (conclusion.opening, conclusion.from_n, self.paper.credit):
-            if words:
+        tally = ", ".join(f"{count} {verdict}" for verdict, count in self.counts.items())
+        for pair in ((conclusion.opening, conclusion.from_n), (self.paper.credit, f"{tally}.")):
+            if words := " ".join(filter(None, pair)):
                 yield as_text(words)
-        yield ", ".join(f"{count} {verdict}" for verdict, count in self.counts.items()) + "."
 
-    def _summary(self, details: Sequence[Sequence[str]]) -> Iterator[Block]:
-        """The conclusion, and the first findings with these lines beneath each."""
-        yield from self._conclusion_blocks()
+    def _summary(self, told: Sequence[str]) -> list[Block]:
+        """The conclusion, the first findings in these words, and where to find the rest."""
         rows: list[tuple[str, str]] = []
+        shown = list(zip(self.findings, told, strict=False))
         for severity in SEVERITIES:
-            own = [
-                (str(found.number), "\n".join([found.headline(), *lines]))
-                for found, lines in zip(self.findings, details, strict=False)
-                if found.severity == severity
-            ]
+            own = [(str(f.number), words) for f, words in shown if f.severity == severity]
             rows += [("", severity.upper()), *own] if own else []
-        if rows:
-            yield Table(rows[0], rows[1:])
-        if more := len(self.findings) - len(details):
-            yield f"{more} more findings are not shown."
+        ending = "--all lists every verdict, and --out DIR writes the full report."
+        if short := [found.number for found, words in shown if words != found.in_brief()]:
+            ending = f"From {short[0]} on, findings are cut short. {_WHERE_THE_REST_IS}"
+        if more := len(self.findings) - len(told):
+            ending = f"{more} more findings are not shown. {ending}"
+        tables = [Table(rows[0], rows[1:])] if rows else []
+        return [*self._conclusion_blocks(), *tables, ending]
 
 
 def _fits(blocks: Sequence[Block]) -> bool:

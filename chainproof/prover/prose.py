@@ -10,6 +10,7 @@ from chainproof.expressions.primitives import log
 from chainproof.expressions.printing import condition_text, expression_of, formula_text, text
 from chainproof.expressions.terms import (
     NOUGHT,
+    ZERO,
     Condition,
     OutOfReachError,
     Term,
@@ -19,6 +20,7 @@ from chainproof.expressions.terms import (
 from chainproof.expressions.translation import UnsupportedError, term_of
 from chainproof.prover.checker.algebra import algebra
 from chainproof.prover.checker.claims import Claim, Eventually, Follows, Holds, Regular, Sign, Total
+from chainproof.prover.checker.domain import domain
 from chainproof.prover.checker.expansions import FAR
 from chainproof.prover.checker.proofs import Theorem
 
@@ -40,12 +42,14 @@ def explained(theorems: Sequence[Theorem]) -> tuple[str, ...]:
             premises = premises[-1:] if step.rule == "changing" else ()
         if step.rule == "changing":
             yield _changing(claim, *step.choices)
-            known |= frozenset(step.choices[2])
-        if opening := _differentiating(theorem):
+            changed = domain(known).substituted(dict(step.choices[0]))
+            known |= {*step.choices[2], *changed.conditions}
+        for opening, sign in _differentiating(theorem):
             # The other premises only say that the function is smooth, or what it equals.
-            sign = premises[2 if step.rule == "by_prekopa" else -1]
-            premises = () if _is_evident(sign) else (sign,)
-            yield opening
+            premises = ()
+            yield _placed(sign.claim, known, opening)
+            if not _is_evident(sign):
+                yield from sentences(sign, known)
         if isinstance(claim, Follows):
             yield from about_sums(theorem)
             return
@@ -53,9 +57,7 @@ def explained(theorems: Sequence[Theorem]) -> tuple[str, ...]:
             yield from sentences(premise, known)
         if step.rule in SENTENCES:
             sentence = SENTENCES[step.rule](claim, *step.choices)
-            new = [c for c in claim.where.conditions if c not in known]
-            place = " and ".join(map(condition_text, new))
-            yield f"Where {place}: {sentence}" if new and step.rule != "no_points" else sentence
+            yield _placed(claim, known, sentence)
 
     def about_sums(theorem: Theorem) -> Iterator[str]:
         """A step's proof is told before it, and what the step is used for after."""
@@ -82,25 +84,41 @@ def explained(theorems: Sequence[Theorem]) -> tuple[str, ...]:
     return tuple(steps)
 
 
-def _differentiating(theorem: Theorem) -> str | None:
-    """The derivative whose sign shows that a smooth function falls or is concave."""
+def _placed(claim: Claim, known: frozenset[Condition], sentence: str) -> str:
+    """With the conditions of its case, but for those that always hold."""
+    always = domain()
+    new = [
+        condition_text(c)
+        for c in claim.where.conditions
+        if c not in known
+        and not always.signs(c.term) <= c.signs
+        and not (c.signs == ZERO and algebra(always).is_zero(c.term))
+    ]
+    return f"Where {' and '.join(new)}: {sentence}" if new else sentence
+
+
+def _differentiating(theorem: Theorem) -> Iterator[tuple[str, Theorem]]:
+    """On each piece, the derivative whose sign shows that a function falls or is concave."""
     claim: Any = theorem.claim
     rule, choices = theorem.step.rule, theorem.step.choices
     if rule == "by_prekopa":
-        v, sign = claim.variable, theorem.premises[2]
+        v, signs = claim.variable, theorem.premises[2:3]
         opening = f"Let F({v}) = {collected(choices[0])}. The second derivative of log F'({v})"
         slope = derivative(log(derivative(choices[0], v)), v, 2)
-    elif rule == "piece_by_piece" and not choices[0] and claim.bound is NOUGHT and theorem.premises:
-        v, sign = claim.variable, theorem.premises[-1]
+    elif rule == "piece_by_piece" and claim.bound is NOUGHT:
+        v, signs = claim.variable, theorem.premises[-len(choices[0]) - 1 :]
         opening = f"The {'second ' * (claim.order - 1)}derivative of {collected(claim.term)} in {v}"
         slope = derivative(claim.term, v, claim.order)
     else:
-        return None
-    with contextlib.suppress(OutOfReachError):
-        slope = algebra(claim.where).factored(slope)
+        return
     size = "negative" if claim.strict else "at most 0"
-    how = ", by the signs of its parts" * bool(slope.free) if _is_evident(sign) else ", as follows"
-    return f"{opening} is {collected(slope)}, which is {size}{how}."
+    for sign in (sign for sign in signs if sign.step.rule != "no_points"):
+        shown = slope
+        with contextlib.suppress(OutOfReachError):
+            shown = algebra(sign.claim.where).factored(slope)
+        how = ", by the signs of its parts" * bool(shown.free)
+        ending = f", which is {size}{how if _is_evident(sign) else ', as follows'}"
+        yield f"{opening} is {collected(shown)}{ending * (shown is not NOUGHT)}.", sign
 
 
 def _is_evident(theorem: Theorem) -> bool:
@@ -161,7 +179,7 @@ def _factored(claim: Sign) -> str:
     same = f"{product} {condition_text(Condition(variable('t'), claim.signs)).removeprefix('t ')}"
     if "(a long" in (whole := stated(claim)):
         return f"Once factored, the claim is that {same}"
-    return f"{whole} is the same as {same}"
+    return whole if whole == same else f"{whole} is the same as {same}"
 
 
 def _cells(tree: Any) -> int:
@@ -194,11 +212,12 @@ def _slope(claim: Any, cuts: tuple[Term, ...], *_: Any) -> str:
     kind = ("never rises", "is concave", "is strictly concave")[claim.order - 1 + claim.strict]
     if claim.bound.op != "number" or claim.bound.value != 0:
         kind = f"has a derivative of order {claim.order} of at most {claim.bound}"
-    places = (
-        f", by the above between and at {claim.variable} = {', '.join(map(text, cuts))}"
-        if cuts
-        else ""
+    joins = (
+        "it does not jump up"
+        if claim.order == 1
+        else "it is continuous and its slope does not jump up"
     )
+    places = f", since at {claim.variable} = {', '.join(map(text, cuts))} {joins}" * bool(cuts)
     return f"So {collected(claim.term)} {kind} in {claim.variable}{places}."
 
 
@@ -243,7 +262,7 @@ SENTENCES |= {
     ),
     "on_cells": lambda claim, *choices: (
         f"{stated(claim)}, in ball arithmetic"
-        + (f" on {_cells(choices[-1])} cell(s)." if claim.term.free else ".")
+        + (f" on {_cells(choices[-1])} cells." if claim.term.free and choices[-1] else ".")
     ),
     "filling": lambda claim, v, place: (
         f"At {v} = {place} the formula has no value, and its limit is taken."

@@ -9,8 +9,9 @@ from markupsafe import Markup
 
 from chainproof.claims import Verification
 from chainproof.claims.context import RUN_LEVEL
-from chainproof.claims.results import value_text
+from chainproof.claims.results import spaced, value_text
 from chainproof.claims.wording import as_formula, typeset
+from chainproof.report.glossary import Glossary
 from chainproof.report.notation import computed, witness_text
 
 
@@ -27,10 +28,11 @@ def render(
     `words` escapes prose for the template's language, and `formula` sets LaTeX in it.
     """
 
-    def safely(writer: Callable[..., str], value: object) -> Markup:
-        return Markup(writer(value, words, formula))
+    glossary = Glossary(run.paper.letters, formula)
 
-    each_once = functools.cache(functools.partial(safely, computed))
+    def safely(writer: Callable[..., str], value: object) -> Markup:
+        return Markup(writer(value, words, glossary.formula))
+
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("chainproof.report"),
         autoescape=jinja2.select_autoescape(["html"]),
@@ -42,13 +44,15 @@ def render(
     environment.filters |= {
         "text": lambda text: words(str(text)),
         "typeset": functools.partial(safely, typeset),
-        "computed": lambda text: each_once(str(text)),
+        "computed": functools.partial(safely, computed),
         "witness": functools.partial(safely, witness_text),
         "value": value_text,
+        "spaced": spaced,
         "as_formula": lambda threshold: as_formula(str(threshold)),
         **(filters or {}),
     }
-    return environment.get_template(template).render(run=run, provenance=_provenance(run), **values)
+    values |= {"run": run, "provenance": _provenance(run), "glossary": glossary}
+    return environment.get_template(template).render(values)
 
 
 def _provenance(run: Verification) -> str:

@@ -3,6 +3,7 @@
 Only letters, numbers and signs from a fixed list are translated, so the text gains no commands.
 """
 
+import functools
 import itertools
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -15,7 +16,7 @@ from chainproof.runtime.display import printable
 
 Names = Mapping[str, str]
 
-_GREEK = "alpha|beta|gamma|delta|Delta|kappa|lambda|mu|nu|rho|sigma|tau|theta|phi|Phi|Omega|pi"
+_GREEK = "alpha|beta|gamma|delta|Delta|kappa|lambda|mu|nu|rho|sigma|tau|theta|phi|Phi|Omega|pi|xi"
 _TEX_FUNCTIONS = "sqrt|log|exp|min|max|sin|cos|sinh|cosh|tanh"
 _FUNCTIONS = {name: rf"\{name}" for name in _TEX_FUNCTIONS.split("|")}
 _NAMES = {
@@ -32,7 +33,9 @@ _SIGNS |= {sign: sign for sign in "+-*/^=<>"}
 _CLOSING = {"(": ")", "[": "]", "#{": "}"}
 _MARKS = {*"|,;:", *_CLOSING, *_CLOSING.values()}
 _TOKEN = re.compile(r"[A-Za-z]\w*'*|\d+(?:[.,]\d+)*(?:e[-+]\d+)?|\*\*|[<>!]=|->|#\{|\S", re.ASCII)
-_LETTER = re.compile(rf"([A-Za-z]|{_GREEK})(?:_?(\d+)|_([A-Za-z]))?")
+_LETTER = re.compile(rf"([A-Za-z]|{_GREEK})(?:_?(\d+)|_([A-Za-z]|max|min))?")
+# A symbol that stands for a function of another is named after both, as log_D is.
+_APPLIED = re.compile(r"(sqrt|log)_(\w+)")
 # A word of unknown meaning is a name only beside a product or a power, or with an argument.
 _NAMING = re.compile(r"[*^]|\w\[|#\{|\w\((?!s\))")
 # The number of an equation, an option, or a word that starts with a sign such as <.
@@ -51,8 +54,14 @@ def computed(
 
     `names` gives the LaTeX of further names, such as a link's parameters.
     """
-    pieces, known = [], {**_NAMES, **(names or {})}
-    plain = re.sub(r"(= -?)inf\b", r"\1oo", printable(str(text)))
+    pieces = _pieces(printable(str(text)), tuple((names or {}).items()))
+    return "".join((formula if is_formula else words)(piece) for is_formula, piece in pieces)
+
+
+@functools.lru_cache(maxsize=4096)
+def _pieces(text: str, names: tuple[tuple[str, str], ...]) -> list[tuple[bool, str]]:
+    pieces, known = [], _NAMES | dict(names)
+    plain = re.sub(r"(?:^|(?<=[=,] )|(?<=\[)|(?<=\bis ))(-?)inf\b(?! \w)", r"\1oo", text)
     for is_formula, group in itertools.groupby(_words(plain, known), lambda word: word[0]):
         run = "".join(word for _, word in group)
         core = run.strip(" ,;")
@@ -61,10 +70,10 @@ def computed(
         core = core.removeprefix("(" * surplus).removesuffix(")" * -surplus)
         if is_formula and (latex := _latex(_TOKEN.findall(core), known)):
             before, _, after = run.partition(core)
-            pieces += [words(before), formula(latex), words(after)]
+            pieces += [(False, before), (True, latex), (False, after)]
         else:
-            pieces.append(words(run))
-    return "".join(pieces)
+            pieces.append((False, run))
+    return pieces
 
 
 def _words(text: str, known: Names) -> Iterator[tuple[bool, str]]:
@@ -106,7 +115,7 @@ def _is_formula(word: str, known: Names) -> bool:
 
 
 def _is_word(token: str, known: Names) -> bool:
-    name = token.rstrip("'")
+    name = re.sub("^(sqrt_|log_)+", "", token.rstrip("'"))
     return name.isascii() and name[:1].isalpha() and not (name in known or _LETTER.fullmatch(name))
 
 
@@ -118,8 +127,11 @@ def _token(token: str, known: Names) -> str | None:
     if _is_word(token, known):
         escaped = name.replace("_", r"\_")
         return rf"\text{{ {name} }}" if _JOINS.fullmatch(name) else rf"\mathrm{{{escaped}}}{primes}"
+    if applied := _APPLIED.fullmatch(name):
+        inner = _token(applied[2], known)
+        return (rf"\sqrt{{{inner}}}" if applied[1] == "sqrt" else rf"(\log {inner})") + primes
     if letter := _LETTER.fullmatch(name):
-        index = letter[2] or letter[3]
+        index = letter[2] or _FUNCTIONS.get(letter[3], letter[3])
         return _NAMES.get(letter[1], letter[1]) + (f"_{{{index}}}" if index else "") + primes
     if token[0] in "0123456789":
         number = re.sub(r"e\+?(-?)0*(\d+)", r"\\times 10^{\1\2}", token)
@@ -146,11 +158,16 @@ def _latex(tokens: Sequence[str], known: Names) -> str | None:
                 return None
             is_operand = _SIGNS.get(after) in ("*", "/", "^") or rows[-1][-2:-1] == ["/"]
             rows[-1].append(_bracket(rows[-1], closers.pop(), inner, is_operand))
-        elif token == "E" and token not in known and {before, after} & {"*", "**", "/", "-", "+"}:
+        elif token == "E" and token not in known and _is_euler(before, after):
             rows[-1].append(r"\mathrm{e}")
         else:
             rows[-1].append(str(_token(token, known)))
     return None if closers else _joined(rows[0])
+
+
+def _is_euler(before: str, after: str) -> bool:
+    """Sympy's E is an operand, and the E of a mean stands before one."""
+    return after in (*_SIGNS, ")", "") and not {before, after}.isdisjoint(("*", "**", *"/-+"))
 
 
 def _bracket(row: list[str], closer: str, inner: str, is_operand: bool) -> str:
@@ -179,6 +196,8 @@ def _bracket(row: list[str], closer: str, inner: str, is_operand: bool) -> str:
         return f"{inner[:comma]}={inner[comma + 1 :]}"
     if name == r"\exp" and len(inner) <= _LONGEST_EXPONENT and r"\mathrm{e}" not in inner:
         return rf"\mathrm{{e}}^{{{inner}}}"
+    if name == r"\mathrm{floor}":
+        return rf"\lfloor {inner} \rfloor"
     if name in (r"\mathrm{abs}", r"\mathrm{Abs}"):
         return f"|{inner}|"
     return rf"\sqrt{{{inner}}}" if name == r"\sqrt" else f"{name} ({inner})"
@@ -211,7 +230,9 @@ def _joined(row: Sequence[str]) -> str | None:
         else:
             base = f"({done[-1]})" if _cut(done[-1], "^") else done[-1]
             exponent = right[1:-1] if right[0] == "(" else right
-            done[-1] = f"{{{base}}}^{{{exponent}}}"
+            # TeX breaks no line inside braces.
+            is_long = len(base) > _LONGEST_EXPONENT and base[-1] == ")"
+            done[-1] = f"{base}^{{{exponent}}}" if is_long else f"{{{base}}}^{{{exponent}}}"
     return " ".join(done)
 
 

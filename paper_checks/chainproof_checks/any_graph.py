@@ -10,8 +10,8 @@ from chainproof_checks.chain_notation import C2, C3, C4, D, d, eps, h, q, z
 G = AnyGraph()
 # The subject whose score equation is read. No error e[j] is above `top`.
 i = sp.Symbol("i", integer=True)
-top = sp.Symbol("top", real=True)
-M, score = sp.symbols("M score", nonnegative=True)
+top = sp.Symbol("e_max", real=True)
+M, score = sp.symbols("M G", nonnegative=True)
 # g[i, j, y] is g(X_ij; y), of which nothing is known but what the premises say.
 u, e, g = (sp.IndexedBase(name, real=True) for name in "ueg")
 # 5 C2 sqrt(np log n), the bound of (7.24).

@@ -141,7 +141,7 @@ def on_fits(
         for batch in cases(draw)
     )
     # These are sums of thousands of floats, which cancel.
-    error = {"score", "pull"} & {symbol.name for symbol in relation.free_symbols}
+    error = {"G", "pull"} & {symbol.name for symbol in relation.free_symbols}
     verdict = on_instances(
         relation, batches, given=given, informative=informative, error=dict.fromkeys(error, 1e-7)
     )

@@ -81,5 +81,5 @@ def under_printed_rate(
     verdict = all_of(
         {f"{sequence} meets (3.3)": premise, what: naming(conclusion, what[0].lower() + what[1:])}
     )
-    witness = verdict.witness and {"np": spoken(degree), **verdict.witness}
+    witness = verdict.witness and {"np": spoken(degree), "L": "log(n)", **verdict.witness}
     return explained(dataclasses.replace(verdict, witness=witness), lambda _: failure(sequence))

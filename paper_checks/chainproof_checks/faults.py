@@ -98,7 +98,7 @@ FAULTS = (
         repair="Close the bracket after the last term.",
     ),
     Fault(
-        "The last sign of (7.29) is reversed",
+        "A sign in (7.29) is reversed",
         "misprint",
         ["eq-7.29"],
         quote=r"“$\ge 5 C_n^{(2)} \sqrt{np_n \log n} + C_n^{(3)} d_k q_{n,k} n_i$”",

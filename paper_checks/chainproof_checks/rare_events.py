@@ -7,8 +7,8 @@ from chainproof.claims import Textbook
 from chainproof.symbolic import ForEvery, prove
 from chainproof_checks.chain_notation import C2, D, L, eps, p, z
 
-n, j, last = sp.symbols("n j last", integer=True, positive=True)
-chance, bad_degrees = sp.symbols("chance bad_degrees", real=True)
+n, j, last = sp.symbols("n j J", integer=True, positive=True)
+chance, bad_degrees = sp.symbols("P P_0", real=True)
 _NOTATION = [sp.Eq(sp.exp(L), n), sp.Eq(eps**2 * D, L), sp.Eq(D, n * p), p <= 1, n >= 3]
 _SMALL_Z = 100 * eps <= 1
 
@@ -19,7 +19,7 @@ def _power_of_n(power: int) -> dict[str, sp.Basic]:
 
 def degrees_fail(textbook: Textbook, constant: int) -> Verdict:
     """(7.15). A degree is binomial with mean np - p, and `above` and `below` are its two tails."""
-    above, below = sp.IndexedBase("above"), sp.IndexedBase("below")
+    above, below = sp.IndexedBase("U"), sp.IndexedBase("V")
     mean, spread = D - p, constant * eps * D
     known = [
         textbook.union_bound(chance, [sp.Sum(above[j] + below[j], (j, 1, n))]),
@@ -41,7 +41,7 @@ def degrees_fail(textbook: Textbook, constant: int) -> Verdict:
 
 def scores_fail(textbook: Textbook, constant: sp.Expr | int) -> Verdict:
     """(7.24). `large[j]` is the chance that j has a large score and at most (1 + z) np games."""
-    large, bound = sp.IndexedBase("large"), constant * C2 * eps * D
+    large, bound = sp.IndexedBase("Q"), constant * C2 * eps * D
     known = [
         textbook.union_bound(chance, [bad_degrees, sp.Sum(large[j], (j, 1, n))]),
         textbook.hoeffding(large[j], (1 + z) * D, C2, bound),
@@ -58,7 +58,7 @@ def scores_fail(textbook: Textbook, constant: sp.Expr | int) -> Verdict:
 
 
 # x[s] is sp, and miss[s] is (1 - p)^s, the chance that a vertex has no neighbour among s others.
-x, miss, size = sp.IndexedBase("x"), sp.IndexedBase("miss"), sp.Symbol("s", integer=True)
+x, miss, size = sp.IndexedBase("x"), sp.IndexedBase("m"), sp.Symbol("s", integer=True)
 
 
 def _each_size(statement: sp.Basic) -> sp.Basic:
@@ -80,7 +80,7 @@ def expansion_fails(textbook: Textbook, constant: int) -> Verdict:
 
     There are at most n^s sets of s vertices.
     """
-    small, mean = sp.IndexedBase("small"), (1 - miss[size]) * (n - size)
+    small, mean = sp.IndexedBase("Q"), (1 - miss[size]) * (n - size)
     shortfall = constant * eps * mean
     sets = sp.exp(size * L)
     total = sp.Sum(sets * small[size], (size, 1, last))
@@ -118,7 +118,7 @@ def least_reach(z: sp.Expr, s: sp.Expr, n: sp.Expr) -> sp.Expr:
 
 def sets_reach_far(z: sp.Expr, most: sp.Expr) -> Verdict:
     """Lemma 3's bounds on `reached[s]`, the least |N(S, 1)|, where no boundary falls short."""
-    reached = sp.IndexedBase("reached")
+    reached = sp.IndexedBase("R")
     powers = [sp.Eq(miss[0], 1), _each_size(sp.Eq(miss[size], (1 - p) * miss[size - 1]))]
     event = _each_size(reached[size] - size > (1 - z) * (1 - miss[size]) * (n - size))
     share = size * p * (1 - (size - 1) * p)

@@ -13,7 +13,7 @@ from chainproof_checks.link_facts import (
     checked,
 )
 
-MARGIN = sp.Symbol("margin", positive=True)
+MARGIN = sp.Symbol("delta", positive=True)
 
 
 @claim("asm-1", "Assumption 1", method="symbolic", per_link=True)
@@ -116,7 +116,7 @@ def too_sparse_to_connect(run: Context, *, share: sp.Expr = 1 / (1 + MARGIN)) ->
     So for $T > 1$ the best possible bound is $\log n / (Tn)$, a constant factor below the printed
     one.
     """
-    n, T, E, r, chance = sp.symbols("n T E r chance", positive=True)
+    n, T, E, r, chance = sp.symbols("n T mu r P", positive=True)
     p = share * sp.log(n) / (T * n)
     # E is the mean number of isolated subjects, and r = (1 - p)^-T.
     known = run.textbook.chebyshev(chance, E, variance=E + E**2 * r * (n - 1) / n - E**2)
@@ -124,7 +124,7 @@ def too_sparse_to_connect(run: Context, *, share: sp.Expr = 1 / (1 + MARGIN)) ->
     bound, log_miss = 1 / E + r - 1, sp.log(1 - p)
     in_n = bound.subs({E: sp.exp(sp.log(n) + T * (n - 1) * log_miss), r: sp.exp(-T * log_miss)})
     parts = {
-        "None is isolated with chance at most 1/E + r - 1": prove(chance <= bound, given=[known]),
+        "None is isolated with chance at most 1/mu + r - 1": prove(chance <= bound, given=[known]),
         "That tends to 0": tends_to(in_n, 0, n),
     }
     return all_of(parts, "The chance that no subject is isolated has a bound that tends to 0.")

@@ -219,7 +219,7 @@ def unique_existence(run: Context, *, margin: int = 6) -> Finding:
     over the splits then makes Condition 1 fail with chance at most $4/n^2$, which is summable.
     """
     run.textbook.cite("union-bound", "borel-cantelli")
-    n, s, q, ratio = sp.symbols("n s q ratio", positive=True)
+    n, s, q, ratio = sp.symbols("n s q t", positive=True)
     log_term = s * sp.log(n) - margin * sp.log(n) / n * s * n / 2
     size = arb(EXACT_SIZE)
     crossing = margin * size.log() / size

@@ -1,6 +1,5 @@
 """Theorem 3.2, uniform consistency for a bounded score."""
 
-import dataclasses
 import math
 from collections.abc import Sequence
 
@@ -28,10 +27,7 @@ from chainproof_checks.chain_thresholds import (
     dense_enough,
     from_which_n,
 )
-from chainproof_checks.reasons import (
-    from_steps,
-    verdicts_on,
-)
+from chainproof_checks.reasons import from_steps, verdicts_on, with_evidence
 from chainproof_checks.section_7_4_likelihood_score import several_meetings
 from chainproof_checks.section_7_7_lemma_5 import sets_grow_follows
 from chainproof_checks.section_7_9_conclusion import (
@@ -65,17 +61,10 @@ def uniform_consistency(run: Context, *, scale: float = 1) -> Finding:
     first = instances(run)[0]
     before_data = a_priori_bound(run.link, first.n, first.p, first.trial.M)
     bounds = {"paper_bound": 2 * first.schedule.d[-1], "a_priori_bound": before_data}
-    by_sets = f"bounds it by {before_data:.3g}, with chance 0.95"
-    by_sets = by_sets if before_data < float("inf") else "gives no bound there"
-    verdict = dataclasses.replace(
-        finding.verdict,
-        reason=(
-            f"{finding.verdict.reason} At n = {first.n:,} and p = {first.p:.3g} the proof bounds "
-            f"the spread by {bounds['paper_bound']:,.0f}. Summing the score equations over sets "
-            f"{by_sets}."
-        ),
-        evidence={**finding.verdict.evidence, **bounds},
-    )
+    ours = f"bounds the spread by {before_data:.3g}, with chance 0.95"
+    remark = f"At p = {first.p:.3g}, summing the score equations over sets "
+    remark += f"{ours if math.isfinite(before_data) else 'gives no bound'}."
+    verdict = with_evidence(finding.verdict, bounds, remark)
     return Finding(verdict, finding.bites_from_n, slack=_slack(first), plots=[_bound_plot(first)])
 
 

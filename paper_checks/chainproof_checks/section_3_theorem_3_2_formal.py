@@ -18,7 +18,5 @@ def formal_theorem(run: Context) -> Verdict:
     chainproof/formal/coq/Statement.v. Continuous outcomes and "almost surely" are not covered.
     """
     if not run.formal:
-        raise Undecidable(
-            "Its proof is included, and is checked by: chainproof verify thm-3.2-formal --formal"
-        )
+        raise Undecidable("Add --formal to check its proof.")
     return check_proof()

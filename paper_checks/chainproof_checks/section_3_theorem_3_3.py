@@ -36,6 +36,7 @@ from chainproof_checks.link_facts import (
     require_values,
 )
 from chainproof_checks.reasons import (
+    for_all,
     joined,
     on_examples,
 )
@@ -58,7 +59,8 @@ def _same(left: sp.Expr, right: sp.Expr) -> Verdict:
     difference = sp.expand(left - right)
     unknowns = difference.atoms(sp.Derivative, sp.Function)
     named = {unknown: sp.Symbol(str(unknown), positive=True) for unknown in unknowns}
-    return prove(sp.Eq(difference.xreplace(named), 0, evaluate=False))
+    verdict = prove(sp.Eq(difference.xreplace(named), 0, evaluate=False))
+    return for_all(verdict, "h and T, as the two sides expand to the same")
 
 
 @claim("lem-1", "Lemma 1", method="symbolic", depends_on=["def-2", "def-C234"])

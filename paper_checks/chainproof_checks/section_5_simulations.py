@@ -47,7 +47,7 @@ Errors = NDArray[np.float64]
 @claim("sec-5-range", "Section 5, the range of the scores", method="symbolic")
 def range_of_uniform_scores(run: Context, *, reach: sp.Expr = sp.S.Half) -> Verdict:
     r"""Scores drawn from $[-1/2, 1/2]$ have $M \le 1$."""
-    highest, lowest = sp.symbols("highest lowest", real=True)
+    highest, lowest = sp.symbols("u_max u_min", real=True)
     return implies([highest <= reach, lowest >= -reach], highest - lowest <= 1)
 
 

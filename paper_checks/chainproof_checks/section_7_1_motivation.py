@@ -70,12 +70,12 @@ def connected_above_two(run: Context, *, above: int = 2) -> Verdict:
     large $n$, however the graphs of different sizes are related.
     """
     run.textbook.cite("union-bound", "borel-cantelli")
-    gap = sp.Symbol("gap", positive=True)
+    gap = sp.Symbol("delta", positive=True)
     summable = n ** (-1 - gap)
     return all_of(
         {
             "The chance is at most 2 n^(1-c)": connected(run).verdict,
-            f"At c = {above} + gap, that is summable": big_o(
+            f"At c = {above} + delta, that is summable": big_o(
                 2 * n ** (1 - (above + gap)), summable, n
             ),
         },

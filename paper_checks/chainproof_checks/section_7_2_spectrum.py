@@ -38,12 +38,10 @@ from chainproof_checks.chain_notation import (
     z,
 )
 from chainproof_checks.rare_events import least_reach
-from chainproof_checks.reasons import (
-    with_evidence,
-)
+from chainproof_checks.reasons import for_all, with_evidence
 
 inside, outside, shell, rho, deviation, reached = sp.symbols(
-    "inside outside shell rho deviation reached", real=True
+    "inside outside shell rho deviation R", real=True
 )
 
 
@@ -154,4 +152,4 @@ def neighbourhood_growth_below(run: Context, *, growth: sp.Expr = n * p / (3 * L
         s * p >= 1, reached > MOST * n
     )
     given = [known, s >= 1, s * p <= L, 20 * z <= 1, L >= 1, p <= 1]
-    return implies(given, reached >= growth * s)
+    return for_all(implies(given, reached >= growth * s), "such set")

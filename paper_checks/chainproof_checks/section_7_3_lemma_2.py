@@ -22,7 +22,7 @@ from chainproof_checks.reasons import (
     with_evidence,
 )
 
-share, score = sp.symbols("share score", nonnegative=True)
+share, score = sp.symbols("share G", nonnegative=True)
 _THRESHOLDS = 13
 
 
@@ -47,7 +47,7 @@ def local_overlap(run: Context, *, events: int = 4) -> Finding:
     positive and its share is below 1.
     """
     draws = instances(run)
-    chance = sp.Symbol("chance", real=True)
+    chance = sp.Symbol("P", real=True)
     either = run.textbook.union_bound(chance, [1 / n**4, 3 / n**3])
     parts = {
         "On the events": run.proof(overlap, *PRINTED),
@@ -87,7 +87,7 @@ def _both_sides(draw: Instance) -> Cases:
 
 def _steps(draw: Instance, depth: Floats, thresholds: Floats, **columns: Floats) -> Cases:
     shares = neighbour_shares(draw.trial.comparisons.graph, depth, thresholds)
-    columns = {"n_i": draw.graph.degrees, "score": draw.score, **columns}
+    columns = {"n_i": draw.graph.degrees, "G": draw.score, **columns}
     for lower, upper in itertools.combinations(range(len(thresholds)), 2):
         members = np.flatnonzero(depth <= thresholds[lower])
         yield {

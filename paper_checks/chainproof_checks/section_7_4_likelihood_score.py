@@ -109,8 +109,8 @@ def score_is_centred(run: Context, *, shift: int = 0) -> Verdict:
     link = run.link
     require(link, *DENSITY, STRICT)
     run.textbook.cite("leibniz")
-    outcome, count = sp.symbols("x outcomes", integer=True, positive=True)
-    f, slope = sp.IndexedBase("f", positive=True), sp.IndexedBase("df", real=True)
+    outcome, count = sp.symbols("x m", integer=True, positive=True)
+    f, slope = sp.IndexedBase("f", positive=True), sp.IndexedBase("f'", real=True)
     g, span = sp.IndexedBase("g", real=True), (outcome, 1, count)
     given = [
         sp.Eq(g[outcome], slope[outcome] / f[outcome] + shift),
@@ -143,7 +143,7 @@ def score_is_small(run: Context, *, constant: sp.Expr | int = 5) -> Finding:
     """
     require_bounded_score(run.link)
     bound = constant * C2 * sp.sqrt(n * p * sp.log(n))
-    observed = on_fits(instances(run), score <= bound, lambda draw: [{"score": draw.score}])
+    observed = on_fits(instances(run), score <= bound, lambda draw: [{"G": draw.score}])
     proof = for_all(run.proof(scores_fail, constant), "link with a bounded score")
     return Finding(beside(proof, for_large_n(observed)), holds_from_n=from_which_n(z_at_most(20)))
 
@@ -156,8 +156,8 @@ def several_meetings(run: Context, *, factor: sp.Expr = T) -> Verdict:
     So the proof for $T = 1$ covers any fixed $T$, with $T C_2$ and $T C_3$ for $C_2$ and $C_3$,
     and with $1 - (1 - p)^T$, the chance that a pair meets, for $p$.
     """
-    t, meetings = sp.symbols("t meetings", integer=True, positive=True)
-    g, curvature = sp.IndexedBase("g", real=True), sp.IndexedBase("curvature", real=True)
+    t, meetings = sp.symbols("t m", integer=True, positive=True)
+    g, curvature = sp.IndexedBase("g", real=True), sp.IndexedBase("c", real=True)
     pair_g, pair_curvature = (sp.Sum(each[t], (t, 1, meetings)) for each in (g, curvature))
     given = [meetings <= T, abs(g[t]) <= C2, curvature[t] >= C4, curvature[t] <= C3]
     steps = [abs(pair_g) <= meetings * C2, pair_curvature <= meetings * C3]

@@ -109,7 +109,7 @@ def split_score(run: Context, *, curvature: sp.Expr = C3) -> Verdict:
     """
 
     def cases(draw: Instance) -> Cases:
-        own = {"i": np.arange(draw.n), "score": draw.score, "depth": draw.errors.depth}
+        own = {"i": np.arange(draw.n), "G": draw.score, "depth": draw.errors.depth}
         return [own | run.shared(_neighbour_sums, draw)]
 
     relation = pull <= score + C3 * excess
@@ -136,14 +136,14 @@ def upper_estimate(run: Context, *, sign: type[sp.Rel] = sp.Ge) -> Verdict:
     The last sign of (7.29) is reversed, perhaps in transcription. The argument goes on with the
     right one.
     """
-    count, degree = sp.symbols("higher n_i", integer=True, positive=True)
+    count, degree = sp.symbols("m n_i", integer=True, positive=True)
     in_context = [d > 0, d <= 1, q < 1, count < q * degree]
     last_step = implies(in_context, sign(C3 * d * count, C3 * d * q * degree))
     return explained(
-        naming(last_step, higher="count", left="C3*d*count", right="C3*d*q*n_i"),
+        naming(last_step, left="C3*d*m", right="C3*d*q*n_i"),
         lambda at: (
-            "The last >= should be <=, probably a misprint: by (7.26) the count is below q n_i, "
-            f"as {at['count']} is below {at['q']} of {at['n_i']}."
+            "The last >= should be <=, probably a misprint: by (7.26) the count m is below q n_i, "
+            f"as {at['m']} is below {at['q']} of {at['n_i']}."
         ),
     )
 

@@ -41,7 +41,7 @@ from chainproof_checks.reasons import (
 
 x, log_chance = sp.symbols("x log_chance", real=True)
 # |N(S, 1)|.
-reached = sp.Symbol("reached", nonnegative=True)
+reached = sp.Symbol("R", nonnegative=True)
 _TAIL_ERROR = {"log_chance": 1e-6}
 
 
@@ -174,7 +174,7 @@ def top_sets(draw: Instance) -> dict[str, np.ndarray]:
     order = np.argsort(draw.errors.depth)
     sizes = np.arange(1, min(draw.n // 2, 2 * math.ceil(1 / draw.p)) + 1)
     counts = [neighbourhood(draw.graph, order[:size]).sum() for size in sizes]
-    return {"s": sizes, "reached": np.array(counts)}
+    return {"s": sizes, "R": np.array(counts)}
 
 
 @claim("lem-3-follows", "Lemma 3", method="symbolic", depends_on=["eq-7.10", "eq-7.11", "eq-7.12"])

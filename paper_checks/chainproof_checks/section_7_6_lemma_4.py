@@ -74,7 +74,7 @@ def one_step(run: Context, *, loss: sp.Expr = LOSS, events: int = 6) -> Finding:
     best $q$ and $z$ for which those events hold on the draw. A case counts if the bound is above
     $|B_k|$ and $q < 1$.
     """
-    chance, known = sp.symbols("chance known", real=True)
+    chance, known = sp.symbols("P R_0", real=True)
     any_fails = run.textbook.union_bound(chance, [K * 4 / n**3, K / n**3, 1 / n**4])
     parts = {
         "On the events": run.shared(any_graph.one_step, (known, known - _in_graph_words(loss))),
@@ -139,7 +139,7 @@ def _steps_from_top_sets(draw: Instance) -> Cases:
         members, later = order[:count], sizes >= count
         yield {
             "s": count,
-            "reached": neighbours,
+            "R": neighbours,
             "volume": draw.graph.degrees[members].sum(),
             "z": deviation,
             "q": shares[members].min(axis=0)[later],

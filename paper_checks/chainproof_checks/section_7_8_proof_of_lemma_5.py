@@ -206,7 +206,7 @@ def reach_by_nesting(run: Context, *, last_step: sp.Expr = K - 2) -> Verdict:
         big_o(needed, given, L),
         lambda sequence: (
             f"The floor in K loses too much: for {sequence}, (7.16) gives {spoken(given)} members, "
-            f"and (7.17) needs 1/p = {spoken(needed)}. One more step of growth is missing."
+            f"and (7.17) needs 1/p = {spoken(needed)}."
         ),
     )
     return with_evidence(verdict, {"at np = (log n)^3": list(map(_known_and_needed, _SIZES))})

@@ -53,7 +53,7 @@ from chainproof_checks.section_7_6_lemma_4 import one_step_from_a_subset
 from chainproof_checks.section_7_7_lemma_5 import sets_grow_repaired
 
 spread, d_K = sp.symbols("spread d_K", nonnegative=True)
-top, bottom, error = sp.symbols("top bottom error", real=True)
+top, bottom, error = sp.symbols("e_max e_min e_i", real=True)
 _LAST = last_threshold(K, C2, C3, C4, eps)
 # The floor of 2r is above 2r - 1.
 _LAST_AT_LEAST = _LAST.subs(K, 2 * r - 1)
@@ -209,7 +209,7 @@ def spread_is_small_repaired(run: Context, *, steps: Sequence[Claim] = CHAIN) ->
     on them, so that (3.2) is not needed.
     """
     require_bounded_score(run.link)
-    chance = sp.Symbol("chance", real=True)
+    chance = sp.Symbol("P", real=True)
     any_fails = run.textbook.union_bound(chance, [1 / n**4, 3 / n**3, 1 / n**3])
     pieces = verdicts_on(run, steps) | {
         "The chances": implies([any_fails, n >= 1], chance <= 6 / n**3)

@@ -42,7 +42,7 @@ def test_lemma_2_is_refuted_without_its_score_term(link, seed):
     case = verdict.witness
     rise = case["C4"] * case["h"]
     assert case["share"] < rise / (case["C3"] * case["d"] + rise)
-    assert case["share"] >= (rise - case["score"] / case["n_i"]) / (case["C3"] * case["d"] + rise)
+    assert case["share"] >= (rise - case["G"] / case["n_i"]) / (case["C3"] * case["d"] + rise)
 
 
 @pytest.mark.parametrize("id", ["lem-2", "lem-4", "lem-5", "eq-7.23", "thm-3.2-repaired"])

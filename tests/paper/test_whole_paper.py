@@ -10,7 +10,7 @@ from support import SHARED, needs_shared, run
 
 from chainproof import report
 from chainproof.claims.checking import Checker, Settings, Task
-from chainproof.claims.wording import typeset
+from chainproof.claims.wording import as_text, typeset
 from chainproof.report.typeset import mathml
 
 HOLDING = ("proved", "supported")
@@ -70,6 +70,8 @@ def test_the_conclusion_comes_first_and_every_fault_is_declared(paper_run, monke
     monkeypatch.setenv("COLUMNS", "80")
     lines = repr(paper_run).splitlines()
     assert lines[0].startswith("Theorem 3.2 stands after repairs") and len(lines) <= 60
+    assert " ".join(lines).count("Repair") == len(paper_run.findings)
+    assert lines[-2].startswith("From 4 on, findings are cut short.")
     assert [found.fault for found in paper_run.findings] == list(paper_run.paper.faults)
 
 
@@ -98,9 +100,56 @@ def test_all_mathematics_is_typeset(paper_run):
     assert [text for text in texts if re.search(r"<code>|\$|\\\w", pages[text])] == []
 
 
+@pytest.fixture(scope="module")
+def folder(paper_run, tmp_path_factory):
+    return report.write_report(paper_run, tmp_path_factory.mktemp("report")).parent
+
+
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="no pdflatex on PATH")
-def test_the_errata_compile(paper_run, tmp_path):
-    report.write_report(paper_run, tmp_path)
+def test_the_errata_compile(folder):
     command = ["pdflatex", "-interaction=nonstopmode", "-no-shell-escape", "errata.tex"]
-    result = subprocess.run(command, cwd=tmp_path, capture_output=True, errors="replace")
-    assert result.returncode == 0, result.stdout
+    result = subprocess.run(command, cwd=folder, capture_output=True, errors="replace")
+    assert result.returncode == 0 and "Overfull" not in result.stdout, result.stdout
+
+
+def letters_in(part):
+    """Those of its formulas, and apart from them any name of several letters."""
+    part = re.sub(r"<msup><mi>e</mi>|<mi>π</mi>|(/>|</mo>)<mi>d</mi>(?=<mi>[stx]<)", "", part)
+    upright = r'(?:<mi mathvariant="normal">[^<]*</mi>)+'
+    words = {re.sub("<[^>]*>", "", word) for word in re.findall(upright, part)}
+    words |= set(re.findall(r">([A-Za-z_]{2,})</m[io]>", part))
+    return {one for one in re.findall("<mi>(.)</mi>", part) if one.isalpha()}, words
+
+
+def test_every_letter_on_the_page_is_defined(paper_run, folder):
+    page = (folder / "report.html").read_text()
+    throughout, _ = letters_in(re.search(r'id=":letters".*?</p>', page)[0])
+    meanings = [
+        (typeset(words, markup.escape, mathml), as_text(f"$\\{name}$") if name[1:] else name)
+        for group in paper_run.paper.letters.values()
+        for names, words in group.items()
+        for name in names.split()
+    ]
+    functions = {"e", "log", "exp", "min", "max", "sup", "sin", "cos", "sinh", "erf", "sign"}
+    functions |= {"logistic", "Var", "Bin", "vol"}
+    parts = re.findall(r'<(article)[^>]* id="([^"]*)"[^>]*>(.*?)</article>', page, re.DOTALL)
+    parts += re.findall(r'<(section) id="(:slack|:thresholds)">(.*?)</section>', page, re.DOTALL)
+    faults = {}
+    for _, id, whole in parts:
+        part = re.sub(r'(?s)<footer>.*|<code.*?</code>|<details class="assumes".*', "", whole)
+        used, words = letters_in(part)
+        defined = throughout | {letter for meaning, letter in meanings if meaning in part}
+        text = markup.unescape(re.sub("<[^>]*>", " ", part))
+        raw = re.findall(r"\S*(?:\w_\w|\*|\^\w|\boo\b|\binf\b|<=|>=|\bEq\b)\S*", text)
+        if found := (used - defined) | (words - functions) | set(raw):
+            faults[id] = found
+    assert len(parts) > len(paper_run.claims) and faults == {}
+
+
+def test_every_finding_has_all_five_parts(paper_run, folder):
+    assert all(found.fault.quote and found.repair for found in paper_run.findings)
+    for name in ("report.html", "errata.md", "errata.tex"):
+        text = (folder / name).read_text()
+        for label in ("Why it fails", "Witness", "Repair", "It affects"):
+            pattern = rf'(<dt class="label">|- \*\*|\\entry\{{){label}'
+            assert len(re.findall(pattern, text)) == len(paper_run.findings), (name, label)
