@@ -2,24 +2,28 @@
 
 import contextlib
 import decimal
-import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
 
 import sympy as sp
 
-from chainproof.expressions.printing import expression_of
-from chainproof.expressions.terms import NOUGHT, POSITIVE, Condition, OutOfReachError, substitute
-from chainproof.expressions.translation import UnsupportedError, primitive_term, term_of
+from chainproof.expressions.terms import OutOfReachError
+from chainproof.expressions.translation import UnsupportedError
 from chainproof.links.link import Link, x
-from chainproof.links.properties.bounds import BoundInM
-from chainproof.links.properties.constant_rules import ORDERS, window_of
-from chainproof.links.properties.model import Y, log_derivative
+from chainproof.links.properties.extremes import Curves, Line
 from chainproof.links.properties.rates import p, shown_beside
-from chainproof.links.properties.setting import M, setting_of
-from chainproof.links.properties.short_forms import by_name, simplified, written_out
-from chainproof.prover.checker.algebra import algebra
-from chainproof.report.link_typesetting import as_math, as_sentence, as_text, constant_symbol
+from chainproof.links.properties.setting import M
+from chainproof.links.properties.short_forms import by_name
+from chainproof.report.link_typesetting import (
+    Row,
+    as_display,
+    as_lines,
+    as_math,
+    as_sentence,
+    as_text,
+    constant_symbol,
+)
 from chainproof.runtime.deadline import TimeLimitError, budget
 from chainproof.symbolic import LinkAnalysis
 from chainproof.verdicts import Status
@@ -50,11 +54,9 @@ _NOTATION = {
     r"\Phi{": r"$\Phi$ is the standard normal distribution function",
     r"\phi{": r"$\phi$ is the standard normal density",
 }
-_DERIVATIVE_SECONDS, _LONGEST_DISPLAY = 2.0, 45
-
-
-def _aligned(lines: list[str]) -> list[str]:
-    return [r"\begin{align*}", " \\\\\n".join(lines), r"\end{align*}"] if lines else []
+# For each part of the proof of the constants.
+_SECONDS = 3.0
+L = TypeVar("L", bound=Line)
 
 
 def _listed(items: list[str]) -> list[str]:
@@ -75,6 +77,7 @@ def latex_analysis(analysis: LinkAnalysis) -> str:
     """
     lines = [
         r"\begingroup\sloppy\allowdisplaybreaks",
+        r"\csname @beginparpenalty\endcsname=10000 % A list stays with its heading.",
         rf"\paragraph{{Proposition{as_text(_title(analysis.link))}.}}",
         *_setting(analysis),
         *_listed(["\n".join(part(analysis)) for part in (_verdicts, _constants, _rate)]),
@@ -107,7 +110,7 @@ def _setting(analysis: LinkAnalysis) -> Iterator[str]:
     yield "When two scores differ by $y$, let the outcome $X$"
     yield f"be {space}, with density" if space else "have the probabilities"
     densities = zip(outcomes.values or (x,), link.formulas, strict=True)
-    yield from _aligned([f"f({as_math(at)}; y) &= {as_math(by_name(f))}" for at, f in densities])
+    yield from as_display([Row(f"f({as_math(at)}; y)", "=", by_name(f)) for at, f in densities])
     ranges = [
         rf"${as_math(q.symbol)} \in ({as_math(q.above)}, {as_math(q.below)})$"
         for q in link.parameters
@@ -142,43 +145,33 @@ def _verdicts(analysis: LinkAnalysis) -> Iterator[str]:
 
 
 def _constants(analysis: LinkAnalysis) -> Iterator[str]:
-    lines, values, long = [], [], []
-    names = {q.name for q in analysis.link.parameters}
+    rows, values = [], []
     for name, constant in analysis.constants.items():
-        known = _without_formula(analysis, name)
-        if (formula := constant.short_form) is not None:
-            known = f"= {as_math(formula)}"
-            # TeX can break a line inside a sentence's formula, and not inside a display.
-            if sp.count_ops(formula) > _LONGEST_DISPLAY and not formula.has(
-                sp.Piecewise, sp.Min, sp.Max
-            ):
-                known = r"\quad \text{(given below)}"
-                long.append(as_sentence(f"In full, {name} = {formula}.", names))
-        wraps = known.startswith("=") and sp.count_ops(formula) > 20
-        gap = r" \\ &" if wraps else " "
-        lines.append(f"{constant_symbol(name)} &= {_DEFINITIONS[name]}{gap}{known}")
+        rows.append(Row(constant_symbol(name), *_in_terms_of_M(analysis, name)))
         if constant.enclosure and (constant.closed_form is None or constant.closed_form.has(M)):
             values.append(f"${_enclosed(constant_symbol(name), *constant.enclosure)}$")
-    yield "The constants are"
-    yield from _aligned(lines)
+    defined = (f"${constant_symbol(name)} = {value}$" for name, value in _DEFINITIONS.items())
+    yield f"Define {', '.join(defined)},"
     yield r"where $P_M$ is the law of $X$ at $y = M$, and $\|Z\|_{\psi_2}$ is the least $t$ with"
-    yield r"$E \exp(Z^2/t^2) \le 2$."
-    yield from long
+    yield r"$E \exp(Z^2/t^2) \le 2$. Then"
+    yield from as_display(rows)
     if values:
         yield f"At $M = {as_math(analysis.M)}$, {', '.join(values)}."
 
 
-def _without_formula(analysis: LinkAnalysis, name: str) -> str:
-    bound, order = analysis.constants[name].bound, getattr(analysis.orders, name, None)
+def _in_terms_of_M(analysis: LinkAnalysis, name: str) -> tuple[str, sp.Expr | None, str]:
+    """A relation, its right side and the words after it."""
+    _, _, _, formula, bound = analysis.constants[name]
+    if formula is not None:
+        return "=", formula, ""
     if analysis.is_below_score(name):
-        return r"\le C^{(2)}/\sqrt{\log 2}"
+        return r"\le C^{(2)}/\sqrt{\log 2}", None, ""
     if bound:
         sign = "=" if bound.level == 0 else r"\le" if bound.side > 0 else r"\ge"
-        return (
-            rf"{sign} {as_math(bound.level)} \quad \text{{for {as_sentence(bound.reach, set())}}}"
-        )
-    growth = rf"\asymp {as_math(order)} \text{{ as $M$ grows}}" if order else ""
-    return rf"{growth} \quad \text{{(no closed form found)}}"
+        return sign, bound.level, f" for {as_sentence(bound.reach, set())}"
+    if order := getattr(analysis.orders, name, None):
+        return r"\asymp", order, " as $M$ grows (no closed form found)"
+    return "", None, " (no closed form found)"
 
 
 def _enclosed(symbol: str, lower: float, upper: float) -> str:
@@ -193,7 +186,8 @@ def _enclosed(symbol: str, lower: float, upper: float) -> str:
 
 
 def _rate(analysis: LinkAnalysis) -> Iterator[str]:
-    yield as_sentence(analysis.coverage.reason, set())
+    ids = re.compile("|".join(sorted(_CHECKS, key=len, reverse=True)))
+    yield as_sentence(ids.sub(lambda id: _CHECKS[id[0]][0], analysis.coverage.reason), set())
     if analysis.existence is not None or analysis.deltas:
         orders = sp.Tuple(*filter(None, (analysis.orders.log_C1, analysis.rate_factor)))
         yield "Let each pair of $n$ subjects be compared with probability"
@@ -204,7 +198,7 @@ def _rate(analysis: LinkAnalysis) -> Iterator[str]:
     if analysis.deltas:
         yield r"If the hypothesis of Theorem 3.1 holds and $\Delta_n \to 0$, the theorem"
         yield r"bounds its largest error by $O(\Delta_n)$, where"
-        yield from _aligned([rf"\Delta_n \asymp {as_math(analysis.deltas['as-proved'])}."])
+        yield from as_display([Row(r"\Delta_n", r"\asymp", analysis.deltas["as-proved"], ".")])
         yield "This is the rate that the paper's proof yields. The paper prints the smaller"
         yield f"${as_math(analysis.deltas['as-printed'])}$."
     elif analysis.coverage.applies:
@@ -235,98 +229,51 @@ def _proof_of_checks(analysis: LinkAnalysis) -> Iterator[str]:
         yield from _listed(steps) if len(steps) > 2 else steps
 
 
-def _derivatives(analysis: LinkAnalysis) -> Iterator[tuple[str, str]]:
-    """g, g_2 and its slope at each outcome, or for x >= 0 if f is symmetric, unless long."""
-    _, where, model = setting_of(analysis.link)
-    where = where.given(*model.outcome_range)
-    exact = algebra(where)
-    is_symmetric = analysis.checks["assumption-2"].status is Status.PROVED
-    for order, letter in enumerate(("g", "g_2", r"\partial_y g_2"), 1):
-        for outcome, f in zip(model.outcomes, model.densities, strict=True):
-            if outcome.free or outcome.value >= 0 or not is_symmetric:
-                term = exact.factored(log_derivative(f, order))
-                if not term.kinds.isdisjoint(("cases", "sum")) or (order == 3 and term is NOUGHT):
-                    continue
-                slope = simplified(where, expression_of(term))
-                if sp.count_ops(slope) <= _LONGEST_DISPLAY and exact.is_zero(
-                    primitive_term(written_out(slope)) - term
-                ):
-                    yield f"{letter}({as_math(expression_of(outcome))}; y)", as_math(slope)
+def _attempted(lines: Iterable[L]) -> list[L]:
+    """The whole of an argument, or none of it."""
+    with contextlib.suppress(OutOfReachError, UnsupportedError, TimeLimitError), budget(_SECONDS):
+        return list(lines)
+    return []
 
 
 def _proof_of_constants(analysis: LinkAnalysis) -> Iterator[str]:
     yield r"\par\medskip\noindent\emph{The constants.}"
-    sides: dict[str, list[str]] = {}
-    skipped = (OutOfReachError, UnsupportedError, TimeLimitError)
-    with contextlib.suppress(*skipped), budget(_DERIVATIVE_SECONDS):
-        for left, right in _derivatives(analysis):
-            sides.setdefault(right, []).append(left)
-    if sides:
-        yield r"Differentiating $\log f$ gives"
-        yield from _aligned([f"{' = '.join(lefts)} &= {right}" for right, lefts in sides.items()])
-    if any("partial" in lefts[0] for lefts in sides.values()):
-        yield r"The extremes of $g_2$ lie where $\partial_y g_2$ changes sign, or at"
-        yield r"$y = \pm(M + 1)$, and comparing these values gives what follows."
-    if analysis.checks["assumption-2"].status is Status.PROVED:
+    curves, names = Curves(analysis.link), {q.name for q in analysis.link.parameters}
+    is_symmetric = analysis.checks["assumption-2"].status is Status.PROVED
+    if derivatives := _attempted(curves.derivatives(is_symmetric)):
+        yield rf"Differentiating $\log f$ gives{', for $y > 0$,' * curves.has_cuts}"
+        yield from as_lines([*derivatives[:-1], derivatives[-1]._replace(ending=".")], names)
+    if is_symmetric:
         yield "By Assumption 2, $g(-x; y) = -g(x; -y)$ and $g_2(-x; y) = g_2(x; -y)$."
-    reasons = []
-    for name, constant in analysis.constants.items():
-        if constant.closed_form is not None:
-            reasons.append(_why(analysis, name))
-        elif analysis.is_below_score(name):
-            reasons.append(
-                r"As $|g| \le C^{(2)}$, $E \exp(g^2/t^2) \le 2$ for $t = C^{(2)}/\sqrt{\log 2}$."
-            )
-        elif constant.bound:
-            reasons.append(_why_bounded(name, constant.bound))
-    yield from _listed(reasons) if reasons else ()
+    for name in analysis.constants:
+        if lines := _why(analysis, curves, name):
+            yield rf"\par\smallskip\noindent\emph{{For ${constant_symbol(name)}$.}}"
+            yield from as_lines(lines, names)
     if any(constant.enclosure for constant in analysis.constants.values()):
-        yield "The numerical bounds come from ball arithmetic."
+        yield r"\par\smallskip\noindent The numerical bounds come from ball arithmetic."
 
 
-def _why_bounded(name: str, bound: BoundInM) -> str:
-    symbol = constant_symbol(name)
-    if bound.end is not sp.oo or bound.level == 0:
+def _why(analysis: LinkAnalysis, curves: Curves, name: str) -> list[Line]:
+    _, formula, _, _, bound = analysis.constants[name]
+    size, window = ("|g|", "M") if name == "C2" else ("|g_2|", "M + 1")
+    if formula is sp.oo:
+        return ["The moment diverges." if name == "C5" else f"{size} is unbounded."]
+    if formula is None and analysis.is_below_score(name):
+        return ["As |g| <= C2, the mean of exp(g^2/t^2) is at most 2 for t = C2/sqrt(log(2))."]
+    if formula is None and (bound is None or bound.end is not sp.oo or bound.level == 0):
         way = "rises" if name == "C4" else "falls"
-        return f"${symbol}$ never {way} as $M$ grows, so its value at one $M$ gives its bound."
-    size, window = ("|g|", "M") if name == "C2" else ("|g_2|", "M + 1")
-    return (
-        rf"For $|y| \le {window}$, ${size}$ is at {'most' if bound.side > 0 else 'least'} "
-        f"${as_math(bound.level)}$ at each outcome, which bounds ${symbol}$."
-    )
-
-
-def _why(analysis: LinkAnalysis, name: str) -> str:
+        return [f"It never {way} as M grows, so its value at one M gives its bound."] * bool(bound)
     if name == "C1":
-        return r"The total of $f(x; M)$ over $x \ge 0$ is $C^{(1)}$."
-    if analysis.constants[name].closed_form is sp.oo:
-        what = {"C2": "$|g|$ is unbounded", "C3": "$|g_2|$ is unbounded"}
-        return f"${constant_symbol(name)}$ is infinite, as {what.get(name, 'the moment diverges')}."
+        return ["This is the total of f(x; M) over x >= 0."]
     if name == "C5":
-        return r"At the stated $t = C^{(5)}$, $E \exp(g^2/t^2) = 2$ for every $y$."
-    size, window = ("|g|", "M") if name == "C2" else ("|g_2|", "M + 1")
-    falls = name == "C2" and analysis.checks["log-concave"].status is Status.PROVED
-    return r"Since $g$ never rises with $y$, $|g|$ is largest at $y = \pm M$. " * falls + (
-        rf"For $|y| \le {window}$, ${size}$ is at {'least' if name == 'C4' else 'most'} the stated "
-        f"${constant_symbol(name)}$, and {_reached(analysis, name)}."
-    )
-
-
-def _reached(analysis: LinkAnalysis, name: str) -> str:
-    """An outcome and an end or the middle of the window at which exact algebra gives the value."""
-    _, where, model = setting_of(analysis.link)
-    exact = algebra(where.given(Condition(term_of(M), POSITIVE)))
-    order, reach = ORDERS[name], window_of(name, term_of(M))
-    curves = list(zip(model.outcomes, model.densities, strict=True))[::-1]
-    with contextlib.suppress(OutOfReachError, TimeLimitError), budget(_DERIVATIVE_SECONDS):
-        level = primitive_term(analysis.constants[name].closed_form)
-        for (outcome, f), place in itertools.product(curves, (NOUGHT, reach, -reach)):
-            value = substitute(log_derivative(f, order), {Y: place})
-            is_plain = "cases" not in value.kinds | level.kinds and not exact.has_no_value(value)
-            if is_plain and (exact.is_zero(value - level) or exact.is_zero(value + level)):
-                at = "" if outcome.free else f"$x = {as_math(expression_of(outcome))}$, "
-                return f"equals it at {at}$y = {as_math(expression_of(place))}$"
-    return "reaches or approaches it there"
+        return ["At the stated t = C5, the mean of exp(g^2/t^2) is 2 for every y."]
+    argument = curves.of_bound(name, bound.level) if bound else curves.of_value(name)
+    is_concave = analysis.checks["log-concave"].status is Status.PROVED
+    return (_attempted(argument) if is_concave else []) or [
+        f"No short argument was found. The checker proved that for |y| <= {window} and every x, "
+        f"{size} is at {'least' if name == 'C4' else 'most'} the value stated"
+        f"{'' if bound else ', and reaches or approaches it'}."
+    ]
 
 
 def _proof_of_rate(analysis: LinkAnalysis) -> Iterator[str]:

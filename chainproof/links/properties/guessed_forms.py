@@ -90,7 +90,7 @@ def guess(where: Domain, model: Model, name: str) -> tuple[sp.Expr, tuple[Summit
         INFINITY if is_noise else rules.window_of(name, RANGE),
         where.given(Condition(Y, POSITIVE)),
     )
-    curves = list({curve.term: curve for curve in _curves(half, model, name, is_noise)}.values())
+    curves = list({curve.term: curve for curve in curves_of(half, model, name, is_noise)}.values())
     if endless := [curve for curve in curves if curve.term is INFINITY]:
         return sp.oo, (Summit(endless[0], ONE * RANGE / 2),)
     formulas, summits = [], []
@@ -113,7 +113,7 @@ def discrepancy(where: Domain, model: Model) -> Term:
     return mass if model.kind == "finite" else value_of(where, mass)
 
 
-def _curves(half: Domain, model: Model, name: str, is_noise: bool) -> Iterator[Curve]:
+def curves_of(half: Domain, model: Model, name: str, is_noise: bool) -> Iterator[Curve]:
     """Functions of y > 0, each with the worst outcome put in."""
     exact = algebra(half.given(*model.outcome_range))
     ways = {"C2": (1, -1), "C3": (-1,), "C4": (1,)}[name]
@@ -168,25 +168,31 @@ def _highest(
     ends = [Summit(curve, NOUGHT), Summit(curve, reach)]
     if len(trend := seen_signs(half, derivative(curve.term, Y), 40) - ZERO) < 2:
         return [at(ends[1 in trend].place)], [ends[1 in trend]]
-    plain, coordinate = _in_plain_coordinate(half, curve.term)
-    low = NOUGHT if coordinate is Y else ONE
+    plain, coordinate, low, turn = one_turn(half, curve.term)
     beyond = where.given(Condition(U - low, POSITIVE))
-    rise = derivative(plain, U)
-    turns = [turn for turn in roots(beyond, rise, U) if 1 in seen_signs(where, turn - low, 40)]
-    if len(turns) != 1:
-        raise OutOfReachError
-    if seen_signs(beyond, rise * (turns[0] - U), 40) - ZERO == NEGATIVE:
+    if seen_signs(beyond, derivative(plain, U) * (turn - U), 40) - ZERO == NEGATIVE:
         return [at(NOUGHT), at(reach)], ends
-    branches = [(at(NOUGHT), _at_most(where, turns[0] - low))]
+    branches = [(at(NOUGHT), _at_most(where, turn - low))]
     if reach is not INFINITY:
         high = expression_of(substitute(coordinate, {Y: reach}))
         late = sign * expression_of(plain).xreplace({expression_of(U): high})
-        branches.append((late, sp.Le(high, _tidy(where, turns[0]), evaluate=False)))
-    branches.append((_tidy(where, sign * substitute(plain, {U: turns[0]})), sp.true))
+        branches.append((late, sp.Le(high, _tidy(where, turn), evaluate=False)))
+    branches.append((_tidy(where, sign * substitute(plain, {U: turn})), sp.true))
     return [sp.Piecewise(*branches)], [
         *ends,
-        Summit(curve, NOUGHT, in_primitives(coordinate) - turns[0]),
+        Summit(curve, NOUGHT, in_primitives(coordinate) - turn),
     ]
+
+
+def one_turn(half: Domain, term: Term) -> tuple[Term, Term, Term, Term]:
+    """The term in a plain coordinate u; u in y, and at y = 0; and the one u where it may turn."""
+    where, (plain, coordinate) = half.without(Y), _in_plain_coordinate(half, term)
+    low = NOUGHT if coordinate is Y else ONE
+    places = roots(where.given(Condition(U - low, POSITIVE)), derivative(plain, U), U)
+    turns = [turn for turn in places if 1 in seen_signs(where, turn - low, 40)]
+    if len(turns) != 1:
+        raise OutOfReachError
+    return plain, coordinate, low, turns[0]
 
 
 def _in_plain_coordinate(half: Domain, term: Term) -> tuple[Term, Term]:

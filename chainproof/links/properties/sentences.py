@@ -160,9 +160,13 @@ def _plainly(about: AboutLink, claim: Claim) -> str | None:
     return None
 
 
-def _in_brief(model: Model, theorem: Theorem) -> str:
+def methods_of(theorem: Theorem) -> str:
     rules = _rules(*theorem[:2])
-    methods = ", ".join(dict.fromkeys(how for rule, how in _METHODS.items() if rule in rules))
+    return ", ".join(dict.fromkeys(how for rule, how in _METHODS.items() if rule in rules))
+
+
+def _in_brief(model: Model, theorem: Theorem) -> str:
+    methods = methods_of(theorem)
     return (
         f"{_statement(model, theorem.claim) or 'A side condition of the next step holds'}. The "
         f"working is too long to print, and the checker replayed it{': ' * bool(methods)}{methods}."

@@ -67,10 +67,12 @@ def _by_logistic(formula: sp.Expr) -> Iterator[sp.Expr]:
     sums = [factor for factor in sp.Mul.make_args(formula) if factor.as_base_exp()[0].is_Add]
     for factor in sums if len(sums) == 1 else ():
         base, power = factor.as_base_exp()
-        if power.is_Integer and power < 0 and isinstance(base - 1, sp.exp):
-            z = (base - 1).exp
+        logs = [term.exp if isinstance(term, sp.exp) else 0 for term in base.args]
+        if power.is_Integer and power < 0 and len(logs) == 2 and base == sum(map(sp.exp, logs)):
+            z = logs[1] - logs[0]
             for k in range(1 - power):
-                rest = sp.powsimp(formula / factor * sp.exp(-k * z), combine="exp")
+                rest = formula / factor * sp.exp(power * logs[0] - k * z)
+                rest = sp.powsimp(rest, combine="exp")
                 yield rest * logistic(z) ** k * logistic(-z) ** (-power - k)
 
 
