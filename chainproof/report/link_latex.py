@@ -55,7 +55,7 @@ _NOTATION = {
     r"\phi{": r"$\phi$ is the standard normal density",
 }
 # For each part of the proof of the constants.
-_SECONDS = 3.0
+_SECONDS = 2.0
 L = TypeVar("L", bound=Line)
 
 
@@ -171,7 +171,7 @@ def _in_terms_of_M(analysis: LinkAnalysis, name: str) -> tuple[str, sp.Expr | No
         return sign, bound.level, f" for {as_sentence(bound.reach, set())}"
     if order := getattr(analysis.orders, name, None):
         return r"\asymp", order, " as $M$ grows (no closed form found)"
-    return "", None, " (no closed form found)"
+    return "", None, " (no closed form or bound in $M$ found)"
 
 
 def _enclosed(symbol: str, lower: float, upper: float) -> str:

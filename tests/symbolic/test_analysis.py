@@ -9,15 +9,18 @@ import sympy as sp
 from support import SHARED, needs_shared, run
 
 from chainproof import InputError, analyze_link, as_link, report
+from chainproof.expressions.terms import OutOfReachError
 from chainproof.links import from_cdf, from_density, from_noise
 from chainproof.links.link import y
-from chainproof.links.properties import bounds
+from chainproof.links.properties import bounds, extremes
 from chainproof.links.properties import closed_forms as deriving
 from chainproof.links.properties.checks import check, with_null_set
 from chainproof.report.link_typesetting import as_sentence
 from chainproof.symbolic import M, closed_forms, constants, rate_factor
 
 ORDINAL = "cdf=logistic(y); thresholds=[a,b]; a>0; b>a"
+LAPLACE = "cdf=Piecewise((exp(y)/2, y < 0), (1 - exp(-y)/2, True))"
+SCALED = "cdf=logistic(k*y); thresholds=[1/3]; k>0"
 TOLERANCES = {"C1": 1e-9, "C2": 1e-9, "C3": 1e-9, "C4": 1e-9, "C5": 1e-6}
 
 
@@ -173,19 +176,22 @@ def test_plots_show_the_link(tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is absent")
-def test_latex_compiles_whatever_the_names(tmp_path):
+def test_latex_compiles_within_the_margins_whatever_the_names(tmp_path):
     link = from_cdf(
         sp.Symbol("a_b_c") * y / (2 + 2 * abs(sp.Symbol("a_b_c") * y)) + sp.S.Half,
         parameters={"a_b_c": {"above": 0}},
         name="50% $a_b$ \\input{x} 象",
     )
-    links = (link, "davidson", ORDINAL, "thurstone-mosteller", "normal:sigma=2")
+    links = (link, "davidson", ORDINAL, "thurstone-mosteller", "normal:sigma=2", "rao-kupper")
+    links += (LAPLACE, "cdf=1/2+atan(y)/pi", "cdf=1-exp(-exp(y))", "noise=exp(-x)/(1 + exp(-x))^2")
+    links += ("cdf=logistic(k*y); thresholds=[a]; a>0; k>0", "davidson:theta=6")
     body = "".join(report.latex_analysis(analyze_link(each)) for each in links)
     assert r"\input" not in body
     page = r"\documentclass{article}\usepackage{amsmath}\begin{document}" + body + r"\end{document}"
     (tmp_path / "page.tex").write_text(page)
     command = ["pdflatex", "-interaction=batchmode", "-halt-on-error", "page.tex"]
     assert subprocess.run(command, cwd=tmp_path, capture_output=True).returncode == 0
+    assert "Overfull" not in (tmp_path / "page.log").read_text(errors="replace")
 
 
 def test_constants_are_tight_across_a_removable_singularity_of_high_order():
@@ -266,8 +272,35 @@ def test_a_failure_at_the_ends_alone_holds_almost_everywhere():
 def test_the_proposition_proves_each_part():
     written = report.latex_analysis(analyze_link("bradley-terry"))
     proof = written.split("Proof.")[1]
-    for words in ("Assumption 4", "The second derivative", "equals it at", "The rate."):
+    for words in ("Assumption 4", "The second derivative", "whose derivative", "The rate."):
         assert words in proof
+
+
+@pytest.mark.parametrize(
+    ("link", "name", "said"),
+    [
+        ("bradley-terry", "C4", ["h never rises for y > 0", "So C4 is h(M + 1)."]),
+        ("thurstone-mosteller", "C3", ["h never falls for every y", "ball arithmetic"]),
+        ("davidson", "C3", ["u = cosh(y/2)", "theta/2 - 4/theta", "the value at u = u_0"]),
+        (ORDINAL, "C4", ["-g_2(2; y) - h(y)", "-g_2(0; -y) - h(y)", "So C4 is h(M + 1)."]),
+        (LAPLACE, "C3", ["the limit of h as y tends to 0"]),
+    ],
+)
+def test_a_reader_is_shown_where_an_extremum_lies(link, name, said):
+    told = " ".join(map(str, extremes.Curves(as_link(link)).of_value(name)))
+    assert [words for words in said if words not in told] == []
+
+
+def test_no_argument_is_written_from_a_wrong_guess(monkeypatch):
+    curves = extremes.Curves(as_link("cdf=logistic(y); thresholds=[1/2]"))
+    with pytest.raises(OutOfReachError):
+        list(curves.of_bound("C3", sp.Rational(2, 5)))
+    guess = extremes.guessed.guess
+    (summit,) = guess(curves.where, curves.model, "C4")[1]
+    wrong = next(c for c in curves._curves("C4").values() if c.term is not summit.curve.term)
+    monkeypatch.setattr(extremes.guessed, "guess", lambda *_: (0, [summit._replace(curve=wrong)]))
+    with pytest.raises(OutOfReachError):
+        list(curves.of_value("C4"))
 
 
 @pytest.mark.parametrize(
@@ -298,6 +331,24 @@ def test_a_constant_with_no_formula_has_a_bound_that_holds(link, name, words):
     for reach in (1, 3):
         lower, upper = constants(instance, reach)[name]
         assert bound.side * (bound.level.subs(M, reach) - (upper if bound.side > 0 else lower)) >= 0
+
+
+@pytest.mark.parametrize(
+    ("link", "name", "words"),
+    [
+        (SCALED, "C3", "at most k**2/2 for every M"),
+        ("cdf=1/2+atan(y/s)/pi; s>0", "C2", "at most 73/(100*s) for every M"),
+        ("adjacent-categories:levels=4", "C4", "at least w_1*exp(-M/2 - 1/2)/(16*(w_1 + 1)**2)"),
+    ],
+)
+def test_a_bound_may_depend_on_a_free_parameter(link, name, words):
+    link = as_link(link)
+    bound, (free,) = bounds.bound_in_M(link, name, None, 10), link.parameters
+    assert words in str(bound)
+    for value in (sp.Rational(1, 20), 7):
+        lower, upper = constants(link.with_parameters({free.name: value}), 2)[name]
+        level = bound.level.subs({M: 2, free.symbol: value})
+        assert bound.side * (level - (upper if bound.side > 0 else lower)) >= 0
 
 
 def test_a_false_bound_is_not_accepted(monkeypatch):

@@ -141,7 +141,7 @@ class LinkAnalysis(Result):
         bounds += [str(bound)] if (bound := self.constants[name].bound) and not bounds else []
         if order := getattr(self.orders, name, None):
             bounds.append(f"of order {order} as M grows")
-        return "; ".join(["no closed form found", *bounds])
+        return "; ".join(["no closed form found", *(bounds or ["no bound in M found"])])
 
     @property
     def deltas(self) -> dict[str, sp.Expr]:

@@ -197,24 +197,31 @@ def one_turn(half: Domain, term: Term) -> tuple[Term, Term, Term, Term]:
 
 def _in_plain_coordinate(half: Domain, term: Term) -> tuple[Term, Term]:
     """The term as a rational function of y, exp(k y) or cosh(k y), and which of these that is."""
-    field, (top, bottom) = algebra(half).quotient(term)
-    degrees = (top * bottom).degrees()
-    atom, *others = (
-        a for a, degree in zip(field.atoms, degrees, strict=False) if degree and Y in a.free
-    )
-    if atom is Y and not others:
+    if _moving_atoms(half, term) == [Y]:
         return substitute(term, {Y: U}), Y
-    if (
-        others
-        or not is_call(atom, "exp")
-        or Y in (rate := algebra(half).normal(atom.args[0] / Y)).free
-    ):
-        raise OutOfReachError
+    plain, rate = in_one_exponential(half, term)
     exact = algebra(half.without(Y).given(Condition(U - 1, POSITIVE)))
     even = exact.factored(substitute(term, {Y: log(U + root(U**2 - 1)) / rate}))
     if not any(U in atom.free - {atom} for atom in exact.quotient(even)[0].atoms):
         return even, call("cosh", rate * Y)
-    return exact.factored(substitute(term, {Y: log(U) / rate})), exp(rate * Y)
+    return plain, exp(rate * Y)
+
+
+def _moving_atoms(half: Domain, term: Term) -> list[Term]:
+    field, (top, bottom) = algebra(half).quotient(term)
+    degrees = zip(field.atoms, (top * bottom).degrees(), strict=False)
+    return [atom for atom, degree in degrees if degree and Y in atom.free]
+
+
+def in_one_exponential(half: Domain, term: Term) -> tuple[Term, Term]:
+    """The term as a rational function of u = exp(k y), and that k."""
+    atoms = _moving_atoms(half, term)
+    if len(atoms) != 1 or not is_call(atoms[0], "exp"):
+        raise OutOfReachError
+    if Y in (rate := algebra(half).normal(atoms[0].args[0] / Y)).free:
+        raise OutOfReachError
+    exact = algebra(half.without(Y).given(Condition(U - 1, POSITIVE)))
+    return exact.factored(substitute(term, {Y: log(U) / rate})), rate
 
 
 def _at_most(where: Domain, gap: Term) -> sp.Basic:
