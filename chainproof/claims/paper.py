@@ -88,7 +88,7 @@ class Paper:
         if not (isinstance(self.faults, Sequence) and all(type(f) is Fault for f in self.faults)):
             raise InputError("FAULTS must be a list of chainproof.claims.Fault.")
         groups = self.letters.values() if isinstance(self.letters, Mapping) else [None]
-        if not all(isinstance(group, Mapping) for group in groups):
+        if not all(isinstance(g, Mapping) and {*map(type, g.values())} <= {str} for g in groups):
             raise InputError('LETTERS must look like {"lem-*": {"x": "$x$ is the outcome."}}.')
         try:
             main = self.main and self[self.main].id

@@ -36,6 +36,10 @@ def explained(theorems: Sequence[Theorem]) -> tuple[str, ...]:
         claim, step, premises = theorem
         if claim in seen or isinstance(claim, Regular) or _is_trivial(claim):
             return
+        if isinstance(claim, Sign) and step.rule == "rescaling" and step.choices[0] is claim.term:
+            # The factor is 1, so the same claim is proved below.
+            yield from sentences(premises[-1], known)
+            return
         seen.add(claim)
         if step.rule in ("changing", "in_the_tail", "by_antiderivative"):
             # Their other premises only say that the rule applies.

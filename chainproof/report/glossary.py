@@ -38,7 +38,7 @@ class Glossary:
                 typeset(words, str, self.formula)
         return self._formula(latex)
 
-    def meanings(self) -> str:
+    def meanings(self) -> list[str]:
         """Those of the letters that have been set since this was last asked."""
         found, self._found, self._known = self._found, [], {}
-        return " ".join(found)
+        return found

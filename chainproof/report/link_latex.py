@@ -2,6 +2,7 @@
 
 import contextlib
 import decimal
+import itertools
 import re
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
@@ -34,7 +35,7 @@ _CHECKS = {
     "assumption-2": ("Assumption 2", "$f(x; y) = f(-x; -y)$"),
     "assumption-3": ("Assumption 3", "for $x < 0$, $f(x; y)$ falls to $0$ as $y$ grows"),
     "assumption-3-repaired": (
-        "Assumption 3, repaired",
+        "Repaired Assumption 3",
         r"$P(X < 0)$ falls as $y$ grows, and $f(x; y) \to 0$ for $x < 0$",
     ),
     "assumption-4": ("Assumption 4", "each $f(x; y)$ is bounded in $y$"),
@@ -220,9 +221,13 @@ def _proof_of_checks(analysis: LinkAnalysis) -> Iterator[str]:
             shown = family
         steps = [as_sentence(step, names) for step in shown]
         for earlier, proof in told.items():
-            for start in range(len(steps)):
-                if len(proof) > 1 and steps[start : start + len(proof)] == proof:
-                    steps[start : start + len(proof)] = [f"{earlier} holds, as shown above."]
+            # A change of variable is said again, since what follows is in its terms.
+            old = {step for step in proof if not step.startswith("Let ")}
+            for is_old, group in itertools.groupby(steps[:-1], old.__contains__):
+                if is_old and len(run := list(group)) > 1:
+                    start, is_whole = steps.index(run[0]), run[-1] == proof[-1]
+                    said = "holds, as shown above" if is_whole else "has steps that apply here too"
+                    steps[start : start + len(run)] = [f"{earlier} {said}."]
         told[title] = steps
         fails = " fails" * (verdict.status is Status.REFUTED)
         yield rf"\par\medskip\noindent\emph{{{title}{fails}.}}"

@@ -1,5 +1,7 @@
 """The deterministic steps of Section 7 in the words of graph theory, for every graph and link."""
 
+import dataclasses
+
 import sympy as sp
 
 from chainproof import Verdict
@@ -47,9 +49,18 @@ _ESTIMATES = {
 }
 
 
+def _for_each_i(goal: sp.Basic, given: list[sp.Basic], steps: dict[str, sp.Basic]) -> Verdict:
+    """That i is a subject then goes without saying."""
+    verdict = prove(goal, {i: (1, G.n)}, given, steps=steps)
+    reason, *told = (
+        s.replace("i >= 1 and i <= n and ", "") for s in (verdict.reason, *verdict.steps)
+    )
+    return dataclasses.replace(verdict, reason=reason, steps=tuple(told))
+
+
 def about_a_member(goal: sp.Basic, step: str) -> Verdict:
     """For a subject i in B(d), whatever the link, by way of one of the estimates."""
-    return prove(goal, {i: (1, G.n)}, _IN_B, steps={step: _ESTIMATES[step]})
+    return _for_each_i(goal, _IN_B, {step: _ESTIMATES[step]})
 
 
 def from_the_score(
@@ -72,7 +83,7 @@ def from_the_score(
     before, after = (G.sum(lambda j, y=y: g[i, j, y(j)], NEIGHBOURS) for y in (_true, _fitted))
     given = [*_IN_B, d <= window, h <= window, C4 <= C3, G.every(link, NEIGHBOURS)]
     given.append(sp.Abs(before - after) <= score)
-    return prove(goal, {i: (1, G.n)}, given, steps={name: _ESTIMATES[name] for name in steps})
+    return _for_each_i(goal, given, {name: _ESTIMATES[name] for name in steps})
 
 
 # The arguments of `overlap`, as the paper has them.
@@ -103,7 +114,7 @@ def closed_share(itself: int) -> Verdict:
         "a share is at most 1": INSIDE <= DEGREE,
     }
     goal = (within - 1 + itself) * DEGREE >= INSIDE * closed.size
-    return prove(goal, {i: (1, G.n)}, _IN_B, steps=steps)
+    return _for_each_i(goal, _IN_B, steps)
 
 
 # S lies in B_k, and NEXT is B_(k+1). Nothing else about them is used.

@@ -2,7 +2,8 @@
 
 NOTATION = (
     r"There are $n$ subjects, with indices $i$ and $j$ and scores $u$ at most $M$ apart, and a "
-    r"pair meets with chance $p$. An outcome $X = x$ has density $f(x; y)$ at a difference $y$ of "
+    r"pair meets with chance $p$. Subject $i$ has $n_i$ neighbours. "
+    r"An outcome $X = x$ has density $f(x; y)$ at a difference $y$ of "
     r"scores, and $\hat u$ is the estimate. $g$ and $g_2$ are the first and second derivatives of "
     r"$\log f$ in $y$. $C_1$ is the largest chance of not losing, $C_2$ bounds $|g|$, $C_3$ and "
     r"$C_4$ bound $|g_2|$ above and below, and $C_5$ is the sub-gaussian norm of $g$; the paper "
@@ -41,7 +42,7 @@ LETTERS = {
         "h": "$h = d_{k+1} - d_k$.",
         "B": "$B_k$, or $B(d_k)$, holds the subjects whose error is within $d_k$ of the largest, "
         "and the set $C_k$ those within $d_k$ of the least.",
-        "q": "$q_k$, or $q$, is the share of a subject's $n_i$ neighbours that lie in $B_{k+1}$.",
+        "q": "$q_k$, or $q$, bounds the share of a subject's neighbours that lie in $B_{k+1}$.",
         "S s": "$S$ is a set of $s$ subjects.",
         "N": "$N(S, k)$ holds the subjects within $k$ steps of $S$.",
         "alpha beta": r"$\alpha$ and $\beta$ have the largest and the least error.",
@@ -54,7 +55,7 @@ LETTERS = {
         "lambda": r"$\lambda_i$ is an eigenvalue of the normalised Laplacian, and $\bar\lambda_i$ "
         "that of the complete graph.",
         "Omega": r"$\Omega$ is the paper's sign for the same order, from above and from below.",
-        "sim": r"$i \sim j$ says that $i$ and $j$ meet, $n_i$ counts such $j$, and $1[\cdot]$ is 1 "
+        "sim": r"$i \sim j$ says that $i$ and $j$ meet, $\#$ counts a set, and $1[\cdot]$ is 1 "
         "where its statement holds, and else 0.",
         "P": "$P$ alone is the chance that an event of the claim fails.",
     },
@@ -111,6 +112,9 @@ LETTERS = {
     "lem-3-repaired": {
         "R J": r"$R_j$ is the least $|N(S, 1)|$ at size $j$, and $J = \lceil 1/p \rceil$.",
         "U": "$U$ is a set that contains $S$.",
+    },
+    "lem-2* eq-7.2[2579]* eq-7.30": {
+        "g": "In the steps, $g_{i,j,y}$ is $g(X_{ij}; y)$, and $g_{i,j}$ is that at the estimate."
     },
     "eq-7.23": {
         "m": "$f_j$, $f'_j$ and $g_j$ are $f$, its slope and $g$ at the $j$th of $m$ outcomes."

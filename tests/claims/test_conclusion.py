@@ -65,9 +65,15 @@ def test_the_terminal_quotes_the_paper_and_gives_the_witness():
     assert "The paper: “x^2”" in text and text.count("Witness: x = 1.") == 6
 
 
+def test_letters_of_the_wrong_shape_are_refused():
+    with pytest.raises(InputError, match="LETTERS"):
+        checked(stated("thm", "proved"), letters={"x": "$x$ is a number."})
+
+
 def test_many_findings_fit_in_60_lines():
     text = repr(checked(*(stated(f"lem-{k}", "refuted") for k in range(70))))
     assert len(text.splitlines()) <= 60 and "more findings are not shown" in text
+    assert "From 1 on, findings are cut short" in " ".join(text.split())
 
 
 @pytest.mark.parametrize(

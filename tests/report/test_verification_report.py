@@ -44,7 +44,12 @@ def folder(tmp_path_factory):
     theorem = dataclasses.replace(repaired, id="theorem", depends_on=("lem-1",))
     fault = Fault(NAMES, "minor", ["lem-1"], quote=NAMES, why=NAMES)
     sections = {"<b>x": [lemma, repaired, theorem]}
-    run = cp.verify(claims=Paper("A paper", sections, source="a.py", faults=[fault]))
+    letters = {
+        "*": {"a": "$a$ is <b>x, or $c$.", "b": "Overridden.", "c": "$c$ is used.", "v": "Unused."},
+        "lem-? other": {"b": "$b$ is a bound."},
+    }
+    paper = Paper("A paper", sections, source="a.py", faults=[fault], letters=letters)
+    run = cp.verify(claims=paper)
     return report.write_report(run, tmp_path_factory.mktemp("report")).parent
 
 
@@ -144,6 +149,8 @@ def test_the_page_filters_links_copies_and_prints(folder, browser):
         ("(a rate r^2 at most)", "(a rate ${r}^{2}$ at most)"),
         ("y2 (x = 1, y = 2)", "$y_{2}$ $(x = 1 , y = 2)$"),
         ("The floor of Eq(x*gap, 1)", r"The floor of $x \, \mathrm{gap} = 1$"),
+        ("g = T - E T", "$g = T - E T$"),
+        ("e_max <= sqrt_D*log_D", r"$e_{\max} \le \sqrt{D} \, (\log D)$"),
         (NAMES, NAMES),
     ],
 )
@@ -156,6 +163,13 @@ def test_a_limit_is_set_as_one():
     assert witness_text(witness, str, str).endswith(
         r"r^{4 r - 2} \to \infty \text{ as } r \to \infty"
     )
+
+
+def test_a_card_defines_just_the_letters_that_it_shows(folder):
+    page = (folder / "report.html").read_text()
+    card = page.split('id="lem-1"')[-1].split("</article>")[0]
+    assert all(words in card for words in ("is &lt;b&gt;x", "is used", "is a bound"))
+    assert "Overridden" not in card and "Unused" not in page
 
 
 def test_text_stays_text(folder):

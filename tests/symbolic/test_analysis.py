@@ -280,7 +280,7 @@ def test_the_proposition_proves_each_part():
     ("link", "name", "said"),
     [
         ("bradley-terry", "C4", ["h never rises for y > 0", "So C4 is h(M + 1)."]),
-        ("thurstone-mosteller", "C3", ["h never falls for every y", "ball arithmetic"]),
+        ("thurstone-mosteller", "C3", ["h never falls on the whole line", "ball arithmetic"]),
         ("davidson", "C3", ["u = cosh(y/2)", "theta/2 - 4/theta", "the value at u = u_0"]),
         (ORDINAL, "C4", ["-g_2(2; y) - h(y)", "-g_2(0; -y) - h(y)", "So C4 is h(M + 1)."]),
         (LAPLACE, "C3", ["the limit of h as y tends to 0"]),
@@ -359,6 +359,13 @@ def test_a_false_bound_is_not_accepted(monkeypatch):
 def test_steps_call_f_by_its_name():
     assert "f(-1; y) is the integral" in " ".join(check(as_link(ORDINAL), "log-concave").steps)
     assert check(as_link("normal"), "assumption-1").steps[1].startswith("Integral(f(s; y), ")
+
+
+def test_steps_give_each_piece_its_derivative_and_each_sign_its_reason():
+    assert "Where y > 0: The second derivative" in " ".join(
+        check(as_link(LAPLACE), "log-concave").steps
+    )
+    assert "ball arithmetic" in check(as_link("cdf=1/2+atan(y)/pi"), "assumption-1").steps[0]
 
 
 def test_a_refusal_writes_nothing(tmp_path):

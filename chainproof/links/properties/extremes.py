@@ -116,7 +116,7 @@ class Curves:
             is_smooth_pair = name != "C2" and twin in curves and not self.has_cuts
             if is_smooth_pair and (lines := self._trend(h, way * term, way, self.half.without(Y))):
                 yield from lines
-                yield f"So {h}(-y) needs no comparing."
+                yield f"So {h}(-y) {'<=' if way > 0 else '>='} {h}(y) for y > 0."
                 del curves[twin]
                 values.append(self._at_end(name, h, term, far=True))
             else:
@@ -145,7 +145,7 @@ class Curves:
         opening = f"As g never rises with y, this is the {extreme} of {size} over"
         if self.is_noise:
             return f"{opening} y > 0 at x = 0, since X is a multiple of y plus noise."
-        opening += f" 0 < y <= {window_of(name, RANGE)}."
+        opening += f" x and 0 < y <= {window_of(name, RANGE)}."
         slope = derivative(log_derivative(model.densities[0], ORDERS[name]), model.x)
         if algebra(self.half).is_zero(slope):
             return opening
@@ -170,11 +170,11 @@ class Curves:
         """That h rises (`way` 1) or falls (-1). Nothing, if that is not shown."""
         with guessing():
             how = self._not_negative(where, way * derivative(term, Y))
-            place = "y > 0" if where is self.half else "every y"
+            place = "for y > 0" if where is self.half else "on the whole line"
             return [
                 "whose derivative is",
                 Equation(f"{h}'(y)", self.shown(derivative(term, Y), where), "."),
-                f"So {h} never {'falls' if way > 0 else 'rises'} for {place}, {how}.",
+                f"So {h} never {'falls' if way > 0 else 'rises'} {place}, {how}.",
             ]
         return []
 
@@ -188,7 +188,7 @@ class Curves:
         """The argument and the value. `term` is h, or -h for C4, so its supremum is wanted."""
         way, u = -1 if name == "C4" else 1, self.u
         if Y not in term.free:
-            return ["which is free of y."], f"{h}(y)"
+            return ["which is free of y."], str(self.shown(way * term))
         if name == "C2":
             return ["which never falls."], self._at_end(name, h, term, far=True)
         for trend in (1, -1):

@@ -162,7 +162,8 @@ def _plainly(about: AboutLink, claim: Claim) -> str | None:
 
 def methods_of(theorem: Theorem) -> str:
     rules = _rules(*theorem[:2])
-    return ", ".join(dict.fromkeys(how for rule, how in _METHODS.items() if rule in rules))
+    listed = ", ".join(dict.fromkeys(how for rule, how in _METHODS.items() if rule in rules))
+    return " and ".join(listed.rsplit(", ", 1))
 
 
 def _in_brief(model: Model, theorem: Theorem) -> str:
