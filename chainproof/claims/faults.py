@@ -75,7 +75,7 @@ class FoundFault:
         witness.pop("link", None)
         return {
             "words": f"{quoted}: {as_text(self.fault.quote or self.lead.claim.statement)}",
-            "reason": self.lead.reason,
+            "reason": self.lead.reason.replace("**", "^"),
             "why": as_text(self.why),
             "witness": f"Witness: {witness_line(witness)}.",
             "repair": f"{self.repair_label}: {as_text(self.repair) or 'None is given.'}",

@@ -77,7 +77,7 @@ def latex_analysis(analysis: LinkAnalysis) -> str:
     True
     """
     lines = [
-        r"\begingroup\sloppy\allowdisplaybreaks",
+        r"\begingroup\sloppy\emergencystretch=20em\allowdisplaybreaks",
         r"\csname @beginparpenalty\endcsname=10000 % A list stays with its heading.",
         rf"\paragraph{{Proposition{as_text(_title(analysis.link))}.}}",
         *_setting(analysis),

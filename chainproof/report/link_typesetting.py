@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import sympy as sp
 from sympy.printing.latex import LatexPrinter, greek_letters_set
+from sympy.printing.pretty.pretty_symbology import greek_unicode
 
 from chainproof.links.properties.extremes import Equation, Line
 from chainproof.report.latex import escape
@@ -14,6 +15,8 @@ from chainproof.report.notation import computed
 
 # In points: a line of a 10-point article, inside a list.
 _WIDTH = 315
+_GREEK_NAMES = {letter: name for name, letter in greek_unicode.items()}
+_NEXT_CASE = r";\\\qquad "
 
 
 class Row(NamedTuple):
@@ -29,10 +32,11 @@ class _Printer(LatexPrinter):
     """Sympy would turn a parameter's name into commands; here a name is only ever text."""
 
     def _print_Symbol(self, symbol: sp.Symbol, style: str = "plain") -> str:
+        symbol = sp.Symbol(_GREEK_NAMES.get(symbol.name, symbol.name))
         parts = re.fullmatch(r"([A-Za-z]+)(?:_([A-Za-z0-9]+))?", symbol.name)
         if parts and (len(parts[1]) == 1 or parts[1] in greek_letters_set):
             return super()._print_Symbol(symbol, style)
-        return rf"\textit{{{as_text(symbol.name)}}}"
+        return rf"\textit{{{as_text(symbol.name)}}}\,"
 
 
 def as_text(text: object) -> str:
@@ -85,7 +89,7 @@ def as_display(rows: Sequence[Row]) -> Iterator[str]:
     for fits, group in itertools.groupby(rows, is_narrow):
         lines = [_aligned(row) if fits else _running(row) for row in group]
         kind = "align*" if fits else "flushleft"
-        yield from (rf"\begin{{{kind}}}", " \\\\\n".join(lines), rf"\end{{{kind}}}")
+        yield from (rf"\begin{{{kind}}}", " \\\\[2pt]\n".join(lines), rf"\end{{{kind}}}")
 
 
 def _points(formula: sp.Basic) -> float:
@@ -127,4 +131,4 @@ def _running(row: Row) -> str:
         + ("" if test is None else " otherwise" if test is sp.true else f" if {inline(test)}")
         for value, test in branches
     )
-    return f"${row.left} {row.relation}$ {'; '.join(cases)}{row.after}"
+    return f"${row.left} {row.relation}$ {_NEXT_CASE.join(cases)}{row.after}"

@@ -35,7 +35,7 @@ _MARKS = {*"|,;:", *_CLOSING, *_CLOSING.values()}
 _TOKEN = re.compile(r"[A-Za-z]\w*'*|\d+(?:[.,]\d+)*(?:e[-+]\d+)?|\*\*|[<>!]=|->|#\{|\S", re.ASCII)
 _LETTER = re.compile(rf"([A-Za-z]|{_GREEK})(?:_?(\d+)|_([A-Za-z]|max|min))?")
 # A symbol that stands for a function of another is named after both, as log_D is.
-_APPLIED = re.compile(r"(sqrt|log)_(\w+)")
+_APPLIED = re.compile(r"(sqrt|log)_([A-Za-z]\w*)")
 # A word of unknown meaning is a name only beside a product or a power, or with an argument.
 _NAMING = re.compile(r"[*^]|\w\[|#\{|\w\((?!s\))")
 # The number of an equation, an option, or a word that starts with a sign such as <.
@@ -115,7 +115,7 @@ def _is_formula(word: str, known: Names) -> bool:
 
 
 def _is_word(token: str, known: Names) -> bool:
-    name = re.sub("^(sqrt_|log_)+", "", token.rstrip("'"))
+    name = re.sub("^(sqrt_|log_)+(?=[A-Za-z])", "", token.rstrip("'"))
     return name.isascii() and name[:1].isalpha() and not (name in known or _LETTER.fullmatch(name))
 
 
@@ -158,6 +158,8 @@ def _latex(tokens: Sequence[str], known: Names) -> str | None:
                 return None
             is_operand = _SIGNS.get(after) in ("*", "/", "^") or rows[-1][-2:-1] == ["/"]
             rows[-1].append(_bracket(rows[-1], closers.pop(), inner, is_operand))
+        elif after == "(" and _APPLIED.fullmatch(token):
+            return None
         elif token == "E" and token not in known and _is_euler(before, after):
             rows[-1].append(r"\mathrm{e}")
         else:

@@ -35,7 +35,7 @@ LETTERS = {
         "kappa": r"$\kappa = C_3 / C_4$.",
         "K": r"$K = \lfloor 2r \rfloor$ is the number of steps.",
         "k": "$k$ numbers the steps, or is the index of a sum.",
-        "Delta": r"$\Delta$ is the rate of the theorem.",
+        "Delta": r"$\Delta$ is the rate claimed for the error.",
         "e": r"$e_i = \hat u_i - u_i$ is the error of subject $i$.",
         "d": r"$d_k$, or $d$, is a threshold: $12 k \varepsilon C_2 / C_4$ in Lemma 5, whose "
         r"last is $d_K = 480 K \kappa \varepsilon C_2 / C_4$.",

@@ -151,6 +151,7 @@ def test_the_page_filters_links_copies_and_prints(folder, browser):
         ("The floor of Eq(x*gap, 1)", r"The floor of $x \, \mathrm{gap} = 1$"),
         ("g = T - E T", "$g = T - E T$"),
         ("e_max <= sqrt_D*log_D", r"$e_{\max} \le \sqrt{D} \, (\log D)$"),
+        ("log_b(x)", "log_b(x)"),
         (NAMES, NAMES),
     ],
 )

@@ -184,7 +184,7 @@ def test_latex_compiles_within_the_margins_whatever_the_names(tmp_path):
     )
     links = (link, "davidson", ORDINAL, "thurstone-mosteller", "normal:sigma=2", "rao-kupper")
     links += (LAPLACE, "cdf=1/2+atan(y)/pi", "cdf=1-exp(-exp(y))", "noise=exp(-x)/(1 + exp(-x))^2")
-    links += ("cdf=logistic(k*y); thresholds=[a]; a>0; k>0", "davidson:theta=6")
+    links += ("cdf=logistic(θ*y); thresholds=[my_cut]; my_cut>0; θ>0", "davidson:theta=6")
     body = "".join(report.latex_analysis(analyze_link(each)) for each in links)
     assert r"\input" not in body
     page = r"\documentclass{article}\usepackage{amsmath}\begin{document}" + body + r"\end{document}"
