@@ -18,5 +18,5 @@ def formal_theorem(run: Context) -> Verdict:
     chainproof/formal/coq/Statement.v. Continuous outcomes and "almost surely" are not covered.
     """
     if not run.formal:
-        raise Undecidable("Add --formal to check its proof.")
+        raise Undecidable("To check it, run chainproof verify thm-3.2-formal --formal.")
     return check_proof()
