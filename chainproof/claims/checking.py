@@ -20,6 +20,7 @@ from chainproof.claims.context import DEFAULT_SIZE, RUN_LEVEL, Context, Undecida
 from chainproof.claims.findings import Finding, Plot, Series, Slack
 from chainproof.claims.paper import Paper
 from chainproof.claims.statements import Claim
+from chainproof.claims.wording import GAP
 from chainproof.errors import ChainproofError, ClaimError, InputError
 from chainproof.links import Link, as_link
 from chainproof.runtime.deadline import TimeLimitError, time_limit
@@ -129,10 +130,9 @@ class Checker:
             sampled = dataclasses.replace(finding.verdict, status=Status.SUPPORTED)
             return dataclasses.replace(finding, verdict=sampled)
         declared = nx.ancestors(self.paper.graph, claim.id) | {claim.id}
-        used = (self.paper[name] for name in sorted(run.premises_used))
-        if missing := [
-            premise.id for premise in used if premise.check and premise.id not in declared
-        ]:
+        names = {name.casefold() for id in declared for name in (id, *self.paper[id].aliases)}
+        missing = sorted(name for name in run.premises_used if name.casefold() not in names)
+        if missing and not claim.id.casefold().endswith(GAP):
             raise ClaimError(
                 f"{claim.id} calls a check that rests on {', '.join(missing)}. Add that to its "
                 "depends_on."

@@ -20,6 +20,11 @@ FACTS: Mapping[str, str] = {
         r"exceeds $t \ge 0$ in size with chance at most $2 e^{-t^2 / 2 m c^2}$."
     ),
     "chebyshev": "A count is 0 with chance at most its variance over the square of its mean.",
+    "subsets": "Among $n$ things there are at most $n^s$ sets of $s$.",
+    "isolated-vertices": (
+        r"If each pair meets with chance $1 - q$, the number of isolated vertices has mean "
+        r"$\mu = n q^{n - 1}$ and variance $\mu + \mu^2 (n - 1) / (n q) - \mu^2$."
+    ),
     "monotone-graphs": "The chance that $G(n, p)$ is connected rises with $p$.",
     "borel-cantelli": "If the chances of some events have a finite sum, only finitely many occur.",
     "mean-value": (

@@ -81,8 +81,10 @@ def _opened(node: Term) -> tuple[Term, Term, Term, Term]:
 def condition_text(condition: Condition) -> str:
     """With what is subtracted moved to the right."""
     term, signs = condition
-    if signs not in _RELATIONS or not _is_short(term):
-        return f"{text(term)} {_RELATIONS.get(signs, 'has any sign' if signs else 'has no value')}"
+    if signs not in _RELATIONS:
+        return f"{text(term)} {'has any sign' if signs else 'has no value'}"
+    if not _is_short(term):
+        return f"{text(term)} {_RELATIONS[signs]} 0"
     parts = summands(term)
     left = sum((part for part in parts if not _is_negated(part)), NOUGHT)
     right = sum((-part for part in parts if _is_negated(part)), NOUGHT)

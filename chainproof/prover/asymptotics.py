@@ -18,7 +18,7 @@ from chainproof.expressions.terms import (
 )
 from chainproof.expressions.translation import end_of, primitive_term, term_of
 from chainproof.prover.checker import limits
-from chainproof.prover.checker.claims import Claim, Eventually, Regular
+from chainproof.prover.checker.claims import Eventually, Regular, TermClaim
 from chainproof.prover.checker.domain import Domain
 from chainproof.prover.checker.expansions import FAR, Expander, Expansion, approach
 from chainproof.prover.checker.monomials import written
@@ -98,7 +98,7 @@ def leading_term(
         scale, shape = leading_parts(domain, term, term_of(variable))
         found = expression_of(scale) * expression_of(shape)
         ratio = term / substitute(primitive_term(found), {term_of(variable): FAR})
-        is_zero: list[Claim] = [
+        is_zero: list[TermClaim] = [
             Eventually(domain, term, "is defined"),
             Eventually(domain, term, "has signs", ZERO),
         ]
@@ -167,14 +167,14 @@ def far_term(
     return others, approach(primitive_term(expression), v, end, side)
 
 
-def tending(where: Domain, term: Term, value: Term) -> list[Claim]:
+def tending(where: Domain, term: Term, value: Term) -> list[TermClaim]:
     """That a term in `FAR` has a value in the end, and tends to a limit that has one."""
-    claims: list[Claim] = [
+    claims: list[TermClaim] = [
         Eventually(where, term, "tends to", value),
         Eventually(where, term, "is defined"),
     ]
     return claims if value.op == "infinity" else [*claims, Regular(where, value)]
 
 
-def proofs_of(claims: list[Claim]) -> list[tuple[Claim, Step]]:
+def proofs_of(claims: list[TermClaim]) -> list[tuple[TermClaim, Step]]:
     return [(claim, find(claim)) for claim in claims]

@@ -9,7 +9,7 @@ from chainproof.expressions.terms import NONZERO, NOUGHT, OutOfReachError, Term,
 from chainproof.expressions.translation import end_of, term_of
 from chainproof.prover.asymptotics import far_term, leading_parts, proofs_of, tending
 from chainproof.prover.checker import answers, limits
-from chainproof.prover.checker.claims import Claim, Eventually, Exists, Holds
+from chainproof.prover.checker.claims import Eventually, Exists, Holds, TermClaim
 from chainproof.prover.checker.domain import Domain, domain
 from chainproof.prover.checker.logic_rules import at_point
 from chainproof.prover.checker.proofs import Step
@@ -21,8 +21,8 @@ from chainproof.prover.search.points import samples
 from chainproof.verdicts import Verdict
 
 # From the domain and the term: what proves a statement. From the limit too: what else refutes it.
-Proving = Callable[[Domain, Term], list[Claim]]
-Refuting = Callable[[Domain, Term], list[Claim] | None]
+Proving = Callable[[Domain, Term], list[TermClaim]]
+Refuting = Callable[[Domain, Term], list[TermClaim] | None]
 
 
 def tends_to(
@@ -38,12 +38,12 @@ def tends_to(
     """
     expression, value = as_expression(expression), as_expression(value)
 
-    def differs(where: Domain, found: Term) -> list[Claim] | None:
+    def differs(where: Domain, found: Term) -> list[TermClaim] | None:
         if "infinity" in (found.op, end_of(value).op):
             return None if found is end_of(value) else []
         return [Holds(where, found - end_of(value), NONZERO)]
 
-    def reaches(where: Domain, term: Term) -> list[Claim]:
+    def reaches(where: Domain, term: Term) -> list[TermClaim]:
         if value.has(variable):
             raise OutOfReachError
         return tending(where, term, end_of(value))
@@ -68,7 +68,7 @@ def big_o(smaller: sp.Expr, larger: sp.Expr, variable: sp.Symbol) -> Verdict:
     'proved'
     """
 
-    def grows(where: Domain, found: Term) -> list[Claim] | None:
+    def grows(where: Domain, found: Term) -> list[TermClaim] | None:
         return [] if found.op == "infinity" else None
 
     return _verdict(_ratio(smaller, larger), variable, _bounded, grows, "it should stay bounded")
@@ -82,10 +82,10 @@ def same_order(first: sp.Expr, second: sp.Expr, variable: sp.Symbol) -> Verdict:
     'refuted'
     """
 
-    def both_ways(where: Domain, term: Term) -> list[Claim]:
+    def both_ways(where: Domain, term: Term) -> list[TermClaim]:
         return _bounded(where, term) + _bounded(where, 1 / term)
 
-    def escapes(where: Domain, found: Term) -> list[Claim] | None:
+    def escapes(where: Domain, found: Term) -> list[TermClaim] | None:
         return [] if found.op == "infinity" or found is NOUGHT else None
 
     claimed = "it should stay away from 0 and from infinity"
@@ -99,7 +99,7 @@ def _ratio(top: sp.Expr, bottom: sp.Expr) -> sp.Expr:
     )
 
 
-def _bounded(where: Domain, term: Term) -> list[Claim]:
+def _bounded(where: Domain, term: Term) -> list[TermClaim]:
     return [Eventually(where, term, "is bounded"), Eventually(where, term, "is defined")]
 
 
@@ -147,7 +147,7 @@ def _verdict(
     return within(SECONDS, decide)
 
 
-def _some_point(where: Domain) -> list[tuple[Claim, Step]]:
+def _some_point(where: Domain) -> list[tuple[TermClaim, Step]]:
     """What fails at every point is refuted only if there is one."""
     claim = Exists(domain(), tuple(in_order(where.free)), where.conditions)
     for point in filter(is_allowed, samples(where, where.free, 12)):

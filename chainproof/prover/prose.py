@@ -19,7 +19,15 @@ from chainproof.expressions.terms import (
 )
 from chainproof.expressions.translation import UnsupportedError, term_of
 from chainproof.prover.checker.algebra import algebra
-from chainproof.prover.checker.claims import Claim, Eventually, Follows, Holds, Regular, Sign, Total
+from chainproof.prover.checker.claims import (
+    Eventually,
+    Follows,
+    Holds,
+    Regular,
+    Sign,
+    TermClaim,
+    Total,
+)
 from chainproof.prover.checker.domain import domain
 from chainproof.prover.checker.expansions import FAR
 from chainproof.prover.checker.proofs import Theorem
@@ -30,7 +38,7 @@ SENTENCES: dict[str, Callable[..., str]] = {}
 
 
 def explained(theorems: Sequence[Theorem]) -> tuple[str, ...]:
-    seen: set[Claim] = set()
+    seen: set[TermClaim] = set()
 
     def sentences(theorem: Theorem, known: frozenset[Condition]) -> Iterator[str]:
         claim, step, premises = theorem
@@ -88,7 +96,7 @@ def explained(theorems: Sequence[Theorem]) -> tuple[str, ...]:
     return tuple(steps)
 
 
-def _placed(claim: Claim, known: frozenset[Condition], sentence: str) -> str:
+def _placed(claim: TermClaim, known: frozenset[Condition], sentence: str) -> str:
     """With the conditions of its case, but for those that always hold."""
     always = domain()
     new = [
@@ -141,7 +149,7 @@ def collected(term: Term) -> str:
     return text(term)
 
 
-def _is_trivial(claim: Claim) -> bool:
+def _is_trivial(claim: TermClaim) -> bool:
     if isinstance(claim, Eventually):
         return claim.does == "is defined"
     if not isinstance(claim, Sign | Holds):
@@ -154,7 +162,7 @@ def stated(claim: Sign | Holds) -> str:
 
 
 def _changing(
-    claim: Claim, old: tuple[tuple[Term, Term], ...], new: Any, extra: Sequence[Condition]
+    claim: TermClaim, old: tuple[tuple[Term, Term], ...], new: Any, extra: Sequence[Condition]
 ) -> str:
     equations = ", ".join(f"{v} = {value}" for v, value in old)
     ranges = f", with {' and '.join(map(condition_text, extra))}" if extra else ""

@@ -8,7 +8,7 @@ from chainproof.claims import Threshold
 
 
 @dataclass(frozen=True)
-class Row:
+class GridRow:
     condition: str
     by_regime: dict[str, Threshold]
     claim_ids: list[str]
@@ -17,7 +17,7 @@ class Row:
 @dataclass(frozen=True)
 class Grid:
     regimes: list[str]
-    rows: list[Row]
+    rows: list[GridRow]
 
 
 def threshold_grid(by_claim: Mapping[str, Sequence[Threshold]]) -> Grid:
@@ -29,5 +29,8 @@ def threshold_grid(by_claim: Mapping[str, Sequence[Threshold]]) -> Grid:
     soonest_first = sorted(sharing, key=lambda row: min(t.log_log_n for t in row))
     return Grid(
         list(dict.fromkeys(t.regime for row in sharing for t in row)),
-        [Row(row[0].condition, {t.regime: t for t in row}, sharing[row]) for row in soonest_first],
+        [
+            GridRow(row[0].condition, {t.regime: t for t in row}, sharing[row])
+            for row in soonest_first
+        ],
     )

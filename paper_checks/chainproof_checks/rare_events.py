@@ -76,10 +76,8 @@ _CHORD = {
 
 
 def expansion_fails(textbook: Textbook, constant: int) -> Verdict:
-    """Lemma 3. A set's boundary is binomial, and `small[s]` is the chance that it falls short.
-
-    There are at most n^s sets of s vertices.
-    """
+    """Lemma 3. A set's boundary is binomial, and `small[s]` is the chance that it falls short."""
+    textbook.cite("subsets")
     small, mean = sp.IndexedBase("Q"), (1 - miss[size]) * (n - size)
     shortfall = constant * eps * mean
     sets = sp.exp(size * L)

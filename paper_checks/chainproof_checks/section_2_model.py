@@ -120,7 +120,7 @@ def too_sparse_to_connect(run: Context, *, share: sp.Expr = 1 / (1 + MARGIN)) ->
     p = share * sp.log(n) / (T * n)
     # E is the mean number of isolated subjects, and r = (1 - p)^-T.
     known = run.textbook.chebyshev(chance, E, variance=E + E**2 * r * (n - 1) / n - E**2)
-    run.textbook.cite("monotone-graphs")
+    run.textbook.cite("isolated-vertices", "monotone-graphs")
     bound, log_miss = 1 / E + r - 1, sp.log(1 - p)
     in_n = bound.subs({E: sp.exp(sp.log(n) + T * (n - 1) * log_miss), r: sp.exp(-T * log_miss)})
     parts = {

@@ -21,6 +21,7 @@ from chainproof.claims import (
     exhaust,
     for_large_n,
     implies,
+    in_prose,
     least_n,
     proper_subsets,
     tends_to,
@@ -214,9 +215,10 @@ def unique_existence(run: Context, *, margin: int = 6) -> Finding:
     r"""For a strictly log-concave link under (3.2), the MLE exists and is unique for all but
     finitely many $n$, almost surely.
 
-    The text has no proof, so one is checked here. A given subject beats another with chance at
-    least $q = p (1 - C^{(1)})$, and by (3.2) $q \ge 6 \log n / n$ from some $n$ on. A union bound
-    over the splits then makes Condition 1 fail with chance at most $4/n^2$, which is summable.
+    The text has no proof, so the pieces of one are checked here. A given subject beats another with
+    chance at least $q = p (1 - C^{(1)})$, and by (3.2) $q \ge 6 \log n / n$ from some $n$ on. A
+    union bound over the splits then makes Condition 1 fail with chance at most $4/n^2$, which is
+    summable.
     """
     run.textbook.cite("union-bound", "borel-cantelli")
     n, s, q, ratio = sp.symbols("n s q t", positive=True)
@@ -242,10 +244,11 @@ def unique_existence(run: Context, *, margin: int = 6) -> Finding:
         lambda n: n.log() ** 2 * upset - margin,
         r"$q \ge 6 \log n / n$, for Bradley-Terry with $M = 1$ and $np = (\log n)^3$",
     )
-    reason = (
-        "Condition 1 fails with chance at most 4/n^2, so by Borel-Cantelli only finitely often."
+    joins = (
+        "the sum over the splits bounds the chance that Condition 1 fails by 4/n^2, so by "
+        "Borel-Cantelli it fails only finitely often; and where it holds, the MLE exists."
     )
-    return Finding(all_of(parts, reason), holds_from_n=[start])
+    return Finding(in_prose(parts, joins), holds_from_n=[start])
 
 
 @claim("rem-3", "Remark 3", method="asymptotic", depends_on=["asm-3-repaired"], per_link=True)

@@ -188,7 +188,7 @@ def exponential_families_are_covered(run: Context, *, third: str = MONOTONE) -> 
 )
 def covered_once_repaired(run: Context, *, third: str = MONOTONE_REPAIRED) -> Verdict:
     r"""With the repaired Assumption 3, Theorem 3.3 covers the sub-gaussian exponential families
-    of Lemma 1 in which $T(x)$ rises with $x$.
+    of Lemma 1 that meet Assumptions 2 and 4, and in which $T(x)$ rises with $x$.
 
     That excludes such links as $N(-y, 1)$, where the better subject loses. It is tried on
     examples, and not proved for all families at once.

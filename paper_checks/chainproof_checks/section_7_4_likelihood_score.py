@@ -117,6 +117,9 @@ def score_is_centred(run: Context, *, shift: int = 0) -> Verdict:
         sp.Eq(sp.Sum(slope[outcome], span), 0),
     ]
     proof = for_all(prove(sp.Eq(sp.Sum(f[outcome] * g[outcome], span), 0), given=given), "link")
+    if link.outcomes.kind != "finite":
+        pointwise = prove(sp.Eq(f[outcome] * g[outcome], slope[outcome]), given=given[:1])
+        proof = for_all(pointwise, "outcome, and so for the total by Leibniz's rule")
     is_covered = link.outcomes.kind == "finite" or checked(link, "lemma-1").status is Status.PROVED
     if is_covered and link.parameters:
         return proof
@@ -136,7 +139,8 @@ def score_is_centred(run: Context, *, shift: int = 0) -> Verdict:
 )
 def score_is_small(run: Context, *, constant: sp.Expr | int = 5) -> Finding:
     r"""If $z \le 1/20$, then with probability $1 - 3n^{-3}$ every component of
-    $\nabla l(u) - \nabla l(\hat u)$ is at most $5 C_2 \sqrt{np \log n}$ in size.
+    $\nabla l(u) - \nabla l(\hat u)$ is at most $5 C_2 \sqrt{np \log n}$ in size, or else no
+    estimate exists.
 
     Given the graph, a component is a sum of $n_i$ independent, centred terms. The constant 4 would
     do.

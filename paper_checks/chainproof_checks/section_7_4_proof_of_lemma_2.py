@@ -102,10 +102,10 @@ def few_higher_neighbours(run: Context, *, fewer_than: sp.Expr = q) -> Verdict:
 def split_score(run: Context, *, curvature: sp.Expr = C3) -> Verdict:
     r"""For $i \in B_k$ and $d_K \le 1$, the sum of
     $g(X_{ij}; u_i - u_j) - g(X_{ij}; \hat u_i - \hat u_j)$ over the neighbours with no larger error
-    is at most $|\partial_i l(u)| + \sum |g_2(X_{ij}; \xi_{ij})| (e_j - e_i)$, where this sum is
-    over the others.
+    is at most $|\partial_i l(u)| + C_3 \sum (e_j - e_i)$, where this sum is over the others.
 
-    The unknown $|g_2(X_{ij}; \xi_{ij})|$ is replaced by $C_3$, as in the paper's next step.
+    The printed terms have the unknown $|g_2(X_{ij}; \xi_{ij})|$, which the paper's next step
+    replaces by $C_3$.
     """
 
     def cases(draw: Instance) -> Cases:

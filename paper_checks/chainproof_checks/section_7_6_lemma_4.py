@@ -66,8 +66,8 @@ def counting(run: Context, *, lost: sp.Expr = 1 - q) -> Verdict:
 )
 def one_step(run: Context, *, loss: sp.Expr = LOSS, events: int = 6) -> Finding:
     r"""Let $d_K \le 1$ and $z \le 1/20$. On the events of (7.25), Lemma 3 and (7.15), which hold at
-    every $k < K$ with probability $1 - 6n^{-2}$, $|B_{k+1}|$ exceeds Lemma 3's bound for
-    $s = |B_k|$ less $(1 - q_k)(1 + z) s np$.
+    every $k < K$ with probability $1 - 6n^{-2}$ unless no estimate exists, $|B_{k+1}|$ exceeds
+    Lemma 3's bound for $s = |B_k|$ less $(1 - q_k)(1 + z) s np$.
 
     This is proved for every graph. With the paper's constants $B_1$ is everyone at any size that
     can be simulated. So the slack is measured on thresholds inside the observed spread, with the

@@ -74,12 +74,13 @@ def spread_bounds_error(run: Context, *, first_error: sp.Expr = sp.S.Zero) -> Ve
     )
 
 
-@claim("eq-7.21", "Equation (7.21)", method="symbolic")
+@claim("eq-7.21", "Equation (7.21), the first inequality", method="symbolic")
 def chains_meet(run: Context, *, more_than: sp.Expr = G.n / 2) -> Verdict:
     r"""If $B_K$ and $C_K$ each have more than $n/2$ members, they meet, and the spread of the
     errors is at most $2 d_K$.
 
-    The printed equation omits the bars of $|B_K|$ and $|C_K|$.
+    This is the first inequality of (7.21). The second, that the event has chance $1 - 12 n^{-2}$,
+    is Lemma 5 for both chains. The printed equation omits the bars of $|B_K|$ and $|C_K|$.
     """
     B, C = G.where(lambda j: top - e[j] <= d_K), G.where(lambda j: bottom - e[j] >= -d_K)
     meet = {"the sets meet": G.some(lambda j: B.has(j) & C.has(j))}

@@ -18,7 +18,7 @@ from chainproof.symbolic import prove
 
 HERE = Path(__file__).parent
 PAPER = as_paper()
-IN_PROSE = {"thm-3.2-repaired", "thm-3.3-repaired", "eq-7.2-repaired"}
+IN_PROSE = {"thm-3.1", "thm-3.2-repaired", "thm-3.3-repaired", "eq-7.2-repaired"}
 HOLDING = {"proved", "supported"}
 
 
@@ -29,7 +29,7 @@ def altered_claims():
                 ingredients = {name: value for name, value in change.items() if name != "link"}
                 claim = PAPER[id].variant(**ingredients)
                 links = (change["link"],) if "link" in change else claim.links
-                renamed = {"id": f"{claim.id}_{number}", "aliases": (), "depends_on": ()}
+                renamed = {"id": f"{number}_{claim.id}", "aliases": (), "depends_on": ()}
                 yield claim.id, dataclasses.replace(claim, links=links, **renamed)
 
 

@@ -41,7 +41,7 @@ def test_no_claim_is_proved_above_a_premise_that_is_not(paper_run):
 
 def test_the_lemmas_name_the_facts_that_they_use(paper_run):
     assert paper_run["eq-7.14"].assumes == ()
-    assert paper_run["lem-3-repaired"].assumes == ("chernoff", "union-bound")
+    assert paper_run["lem-3-repaired"].assumes == ("chernoff", "subsets", "union-bound")
     assert {"chernoff", "hoeffding", "mean-value"} <= set(paper_run["lem-4"].assumes)
 
 

@@ -36,7 +36,7 @@ from chainproof.links.properties.setting import LinkSetting, M, attempted, setti
 from chainproof.prover.checker import sign_rules
 from chainproof.prover.checker.algebra import algebra
 from chainproof.prover.checker.answers import Enclosure
-from chainproof.prover.checker.claims import Claim, Holds, Sign, Slope
+from chainproof.prover.checker.claims import Holds, Sign, Slope, TermClaim
 from chainproof.prover.checker.proofs import Step, check, require
 from chainproof.prover.checker.window_rules import piece_by_piece
 from chainproof.prover.search import moves, slopes
@@ -207,13 +207,13 @@ def _proof(claim: Compares, depth: int, start: int) -> Step:
     return apply(claim, rules.bounded_throughout, radius, ways, each=each)
 
 
-def _on_the_window(claim: Claim, depth: int, start: int) -> Step:
+def _on_the_window(claim: TermClaim, depth: int, start: int) -> Step:
     """At each y the curve is within the bound for the least M whose window holds y."""
     if not isinstance(claim, Slope):
         return find(claim, depth)
     edge = algebra(claim.where).normal(substitute(claim.high, {RANGE: number(start)}))
 
-    def on_a_piece(piece: Claim, depth: int) -> Step:
+    def on_a_piece(piece: TermClaim, depth: int) -> Step:
         if not isinstance(piece, Sign) or Y not in piece.term.free:
             return find(piece, depth)
         return beyond(1, piece, depth) if start else _for_any_M(piece, depth)

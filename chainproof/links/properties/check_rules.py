@@ -31,13 +31,13 @@ from chainproof.links.properties.model import (
 from chainproof.prover.checker.algebra import algebra
 from chainproof.prover.checker.claims import (
     Bounded,
-    Claim,
     Continuous,
     Eventually,
     Holds,
     Regular,
     Sign,
     Slope,
+    TermClaim,
     substituted,
 )
 from chainproof.prover.checker.domain import Domain
@@ -70,7 +70,7 @@ def _losses(claim: AboutLink) -> Iterator[tuple[Domain, Term]]:
             yield claim.each_outcome.given(Condition(outcome, NEGATIVE)), outcome
 
 
-def is_noise(claim: AboutLink, slope: Term) -> Iterator[Claim]:
+def is_noise(claim: AboutLink, slope: Term) -> Iterator[TermClaim]:
     """That X is `slope` times y, plus noise."""
     model = claim.model
     require(model.kind == "real")
@@ -107,27 +107,27 @@ def statistic(where: Domain, model: Model, outcome: Term) -> Term:
 
 
 @rule
-def following(claim: Has, stronger: str) -> Iterator[Claim]:
+def following(claim: Has, stronger: str) -> Iterator[TermClaim]:
     require((stronger, claim.name) in IMPLICATIONS)
     yield _has(claim, stronger)
 
 
 @rule
-def unit_mass(claim: Has) -> Iterator[Claim]:
+def unit_mass(claim: Has) -> Iterator[TermClaim]:
     require(claim.name == "assumption-1")
     yield from (Holds(claim.each_outcome, f, NONNEGATIVE) for f in claim.model.densities)
     yield from having_value(claim.where, claim.model.mass(Y), ONE)[1]
 
 
 @rule
-def symmetric(claim: Has) -> Iterator[Claim]:
+def symmetric(claim: Has) -> Iterator[TermClaim]:
     require(claim.name == "assumption-2")
     model = claim.model
     for outcome in model.outcomes[len(model.outcomes) // 2 :]:
         yield Holds(claim.each_outcome, model.at(outcome) - model.at(-outcome, -Y), ZERO)
 
 
-def _losses_vanish(claim: Has) -> Iterator[Claim]:
+def _losses_vanish(claim: Has) -> Iterator[TermClaim]:
     require(substituted(claim, {name: name + 1 for name in LOSS.values()}) == claim)
     yield from (Regular(where, claim.model.at(outcome)) for where, outcome in _losses(claim))
     for where, outcome in _losses(claim):
@@ -140,7 +140,7 @@ LOSS = {whole: fresh("x", whole) for whole in (False, True)}
 
 
 @rule
-def each_loss_fades(claim: Has) -> Iterator[Claim]:
+def each_loss_fades(claim: Has) -> Iterator[TermClaim]:
     require(claim.name == "assumption-3")
     yield from (
         Slope(where, claim.model.at(outcome), *LINE, 1, NOUGHT) for where, outcome in _losses(claim)
@@ -149,7 +149,7 @@ def each_loss_fades(claim: Has) -> Iterator[Claim]:
 
 
 @rule
-def losing_fades(claim: Has, how: str, choice: Term | None) -> Iterator[Claim]:
+def losing_fades(claim: Has, how: str, choice: Term | None) -> Iterator[TermClaim]:
     """P(X < 0) falls: by its `formula`, as X is rising `noise`, or as T rises in a `family`."""
     require(claim.name == "assumption-3-repaired" and how in ("formula", "noise", "family"))
     where, model = claim.where, claim.model
@@ -173,7 +173,7 @@ def losing_fades(claim: Has, how: str, choice: Term | None) -> Iterator[Claim]:
 
 
 @rule
-def by_its_limit(claim: Vanishes, value: Term) -> Iterator[Claim]:
+def by_its_limit(claim: Vanishes, value: Term) -> Iterator[TermClaim]:
     require(claim.way in (1, -1) and (value is NOUGHT) == claim.does)
     term = approach(claim.model.at(claim.outcome), Y, INFINITY if claim.way > 0 else -INFINITY)
     yield Eventually(claim.where, term, "tends to", value)
@@ -183,7 +183,7 @@ def by_its_limit(claim: Vanishes, value: Term) -> Iterator[Claim]:
 
 
 @rule
-def by_its_size(claim: Vanishes) -> Iterator[Claim]:
+def by_its_size(claim: Vanishes) -> Iterator[TermClaim]:
     """Its reciprocal stays bounded, so it does not tend to 0."""
     require(claim.way in (1, -1) and not claim.does)
     term = approach(1 / claim.model.at(claim.outcome), Y, INFINITY if claim.way > 0 else -INFINITY)
@@ -191,7 +191,7 @@ def by_its_size(claim: Vanishes) -> Iterator[Claim]:
 
 
 @rule
-def against_another(claim: Vanishes, other: Term) -> Iterator[Claim]:
+def against_another(claim: Vanishes, other: Term) -> Iterator[TermClaim]:
     """No chance is above 1, so f(x; y) is at most f(x; y)/f(x'; y)."""
     model = claim.model
     require(claim.way in (1, -1) and claim.does and model.kind == "integers")
@@ -208,13 +208,13 @@ def against_another(claim: Vanishes, other: Term) -> Iterator[Claim]:
 
 
 @rule
-def chances_are_bounded(claim: Has) -> Iterator[Claim]:
+def chances_are_bounded(claim: Has) -> Iterator[TermClaim]:
     require(claim.name == "assumption-4" and claim.model.is_discrete)
     yield _has(claim, "assumption-1")
 
 
 @rule
-def densities_are_bounded(claim: Has) -> Iterator[Claim]:
+def densities_are_bounded(claim: Has) -> Iterator[TermClaim]:
     require(claim.name == "assumption-4")
     for f in claim.model.densities:
         yield Regular(claim.each_outcome, f)
@@ -222,14 +222,14 @@ def densities_are_bounded(claim: Has) -> Iterator[Claim]:
 
 
 @rule
-def concave(claim: Has) -> Iterator[Claim]:
+def concave(claim: Has) -> Iterator[TermClaim]:
     require(claim.name in ("log-concave", "strictly-log-concave"))
     for f in claim.model.densities:
         yield Slope(claim.each_outcome, log(f), *LINE, 2, NOUGHT, claim.name != "log-concave")
 
 
 @rule
-def exponential_family(claim: Has, other: Term) -> Iterator[Claim]:
+def exponential_family(claim: Has, other: Term) -> Iterator[TermClaim]:
     """f = h(x) exp(y T(x) - A(y)) with mass 1, so g_2 = -Var T; and T differs at `other`."""
     require(claim.name == "lemma-1")
     require_numbers(claim, other)
@@ -246,7 +246,7 @@ def exponential_family(claim: Has, other: Term) -> Iterator[Claim]:
     yield _has(claim, "assumption-1")
 
 
-def _mass_below_2(claim: Has) -> Claim:
+def _mass_below_2(claim: Has) -> TermClaim:
     """The moment in C5 is at least the mass, and must come down to 2."""
     if claim.model.kind == "finite":
         return Holds(claim.where, 2 - claim.model.mass(Y), POSITIVE)
@@ -254,7 +254,7 @@ def _mass_below_2(claim: Has) -> Claim:
 
 
 @rule
-def analytic(claim: Has) -> Iterator[Claim]:
+def analytic(claim: Has) -> Iterator[TermClaim]:
     """log f is analytic, in x and y together, on a compact set of outcomes."""
     model = claim.model
     require(claim.name in ("analytic", "condition-2") and (model.kind == "finite" or model.closed))
@@ -263,7 +263,7 @@ def analytic(claim: Has) -> Iterator[Claim]:
 
 
 @rule
-def bounded_score(claim: Has) -> Iterator[Claim]:
+def bounded_score(claim: Has) -> Iterator[TermClaim]:
     """C5 is at most C2/sqrt(log 2). In an exponential family, g is T less its mean."""
     require(claim.name == "condition-2" and claim.model.kind in ("finite", "interval"))
     where, model = claim.where, claim.model
@@ -282,7 +282,7 @@ def bounded_score(claim: Has) -> Iterator[Claim]:
 @rule
 def light_tails(
     claim: Has, slope: Term | None, rate: Term, is_density: bool = True
-) -> Iterator[Claim]:
+) -> Iterator[TermClaim]:
     """f exp(rate g^2) is at most c/(1 + x^2) at one y, and the other y change little.
 
     With noise they change nothing. In an exponential family they shift g and tilt f by exp(y T).

@@ -41,7 +41,15 @@ from chainproof.links.properties.short_forms import simplified, written_out
 from chainproof.links.specification import LinkSpec, as_link
 from chainproof.prover.checker import logic_rules, sign_rules
 from chainproof.prover.checker.algebra import algebra
-from chainproof.prover.checker.claims import Claim, Exists, Holds, Reaches, Sign, Slope, substituted
+from chainproof.prover.checker.claims import (
+    Exists,
+    Holds,
+    Reaches,
+    Sign,
+    Slope,
+    TermClaim,
+    substituted,
+)
 from chainproof.prover.checker.domain import between
 from chainproof.prover.checker.proofs import Step, check, require
 from chainproof.prover.checker.window_rules import piece_by_piece
@@ -131,13 +139,13 @@ def _proof(claim: Compares, depth: int) -> Step:
     )
 
 
-def _on_the_window(claim: Claim, depth: int, leader: Term | None) -> Step:
+def _on_the_window(claim: TermClaim, depth: int, leader: Term | None) -> Step:
     """Each curve lies below the leader, and that below the bound."""
     if not isinstance(claim, Slope):
         return find(claim, depth)
     wider = algebra(claim.where).normal(claim.high - RANGE)
 
-    def on_a_piece(premise: Claim, depth: int) -> Step:
+    def on_a_piece(premise: TermClaim, depth: int) -> Step:
         if not isinstance(premise, Sign) or not {RANGE, Y} <= premise.term.free:
             return find(premise, depth)
         return moves.split(premise, Y, depth, each=on_a_half)

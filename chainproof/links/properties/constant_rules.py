@@ -43,7 +43,6 @@ from chainproof.links.properties.model import (
 from chainproof.prover.checker.algebra import algebra
 from chainproof.prover.checker.claims import (
     Bounded,
-    Claim,
     Continuous,
     Eventually,
     Holds,
@@ -51,6 +50,7 @@ from chainproof.prover.checker.claims import (
     Regular,
     Sign,
     Slope,
+    TermClaim,
 )
 from chainproof.prover.checker.domain import Domain, between
 from chainproof.prover.checker.expansions import FAR
@@ -67,7 +67,7 @@ def window_of(name: str, M: Term) -> Term:
     return M + (ORDERS.get(name, 1) - 1)
 
 
-def _covering(claim: Compares, radius: Term) -> Iterator[Claim]:
+def _covering(claim: Compares, radius: Term) -> Iterator[TermClaim]:
     """That an open window is as wide as the constant's. A derivative has no isolated values."""
     require(radius.free.isdisjoint(claim.own_variables))
     yield Holds(claim.where, radius, POSITIVE)
@@ -75,7 +75,7 @@ def _covering(claim: Compares, radius: Term) -> Iterator[Claim]:
 
 
 @rule
-def discrepancy(claim: Compares, value: Term | None) -> Iterator[Claim]:
+def discrepancy(claim: Compares, value: Term | None) -> Iterator[TermClaim]:
     require(claim.name == "C1")
     mass, premises = having_value(claim.where, claim.model.mass(claim.M, 1), value)
     if claim.model.kind != "finite":
@@ -88,7 +88,7 @@ def discrepancy(claim: Compares, value: Term | None) -> Iterator[Claim]:
 @rule
 def bounded_throughout(
     claim: Compares, radius: Term | None, ways: tuple[int, ...] = ()
-) -> Iterator[Claim]:
+) -> Iterator[TermClaim]:
     """An upper bound on C2 or C3; or a lower bound on C4, with the sign of each -g_2 in `ways`.
 
     With no radius, the link is periodic, and one period stands for all.
@@ -107,7 +107,7 @@ def bounded_throughout(
 @rule
 def reached_somewhere(
     claim: Compares, index: int, part: tuple[Condition, ...], way: int
-) -> Iterator[Claim]:
+) -> Iterator[TermClaim]:
     """A lower bound on C2 or C3, or an upper bound on C4, on a part where log f is analytic."""
     model, is_least = claim.model, claim.name == "C4"
     require(claim.name in ORDERS and claim.side == (1 if is_least else -1) and way in (1, -1))
@@ -139,7 +139,7 @@ def moment(where: Domain, model: Model, rate: Term) -> Term:
 @rule
 def by_its_moment(
     claim: Compares, place: Term, slope: Term | None, value: Term | None
-) -> Iterator[Claim]:
+) -> Iterator[TermClaim]:
     """C5 is the least t at which the moment is at most 2, for all y in the window.
 
     `place` is the radius of an open window for an upper bound, and one y for a lower bound.
@@ -174,14 +174,14 @@ def by_its_moment(
 
 
 @rule
-def by_a_heavy_tail(claim: Compares, place: Term, way: int) -> Iterator[Claim]:
+def by_a_heavy_tail(claim: Compares, place: Term, way: int) -> Iterator[TermClaim]:
     require(claim.name == "C5" and claim.side < 0)
     yield Holds(claim.where, claim.M - absolute(place), NONNEGATIVE)
     yield from diverges(claim, place, way)
 
 
 @rule
-def drifting(claim: Drifts, cuts: tuple[Cuts, ...]) -> Iterator[Claim]:
+def drifting(claim: Drifts, cuts: tuple[Cuts, ...]) -> Iterator[TermClaim]:
     for f, own in zip(claim.model.densities, cuts, strict=True):
         require(all(Y not in cut.free for cut in own))
         smooth = Continuous(claim.each_outcome, log(f), Y, -claim.radius, claim.radius, 2)
@@ -194,7 +194,7 @@ def drifting(claim: Drifts, cuts: tuple[Cuts, ...]) -> Iterator[Claim]:
             yield from (Sign(piece, way * ratio + claim.level, NONNEGATIVE) for way in (1, -1))
 
 
-def is_periodic(claim: AboutLink) -> Iterator[Claim]:
+def is_periodic(claim: AboutLink) -> Iterator[TermClaim]:
     """That f(x + 1; y + 1) = f(x; y) on the integers."""
 
     def reindexed(node: Term) -> Term:
@@ -217,7 +217,7 @@ def curves_of(model: Model, name: str) -> list[Term]:
     return [1 / curve for curve in found] if name == "C4" else found
 
 
-def _not_flat(claim: HasOrder, place: Term) -> Iterator[Claim]:
+def _not_flat(claim: HasOrder, place: Term) -> Iterator[TermClaim]:
     """That the curvature is not 0 at one y, so that no constant is 0 for large M."""
     require(not place.free)
     f, there = claim.model.at(reference(claim.model)), claim.where.given(Condition(Y - place, ZERO))
@@ -229,7 +229,7 @@ def _not_flat(claim: HasOrder, place: Term) -> Iterator[Claim]:
 @rule
 def by_the_tails(
     claim: HasOrder, how: str, choice: Term, leader: tuple[int, int], cuts: Cuts
-) -> Iterator[Claim]:
+) -> Iterator[TermClaim]:
     """A supremum over a growing window has the order of the tail that grows fastest, or else of 1.
 
     With `noise` of slope `choice` it is over the line. If `periodic` it is over one period.
@@ -283,7 +283,7 @@ def by_the_tails(
 
 
 @rule
-def steady_norm(claim: HasOrder, slope: Term | None) -> Iterator[Claim]:
+def steady_norm(claim: HasOrder, slope: Term | None) -> Iterator[TermClaim]:
     require(claim.name == "C5" and claim.order is ONE)
     yield from is_periodic(claim) if slope is None else is_noise(claim, slope)
     yield Has(claim.where, claim.model, "condition-2")

@@ -30,12 +30,12 @@ from chainproof.links.properties.model import (
     log_derivative,
 )
 from chainproof.prover.checker.claims import (
-    Claim,
     Continuous,
     Eventually,
     Holds,
     Regular,
     Sign,
+    TermClaim,
 )
 from chainproof.prover.checker.expansions import approach
 from chainproof.prover.checker.logic_rules import Values, witnessed
@@ -43,19 +43,19 @@ from chainproof.prover.checker.proofs import require, rule
 
 
 @rule
-def for_parameters(claim: MayLack, values: Values) -> Iterator[Claim]:
+def for_parameters(claim: MayLack, values: Values) -> Iterator[TermClaim]:
     require_numbers(claim, *(value for _, value in values))
     yield from witnessed(claim.where, claim.parameters, claim.conditions, values)
     yield Lacks(claim.where, claim.model.with_parameters(dict(values)), claim.name)
 
 
 @rule
-def lacking_weaker(claim: Lacks, weaker: str) -> Iterator[Claim]:
+def lacking_weaker(claim: Lacks, weaker: str) -> Iterator[TermClaim]:
     require((claim.name, weaker) in IMPLICATIONS)
     yield Lacks(claim.where, claim.model, weaker)
 
 
-def _at(claim: Lacks, names: tuple[str, ...], outcome: Term, *places: Term) -> Iterator[Claim]:
+def _at(claim: Lacks, names: tuple[str, ...], outcome: Term, *places: Term) -> Iterator[TermClaim]:
     require(claim.name in names)
     require_numbers(claim, outcome, *places)
     yield from claim.model.is_outcome(claim.where, outcome)
@@ -63,7 +63,7 @@ def _at(claim: Lacks, names: tuple[str, ...], outcome: Term, *places: Term) -> I
 
 
 @rule
-def not_positive(claim: Lacks, outcome: Term, place: Term) -> Iterator[Claim]:
+def not_positive(claim: Lacks, outcome: Term, place: Term) -> Iterator[TermClaim]:
     """A density that is 0 somewhere may be log-concave in the usual sense, so that is left open."""
     may_be_zero = ("assumption-1", "log-concave")
     yield from _at(claim, (*may_be_zero, "strictly-log-concave"), outcome, place)
@@ -75,7 +75,7 @@ def not_positive(claim: Lacks, outcome: Term, place: Term) -> Iterator[Claim]:
 
 
 @rule
-def wrong_mass(claim: Lacks, place: Term, value: Term | None) -> Iterator[Claim]:
+def wrong_mass(claim: Lacks, place: Term, value: Term | None) -> Iterator[TermClaim]:
     yield from _at(claim, ("assumption-1",), reference(claim.model), place)
     mass, premises = having_value(claim.where, claim.model.mass(place), value)
     yield from premises
@@ -83,7 +83,7 @@ def wrong_mass(claim: Lacks, place: Term, value: Term | None) -> Iterator[Claim]
 
 
 @rule
-def asymmetric(claim: Lacks, outcome: Term, place: Term) -> Iterator[Claim]:
+def asymmetric(claim: Lacks, outcome: Term, place: Term) -> Iterator[TermClaim]:
     yield from _at(claim, ("assumption-2",), outcome, place)
     yield Holds(
         claim.where, claim.model.at(outcome, place) - claim.model.at(-outcome, -place), NONZERO
@@ -91,14 +91,14 @@ def asymmetric(claim: Lacks, outcome: Term, place: Term) -> Iterator[Claim]:
 
 
 @rule
-def a_loss_rises(claim: Lacks, outcome: Term, first: Term, second: Term) -> Iterator[Claim]:
+def a_loss_rises(claim: Lacks, outcome: Term, first: Term, second: Term) -> Iterator[TermClaim]:
     yield from _at(claim, ("assumption-3",), outcome, first, second)
     rise = claim.model.at(outcome, second) - claim.model.at(outcome, first)
     yield from (Holds(claim.where, term, POSITIVE) for term in (-outcome, second - first, rise))
 
 
 @rule
-def losing_rises(claim: Lacks, first: Term, second: Term) -> Iterator[Claim]:
+def losing_rises(claim: Lacks, first: Term, second: Term) -> Iterator[TermClaim]:
     yield from _at(claim, ("assumption-3-repaired",), reference(claim.model), first, second)
     before, after = (claim.model.mass(place, -1) for place in (first, second))
     yield from (
@@ -108,14 +108,14 @@ def losing_rises(claim: Lacks, first: Term, second: Term) -> Iterator[Claim]:
 
 
 @rule
-def a_loss_lingers(claim: Lacks, outcome: Term) -> Iterator[Claim]:
+def a_loss_lingers(claim: Lacks, outcome: Term) -> Iterator[TermClaim]:
     yield from _at(claim, ("assumption-3", "assumption-3-repaired"), outcome)
     yield Holds(claim.where, outcome, NEGATIVE)
     yield Vanishes(claim.where, claim.model, outcome, 1, does=False)
 
 
 @rule
-def unbounded(claim: Lacks, outcome: Term, place: Term, side: int) -> Iterator[Claim]:
+def unbounded(claim: Lacks, outcome: Term, place: Term, side: int) -> Iterator[TermClaim]:
     require(side in (1, -1))
     yield from _at(claim, ("assumption-4",), outcome, *[place] * (place.op != "infinity"))
     term = approach(claim.model.at(outcome), Y, place, side)
@@ -124,7 +124,7 @@ def unbounded(claim: Lacks, outcome: Term, place: Term, side: int) -> Iterator[C
 
 
 @rule
-def bending_up(claim: Lacks, outcome: Term, place: Term) -> Iterator[Claim]:
+def bending_up(claim: Lacks, outcome: Term, place: Term) -> Iterator[TermClaim]:
     yield from _at(claim, ("log-concave", "strictly-log-concave"), outcome, place)
     f, there = claim.model.at(outcome), claim.where.given(Condition(Y - place, ZERO))
     yield Regular(there, log(f), ONLY_Y)
@@ -134,7 +134,7 @@ def bending_up(claim: Lacks, outcome: Term, place: Term) -> Iterator[Claim]:
 
 
 @rule
-def flat_at_a_cut(claim: Lacks, outcome: Term, place: Term) -> Iterator[Claim]:
+def flat_at_a_cut(claim: Lacks, outcome: Term, place: Term) -> Iterator[TermClaim]:
     """g_2 is continuous there and tends to 0, as it does for exp(-|y|^3)."""
     yield from _at(claim, ("strictly-log-concave",), outcome, place)
     f = claim.model.at(outcome)
@@ -150,7 +150,7 @@ def chord(model: Model, outcome: Term, place: Term, step: Term) -> tuple[Term, T
 
 
 @rule
-def below_a_chord(claim: Lacks, outcome: Term, place: Term, step: Term) -> Iterator[Claim]:
+def below_a_chord(claim: Lacks, outcome: Term, place: Term, step: Term) -> Iterator[TermClaim]:
     yield from _at(claim, ("log-concave", "strictly-log-concave"), outcome, place, step)
     ends, middle = chord(claim.model, outcome, place, step)
     yield Holds(claim.where, ends - middle, POSITIVE)
@@ -159,7 +159,7 @@ def below_a_chord(claim: Lacks, outcome: Term, place: Term, step: Term) -> Itera
 @rule
 def unequal_chords(
     claim: Lacks, first: Term, second: Term, place: Term, step: Term
-) -> Iterator[Claim]:
+) -> Iterator[TermClaim]:
     """In an exponential family, log f(x; y) - log f(x'; y) is linear in y."""
     yield from (
         p for outcome in (first, second) for p in _at(claim, ("lemma-1",), outcome, place, step)
@@ -168,7 +168,7 @@ def unequal_chords(
     yield Holds(claim.where, a * d - b * c, NONZERO)
 
 
-def diverges(claim: AboutLink, place: Term, way: int) -> Iterator[Claim]:
+def diverges(claim: AboutLink, place: Term, way: int) -> Iterator[TermClaim]:
     """That at this y, f exp(s g^2) grows along the outcomes for every s > 0."""
     model, rate = claim.model, fresh("s")
     require(model.kind in ("real", "integers") and way in (1, -1))
@@ -186,6 +186,6 @@ def diverges(claim: AboutLink, place: Term, way: int) -> Iterator[Claim]:
 
 
 @rule
-def heavy_tail(claim: Lacks, place: Term, way: int) -> Iterator[Claim]:
+def heavy_tail(claim: Lacks, place: Term, way: int) -> Iterator[TermClaim]:
     require(claim.name == "condition-2")
     yield from diverges(claim, place, way)

@@ -23,7 +23,7 @@ from chainproof.expressions.terms import (
 from chainproof.expressions.translation import end_of, primitive_term, term_of
 from chainproof.links.link import Link, x, y
 from chainproof.prover.checker.algebra import algebra
-from chainproof.prover.checker.claims import Claim, Holds, Regular, Total, substituted
+from chainproof.prover.checker.claims import Holds, Regular, TermClaim, Total, substituted
 from chainproof.prover.checker.domain import Domain, between, domain
 from chainproof.prover.checker.limits import filled
 from chainproof.prover.checker.proofs import require
@@ -65,7 +65,7 @@ class Model:
         require(outcome in self.outcomes)
         return substitute(self.densities[self.outcomes.index(outcome)], {Y: place})
 
-    def is_outcome(self, where: Domain, outcome: Term) -> Iterator[Claim]:
+    def is_outcome(self, where: Domain, outcome: Term) -> Iterator[TermClaim]:
         require(Y not in outcome.free)
         yield Regular(where, outcome)
         for term, signs in self.outcome_range:
@@ -100,7 +100,7 @@ def log_derivative(density: Term, order: int) -> Term:
     return derivative(log(density), Y, order)
 
 
-def having_value(where: Domain, node: Term, value: Term | None) -> tuple[Term, list[Claim]]:
+def having_value(where: Domain, node: Term, value: Term | None) -> tuple[Term, list[TermClaim]]:
     """A total, or the closed form offered for it, and the premises for using that.
 
     The bounds on an integral come from ball arithmetic alone, which shows that it converges.
@@ -138,7 +138,7 @@ def model_of(link: Link, gaps: tuple[tuple[int, Term], ...] = ()) -> Model:
 
 
 @dataclass(frozen=True)
-class AboutLink(Claim):
+class AboutLink(TermClaim):
     """`where` ranges over the parameters."""
 
     model: Model

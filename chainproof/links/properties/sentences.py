@@ -12,7 +12,7 @@ from chainproof.links.properties.check_rules import reference, statistic
 from chainproof.links.properties.model import AboutLink, Has, Model, Y, log_derivative
 from chainproof.links.properties.setting import noise_slope
 from chainproof.prover.checker.algebra import algebra
-from chainproof.prover.checker.claims import Bounded, Claim, Holds, Regular, Sign, Slope, Total
+from chainproof.prover.checker.claims import Bounded, Holds, Regular, Sign, Slope, TermClaim, Total
 from chainproof.prover.checker.proofs import Step, Theorem, check
 from chainproof.prover.prose import SENTENCES, collected, explained
 
@@ -136,7 +136,7 @@ def _retold(theorem: Theorem, briefly: bool) -> Theorem:
     return theorem._replace(premises=tuple(told(*each) for each in enumerate(premises)))
 
 
-def _plainly(about: AboutLink, claim: Claim) -> str | None:
+def _plainly(about: AboutLink, claim: TermClaim) -> str | None:
     """A premise that exact algebra shows, in terms of f."""
     model = about.model
     if not isinstance(claim, Sign | Holds):
@@ -174,7 +174,7 @@ def _in_brief(model: Model, theorem: Theorem) -> str:
     )
 
 
-def _statement(model: Model, claim: Claim) -> str | None:
+def _statement(model: Model, claim: TermClaim) -> str | None:
     names = {model.mass(Y, -1): "P(X < 0)", model.mass(Y): "The total mass"}
     for outcome, f in zip(model.outcomes, model.densities, strict=True):
         at = f"({outcome}; y)"
@@ -191,7 +191,7 @@ def _statement(model: Model, claim: Claim) -> str | None:
 
 
 @functools.lru_cache(maxsize=1024)
-def _rules(claim: Claim, step: Step) -> frozenset[str]:
+def _rules(claim: TermClaim, step: Step) -> frozenset[str]:
     """Those that a checked proof uses, but for showing that its terms have values."""
     below = (
         _rules(*p[:2]) for p in check(claim, step).premises if not isinstance(p.claim, Regular)

@@ -47,7 +47,7 @@ def form_of(likelihood: PairLikelihood) -> Form | None:
     if likelihood.data.covariates:
         return None
     if line := _line(link):
-        return _Gaussian(line)
+        return _Linear(line)
     if levels is None or len(levels.values) > _MOST_LEVELS:
         return _of_noise(likelihood)
     if _tilt(link, likelihood.coordinates.settings(np.zeros(len(link.parameters)))):
@@ -56,7 +56,7 @@ def form_of(likelihood: PairLikelihood) -> Form | None:
 
 
 @dataclass
-class _Gaussian(Form):
+class _Linear(Form):
     """g is linear in x and in y."""
 
     line: tuple[float, ...]

@@ -8,7 +8,7 @@ from flint import arb
 
 from chainproof.expressions.balls import float_bounds, precision
 from chainproof.expressions.terms import Term
-from chainproof.prover.checker.claims import Claim
+from chainproof.prover.checker.claims import TermClaim
 from chainproof.prover.checker.proofs import Step, check, require
 from chainproof.prover.prose import explained
 from chainproof.verdicts import Status, Verdict
@@ -49,7 +49,7 @@ def _rounded(level: Term) -> tuple[float, float]:
 
 
 def proved(
-    reason: str, *proofs: tuple[Claim, Step], evidence: Mapping[str, Any] | None = None
+    reason: str, *proofs: tuple[TermClaim, Step], evidence: Mapping[str, Any] | None = None
 ) -> Verdict:
     require(proofs)
     steps = explained([check(claim, proof) for claim, proof in proofs])
@@ -61,7 +61,7 @@ def proved_earlier(reason: str, steps: Iterable[str]) -> Verdict:
     return Verdict(Status.PROVED, reason, tuple(steps))
 
 
-def refuted(reason: str, witness: Mapping[str, Any], *proofs: tuple[Claim, Step]) -> Verdict:
+def refuted(reason: str, witness: Mapping[str, Any], *proofs: tuple[TermClaim, Step]) -> Verdict:
     """`proofs` are of claims that contradict the statement, and `witness` reports them."""
     require([check(claim, proof) for claim, proof in proofs])
     return Verdict(Status.REFUTED, reason, witness=witness)

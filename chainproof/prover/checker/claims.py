@@ -9,7 +9,7 @@ from chainproof.prover.checker.domain import Domain
 
 
 @dataclass(frozen=True)
-class Claim:
+class TermClaim:
     where: Domain
 
     @property
@@ -39,7 +39,7 @@ def substituted(part: Any, point: Point) -> Any:
 
 
 @dataclass(frozen=True)
-class Sign(Claim):
+class Sign(TermClaim):
     """Wherever the term has a value, that has one of the signs."""
 
     term: Term
@@ -47,7 +47,7 @@ class Sign(Claim):
 
 
 @dataclass(frozen=True)
-class Regular(Claim):
+class Regular(TermClaim):
     """The term has a value, and is analytic in the variables `smooth_in`, all together."""
 
     term: Term
@@ -55,7 +55,7 @@ class Regular(Claim):
 
 
 @dataclass(frozen=True)
-class Holds(Claim):
+class Holds(TermClaim):
     """The term has a value, with one of the signs.
 
     A missing value may be replaced by the limit, along a variable, from within `gaps`.
@@ -67,7 +67,7 @@ class Holds(Claim):
 
 
 @dataclass(frozen=True)
-class Eventually(Claim):
+class Eventually(TermClaim):
     """As `FAR` grows, the term is defined; or, where it is, is bounded, has signs or tends."""
 
     term: Term
@@ -76,7 +76,7 @@ class Eventually(Claim):
 
 
 @dataclass(frozen=True)
-class Total(Claim):
+class Total(TermClaim):
     """The sum or integral `node` converges at each end, to `value` in all."""
 
     node: Term
@@ -84,7 +84,7 @@ class Total(Claim):
 
 
 @dataclass(frozen=True)
-class Exists(Claim):
+class Exists(TermClaim):
     """Some values of the variables meet all the conditions."""
 
     variables: tuple[Term, ...]
@@ -96,7 +96,7 @@ class Exists(Claim):
 
 
 @dataclass(frozen=True)
-class Reaches(Claim):
+class Reaches(TermClaim):
     """Over the values that meet the conditions, the term's supremum is at least `level`."""
 
     variables: tuple[Term, ...]
@@ -111,7 +111,7 @@ class Reaches(Claim):
 
 
 @dataclass(frozen=True)
-class AtMost(Claim):
+class AtMost(TermClaim):
     """Wherever the term has a value, that is at most `level`."""
 
     term: Term
@@ -120,7 +120,7 @@ class AtMost(Claim):
 
 
 @dataclass(frozen=True)
-class AboutArrays(Claim):
+class AboutArrays(TermClaim):
     """A claim in the formulas of `expressions.logic`. Its domain has no conditions."""
 
 
@@ -149,7 +149,7 @@ class Example(AboutArrays):
 
 
 @dataclass(frozen=True)
-class OnWindow(Claim):
+class OnWindow(TermClaim):
     """About a function of a real variable, strictly between two ends."""
 
     term: Term

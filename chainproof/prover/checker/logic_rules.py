@@ -16,12 +16,12 @@ from chainproof.expressions.terms import (
 )
 from chainproof.prover.checker.arithmetic import solve
 from chainproof.prover.checker.claims import (
-    Claim,
     Eventually,
     Exists,
     Holds,
     Reaches,
     Regular,
+    TermClaim,
     substituted,
 )
 from chainproof.prover.checker.domain import Domain, between, domain
@@ -33,35 +33,35 @@ Values = tuple[tuple[Term, Term], ...]
 
 
 @rule
-def by_cases(claim: Claim, test: Term, parts: tuple[Signs, ...]) -> Iterator[Claim]:
+def by_cases(claim: TermClaim, test: Term, parts: tuple[Signs, ...]) -> Iterator[TermClaim]:
     require(Signs().union(*parts) == ANY_SIGN and test.free.isdisjoint(claim.own_variables))
     yield Regular(claim.where, test)
     yield from (claim.on(claim.where.given(Condition(test, signs))) for signs in parts)
 
 
 @rule
-def with_lemma(claim: Claim, lemma: Condition) -> Iterator[Claim]:
+def with_lemma(claim: TermClaim, lemma: Condition) -> Iterator[TermClaim]:
     require(lemma.term.free.isdisjoint(claim.own_variables))
     yield Holds(claim.where, *lemma)
     yield claim.on(claim.where.given(lemma))
 
 
 @rule
-def forgetting(claim: Claim, kept: tuple[Condition, ...]) -> Iterator[Claim]:
+def forgetting(claim: TermClaim, kept: tuple[Condition, ...]) -> Iterator[TermClaim]:
     require(set(kept) <= set(claim.where.conditions))
     yield claim.on(domain(kept))
 
 
 @rule
-def no_points(claim: Claim) -> tuple[()]:
+def no_points(claim: TermClaim) -> tuple[()]:
     require(claim.where.is_plainly_empty or solve(claim.where, ()) is None)
     return ()
 
 
 @rule
 def changing(
-    claim: Claim, old: Values, new: Values, extra: tuple[Condition, ...]
-) -> Iterator[Claim]:
+    claim: TermClaim, old: Values, new: Values, extra: tuple[Condition, ...]
+) -> Iterator[TermClaim]:
     """Write old variables in terms of new ones, which are given in terms of the old."""
     moved = frozenset().union(*(variable.free | value.free for variable, value in old + new))
     require(moved.isdisjoint(claim.own_variables))
@@ -89,7 +89,7 @@ def _point(values: Values) -> dict[Term, Term]:
 
 def witnessed(
     where: Domain, variables: tuple[Term, ...], conditions: tuple[Condition, ...], values: Values
-) -> Iterator[Claim]:
+) -> Iterator[TermClaim]:
     """That values for just these variables exist, and meet the conditions."""
     point = _point(values)
     require(
@@ -100,14 +100,14 @@ def witnessed(
 
 
 @rule
-def at_point(claim: Exists, values: Values) -> Iterator[Claim]:
+def at_point(claim: Exists, values: Values) -> Iterator[TermClaim]:
     return witnessed(claim.where, claim.variables, claim.conditions, values)
 
 
 @rule
 def at_crossing(
     claim: Exists, others: Values, variable: Term, low: Term, high: Term, rising: Term
-) -> Iterator[Claim]:
+) -> Iterator[TermClaim]:
     """A continuous function that goes from at most 0 to at least 0 is 0 somewhere between."""
     require(variable in claim.variables and not variable.value.whole)
     require(claim.own_variables.isdisjoint(low.free | high.free | (rising.free - {variable})))
@@ -124,13 +124,13 @@ def at_crossing(
 
 
 @rule
-def attained(claim: Reaches) -> Iterator[Claim]:
+def attained(claim: Reaches) -> Iterator[TermClaim]:
     reached = Condition(claim.term - claim.level, NONNEGATIVE)
     yield Exists(claim.where, claim.variables, (*claim.conditions, reached))
 
 
 @rule
-def along_path(claim: Reaches, time: Term, values: Values, limit: Term) -> Iterator[Claim]:
+def along_path(claim: Reaches, time: Term, values: Values, limit: Term) -> Iterator[TermClaim]:
     """The values meet the conditions as a whole number grows, and the term tends to the limit."""
     require(time.op == "variable" and time not in claim.where.free | claim.term.free | limit.free)
     require(all(time not in condition.term.free for condition in claim.conditions))

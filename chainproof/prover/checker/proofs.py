@@ -15,11 +15,11 @@ from flint import fmpq
 from chainproof.expressions.logic import LOGIC, is_finite_logic
 from chainproof.expressions.primitives import is_well_formed
 from chainproof.expressions.terms import OutOfReachError, Term, tape
-from chainproof.prover.checker.claims import AboutArrays, Claim
+from chainproof.prover.checker.claims import AboutArrays, TermClaim
 from chainproof.runtime.deadline import check_budget
 
-Rule = TypeVar("Rule", bound=Callable[..., Iterable[Claim]])
-RULES: dict[str, tuple[type[Claim], Callable[..., Iterable[Claim]]]] = {}
+Rule = TypeVar("Rule", bound=Callable[..., Iterable[TermClaim]])
+RULES: dict[str, tuple[type[TermClaim], Callable[..., Iterable[TermClaim]]]] = {}
 
 
 class RejectedError(OutOfReachError):
@@ -36,7 +36,7 @@ class Step:
 class Theorem(NamedTuple):
     """A claim with the proof that `check` has replayed. Nothing else makes one."""
 
-    claim: Claim
+    claim: TermClaim
     step: Step
     premises: tuple["Theorem", ...]
 
@@ -55,7 +55,7 @@ def require(condition: object) -> None:
 
 
 @functools.lru_cache(maxsize=2**14)
-def premises_of(claim: Claim, name: str, choices: tuple[Any, ...]) -> tuple[Claim, ...]:
+def premises_of(claim: TermClaim, name: str, choices: tuple[Any, ...]) -> tuple[TermClaim, ...]:
     check_budget()
     require(name in RULES and isinstance(claim, RULES[name][0]))
     arrays = isinstance(claim, AboutArrays)
@@ -65,7 +65,7 @@ def premises_of(claim: Claim, name: str, choices: tuple[Any, ...]) -> tuple[Clai
 
 
 @functools.lru_cache(maxsize=2**14)
-def check(claim: Claim, step: Step) -> Theorem:
+def check(claim: TermClaim, step: Step) -> Theorem:
     """Raises `OutOfReachError` unless the step proves the claim."""
     premises = premises_of(claim, step.rule, step.choices)
     require(len(premises) == len(step.premises))

@@ -35,7 +35,7 @@ from chainproof.prover.checker import limits
 from chainproof.prover.checker.algebra import algebra, power_signs
 from chainproof.prover.checker.arithmetic import solve
 from chainproof.prover.checker.cells import Box, Surface, cell, halves
-from chainproof.prover.checker.claims import AtMost, Claim, Eventually, Holds, Regular, Sign
+from chainproof.prover.checker.claims import AtMost, Eventually, Holds, Regular, Sign, TermClaim
 from chainproof.prover.checker.domain import Domain, between
 from chainproof.prover.checker.expansions import FAR, approach
 from chainproof.prover.checker.proofs import RejectedError, require, rule
@@ -64,23 +64,23 @@ def by_arithmetic(claim: Sign, work: int) -> tuple[()]:
 
 
 @rule
-def weakening(claim: Sign, signs: Signs) -> Iterator[Claim]:
+def weakening(claim: Sign, signs: Signs) -> Iterator[TermClaim]:
     require(signs <= claim.signs)
     yield Sign(claim.where, claim.term, signs)
 
 
 @rule
-def resolving(claim: Sign) -> Iterator[Claim]:
+def resolving(claim: Sign) -> Iterator[TermClaim]:
     yield Sign(claim.where, algebra(claim.where).resolved(claim.term), claim.signs)
 
 
 @rule
-def cancelling(claim: Sign) -> Iterator[Claim]:
+def cancelling(claim: Sign) -> Iterator[TermClaim]:
     yield Sign(claim.where, algebra(claim.where).factored(claim.term), claim.signs)
 
 
 @rule
-def by_factors(claim: Sign, signs: tuple[Signs, ...]) -> Iterator[Claim]:
+def by_factors(claim: Sign, signs: tuple[Signs, ...]) -> Iterator[TermClaim]:
     scale, powers = algebra(claim.where).factors(claim.term)
     require(len(signs) == len(powers))
     each = (power_signs(own, power) for own, (_, power) in zip(signs, powers, strict=True))
@@ -89,7 +89,7 @@ def by_factors(claim: Sign, signs: tuple[Signs, ...]) -> Iterator[Claim]:
 
 
 @rule
-def as_sum(claim: Sign, parts: tuple[Condition, ...]) -> Iterator[Claim]:
+def as_sum(claim: Sign, parts: tuple[Condition, ...]) -> Iterator[TermClaim]:
     """The term is the sum of parts, each of which has a sign."""
     _require_equal(claim.where, claim.term, add(*(term for term, _ in parts)))
     require(
@@ -99,7 +99,7 @@ def as_sum(claim: Sign, parts: tuple[Condition, ...]) -> Iterator[Claim]:
 
 
 @rule
-def rescaling(claim: Sign, form: Term, exponent: Term) -> Iterator[Claim]:
+def rescaling(claim: Sign, form: Term, exponent: Term) -> Iterator[TermClaim]:
     """The term is another times an exponential."""
     _require_equal(claim.where, claim.term, form * exp(exponent))
     yield Regular(claim.where, exponent)
@@ -120,7 +120,7 @@ def _require_equal(where: Domain, first: Term, second: Term) -> None:
 
 
 @rule
-def applying(claim: Sign, function: str, left: Term, right: Term) -> Iterator[Claim]:
+def applying(claim: Sign, function: str, left: Term, right: Term) -> Iterator[TermClaim]:
     """left - right has the sign of f(left) - f(right), where f rises."""
     require(function in PRIMITIVES and function != "root" and PRIMITIVES[function].slope > 0)
     _require_equal(claim.where, claim.term, left - right)
@@ -136,7 +136,7 @@ def monotone(
     by_limit: bool,
     start: Signs,
     slope: Signs,
-) -> Iterator[Claim]:
+) -> Iterator[TermClaim]:
     """The mean value theorem, from the low end if `side` is 1, or from the high end if -1."""
     (low, high), term = ends, claim.term
     require(variable.op == "variable" and not variable.value.whole and side in (1, -1))
@@ -160,7 +160,7 @@ def monotone(
 @rule
 def in_the_tail(
     claim: Sign, variable: Term, to: Term, side: int, start: int, effort: limits.Effort
-) -> Iterator[Claim]:
+) -> Iterator[TermClaim]:
     """Beyond `start`, or within 1/`start` of a point, the leading summand outweighs the rest."""
     require(variable.op == "variable" and variable not in to.free and side in (1, -1))
     term = approach(claim.term, variable, to, side)
@@ -197,18 +197,18 @@ def on_cells(claim: Sign, way: int, gap: fmpq | None, accuracy: int, tree: Tree)
 
 
 @rule
-def by_difference(claim: AtMost) -> Iterator[Claim]:
+def by_difference(claim: AtMost) -> Iterator[TermClaim]:
     yield Sign(claim.where, -claim.term + claim.level, NONNEGATIVE)
 
 
 @rule
-def plainly(claim: Holds) -> Iterator[Claim]:
+def plainly(claim: Holds) -> Iterator[TermClaim]:
     yield Regular(claim.where, claim.term)
     yield Sign(claim.where, claim.term, claim.signs)
 
 
 @rule
-def filling(claim: Holds, variable: Term, place: Term) -> Iterator[Claim]:
+def filling(claim: Holds, variable: Term, place: Term) -> Iterator[TermClaim]:
     if claim.gaps is None or variable.op != "variable":
         raise RejectedError
     term = limits.filled(claim.where, claim.term, variable, place, claim.gaps)
@@ -216,12 +216,12 @@ def filling(claim: Holds, variable: Term, place: Term) -> Iterator[Claim]:
 
 
 @rule
-def by_form(claim: Regular) -> Iterator[Claim]:
+def by_form(claim: Regular) -> Iterator[TermClaim]:
     """Each function stays inside its domain, and away from its kinks."""
     where, exact, seen = claim.where, algebra(claim.where), set[Term]()
     require(all(v.op == "variable" and not v.value.whole for v in claim.smooth_in))
 
-    def visit(node: Term) -> Iterator[Claim]:
+    def visit(node: Term) -> Iterator[TermClaim]:
         if node in seen:
             return
         seen.add(node)
@@ -249,7 +249,7 @@ def by_form(claim: Regular) -> Iterator[Claim]:
     return visit(claim.term)
 
 
-def _converges(where: Domain, node: Term, smooth_in: frozenset[Term]) -> Iterator[Claim]:
+def _converges(where: Domain, node: Term, smooth_in: frozenset[Term]) -> Iterator[TermClaim]:
     body, index, low, high = opened(node)
     ends = [end for end in (low, high) if end.op == "infinity"]
     require(low is not INFINITY and high is not -INFINITY)
@@ -270,7 +270,7 @@ def _converges(where: Domain, node: Term, smooth_in: frozenset[Term]) -> Iterato
 
 
 @rule
-def by_expansion(claim: Eventually) -> Iterator[Claim]:
+def by_expansion(claim: Eventually) -> Iterator[TermClaim]:
     where, term = claim.where, claim.term
     match claim.does, claim.detail:
         case "is bounded", _:
@@ -288,7 +288,7 @@ def by_expansion(claim: Eventually) -> Iterator[Claim]:
             raise RejectedError
 
 
-def _needs_in_the_end(where: Domain, node: Term) -> Iterator[Claim]:
+def _needs_in_the_end(where: Domain, node: Term) -> Iterator[TermClaim]:
     if FAR not in node.free:
         yield from [Regular(where, node)] * (node.op not in ("number", "variable"))
         return

@@ -37,7 +37,7 @@ from chainproof.expressions.terms import (
     variable,
 )
 from chainproof.prover.checker.algebra import algebra
-from chainproof.prover.checker.claims import Claim, Example, Follows, Holds
+from chainproof.prover.checker.claims import Example, Follows, Holds, TermClaim
 from chainproof.prover.checker.domain import domain
 from chainproof.prover.checker.formulas import Theory, is_impossible
 from chainproof.prover.checker.proofs import require, rule
@@ -56,7 +56,7 @@ def by_logic(claim: Follows, theory: Theory, work: int) -> tuple[()]:
 
 
 @rule
-def in_numbers(claim: Follows, kept: tuple[Term, ...]) -> Iterator[Claim]:
+def in_numbers(claim: Follows, kept: tuple[Term, ...]) -> Iterator[TermClaim]:
     """Forget all but some tests, and take each entry and each sum as a variable of its own."""
     require(all(formula.op == "test" for formula in (claim.goal, *kept)))
     yield claim.showing(conjunction(*map(as_condition, kept)))
@@ -79,25 +79,25 @@ def as_numbers(term: Term) -> Term:
 
 
 @rule
-def with_step(claim: Follows, step: Term, name: str = "") -> Iterator[Claim]:
+def with_step(claim: Follows, step: Term, name: str = "") -> Iterator[TermClaim]:
     require(logic.is_formula(step))
     yield claim.showing(step)
     yield claim.given(step)
 
 
 @rule
-def keeping(claim: Follows, facts: tuple[Term, ...]) -> Iterator[Claim]:
+def keeping(claim: Follows, facts: tuple[Term, ...]) -> Iterator[TermClaim]:
     require(set(facts) <= set(claim.facts))
     yield Follows(claim.where, facts, claim.goal)
 
 
 @rule
-def each_part(claim: Follows) -> Iterator[Claim]:
+def each_part(claim: Follows) -> Iterator[TermClaim]:
     yield from map(claim.showing, logic.conjuncts(claim.goal))
 
 
 @rule
-def supposing(claim: Follows, conclusion: Term) -> Iterator[Claim]:
+def supposing(claim: Follows, conclusion: Term) -> Iterator[TermClaim]:
     """One of several holds if it does where all the others fail."""
     failures = logic.conjuncts(negation(claim.goal))
     require(logic.is_formula(conclusion) and negation(conclusion) in failures)
@@ -105,13 +105,13 @@ def supposing(claim: Follows, conclusion: Term) -> Iterator[Claim]:
 
 
 @rule
-def for_any(claim: Follows, index: Term) -> Iterator[Claim]:
+def for_any(claim: Follows, index: Term) -> Iterator[TermClaim]:
     require(claim.goal.op == "every" and _is_new(index, claim))
     yield claim.given(in_range_of(claim.goal, index)).showing(body_at(claim.goal, index))
 
 
 @rule
-def by_induction(claim: Follows, index: Term) -> Iterator[Claim]:
+def by_induction(claim: Follows, index: Term) -> Iterator[TermClaim]:
     goal, following = claim.goal, shifted(index, 1)
     require(goal.op == "every" and goal.args[1].op != "infinity" and _is_new(index, claim))
     yield claim.given(in_range_of(goal, goal.args[1])).showing(body_at(goal, goal.args[1]))
@@ -125,7 +125,7 @@ def _is_new(index: Term, claim: Follows, *others: Term) -> bool:
 
 
 @rule
-def at_indices(claim: Follows, pairs: tuple[tuple[Term, Term], ...]) -> Iterator[Claim]:
+def at_indices(claim: Follows, pairs: tuple[tuple[Term, Term], ...]) -> Iterator[TermClaim]:
     require(all(node.op in BINDERS and is_whole(index) for node, index in pairs))
     yield claim.given(*(instance(node, index) for node, index in pairs))
 
@@ -149,7 +149,7 @@ def every_term(node: Term, signs: Signs) -> Term:
 
 
 @rule
-def naming(claim: Follows, node: Term, index: Term) -> Iterator[Claim]:
+def naming(claim: Follows, node: Term, index: Term) -> Iterator[TermClaim]:
     require(node.op in BINDERS and _is_new(index, claim, node))
     yield claim.given(exception(node, index))
 
@@ -167,7 +167,7 @@ def exception(node: Term, index: Term) -> Term:
 @rule
 def summing(
     claim: Follows, parts: tuple[tuple[Term, Term], ...], constant: Term, signs: Signs
-) -> Iterator[Claim]:
+) -> Iterator[TermClaim]:
     """Add up a relation between the terms of sums with one range, each times a factor."""
     require(parts and signs in (ZERO, NONNEGATIVE, POSITIVE))
     (_, first), index = parts[0], fresh("k", whole=True)
@@ -179,7 +179,7 @@ def summing(
 
 
 @rule
-def exchanging(claim: Follows, node: Term) -> Iterator[Claim]:
+def exchanging(claim: Follows, node: Term) -> Iterator[TermClaim]:
     other = exchanged(node)
     forwards = (has_sign(length(each), NONNEGATIVE) for each in (node, other))
     yield claim.given(implication(conjunction(*forwards), has_sign(node - other, ZERO)))
@@ -195,7 +195,7 @@ def exchanged(node: Term) -> Term:
 
 
 @rule
-def taking_apart(claim: Follows, node: Term, side: int) -> Iterator[Claim]:
+def taking_apart(claim: Follows, node: Term, side: int) -> Iterator[TermClaim]:
     apart = has_sign(node - taken_apart(node, side), ZERO)
     yield claim.given(implication(has_sign(length(node), POSITIVE), apart))
 
@@ -209,7 +209,7 @@ def taken_apart(node: Term, side: int) -> Term:
 
 
 @rule
-def at_one_index(claim: Follows, node: Term, place: Term) -> Iterator[Claim]:
+def at_one_index(claim: Follows, node: Term, place: Term) -> Iterator[TermClaim]:
     require(node.op == "sum" and is_whole(place))
     body, index, low, high = opened(node)
     elsewhere = implication(has_sign(index - place, NONZERO), has_sign(body, ZERO))
@@ -219,7 +219,7 @@ def at_one_index(claim: Follows, node: Term, place: Term) -> Iterator[Claim]:
 
 
 @rule
-def with_values(claim: Example, point: Entries, entries: Entries) -> Iterator[Claim]:
+def with_values(claim: Example, point: Entries, entries: Entries) -> Iterator[TermClaim]:
     """Beyond the indices that are listed for it, an array repeats the nearest of them."""
     values = dict(point)
     require(values.keys() == claim.formula.free)

@@ -18,7 +18,7 @@ from chainproof.expressions.terms import (
     substitute,
     total,
 )
-from chainproof.prover.checker.claims import Claim, Holds, Regular, Total
+from chainproof.prover.checker.claims import Holds, Regular, TermClaim, Total
 from chainproof.prover.checker.domain import Domain, between
 from chainproof.prover.checker.limits import finite_limit
 from chainproof.prover.checker.proofs import require, rule
@@ -64,7 +64,7 @@ def _inside(where: Domain, index: Term, low: Term, high: Term) -> Domain:
     return where.given(*between(index, low, high, closed=index.value.whole))
 
 
-def _ordered(where: Domain, low: Term, high: Term) -> Iterator[Claim]:
+def _ordered(where: Domain, low: Term, high: Term) -> Iterator[TermClaim]:
     """That the ends have values, and that the first is the lower."""
     require(low is not INFINITY and high is not -INFINITY)
     finite = [end for end in (low, high) if end.op != "infinity"]
@@ -76,12 +76,12 @@ def _ordered(where: Domain, low: Term, high: Term) -> Iterator[Claim]:
 
 
 @rule
-def by_algebra(claim: Total) -> Iterator[Claim]:
+def by_algebra(claim: Total) -> Iterator[TermClaim]:
     yield Holds(claim.where, claim.node - claim.value, ZERO)
 
 
 @rule
-def in_two_parts(claim: Total, cut: Term, first: Term) -> Iterator[Claim]:
+def in_two_parts(claim: Total, cut: Term, first: Term) -> Iterator[TermClaim]:
     body, index, low, high = opened(claim.node)
     require(cut.op != "infinity" and (is_whole(cut) or not index.value.whole))
     after = cut + 1 if index.value.whole else cut
@@ -92,7 +92,7 @@ def in_two_parts(claim: Total, cut: Term, first: Term) -> Iterator[Claim]:
 
 
 @rule
-def shifting(claim: Total, origin: Term, way: int) -> Iterator[Claim]:
+def shifting(claim: Total, origin: Term, way: int) -> Iterator[TermClaim]:
     """Put origin + way u for the variable."""
     body, index, *ends = opened(claim.node)
     require(way in (1, -1) and (is_whole(origin) or not index.value.whole))
@@ -106,7 +106,7 @@ def shifting(claim: Total, origin: Term, way: int) -> Iterator[Claim]:
 
 
 @rule
-def folding(claim: Total) -> Iterator[Claim]:
+def folding(claim: Total) -> Iterator[TermClaim]:
     """Add the two sides of 0. Both converge if their sum does, since neither is negative."""
     body, index, low, high = opened(claim.node)
     require(claim.node.op == "integral" and low is -high)
@@ -117,7 +117,7 @@ def folding(claim: Total) -> Iterator[Claim]:
 
 
 @rule
-def by_antiderivative(claim: Total, variable: Term, primitive: Term) -> Iterator[Claim]:
+def by_antiderivative(claim: Total, variable: Term, primitive: Term) -> Iterator[TermClaim]:
     """The fundamental theorem of calculus, or for a sum that goes on for ever, telescoping."""
     where, (body, index, low, high) = claim.where, opened(claim.node)
     require(variable.op == "variable")
@@ -135,7 +135,9 @@ def by_antiderivative(claim: Total, variable: Term, primitive: Term) -> Iterator
 
 
 @rule
-def from_table(claim: Total, name: str, scale: Term, settings: tuple[Term, ...]) -> Iterator[Claim]:
+def from_table(
+    claim: Total, name: str, scale: Term, settings: tuple[Term, ...]
+) -> Iterator[TermClaim]:
     body, index, low, high = opened(claim.node)
     require((claim.node.op, name) in KNOWN_TOTALS)
     known = KNOWN_TOTALS[claim.node.op, name](index, *settings)

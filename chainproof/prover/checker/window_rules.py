@@ -22,7 +22,6 @@ from chainproof.expressions.terms import (
 )
 from chainproof.prover.checker.claims import (
     Bounded,
-    Claim,
     Continuous,
     Eventually,
     Holds,
@@ -30,6 +29,7 @@ from chainproof.prover.checker.claims import (
     Regular,
     Sign,
     Slope,
+    TermClaim,
 )
 from chainproof.prover.checker.domain import Domain, between
 from chainproof.prover.checker.expansions import approach
@@ -45,7 +45,7 @@ def pieces(claim: OnWindow, cuts: Cuts) -> Iterator[Domain]:
         yield window.given(*between(claim.variable, low, high))
 
 
-def _analytic_between(claim: OnWindow, cuts: Cuts) -> Iterator[Claim]:
+def _analytic_between(claim: OnWindow, cuts: Cuts) -> Iterator[TermClaim]:
     require(all(claim.variable not in end.free for end in (*cuts, claim.low, claim.high)))
     finite = (end for end in (claim.low, claim.high) if end.op != "infinity")
     yield from (Regular(claim.where, place) for place in (*cuts, *finite))
@@ -69,7 +69,7 @@ def _sides(claim: OnWindow, where: Domain, cut: Term, order: int) -> tuple[Term,
     return left, right
 
 
-def _joined(claim: OnWindow, where: Domain, cut: Term, order: int) -> Iterator[Claim]:
+def _joined(claim: OnWindow, where: Domain, cut: Term, order: int) -> Iterator[TermClaim]:
     value = substitute(claim.term, {claim.variable: cut})
     yield from (Holds(where, side - value, ZERO) for side in _sides(claim, where, cut, 0))
     for higher in range(1, order + 1):
@@ -78,14 +78,14 @@ def _joined(claim: OnWindow, where: Domain, cut: Term, order: int) -> Iterator[C
 
 
 @rule
-def joining_pieces(claim: Continuous, cuts: Cuts) -> Iterator[Claim]:
+def joining_pieces(claim: Continuous, cuts: Cuts) -> Iterator[TermClaim]:
     yield from _analytic_between(claim, cuts)
     for cut, where in _within(claim, cuts):
         yield from _joined(claim, where, cut, claim.order)
 
 
 @rule
-def bounding_pieces(claim: Bounded, cuts: Cuts) -> Iterator[Claim]:
+def bounding_pieces(claim: Bounded, cuts: Cuts) -> Iterator[TermClaim]:
     yield from _analytic_between(claim, cuts)
     places = [(where, cut, side) for cut, where in _within(claim, cuts) for side in (-1, 1)]
     for end, side in ((claim.low, 1), (claim.high, -1)):
@@ -95,7 +95,7 @@ def bounding_pieces(claim: Bounded, cuts: Cuts) -> Iterator[Claim]:
 
 
 @rule
-def piece_by_piece(claim: Slope, cuts: Cuts, bends: tuple[int, ...] = ()) -> Iterator[Claim]:
+def piece_by_piece(claim: Slope, cuts: Cuts, bends: tuple[int, ...] = ()) -> Iterator[TermClaim]:
     """At a cut, the derivative of one order less may only step down.
 
     For a strict claim, `bends` says of each cut that it does step down (0), or that the second
@@ -126,7 +126,7 @@ def piece_by_piece(claim: Slope, cuts: Cuts, bends: tuple[int, ...] = ()) -> Ite
 
 
 @rule
-def by_prekopa(claim: Slope, primitive: Term, first: Term, second: Term) -> Iterator[Claim]:
+def by_prekopa(claim: Slope, primitive: Term, first: Term, second: Term) -> Iterator[TermClaim]:
     """The integral of a log-concave density over a moving interval or half-line is log-concave.
 
     The interval runs from v + `first` to v + `second`. Strictness carries over too (Prékopa 1973).

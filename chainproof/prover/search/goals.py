@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from chainproof.expressions.terms import OutOfReachError, Point
-from chainproof.prover.checker.claims import Claim
+from chainproof.prover.checker.claims import TermClaim
 from chainproof.prover.checker.proofs import Step, premises_of
 
 # How many times a proof may rest on the sign of a derivative, or on another guess.
@@ -15,7 +15,9 @@ DEPTH = 3
 Strategy = Callable[[Any, int], Step]
 _STRATEGIES: dict[type, Strategy] = {}
 _MOST_NESTING = 48
-_open_claims: contextvars.ContextVar[tuple[Claim, ...]] = contextvars.ContextVar("open", default=())
+_open_claims: contextvars.ContextVar[tuple[TermClaim, ...]] = contextvars.ContextVar(
+    "open", default=()
+)
 
 
 class CounterexampleError(OutOfReachError):
@@ -25,11 +27,11 @@ class CounterexampleError(OutOfReachError):
         self.point = dict(point)
 
 
-def strategy(kind: type[Claim]) -> Callable[[Strategy], Strategy]:
+def strategy(kind: type[TermClaim]) -> Callable[[Strategy], Strategy]:
     return lambda function: _STRATEGIES.setdefault(kind, function)
 
 
-def find(claim: Claim, depth: int = DEPTH) -> Step:
+def find(claim: TermClaim, depth: int = DEPTH) -> Step:
     """A proof, which the checker has yet to judge. Raises `OutOfReachError` if none is found."""
     if claim in (open_claims := _open_claims.get()) or len(open_claims) > _MOST_NESTING:
         raise OutOfReachError
@@ -44,7 +46,7 @@ def find(claim: Claim, depth: int = DEPTH) -> Step:
 
 
 @functools.lru_cache(maxsize=2**14)
-def _found(claim: Claim, depth: int) -> Step | Point | None:
+def _found(claim: TermClaim, depth: int) -> Step | Point | None:
     try:
         return _STRATEGIES[type(claim)](claim, depth)
     except CounterexampleError as error:
@@ -54,7 +56,7 @@ def _found(claim: Claim, depth: int) -> Step | Point | None:
 
 
 def apply(
-    claim: Claim,
+    claim: TermClaim,
     rule: Callable[..., Any],
     *choices: Any,
     depth: int = DEPTH,

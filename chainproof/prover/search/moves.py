@@ -22,7 +22,7 @@ from chainproof.expressions.terms import (
     variable,
 )
 from chainproof.prover.checker import logic_rules as rules
-from chainproof.prover.checker.claims import Claim, Regular, Sign
+from chainproof.prover.checker.claims import Regular, Sign, TermClaim
 from chainproof.prover.checker.domain import Bound, Domain, domain
 from chainproof.prover.checker.proofs import Step
 from chainproof.prover.search.goals import (
@@ -39,7 +39,7 @@ THREE_WAYS = (NEGATIVE, ZERO, POSITIVE)
 
 
 def split(
-    claim: Claim,
+    claim: TermClaim,
     test: Term,
     depth: int,
     parts: tuple[Signs, ...] = THREE_WAYS,
@@ -47,7 +47,7 @@ def split(
 ) -> Step:
     """Prove it for each sign of the test, by `each`."""
 
-    def prove(premise: Claim, depth: int) -> Step:
+    def prove(premise: TermClaim, depth: int) -> Step:
         if premise == Regular(claim.where, test):
             return quietly(premise, depth)
         return if_empty(premise) or each(premise, depth)
@@ -55,7 +55,7 @@ def split(
     return apply(claim, rules.by_cases, test, parts, depth=depth, each=prove)
 
 
-def if_empty(claim: Claim) -> Step | None:
+def if_empty(claim: TermClaim) -> Step | None:
     where = claim.where
     if where.is_plainly_empty or not (is_a_box(where) or samples(where, frozenset(), 4)):
         with guessing():
@@ -76,7 +76,7 @@ def connected(where: Domain, variables: frozenset[Term]) -> list[Condition]:
         variables = wider
 
 
-def forget(claim: Claim, kept: Iterable[Condition], depth: int, then: Strategy = find) -> Step:
+def forget(claim: TermClaim, kept: Iterable[Condition], depth: int, then: Strategy = find) -> Step:
     kept = tuple(kept)
     if kept == claim.where.conditions:
         return then(claim, depth)
@@ -89,14 +89,14 @@ def forget(claim: Claim, kept: Iterable[Condition], depth: int, then: Strategy =
 
 
 def change(
-    claim: Claim,
+    claim: TermClaim,
     old: dict[Term, Term],
     new: dict[Term, Term],
     extra: Iterable[Condition],
     depth: int,
     then: Strategy = find,
 ) -> Step:
-    def prove(premise: Claim, depth: int) -> Step:
+    def prove(premise: TermClaim, depth: int) -> Step:
         try:
             return then(premise, depth)
         except CounterexampleError as error:
@@ -137,7 +137,7 @@ def by_contraposition(claim: Sign, depth: int) -> Step:
     raise OutOfReachError
 
 
-def quietly(claim: Claim, depth: int) -> Step:
+def quietly(claim: TermClaim, depth: int) -> Step:
     """Prove a side condition, a counterexample to which says nothing of the claim."""
     with guessing():
         return find(claim, depth)
@@ -198,7 +198,7 @@ def straightenings(where: Domain) -> Iterator[tuple[Term, Bound, Bound | None]]:
 
 
 def straighten(
-    claim: Claim, v: Term, near: Bound, far: Bound | None, depth: int, then: Strategy = find
+    claim: TermClaim, v: Term, near: Bound, far: Bound | None, depth: int, then: Strategy = find
 ) -> Step:
     """Write a variable as an end plus a step, or plus a share of the way to the other end."""
     if far is not None and near.end is far.end:
@@ -227,7 +227,7 @@ def _kept(where: Domain, old: Places, extra: Iterable[Condition]) -> Domain:
 
 
 def replace(
-    claim: Claim,
+    claim: TermClaim,
     old: Places,
     new: Places,
     extra: list[Condition],
@@ -236,7 +236,7 @@ def replace(
 ) -> Step:
     """Change variables, and keep only the `extra` conditions in place of those on the old."""
 
-    def with_fewer_conditions(changed: Claim, depth: int) -> Step:
+    def with_fewer_conditions(changed: TermClaim, depth: int) -> Step:
         wanted = dict(_kept(claim.where, old, extra).conditions)
         return forget(
             changed, (c for c in changed.where.conditions if c.term in wanted), depth, then
@@ -245,7 +245,7 @@ def replace(
     return change(claim, old, new, extra, depth, with_fewer_conditions)
 
 
-def on_a_box(claim: Claim, depth: int, then: Strategy) -> Step:
+def on_a_box(claim: TermClaim, depth: int, then: Strategy) -> Step:
     """Straighten every range that depends on another, and go on by `then`."""
     for way in straightenings(claim.where):
         return straighten(claim, *way, depth, lambda changed, depth: on_a_box(changed, depth, then))
@@ -262,7 +262,7 @@ def boxed(where: Domain) -> tuple[Domain, list[Places], list[Places]]:
 
 
 def by_parts_of_ranges(
-    claim: Claim, variables: Iterable[Term], depth: int, each: Strategy = find
+    claim: TermClaim, variables: Iterable[Term], depth: int, each: Strategy = find
 ) -> Step:
     """Take apart a variable's closed end, or the two sides of 0."""
     for v in in_order(variables):
