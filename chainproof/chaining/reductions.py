@@ -49,7 +49,7 @@ class Whitened(NamedTuple):
         weighted = z * np.sqrt(
             (1 if data.count is None else data.count[:, None]) / data.graph.total
         )
-        sizes = np.linalg.norm(weighted, axis=0)
+        sizes = np.hypot.reduce(weighted, axis=0, initial=0)
         _, spreads, axes = np.linalg.svd(weighted / sizes, full_matrices=False)
         mixing = (axes.T / spreads) @ axes / sizes[:, None]
         # A matrix product may round equal rows differently, which would split their edge.

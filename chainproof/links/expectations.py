@@ -1,7 +1,6 @@
 """Means over a link's outcomes, in floats. Nothing is proved by these."""
 
 import contextlib
-import itertools
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from chainproof.prover.search.points import value_at
 from chainproof.runtime.arrays import Floats
 
 _WHOLE_OUTCOMES, _MOST_INTEGRALS, _MOST_IN_BALLS = 1000, 2049, 2
-_MASS_ERROR, _UNITS = 1e-8, (1, 1e-4, 1e4, 1e-8, 1e8, 1e-12, 1e12)
+_MASS_ERROR = 1e-8
 
 
 def information(link: Link, differences: Floats, is_family: bool) -> Floats:
@@ -46,26 +45,28 @@ def score_moment(link: LinkSpec, differences: Floats, power: int) -> Floats:
         grid = np.linspace(places[0], places[-1], _MOST_INTEGRALS)
         return CubicSpline(grid, score_moment(link, grid, power))(differences)
     # A total mass of 1 shows that the rule has found the whole density.
-    centres = (0 * places,) if link.outcomes.half_width else (places, 0 * places)
-    for unit, centre in itertools.product(_UNITS if link.outcomes.kind == "real" else [1], centres):
-        mass, moment = _around(link, centre, unit, places, power)
+    for centre in (0 * places,) if link.outcomes.half_width else (places, 0 * places):
+        mass, moment = _around(link, centre, places, power)
         if abs(mass - 1).max() < _MASS_ERROR:
             return moment[back]
     raise ConvergenceError(f"A mean over the outcomes of {link.label} could not be computed.")
 
 
-def _around(link: Link, centre: Floats, unit: float, places: Floats, power: int) -> Floats:
+def _around(link: Link, centre: Floats, places: Floats, power: int) -> Floats:
     if link.outcomes.kind == "integers":
         steps = range(-_WHOLE_OUTCOMES, _WHOLE_OUTCOMES + 1)
         return np.sum([_terms(link, centre.round() + k, places, power) for k in steps], axis=0)
     from scipy.integrate import quad_vec
 
     end = float(link.outcomes.half_width or np.inf)
+    # A density is about as wide as it is low, which gives the rule its unit.
+    height = float(_terms(link, 0.0, np.zeros(1), 0)[0, 0])
+    unit = 1 / height if np.isinf(end) and 0 < height < np.inf else 1.0
 
     def terms(t: float) -> Floats:
         return unit * _terms(link, centre + unit * t, places, power)
 
-    return quad_vec(terms, -end, end, epsrel=1e-11, points=[0.0])[0]
+    return quad_vec(terms, -end, end, epsrel=1e-11, limit=400, points=[0.0])[0]
 
 
 def _terms(link: Link, outcome: Floats | float, places: Floats, power: int) -> Floats:

@@ -16,7 +16,7 @@ from chainproof.mle.likelihoods.row_derivatives import distinct_outcomes
 from chainproof.runtime.arrays import Floats
 from chainproof.verdicts import Status
 
-_FAR = 1e4
+_FAR, _LARGEST_MARGIN = 1e4, 1e30
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,13 @@ def link_for(data: Comparisons | Rankings, spec: LinkSpec | None) -> Link:
     if link.outcomes.kind != "real" and not link.outcomes.allows(outcomes).all():
         row = int(np.argmin(link.outcomes.allows(data.outcome)))
         raise RowError(row, not_allowed(data.outcome[row], link, outcomes))
+    if link.outcomes.kind == "real" and link.parameters:
+        largest = max(float(data.outcome.max(initial=0)), -float(data.outcome.min(initial=0)))
+        if largest and not 1 / _LARGEST_MARGIN <= largest <= _LARGEST_MARGIN:
+            raise InputError(
+                f"The largest margin is {largest:g}. To estimate a link's parameters it must lie "
+                f"between {1 / _LARGEST_MARGIN:g} and {_LARGEST_MARGIN:g}, so change the unit."
+            )
     for parameter in link.parameters:
         if parameter.name in data.covariates:
             raise InputError(f"{parameter.name!r} names both a covariate and a link parameter.")

@@ -89,6 +89,22 @@ def test_rich_data_give_little_more_than_the_wald_band(link, fitted, most):
     assert sum(level for _, level, _ in certificate.arguments) <= 0.045 + 1e-12
 
 
+def test_the_likelihood_ratio_bounds_a_thin_table_by_no_less_than_its_wald_region():
+    fit = cp.fit("example:baseball")
+    found, matrix = certify(fit), fit.covariance.matrix()
+    widest = math.sqrt((matrix.diagonal() + matrix.diagonal()[:, None] - 2 * matrix).max())
+    bounds = {name: bound for name, _, bound in found.arguments}
+    assert widest * math.sqrt(stats.chi2.isf(0.05, 6)) < found.bound == bounds["likelihood_ratio"]
+
+
+@pytest.mark.parametrize("unit", [1e-170, 1e200])
+def test_a_covariate_may_have_any_unit(unit):
+    data = cp.simulate("bradley-terry", graph=league(4, 50)).comparisons
+    z = np.random.default_rng(0).choice([-1.0, 1], 300)
+    plain, scaled = (certified(replace(data, covariates={"z": size * z})) for size in (1, unit))
+    assert scaled.bound == pytest.approx(plain.bound)
+
+
 def test_the_bound_on_sigma_is_the_chi_squared_one():
     data = cp.Comparisons.from_arrays([0] * 4, [1] * 4, [1.0, 2.5, -1, 0.5])
     sigma = np.sqrt(4 * data.outcome.var() / stats.chi2.ppf(0.9 * 0.05 / 4, 3))

@@ -1,6 +1,7 @@
 """Degenerate fits, extreme weights and penalties, and links that level off."""
 
 import contextlib
+import dataclasses
 import json
 import pickle
 
@@ -209,3 +210,11 @@ def test_an_unidentified_model_is_refused_at_any_tolerance(results, tolerance):
     link = "f(1) = 1/(1+exp(-s*y)); f(-1) = 1/(1+exp(s*y)); s > 0"
     with pytest.raises(cp.InputError, match="cannot tell the scores and s apart"):
         cp.fit(games(results), link, tolerance=tolerance)
+
+
+@pytest.mark.parametrize("unit", [1e-25, 1e9, 1e12, 1e25])
+def test_sigma_is_exact_in_any_unit_that_is_allowed(unit):
+    data = cp.Comparisons.from_arrays([0, 0, 1, 1], [1, 1, 2, 2], unit * np.array([1, 3, 2, -1]))
+    assert cp.fit(data, "normal").parameters["sigma"] / unit == pytest.approx((6.5 / 4) ** 0.5)
+    with pytest.raises(cp.InputError, match="change the unit"):
+        cp.fit(dataclasses.replace(data, outcome=1e60 * data.outcome), "normal")

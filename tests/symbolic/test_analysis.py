@@ -371,3 +371,10 @@ def test_steps_give_each_piece_its_derivative_and_each_sign_its_reason():
 def test_a_refusal_writes_nothing(tmp_path):
     assert run("link", "bradley-terry", "--coq", tmp_path / "coq", "--p", "BAD").status == 2
     assert not list(tmp_path.iterdir())
+
+
+def test_the_constants_take_a_formula_in_n():
+    at_nine = constants("bradley-terry", "log(n)", n=9).C2
+    assert at_nine.lower <= 0.9 <= at_nine.upper < 0.9 + 1e-9
+    with pytest.raises(InputError, match="give n too"):
+        constants("bradley-terry", "log(n)")

@@ -5,6 +5,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from numbers import Integral
 from typing import NamedTuple
 
 import sympy as sp
@@ -13,6 +14,7 @@ from flint import arb
 from chainproof.errors import InputError, unknown_name
 from chainproof.expressions.arithmetic import shown_sign
 from chainproof.expressions.balls import float_bounds, precision
+from chainproof.expressions.formula import as_formula
 from chainproof.expressions.primitives import absolute
 from chainproof.expressions.terms import (
     INFINITY,
@@ -119,11 +121,14 @@ class Constants:
         return found
 
 
-def constants(link: LinkSpec, M: float | sp.Expr = 1, seconds: float = SECONDS) -> Constants:
+def constants(
+    link: LinkSpec, M: float | str | sp.Expr = 1, seconds: float = SECONDS, *, n: int | None = None
+) -> Constants:
     """Enclosures of C1 to C5, as `Constants`, for a `link` whose parameters are all set.
 
-    `M` is the largest difference between scores. Each constant is computed when first read, and
-    stays wide if it needs more than `seconds` of processor time.
+    `M` is the largest difference between scores: a number, or a formula in n if `n` is given. Each
+    constant is computed when first read, and stays wide if it needs more than `seconds` of
+    processor time.
 
     >>> round(constants("bradley-terry", M=1).C3.upper, 9)
     0.25
@@ -133,6 +138,11 @@ def constants(link: LinkSpec, M: float | sp.Expr = 1, seconds: float = SECONDS) 
     if link.parameters:
         names = ", ".join(parameter.name for parameter in link.parameters)
         raise InputError(f"The constants of {link.label} need a value for {names}.")
+    if isinstance(M, str) or getattr(M, "free_symbols", None):
+        size = sp.Symbol("n", positive=True)
+        if (M := as_formula(M, [size])).has(size) and not (isinstance(n, Integral) and n > 0):
+            raise InputError(f"M = {shown(M)} is a formula in n, so give n too, as a whole number.")
+        M = M.subs(size, n) if M.has(size) else M
     return Constants(link, exact_range(M), seconds)
 
 

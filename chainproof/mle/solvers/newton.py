@@ -1,5 +1,6 @@
 """Newton's method, safeguarded by the likelihood. Its step measures the distance still to go."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -78,7 +79,7 @@ def maximise(
         elif likelihood.shared_names and (escape := watch.escape(information, point, step)).any():
             distance = float(np.abs(step.move[escape == 0]).max(initial=0))
             return Solution(point, distance, steps, escape)
-        elif step.size <= tolerance + rounding and information.is_definite:
+        elif _has_arrived(information, step, tolerance, rounding) and information.is_definite:
             if step.least_share < _FLAT_SHARE:
                 raise _unidentified(information)
             return Solution(point + step.move, step.size, steps, np.zeros(len(point)))
@@ -90,6 +91,16 @@ def maximise(
         model_error = min(step.size, 1) ** 2
         accuracy = tight if model_error <= tolerance else min(_LOOSE, model_error)
     raise not_converged(objective, here, step, max_steps)
+
+
+def _has_arrived(
+    information: Information, step: NewtonStep, tolerance: float, rounding: float
+) -> bool:
+    """`rounding` is in the unit of y. A parameter may be a logarithm, which has no such unit."""
+    likelihood, weights = information.objective.likelihood, information.weights
+    beside_noise = rounding * math.sqrt(weights.max() / likelihood.least_count)
+    shared = np.abs(step.move[likelihood.n :]) / likelihood.shared_reach(0 * step.move)
+    return step.size <= tolerance + rounding and bool((shared <= tolerance + beside_noise).all())
 
 
 def _gains_nothing(information: Information, step: NewtonStep) -> bool:
