@@ -210,3 +210,42 @@ def test_two_stray_quotes_never_lose_a_row(seed):
     ]
     with pytest.raises(InputError, match=f"Line {first + 2} .* look like rows"):
         read("\n".join(map(",".join, lines)))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'winner, loser, venue\nP, Q, Hall\nR, Q, "\nS, R, "\nQ, P, Gym\n',
+        'date,winner,loser,notes\n1 May,P,Q,windy\n",R,Q\n",P,R\n2 May,Q,P\n',
+        'date,winner,loser,notes\n1 May,P,Q\n2 May,"Elm,R\n3 May,Oak",S,close\n',
+        'date,winner,loser\r1 May,P,Q\r",R,Q\r",S,R\r2 May,Q,P\r',
+        'date,venue,winner,loser,judge\n1 May,Hall,P,Q,Kim\n",",R,Q,Kim\n",",P,R,Kim\n',
+        'winner,loser\nP,Q\n"""",R\n',
+    ],
+    ids=["padded", "short rows", "short names", "old line ends", "side by side", "as a name"],
+)
+def test_marks_typed_by_hand_stop_at_their_line(text):
+    with pytest.raises(InputError, match="Line 3 "):
+        read(text)
+
+
+@pytest.mark.parametrize("line", ["a++; b++;", "\tif x:\ty", "| a | b |"])
+@pytest.mark.parametrize("lines", [30, 1200])
+def test_the_text_in_a_quotation_does_not_choose_the_separator(line, lines):
+    prompt = "\n".join([line] * lines)
+    text = f'winner,loser,prompt\nP,Q,hi\nQ,P,"{prompt}"\nP,Q,bye\n'
+    assert tally(read(text)) == {("P", "Q", 1): 2, ("P", "Q", -1): 1}
+
+
+def test_a_heading_may_hold_a_line_break():
+    text = 'home,away,"Home\nscore","Away\nscore"\nP,Q,1,0\nQ,P,0,2\n'
+    assert tally(read(text)) == {("P", "Q", 1): 2}
+
+
+def test_names_that_differ_in_an_accent_are_asked_about():
+    with pytest.raises(InputError, match="look alike"):
+        read("winner,loser\nJosé,Q\nQ,Jose\n")
+
+
+def test_positions_may_be_ordinals():
+    assert read("race,driver,position\n1,P,2nd\n1,Q,1st\n1,R,DNQ\n").subjects == ("P", "Q")

@@ -17,7 +17,7 @@ import numpy as np
 import polars as pl
 
 from chainproof.data.reading.options import Question, ReadOptions, either
-from chainproof.data.reading.quotations import quotes_pair_up, swallowing_row
+from chainproof.data.reading.quotations import first_records, quotes_pair_up, swallowing_row
 from chainproof.data.reading.table import SourceTable, tidy
 from chainproof.data.reading.vocabulary import NO_VALUE, is_usual_header, key, place
 from chainproof.errors import InputError
@@ -37,6 +37,9 @@ Row = tuple[int, list[str]]
 
 
 def delimited_table(source: str, data: bytes, options: ReadOptions) -> SourceTable:
+    if b"\r" in data and data.count(b"\r") > data.count(b"\r\n"):
+        # Polars does not take a lone carriage return for the end of a line.
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     _require_short_lines(source, data)
     edges = re.match(rb"(?:[#%].*\n)*((?:\d+[ \t]\d+\r?\n)+)", data[:4096])
     if edges and b" " in edges[1] and b"\t" in edges[1]:
@@ -60,10 +63,8 @@ def delimited_table(source: str, data: bytes, options: ReadOptions) -> SourceTab
     cells_a_byte = width * data.count(b"\n", 0, 2**20) / min(len(data), 2**20)
     require_memory((16 * cells_a_byte + 1) * len(data), f"Reading {source}")
     grid = None
-    # Polars does not take a lone carriage return for the end of a line, or spaces for one space.
-    searched = data[: 2**16] if b'"' in data else data
-    has_return = b"\r" in searched and searched.count(b"\r", 0, -1) > searched.count(b"\r\n")
-    if not has_return and not (separator == " " and b"  " in data):
+    # Polars does not take several spaces for one.
+    if not (separator == " " and b"  " in data):
         with contextlib.suppress(pl.exceptions.PolarsError):
             grid = _read_csv(data, schema=schema, separator=separator, skip_lines=first - 1)
     # Only a quotation can make one row of several lines.
@@ -73,7 +74,8 @@ def delimited_table(source: str, data: bytes, options: ReadOptions) -> SourceTab
     table = _grid_table(source, grid, first, options)
     table.separator, table.titles = separator, [*itertools.islice(_lines(data), first - 1)]
     may_swallow = lines > grid.height and not options.multiline and table.height
-    if may_swallow and (row := swallowing_row(grid, separator)) is not None:
+    is_padded = f"{separator} " in next(itertools.islice(_lines(data), first - 1, None), "")
+    if may_swallow and (row := swallowing_row(grid, separator, is_padded)) is not None:
         where = table.at(max(row - table.has_header, 0))
         cause = f"{where} opens a quotation that runs on over lines which look like rows."
         raise InputError(f"{cause} If they are not, add --multiline")
@@ -114,9 +116,14 @@ def _strays(
     if not strays.any() and len(blocks) != 1:
         return strays
     is_new = (np.bincount(sides.ravel()) == 1)[sides]
-    if len(rows := np.flatnonzero(strays := strays & is_new.any(axis=0))):
+    # Two ditto marks side by side make one cell, which holds the separator.
+    has_dittos = np.zeros(table.height, np.bool_)
+    for column in table.keys if b'"' in data else ():
+        has_dittos |= table.matches(column, rf"^\s*[{table.separator}]\s*$")
+    if len(rows := np.flatnonzero(strays := strays & (is_new.any(axis=0) | has_dittos))):
         lines, mark = data.splitlines(), table.separator.encode()
-        strays[rows] = [lines[at - 1].count(mark) < width - 1 for at in table.find_lines()[rows]]
+        marks = np.array([lines[at - 1].count(mark) for at in table.find_lines()[rows]])
+        strays[rows] = marks - has_dittos[rows] < width - 1
     if len(blocks) == 1 and table.live[: blocks[0]].any() and is_new[:, blocks[0]].all():
         strays[blocks[0] :] = True
     return strays
@@ -125,7 +132,7 @@ def _strays(
 def _require_short_lines(source: str, data: bytes) -> None:
     at = 0
     while (stop := at + MAX_LINE_BYTES) < len(data):
-        if (end := max(data.rfind(b"\n", at, stop), data.rfind(b"\r", stop - 2**16, stop))) < 0:
+        if (end := data.rfind(b"\n", at, stop)) < 0:
             line = data.count(b"\n", 0, at) + 1
             raise InputError(f"Line {line} of {source} is longer than the limit of 10 MB.")
         at = end + 1
@@ -138,7 +145,7 @@ def _lines(data: bytes) -> Iterator[str]:
 
 def _head(data: bytes) -> tuple[str, list[Row]]:
     """The separator that gives the most rows one width, and the first rows that it gives."""
-    lines = [line for line in enumerate(itertools.islice(_lines(data), 1000), 1) if line[1].strip()]
+    lines = [*first_records(_lines(data), 1000)]
     plain = [at for at, text in lines if not text.startswith(_REMARKS)][:HEAD_ROWS] or [0]
     heads, regular = {}, {}
     for mark in _SEPARATORS + " ":

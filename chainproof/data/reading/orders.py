@@ -17,7 +17,12 @@ _NO_ITEM: tuple[str, ...] = ("NA", "NaN", "N/A", "n/a", "#N/A", "NULL", "-", "DN
 _NO_ITEM += ("skipped", "undervote", "overvote")
 _FOR_PAIRS = str.split("home at_home neutral covariate cluster results tie_count lower_wins")
 # All who did not finish share one position, which ties them for last.
-_POSITIONS = BLANKS | dict.fromkeys(usual.UNFINISHED, np.finfo(float).max) | {"dns": np.nan}
+_POSITIONS = (
+    BLANKS
+    | dict.fromkeys(usual.UNFINISHED, np.finfo(float).max)
+    | dict.fromkeys(("dns", "dnq"), np.nan)
+)
+_POSITIONS |= {f"{k}{ending}": k for k in range(1, 200) for ending in ("st", "nd", "rd", "th")}
 _POSITION = pl.col("position")
 # An entry comes from a row, and puts an item at a position in a ranking.
 _ENTRY = ["row", "ranking", "position", "item"]

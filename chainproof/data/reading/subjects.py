@@ -15,8 +15,9 @@ from chainproof.runtime.arrays import Floats, Mask
 
 
 def looks(names: Sequence[str] | pl.Series) -> pl.Series:
-    """Names without letter case, spacing or typography, and numbers as a float holds them."""
-    text = pl.Series(names, dtype=pl.String).str.normalize("NFKC").str.to_lowercase()
+    """Names without case, accents, spacing or typography, and numbers as a float holds them."""
+    text = pl.Series(names, dtype=pl.String).str.normalize("NFKD").str.to_lowercase()
+    text = text.str.replace_all(r"([a-z])\p{Mn}+", "${1}")
     is_rounded = text.str.contains(r"^([1-9]\d{15,}(\.0+)?|\d(\.\d+)?e\+\d\d)$")
     text = text.cast(float, strict=False).cast(str).zip_with(is_rounded, text)
     text = text.str.replace_all(r"[\s\p{Cc}\p{Cf}]|^(\d+)\.0+$|\.$", "${1}")

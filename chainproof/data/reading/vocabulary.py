@@ -121,7 +121,7 @@ A_DRAW = (
     r"(?i)^\s*((majority|split|unanimous|technical) )?(drawn?|tied?)( ?[(:,].*| (-|by) .*)?\s*$"
 )
 A_BYE = r"(?i)^\W*bye( ?\d+| week)?\W*$"
-NO_NAME = r"(?i)^((grand |sub)?totals?|tie|draw|tb[acd]|#?n/a|nan|#\w+[!?]|[-?]+|\\n)$"
+NO_NAME = r"(?i)^((grand |sub)?totals?|tie|draw|tb[acd]|#?n/a|nan|#\w+[!?]|[-?]+|[\"'〃”]+|\\n)$"
 TRUTH = {"true": 1, "t": 1, "yes": 1, "y": 1, "false": 0, "f": 0, "no": 0, "n": 0}
 VENUES = {"h": 1, "home": 1, "neutral": 0, "n": 0, "a": -1, "away": -1}
 
