@@ -189,7 +189,7 @@ def _context(link: Link, M: sp.Expr, seconds: float) -> dict[str, Any]:
         "curvatures": list(dict.fromkeys(outcome.curvature for outcome in outcomes)),
         "gaps": [coq_text(gap) for gap in gaps],
         "written": "as_written" if gaps else "chance",
-        "chains": chains,
+        "chains": {part: proofs.algebra.chain_text(chain) for part, chain in chains.items()},
         "label": comment_text(link.label),
         "outcomes": outcomes,
         "constants": values,

@@ -31,6 +31,8 @@ from chainproof.prover.checker.polynomials import Field, Quotient, scale_and_sha
 
 # The sum of each fraction times its shape.
 Multiples = tuple[tuple[fmpq, Term], ...]
+# The top and bottom of a quotient, then their derivatives, and so on, for l'Hopital's rule.
+Chain = Sequence[tuple[Term, Term]]
 
 # A higher root is an atom with no relation to its base.
 _MOST_ROOT_DEGREE, _MOST_DEGREE_WITH_Y = 360, 6
@@ -79,10 +81,18 @@ class Identities:
         text = " ".join([step, *map(self.readable, terms)])
         self._steps.append(lambda: text)
 
-    def record_in_atoms(self, step: str, term: Term) -> None:
-        """Likewise, for a step that runs intervals. The atoms are known only at the end."""
-        self.unfolded(term)
-        self._steps.append(lambda: f"{step} {argument(self.in_atoms(term))}")
+    def record_bisection(self, step: str, term: Term, chain: Chain = ()) -> None:
+        """Add a step on terms that Coq can read already. It gets atoms, which are known only at the end."""
+
+        def text() -> str:
+            start = f"{step} {argument(self.in_atoms(term))}"
+            return f"{start} {self.chain_text(chain)}" if chain else start
+
+        self._steps.append(text)
+
+    def chain_text(self, chain: Chain) -> str:
+        pairs = (", ".join(coq_text(self.in_atoms(part)) for part in pair) for pair in chain)
+        return listed(f"({pair})" for pair in pairs)
 
     def readable(self, term: Term) -> str:
         """The term for Coq, which the steps so far let it bring to a fraction."""

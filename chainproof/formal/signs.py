@@ -32,8 +32,15 @@ from chainproof.expressions.terms import (
     substitute,
     variable,
 )
-from chainproof.formal.identities import Identities, Polynomial, conjugate, powers_in, product_of
-from chainproof.formal.syntax import argument, listed
+from chainproof.formal.identities import (
+    Chain,
+    Identities,
+    Polynomial,
+    conjugate,
+    powers_in,
+    product_of,
+)
+from chainproof.formal.syntax import argument
 from chainproof.links.properties.model import Y
 from chainproof.prover import search  # noqa: F401  (its strategies register themselves)
 from chainproof.prover.checker.claims import Holds
@@ -78,12 +85,11 @@ class SignProofs:
         if (form, edge) not in self._found:
             self._found[form, edge] = None
             sign, powers = self.algebra.factors(term)
-            for polynomial, power in powers:
-                if len(powers) == power == sign == 1:
-                    sign = self._of_factor(polynomial, edge)
-                else:
-                    sign *= self.sign(polynomial.term, edge) ** abs(power)
-            self.algebra.record_in_atoms(f"Plain {_span(edge)}", form)
+            if len(powers) == 1 and powers[0][1] == sign == 1:
+                sign = self._of_factor(powers[0][0], edge)
+            else:
+                sign *= math.prod(self.sign(part.term, edge) ** abs(n) for part, n in powers)
+                self.algebra.record(f"Plain {_span(edge)}", form)
             self._found[form, edge] = sign_of(sign)
         if not (found := self._found[form, edge]):
             raise OutOfReachError
@@ -111,20 +117,22 @@ class SignProofs:
         self.algebra.record(f"Evident (Except your_gaps) {argument(form**power)} (1{product})")
         return self._signs_apart.setdefault(form, sign * (power == 1))
 
-    def quotients(self, term: Term) -> str:
+    def quotients(self, term: Term) -> Chain:
         """The term's top and bottom and their derivatives, until no gap leaves both at 0."""
         scale, powers = self.algebra.factors(term)
         top = scale * multiply(*(part.term**n for part, n in powers if n > 0))
         return self._chain(top, multiply(*(part.term**-n for part, n in powers if n < 0)))
 
-    def _chain(self, top: Term, bottom: Term) -> str:
+    def _chain(self, top: Term, bottom: Term) -> Chain:
         pairs, gaps = [(top, bottom)], self.gaps
         while gaps := [gap for gap in gaps if self._vanishes(bottom, gap)]:
             require(len(pairs) <= _MOST_ORDER and all(self._vanishes(top, gap) for gap in gaps))
             top, bottom = (self.algebra.factored(derivative(part, Y)) for part in (top, bottom))
             pairs.append((top, bottom))
         self.lost_bits = max(self.lost_bits, _BITS_AN_ORDER * (len(pairs) - 1))
-        return listed(f"({', '.join(map(self.algebra.readable, pair))})" for pair in pairs)
+        for part in pairs[0]:
+            self.algebra.unfolded(part)
+        return pairs
 
     def _vanishes(self, term: Term, gap: Term) -> bool:
         if ball_sign(value_at(term, {Y: gap})):
@@ -160,9 +168,8 @@ class SignProofs:
             with contextlib.suppress(OutOfReachError):
                 for half in halves:
                     self.sign(half, edge)
-                flat = argument(term / divisor)
-                chain = self._chain(term, divisor)
-                self.algebra.record(f"AcrossGaps your_gaps ({edge}) {flat} {chain}")
+                step, chain = f"AcrossGaps your_gaps ({edge})", self._chain(term, divisor)
+                self.algebra.record_bisection(step, term / divisor, chain)
                 return sign
         raise OutOfReachError
 
@@ -177,6 +184,7 @@ class SignProofs:
     def _of_factor(self, polynomial: Polynomial, edge: Edge) -> int:
         with contextlib.suppress(OutOfReachError):
             if len(signs := set(self._of_terms(polynomial, edge).values())) == 1:
+                self.algebra.record(f"Plain {_span(edge)}", polynomial.term)
                 return signs.pop()
         term = polynomial.term
         if edge is None:
@@ -217,7 +225,7 @@ class SignProofs:
                 scale = multiply(*(part for part in factors(first) if is_call(part, "exp")))
                 flat = add(*(c * self.algebra.factored(m / scale) for m, c in terms))
                 self.algebra.record(f"Evident {_span(edge)}", flat, term / scale)
-                self.algebra.record_in_atoms(f"UpToZero ({edge})", flat)
+                self.algebra.record_bisection(f"UpToZero ({edge})", flat)
                 self.algebra.record(f"Evident {_span(0)}", term, flat * scale)
                 return sign
         raise OutOfReachError
@@ -294,7 +302,7 @@ class SignProofs:
             require(self._of_derivative(ratio, edge) == -sign)
             self.algebra.record(f"FromEdge ({edge})", ratio)
             parts.append(ratio * scale)
-        form = add(*(parts or [largest]), *terms.values())
+        form = add(*terms.values(), *(parts or [largest]))  # Coq looks up no start of a sum.
         self.algebra.record(f"Evident {_span(edge)}", polynomial.term, form)
         return sign
 
@@ -308,7 +316,7 @@ class SignProofs:
         require(first != second)
         sign = self.sign(product := self.algebra.factored(term * other), edge) * first
         top, plain, rooted = map(self.algebra.readable, (product, *halves))
-        bottom = f"({plain} - {rooted})"
+        bottom = f"(1 * {plain} - {rooted})"
         self.algebra.record(f"Plain {_span(edge)} {bottom}")
         self.algebra.record(f"Evident {_span(edge)} {argument(term)} (2 * {top} / {bottom})")
         return sign

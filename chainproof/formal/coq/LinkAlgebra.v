@@ -4,6 +4,7 @@
    and logarithms equal, and that its denominators are never 0, is looked up in what is known. *)
 
 From Coq Require Import Reals List Lra Bool EnvRing.
+From Bignums Require BigZ.
 From Chainproof Require Import LinkFormulas LinkFractions LinkIntervals.
 Import ListNotations.
 Open Scope R_scope.
@@ -36,7 +37,29 @@ Proof.
   - intros H%Z.leb_le%IZR_le. simpl. lra.
 Qed.
 
+(* A fraction's mark is its value at one y. Marks speed up a search, and prove nothing. *)
+Definition marked := (fraction * I.type)%type.
+Definition mark_bits := 60%positive.
+
+Fixpoint sampled (atoms : list I.type) (p : polynomial) : I.type :=
+  let digits := Floats.PtoP mark_bits in
+  match p with
+  | Pc z => I.fromZ digits (BigZ.BigZ.to_Z z)
+  | Pinj j q => sampled (skipn (Pos.to_nat j) atoms) q
+  | PX q i r =>
+      let power := pow_pos (I.mul digits) (hd I.whole atoms) i in
+      I.add digits (I.mul digits (sampled atoms q) power) (sampled (tl atoms) r)
+  end.
+
+Definition may_meet (a b : I.type) : bool :=
+  match Floats.cmp (I.upper a) (I.lower b) with
+  | Xreal.Xlt => false
+  | _ => match Floats.cmp (I.upper b) (I.lower a) with Xreal.Xlt => false | _ => true end
+  end.
+
 Record knowledge := {
+  (* Each atom at the y of the marks. *)
+  sample : list I.type;
   relations : list relation;
   (* In each pair, the second is the exponential of the first. *)
   exponentials : list (marked * marked);
@@ -59,9 +82,12 @@ Section Known.
 Variable known : knowledge.
 Let equal := frac_eqb (relations known).
 
-(* A root has several forms, which leave different marks. *)
-Let matches (r s : marked) : bool :=
-  (if relations known then may_be_equal r s else true) &&& equal (fst r) (fst s).
+Definition mark (r : fraction) : marked :=
+  let digits := Floats.PtoP mark_bits in
+  let divide '(p, n) v := I.div digits v (I.power_int digits (sampled (sample known) p) (Z.of_N n)) in
+  (r, fold_right divide (sampled (sample known) (top r)) (bottom r)).
+
+Let matches (r s : marked) : bool := may_meet (snd r) (snd s) &&& equal (fst r) (fst s).
 
 Definition known_exp (r : fraction) : option fraction :=
   let sought := matches (mark r) in

@@ -1,6 +1,6 @@
 (* A formula run in the intervals, or in the Taylor models, of Coq.Interval.
 
-   Exponentials and logarithms take nearly all the time, so each is computed once and remembered. *)
+   Functions of a part take nearly all the time, so each is computed once and remembered. *)
 
 From Coq Require Import Reals List.
 From Interval Require Import Specific_bigint Specific_ops Float_full Taylor_model Xreal Interval.
@@ -41,29 +41,26 @@ Definition recalled (memory : table) (e : formula) : option T :=
   option_map snd (find (fun entry => if formula_eq_dec e (fst entry) then true else false) memory).
 
 Fixpoint run (memory : table) (e : formula) : T :=
-  match e with
-  | Number z => of_interval T A (I.fromZ precision z)
-  | Pi => of_interval T A (I.pi precision)
-  | Y => of_y T A
-  | Add a b =>
-      match recalled memory e with
-      | Some t => t
-      | None => of_add T A (run memory a) (run memory b)
-      end
-  | Mul a b => of_mul T A (run memory a) (run memory b)
-  | Opp a => of_opp T A (run memory a)
-  | Inv a => of_inv T A (run memory a)
-  | Pow a n => of_pow T A (Z.of_N n) (run memory a)
-  | Exp a => match recalled memory e with Some t => t | None => of_exp T A (run memory a) end
-  | Ln a => match recalled memory e with Some t => t | None => of_ln T A (run memory a) end
+  match (match e with Number _ | Mul _ _ | Opp _ => None | _ => recalled memory e end), e with
+  | Some t, _ => t
+  | _, Number z => of_interval T A (I.fromZ precision z)
+  | _, Pi => of_interval T A (I.pi precision)
+  | _, Y => of_y T A
+  | _, Add a b => of_add T A (run memory a) (run memory b)
+  | _, Mul a b => of_mul T A (run memory a) (run memory b)
+  | _, Opp a => of_opp T A (run memory a)
+  | _, Inv a => of_inv T A (run memory a)
+  | _, Pow a n => of_pow T A (Z.of_N n) (run memory a)
+  | _, Exp a => of_exp T A (run memory a)
+  | _, Ln a => of_ln T A (run memory a)
   end.
 
 Fixpoint remember (memory : table) (e : formula) : table :=
   match e with
   | Number _ | Pi | Y => memory
   | Add a b | Mul a b => remember (remember memory a) b
-  | Opp a | Inv a | Pow a _ => remember memory a
-  | Exp a | Ln a =>
+  | Opp a => remember memory a
+  | Inv a | Pow a _ | Exp a | Ln a =>
       if recalled memory e then memory
       else let memory := remember memory a in (e, run memory e) :: memory
   end.
@@ -181,23 +178,64 @@ Proof.
   - now apply I.ln_correct.
 Qed.
 
-Let order : Taylor.U := (precision, 4%nat).
+(* The more bits cancel between terms, the more a long expansion saves on bisection. *)
+Let degree : nat := Z.to_nat (Z.min 10 (Z.max 4 ((Zpos (Floats.prec precision) - 44) / 4))).
+Let order : Taylor.U := (precision, degree).
 
-Definition models : arithmetic Taylor.T := {|
-  of_interval := Taylor.const;
-  of_y := Taylor.var;
-  of_add := Taylor.add order range;
-  of_mul := Taylor.mul order range;
-  of_opp := Taylor.opp order range;
-  of_inv := Taylor.inv order range;
-  of_pow n := Taylor.power_int n order range;
-  of_exp := Taylor.exp order range;
-  of_ln := Taylor.ln order range;
+(* A model is good where terms cancel, and an interval where a part is steep, as exp (exp y) is.
+   So each part gets both, and the better one mends the other. *)
+Definition model := (Taylor.T * I.type)%type.
+
+Definition holds (m : model) (h : R -> ExtendedR) : Prop :=
+  Taylor.approximates range (fst m) h
+  /\ forall y, inside range y -> contains (I.convert (snd m)) (h y).
+
+Definition narrowed (m : model) : model :=
+  (fst m, I.meet (snd m) (Taylor.eval order (fst m) range range)).
+
+Lemma narrowed_holds m h : holds m h -> holds (narrowed m) h.
+Proof.
+  intros [A B]. split; trivial. intros y Hy.
+  exact (I.meet_correct _ _ _ (B y Hy) (Taylor.eval_correct order A Hy)).
+Qed.
+
+Definition mended (m : model) : model :=
+  let width r := I.sub precision r r in
+  match m with
+  | (Taylor.Tm t, r) =>
+      if I.subset (width (Taylor_model_sharp.error t)) (width r) then m
+      else (Taylor.Tm (Taylor.TMI.TM_any precision r range degree), r)
+  | _ => m
+  end.
+
+Lemma mended_holds m h : holds m h -> holds (mended m) h.
+Proof.
+  intros H. destruct m as [[| |t] r]; trivial. cbn [mended]. destruct I.subset; trivial.
+  destruct H as [_ B]. split; trivial. intros filled. apply Taylor.TMI.TM_any_correct, B.
+  destruct (I.midpoint_correct range filled) as [E C]. now rewrite E in C.
+Qed.
+
+Let both (op : Taylor.U -> I.type -> Taylor.T -> Taylor.T) (op' : I.type -> I.type) (m : model) :=
+  mended (op order range (fst m), op' (snd m)).
+
+Definition models : arithmetic model := {|
+  of_interval t := (Taylor.const t, t);
+  of_y := (Taylor.var, range);
+  of_add m k := narrowed (Taylor.add order range (fst m) (fst k), I.add precision (snd m) (snd k));
+  of_mul m k := mended (Taylor.mul order range (fst m) (fst k), I.mul precision (snd m) (snd k));
+  of_opp m := (Taylor.opp order range (fst m), I.neg (snd m));
+  of_inv := both Taylor.inv (I.inv precision);
+  of_pow n := both (Taylor.power_int n) (fun t => I.power_int precision t n);
+  of_exp := both Taylor.exp (I.exp precision);
+  of_ln := both Taylor.ln (I.ln precision);
 |}.
 
-Lemma models_faithful : faithful models (Taylor.approximates range).
+Lemma models_faithful : faithful models holds.
 Proof.
-  split; cbn [models of_interval of_y of_add of_mul of_opp of_inv of_pow of_exp of_ln]; intros.
+  split; cbn [models of_interval of_y of_add of_mul of_opp of_inv of_pow of_exp of_ln]; intros;
+    repeat match goal with H : holds _ _ |- _ => destruct H end;
+    [| | apply narrowed_holds | apply mended_holds | | apply mended_holds ..];
+    (split; cbn [fst snd]; [|trivial; intros y Hy; apply (intervals_faithful y Hy); auto]).
   - now apply Taylor.const_correct.
   - apply Taylor.var_correct.
   - now apply Taylor.add_correct.
@@ -210,8 +248,7 @@ Proof.
 Qed.
 
 Definition by_intervals fixed e : I.type := evaluate precision intervals fixed e.
-Definition by_models fixed e : I.type :=
-  Taylor.eval order (evaluate precision models fixed e) range range.
+Definition by_models fixed e : I.type := snd (narrowed (evaluate precision models fixed e)).
 
 Theorem by_intervals_correct fixed e y :
   is_fixed fixed -> inside range y -> inside (by_intervals fixed e) (value e y).
@@ -225,7 +262,7 @@ Theorem by_models_correct fixed e y :
   is_fixed fixed -> inside range y -> inside (by_models fixed e) (value e y).
 Proof.
   intros H Hy. destruct (evaluate_right precision _ _ models_faithful _ e H) as (h & A & B).
-  exact (inside_if_agrees _ _ _ (Taylor.eval_correct order A Hy) (B y)).
+  exact (inside_if_agrees _ _ _ (proj2 (narrowed_holds _ _ A) y Hy) (B y)).
 Qed.
 
 End Arithmetics.
@@ -238,7 +275,7 @@ Fixpoint constant_sums (e : formula) : list formula :=
   | Opp a | Inv a | Pow a _ | Exp a | Ln a => constant_sums a
   end.
 
-(* The sums, exponentials and logarithms in e that do not depend on y. *)
+(* The parts of e that are worth remembering and do not depend on y. *)
 Definition fixed_parts (precision : Floats.precision) (e : formula) : list (formula * I.type) :=
   let at_zero := intervals precision (I.fromZ precision 0) in
   let memory := remember precision at_zero [] e in

@@ -93,9 +93,9 @@ Hypothesis truth : sound known.
 Definition directly (s : span) (e : formula) : option bool :=
   match sign_on bits (range_of s) e with None => looked_up known s e | found => found end.
 
-Definition from_parts (s : span) (sign : formula -> option bool) (e : formula) : option bool :=
+Definition from_parts (s : span) (sign start : formula -> option bool) (e : formula) : option bool :=
   match e with
-  | Add a b => do t <- sign b; if has_sign t (sign a) then Some t else None
+  | Add a b => do t <- sign b; if has_sign t (start a) then Some t else None
   | Mul a b => do t <- sign a; do u <- sign b; Some (eqb t u)
   | Opp a => do t <- sign a; Some (negb t)
   | Inv a => sign a
@@ -105,11 +105,15 @@ Definition from_parts (s : span) (sign : formula -> option bool) (e : formula) :
   | _ => None
   end.
 
-Fixpoint evident (s : span) (e : formula) {struct e} : option bool :=
-  match (if is_constant e then None else from_parts s (evident s) e) with
-  | None => directly s e
+(* The start of a sum is not looked up, which would take time as the square of its length. *)
+Fixpoint part_sign (s : span) (is_start : bool) (e : formula) {struct e} : option bool :=
+  if is_constant e then directly s e else
+  match from_parts s (part_sign s false) (part_sign s true) e with
+  | None => if (match e with Add _ _ => is_start | _ => false end) then None else directly s e
   | found => found
   end.
+
+Definition evident (s : span) := part_sign s false.
 
 Lemma negative_power v n : v < 0 -> signed (Nat.even n) (v ^ n).
 Proof.
@@ -128,18 +132,18 @@ Qed.
 Lemma evident_correct s y e :
   within s y -> forall sign, evident s e = Some sign -> signed sign (value e y).
 Proof.
-  intros Hy. induction e; intros sign; cbn [evident];
+  intros Hy. unfold evident. generalize false. induction e; intros start sign; cbn [part_sign];
     (destruct (is_constant _); [intros; eapply directly_correct; eassumption|]);
-    (destruct from_parts eqn:E; [intros [= ->] | intros; eapply directly_correct; eassumption]);
+    (destruct from_parts eqn:E;
+      [intros [= ->] | destruct start; try easy; intros; eapply directly_correct; eassumption]);
     cbn [from_parts value] in *; try discriminate.
-  - destruct (evident s e2) as [t|]; [destruct has_sign eqn:A|]; succeeded.
-    apply has_sign_correct, IHe1 in A. specialize (IHe2 _ eq_refl). destruct sign; simpl in *; lra.
-  - destruct (evident s e1) as [t|], (evident s e2) as [u|]; succeeded.
-    specialize (IHe1 _ eq_refl). specialize (IHe2 _ eq_refl). destruct t, u; simpl in *; nra.
-  - destruct (evident s e) as [t|]; succeeded.
-    specialize (IHe _ eq_refl). destruct t; simpl in *; lra.
+  - destruct (part_sign s false e2) as [t|] eqn:B; [destruct has_sign eqn:A|]; succeeded.
+    apply has_sign_correct, IHe1 in A. apply IHe2 in B. destruct sign; simpl in *; lra.
+  - destruct (part_sign s false e1) as [t|] eqn:A, (part_sign s false e2) as [u|] eqn:B; succeeded.
+    apply IHe1 in A. apply IHe2 in B. destruct t, u; simpl in *; nra.
+  - destruct part_sign as [t|] eqn:A; succeeded. apply IHe in A. destruct t; simpl in *; lra.
   - apply IHe in E. destruct sign; [now apply Rinv_0_lt_compat | now apply Rinv_lt_0_compat].
-  - destruct (evident s e) as [[|]|]; succeeded; specialize (IHe _ eq_refl).
+  - destruct part_sign as [[|]|] eqn:A; succeeded; apply IHe in A.
     + now apply pow_lt.
     + now apply negative_power.
   - succeeded. apply exp_pos.
@@ -152,20 +156,23 @@ Qed.
 (** * What each step adds *)
 
 Definition with_exponential (l p : fraction) := {|
+  sample := sample known;
   relations := relations known;
-  exponentials := exponentials known ++ [(mark l, mark p)];
+  exponentials := exponentials known ++ [(mark known l, mark known p)];
   positives := positives known |}.
 
 Definition with_relation (r : relation) := {|
+  sample := sample known;
   relations := r :: relations known;
   exponentials := exponentials known;
   positives := positives known |}.
 
 Definition with_sign (s : span) (e : formula) (sign : bool) : option knowledge :=
   do r <- fraction_of known s e;
-  Some {| relations := relations known;
+  Some {| sample := sample known;
+          relations := relations known;
           exponentials := exponentials known;
-          positives := (s, mark (if sign then r else frac_opp r)) :: positives known |}.
+          positives := (s, mark known (if sign then r else frac_opp r)) :: positives known |}.
 
 Lemma with_exponential_sound l p :
   (forall y, exists v, represents (atom_values y) l v /\ represents (atom_values y) p (exp v)) ->
@@ -272,7 +279,9 @@ Qed.
 Definition sign_of_step (s : step) : option (span * formula * bool) :=
   match s with
   | Evident s e form =>
-      do sign <- evident s form; if same known s e form then Some (s, e, sign) else None
+      do sign <- evident s form;
+      if formula_eq_dec e form then Some (s, form, sign)
+      else if same known s e form then Some (s, e, sign) else None
   | FromEdge edge e =>
       do _ <- total e; do sign <- looked_up known (UpTo edge) (slope e);
       if has_sign (negb sign) (sign_on bits (point bits (Number edge)) e)
@@ -314,6 +323,7 @@ Lemma sign_of_step_correct step s e sign y :
   sign_of_step step = Some (s, e, sign) -> within s y -> signed sign (value e y).
 Proof.
   destruct step; cbn [sign_of_step]; intros H Hy; succeeded.
+  - eauto using evident_correct.
   - erewrite (same_correct _ _ _ (truth y) _ Hy) by eassumption. eauto using evident_correct.
   - apply (sign_from_edge _ (value (slope e)) (IZR edge)); eauto using smooth.
     + now apply (found_sign (UpTo edge)).
@@ -379,7 +389,9 @@ Proof. induction steps; simpl; intros; [|destruct learn eqn:E]; eauto using lear
 End Checker.
 
 Definition shown_by (bits : positive) (steps : list step) : knowledge :=
-  learn_all bits (atoms_of steps) {| relations := []; exponentials := []; positives := [] |} steps.
+  let at_one_y e := enclosure mark_bits e (point mark_bits (Div (Number (-47)) (Number 71))) in
+  let sample := map at_one_y (Y :: Pi :: atoms_of steps) in
+  learn_all bits (atoms_of steps) (Build_knowledge sample [] [] []) steps.
 
 Theorem shown_by_sound bits steps : sound (atoms_of steps) (shown_by bits steps).
 Proof. apply learn_all_sound. now split. Qed.

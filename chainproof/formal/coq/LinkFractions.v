@@ -3,7 +3,6 @@
    A denominator is kept as a list of powers, so that a sum does not repeat the common ones. *)
 
 From Coq Require Import Reals List Lia Nnat Env EnvRing.
-From Coq Require Uint63.
 From Bignums Require Import BigZ.
 Import ListNotations.
 Open Scope R_scope.
@@ -69,31 +68,6 @@ Definition frac_eqb (relations : list relation) (r s : fraction) : bool :=
   let gap := top (frac_add r (frac_opp s)) in
   let reduced := PNSubstL 0%bigZ 1%bigZ BigZ.add BigZ.mul BigZ.eqb gap relations 1000 1000 in
   poly_eqb reduced (Pc 0%bigZ).
-
-(* The top and bottom at one point, modulo a prime. They speed up a search, and prove nothing. *)
-Section Marks.
-Import Uint63.
-Let prime := 2147483647%uint63.
-Let times (a b : int) := (a * b mod prime)%uint63.
-
-Fixpoint residue (seed : int) (p : polynomial) : int :=
-  let later steps := Pos.iter (times 48271) seed steps in
-  match p with
-  | Pc z => of_Z (BigZ.to_Z (z mod 2147483647)%bigZ)
-  | Pinj j q => residue (later j) q
-  | PX q i r =>
-      (times (residue seed q) (pow_pos times (seed + 1) i) + residue (later 1%positive) r) mod prime
-  end%uint63.
-
-Definition marked := (fraction * (int * int))%type.
-
-Definition mark (r : fraction) : marked :=
-  let factor '(p, n) := times (pow_N 1%uint63 times (residue 16807 p) n) in
-  (r, (residue 16807 (top r), fold_right factor 1%uint63 (bottom r))).
-
-Definition may_be_equal (r s : marked) : bool :=
-  eqb (times (fst (snd r)) (snd (snd s))) (times (fst (snd s)) (snd (snd r))).
-End Marks.
 
 Definition real_of (c : bigZ) : R := IZR (BigZ.to_Z c).
 

@@ -26,6 +26,25 @@ Definition has_sign (s : bool) (found : option bool) : bool :=
 Lemma has_sign_correct s found : has_sign s found = true -> found = Some s.
 Proof. now destruct s, found as [[|]|]. Qed.
 
+(* The same function, but no steep part is inverted, as its Taylor model seldom keeps off 0. *)
+Fixpoint inverse (e : formula) : formula :=
+  match e with Pow a n => Pow (inverse a) n | Exp a => Exp (Opp a) | _ => Inv e end.
+
+Fixpoint undivided (e : formula) : formula :=
+  match e with
+  | Add a b => Add (undivided a) (undivided b)
+  | Mul a b => Mul (undivided a) (undivided b)
+  | Opp a => Opp (undivided a)
+  | Inv a => inverse (undivided a)
+  | _ => e
+  end.
+
+Lemma value_inverse e y : value (inverse e) y = / value e y.
+Proof. induction e; trivial; simpl; [rewrite IHe; apply pow_inv | apply exp_Ropp]. Qed.
+
+Lemma value_undivided e y : value (undivided e) y = value e y.
+Proof. induction e; simpl; rewrite ?value_inverse; congruence. Qed.
+
 Section Precision.
 Variable bits : positive.
 Let precision := Floats.PtoP bits.
@@ -63,29 +82,31 @@ Qed.
 Section Bisection.
 (* [otherwise] is another way to settle a piece. *)
 Variables (accept : I.type -> bool) (e : formula) (otherwise : I.type -> bool).
+Let form := undivided e.
 
 (* A piece is split only if its midpoint is accepted, so a false claim fails quickly. *)
 Fixpoint on_pieces fixed (depth : nat) (range : I.type) : bool :=
-  accept (by_intervals precision range fixed e) ||| accept (by_models precision range fixed e) |||
+  accept (by_intervals precision range fixed form) ||| accept (by_models precision range fixed form) |||
   otherwise range |||
   match depth with
   | O => false
   | S depth =>
       let halves := I.bisect range in
       let middle := I.meet (fst halves) (snd halves) in
-      (accept (by_intervals precision middle fixed e) ||| otherwise middle)
+      (accept (by_intervals precision middle fixed form) ||| otherwise middle)
       &&& on_pieces fixed depth (fst halves) &&& on_pieces fixed depth (snd halves)
   end.
 
 (* Whether the range splits into pieces, with an enclosure of e on each that is accepted. *)
-Definition bisect : I.type -> bool := on_pieces (fixed_parts precision e) 64.
+Definition bisect : I.type -> bool := on_pieces (fixed_parts precision form) 64.
 
 Lemma bisect_correct (P : R -> Prop) range y :
   (forall found v, accept found = true -> inside found v -> P v) ->
   (forall piece, otherwise piece = true -> inside piece y -> P (value e y)) ->
   bisect range = true -> inside range y -> P (value e y).
 Proof.
-  intros HP other. unfold bisect. pose proof (fixed_parts_correct precision e).
+  intros HP other. unfold bisect. pose proof (fixed_parts_correct precision form).
+  rewrite <- (value_undivided e) in *. fold form in other |- *.
   generalize 64%nat as depth. intros depth. revert range.
   induction depth; intros range; cbn [on_pieces];
     (destruct (accept (by_intervals _ range _ _)) eqn:A; [eauto using by_intervals_correct|]);
