@@ -62,6 +62,7 @@ from chainproof.runtime.deadline import TimeLimitError
 NAMES = ("C1", "C2", "C3", "C4", "C5")
 LARGEST_M = 10**6
 _RATE = variable("s")
+_NARROW = number(1, 10**9)
 _NORM_SLACK, _NORM_ROUNDS = 4e-8, 8
 
 
@@ -249,6 +250,10 @@ def _extremum(model: Model, name: str, M: Term, claim: Callable[..., Compares]) 
     """C4 is the negative of the supremum of -|g_2|."""
     window, way = rules.window_of(name, M), -1 if name == "C4" else 1
     parts = list(parts_of(model, rules.ORDERS[name], between(Y, -window, window, closed=True)))
+    if not parts:
+        # The window is one point, where f is not analytic. A wider one still bounds it from above.
+        window = _NARROW
+        parts = list(parts_of(model, rules.ORDERS[name], between(Y, -window, window, closed=True)))
 
     def size(slope: Term) -> Term:
         return way * absolute(slope)
