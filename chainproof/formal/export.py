@@ -31,6 +31,7 @@ from chainproof.expressions.translation import term_of
 from chainproof.formal.checking import LIBRARY
 from chainproof.formal.signs import SignProofs, require, require_sign
 from chainproof.formal.syntax import comment_text, coq_text, wrapped
+from chainproof.formal.windows import through_window
 from chainproof.links import Link, as_link
 from chainproof.links.properties.checks import check
 from chainproof.links.properties.enclosures import constants, exact_range
@@ -53,7 +54,7 @@ _NEEDS = {
 # Constants are moved outward by this share, and then rounded, so that Coq has room to work.
 _DIGITS, _SLACK = 6, 2e-7
 _SPARE_BITS = 48
-_NARROW = 1e-9
+_MOST_TERMS = 16
 _NESTED_GAPS = " A removable singularity is covered only outside exp, log and roots."
 _MORE_TIME = "More --seconds may help."
 
@@ -225,22 +226,37 @@ def _gaps(link: Link) -> list[Term]:
 def _proved(proofs: SignProofs, link: Link, densities: list[Term]) -> list[_Outcome]:
     """Find the steps that `coq/LinkCertificates.v` needs. A failure names what was sought."""
     algebra, outcomes, so_far = proofs.algebra, [], NOUGHT
-    for x, f, opposite in zip(link.outcomes.values, densities, densities[::-1], strict=True):
+    for index, (x, f) in enumerate(zip(link.outcomes.values, densities, strict=True)):
         with _showing(f"f({x}; y) has a positive value for every y"):
             require(proofs.sign_apart(f) > 0)
         with _showing(f"f({x}; y) = f({-x}; -y)"):
-            require(algebra.is_zero(f - substitute(opposite, {Y: -Y})))
+            require(algebra.is_zero(f - substitute(densities[-1 - index], {Y: -Y})))
         with _showing(f"g_2({x}; y) < 0 for every y"):
             short = algebra.factored(f)
             so_far = algebra.factored(so_far + short)
-            score = algebra.factored(log_derivative(short, 1))
-            curvature = algebra.factored(-derivative(score, Y))
-            require(proofs.sign_apart(curvature) > 0)
+            score, curvature = _derivatives(proofs, densities, index, short)
         name = f"{'Plus' if x > 0 else 'Minus'}_{abs(x)}".replace("/", "_over_") if x else "Zero"
         outcomes.append(_Outcome(name, f, so_far, score, curvature))
     with _showing("the total mass is 1"):
         require(algebra.is_zero(so_far - 1))
     return outcomes
+
+
+def _derivatives(
+    proofs: SignProofs, densities: list[Term], index: int, short: Term
+) -> tuple[Term, Term]:
+    """g and -g_2, shown to be positive. Multiplied out is best if short, as less then cancels."""
+    algebra = proofs.algebra
+    try:
+        score = algebra.factored(log_derivative(short, 1))
+        _, powers = algebra.factors(curvature := -derivative(score, Y))
+    except OutOfReachError:
+        return through_window(proofs, densities, index, short)
+    if any(len(part.coefficients) > _MOST_TERMS for part, _ in powers):
+        with contextlib.suppress(OutOfReachError):
+            return through_window(proofs, densities, index, short)
+    require(proofs.sign_apart(curvature) > 0)
+    return score, proofs.flattened(curvature)
 
 
 @contextlib.contextmanager
@@ -258,9 +274,7 @@ def _constants(
     curvatures = dict.fromkeys(outcome.curvature for outcome in outcomes)
     places = [place for place in (end, NOUGHT) if all(sign_at(place - a, {}) for a in proofs.gaps)]
     least = min((proofs.value(v, at).mid() for v in curvatures for at in places), default=arb(1))
-    # A window that is one gap and nothing else gives no bound, and a wider one is as good.
-    C2 = (constants(link, _NARROW, seconds) if proofs.gaps and M == 0 else found).C2
-    bounds = {"C2": _rounded(C2.upper, 1), "C3": _rounded(found.C3.upper, 1)}
+    bounds = {"C2": _rounded(found.C2.upper, 1), "C3": _rounded(found.C3.upper, 1)}
     if least > 1e-300 and found.C4.lower > 0:
         return bounds | {"C4": _rounded(found.C4.lower, -1)}
     # No float bounds it. Try the end of the range, as the curvature falls in the tails.

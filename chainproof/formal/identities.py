@@ -82,7 +82,7 @@ class Identities:
         self._steps.append(lambda: text)
 
     def record_bisection(self, step: str, term: Term, chain: Chain = ()) -> None:
-        """Add a step on terms that Coq can read already. It gets atoms, which are known only at the end."""
+        """For terms that Coq can read already. They go in atoms, which are final only later."""
 
         def text() -> str:
             start = f"{step} {argument(self.in_atoms(term))}"
@@ -91,8 +91,9 @@ class Identities:
         self._steps.append(text)
 
     def chain_text(self, chain: Chain) -> str:
-        pairs = (", ".join(coq_text(self.in_atoms(part)) for part in pair) for pair in chain)
-        return listed(f"({pair})" for pair in pairs)
+        """Only the last pair is in atoms, as Coq knows just the others' own parts at a gap."""
+        pairs = [*chain[:-1], map(self.in_atoms, chain[-1])]
+        return listed(f"({', '.join(map(coq_text, pair))})" for pair in pairs)
 
     def readable(self, term: Term) -> str:
         """The term for Coq, which the steps so far let it bring to a fraction."""
@@ -204,6 +205,7 @@ class Identities:
                 if not is_call(shape, "log"):
                     self.unfolded(shape)
                 self._steps.append(functools.partial(self._atom_step, shape))
+                self._steps.append(functools.partial(self._inverse_step, shape))
             unit = self._units.get(shape, fmpq(1) if is_call(shape, "log") else scale)
             self._units[shape] = fmpq(unit.p.gcd(scale.p), unit.q.lcm(scale.q))
         self._steps.append(functools.partial(self._product_step, multiples))
@@ -215,6 +217,12 @@ class Identities:
         degree = self._units[shape].q
         return f"Root {argument(shape.args[0])} {degree}" if degree > 1 else None
 
+    def _inverse_step(self, shape: Term) -> str | None:
+        """Coq meets exp(-y) when it mirrors a term in atoms."""
+        if is_call(shape, "log") or not shape.free:
+            return None
+        return self._product_step(((-self._units[shape], shape),))
+
     def _product_step(self, multiples: Multiples) -> str:
         units = ((scale, shape, self._units[shape]) for scale, shape in multiples)
         parts = (f"(({s / unit})%Z, {coq_text(unit * shape)})" for s, shape, unit in units)
@@ -222,20 +230,28 @@ class Identities:
 
 
 def _by_horner(total: Term) -> Term:
-    """A sum of many powers of one exponential, nested so that it needs only products."""
-    splits = [powers_in(term) for term in total.args]
-    atoms = Counter(a for split in splits for a in split if is_call(a, "exp") and a.free)
+    """A sum of many powers of one exponential or of its inverse, nested to need only products."""
+    splits = [
+        Counter({a if n > 0 else 1 / a: abs(n) for a, n in powers_in(term).items() if n})
+        for term in total.args
+    ]
+    bases = (a for split in splits for a in split if a.free)
+    atoms = Counter(a for a in bases if is_call(a.args[0] if a.op == "power" else a, "exp"))
     atom = max(atoms, key=atoms.__getitem__, default=ONE)
     groups: dict[int, list[Term]] = {}
     for split in splits:
         groups.setdefault(split.pop(atom, 0), []).append(product_of(split))
-    if not _FEWEST_NESTED <= len(groups) <= _MOST_NESTED:
+    if len(groups) < _FEWEST_NESTED:
         return total
+
+    def nested(powers: list[int]) -> Term:
+        found = add(*groups[powers[0]])
+        for high, low in itertools.pairwise(powers):
+            found = add(*groups[low], atom ** (high - low) * found)
+        return product_of({atom: powers[-1]}) * found
+
     powers = sorted(groups, reverse=True)
-    nested = add(*groups[powers[0]])
-    for high, low in itertools.pairwise(powers):
-        nested = add(*groups[low], atom ** (high - low) * nested)
-    return product_of({atom: powers[-1]}) * nested
+    return add(*(nested(powers[i : i + _MOST_NESTED]) for i in range(0, len(powers), _MOST_NESTED)))
 
 
 def powers_in(product: Term) -> Counter[Term]:

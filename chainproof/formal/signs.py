@@ -117,6 +117,15 @@ class SignProofs:
         self.algebra.record(f"Evident (Except your_gaps) {argument(form**power)} (1{product})")
         return self._signs_apart.setdefault(form, sign * (power == 1))
 
+    def flattened(self, term: Term) -> Term:
+        """A form for bisection on y <= 0, in which steep exponentials cancel between factors."""
+        constant, powers = self.algebra.factors(term)
+        parts = [(*self._flat(part, number(-_FURTHER_OUT)), n) for part, n in powers]
+        scale = self.algebra.factored(multiply(*(scale**n for _, scale, n in parts)))
+        form = constant * scale * multiply(*(flat**n for flat, _, n in parts))
+        self.algebra.unfolded(form)
+        return form
+
     def quotients(self, term: Term) -> Chain:
         """The term's top and bottom and their derivatives, until no gap leaves both at 0."""
         scale, powers = self.algebra.factors(term)
@@ -214,21 +223,25 @@ class SignProofs:
         return 1 if self.value(term, place) > 0 else -1
 
     def _up_to_zero(self, polynomial: Polynomial) -> int:
-        """Bisection is on the polynomial over its leading exponentials, which varies less."""
-        term, terms = polynomial.term, polynomial.coefficients.items()
+        term = polynomial.term
         sign = self._of_number(term)
         for edge in _TAIL_EDGES:
             require_sign(term, number(edge), sign)
             with contextlib.suppress(OutOfReachError):
                 self.sign(term, edge)
-                first, _ = max(terms, key=lambda pair: _size(multiply(*pair), number(edge) / 2))
-                scale = multiply(*(part for part in factors(first) if is_call(part, "exp")))
-                flat = add(*(c * self.algebra.factored(m / scale) for m, c in terms))
+                flat, scale = self._flat(polynomial, number(edge) / 2)
                 self.algebra.record(f"Evident {_span(edge)}", flat, term / scale)
                 self.algebra.record_bisection(f"UpToZero ({edge})", flat)
                 self.algebra.record(f"Evident {_span(0)}", term, flat * scale)
                 return sign
         raise OutOfReachError
+
+    def _flat(self, polynomial: Polynomial, place: Term) -> tuple[Term, Term]:
+        """Over the exponentials that lead at the place, it varies less. They are returned too."""
+        terms = polynomial.coefficients.items()
+        first, _ = max(terms, key=lambda pair: _size(multiply(*pair), place))
+        scale = multiply(*(part for part in factors(first) if is_call(part, "exp")))
+        return add(*(c * self.algebra.factored(m / scale) for m, c in terms)), scale
 
     def _in_tail(self, polynomial: Polynomial, edge: int) -> int:
         with contextlib.suppress(OutOfReachError):

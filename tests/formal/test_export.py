@@ -13,6 +13,7 @@ from chainproof.formal import AXIOMS, export_link
 from chainproof.formal.export import FILES
 from chainproof.formal.signs import SignProofs
 from chainproof.links import from_cdf
+from chainproof.links.properties.enclosures import constants
 from chainproof.links.properties.model import Y
 
 
@@ -39,6 +40,8 @@ LINKS = {
     "a limit": (in_ratio("(1 - exp(-y))/y", "1", "(exp(y) - 1)/y"), "0"),
     "odd scores": (in_ratio(*(f"exp({s}*y)" for s in (-1, -0.317, 0, 0.317, 1))), "1"),
     "conjugates": ("cdf = logistic(y + y^3/6 + asinh(y)/10)", "0"),
+    "steep": ("cdf = logistic(sinh(y))", "8"),
+    "a window": ("cdf = (1 + tanh(y + y^3/20))/2; thresholds = [1/2]", "0"),
 }
 # Edits to the export of Rao-Kupper with theta = 2, and the check that must catch each.
 FALSEHOODS = [
@@ -115,6 +118,17 @@ def test_the_command_leaves_the_users_makefile_alone(tmp_path):
 def test_a_tail_with_powers_of_y_beside_logarithms_or_roots(tmp_path, warp):
     export_link(f"cdf = logistic({warp})", tmp_path)
     assert "FromEdge" in (tmp_path / "YourProof.v").read_text()
+
+
+@pytest.mark.parametrize(("cdf", "windows"), [("logistic(y)", 0), ("logistic(y + y^3/20)", 3)])
+def test_a_long_middle_outcome_is_left_to_prekopa(tmp_path, cdf, windows):
+    export_link(f"cdf = {cdf}; thresholds = [1/2, 1]", tmp_path, M=0)
+    assert (tmp_path / "YourProof.v").read_text().count(":= Window") == windows
+
+
+def test_c2_has_an_upper_bound_where_the_window_is_one_gap():
+    found = constants("cdf = exp(y)*(exp(y) - 1 - y)/(exp(y) - 1)^2", M=0).C2
+    assert found.lower <= 1 / 3 <= found.upper < 1 / 3 + 1e-9
 
 
 def test_a_formula_with_gaps_is_shown_as_written(tmp_path):

@@ -3,7 +3,7 @@
 From Coq Require Import Reals List Lra Lia Bool EnvRing.
 From Coquelicot Require Import Hierarchy Derive.
 From Chainproof Require Import LinkFormulas LinkFractions LinkIntervals LinkAlgebra.
-From Chainproof Require Import LinkGaps LinkTails.
+From Chainproof Require Import LinkGaps LinkTails LinkWindows.
 Import ListNotations.
 Open Scope R_scope.
 Open Scope lazy_bool_scope.
@@ -32,7 +32,9 @@ Inductive step :=
 (* (y - a)^2 is positive away from the gaps, of which a is one. *)
 | Distance (gaps : list formula) (a : formula)
 (* The sign that e has in both tails lasts between them, but for the gaps, by bisection. *)
-| AcrossGaps (gaps : list formula) (edge : Z) (e : formula) (chain : quotients).
+| AcrossGaps (gaps : list formula) (edge : Z) (e : formula) (chain : quotients)
+(* F(y + b) - F(y + a) is strictly log-concave, as is F' = p, whose derivative is p'. *)
+| Window (F p p' a b : formula).
 
 Definition Plain (s : span) (e : formula) := Evident s e e.
 
@@ -308,6 +310,13 @@ Definition sign_of_step (s : step) : option (span * formula * bool) :=
       if has_sign sign (evident (UpTo edge) (mirrored e))
          &&& throughout bits known gaps e chain (all_signed sign) middle
       then Some (Except gaps, e, sign) else None
+  | Window F p p' a b =>
+      let positive e := has_sign true (looked_up known Everywhere e) in
+      do _ <- total F; do _ <- total p; do _ <- total p';
+      if same known Everywhere p (slope F) &&& same known Everywhere p' (slope p)
+         &&& positive p &&& positive (bend p p' (slope p'))
+         &&& is_constant a &&& is_constant b &&& is_below bits (point bits a) (point bits b)
+      then Some (Everywhere, bend (across a b F) (across a b p) (across a b p'), true) else None
   | _ => None
   end.
 
@@ -350,6 +359,17 @@ Proof.
     rewrite <- (extension_apart gaps e R y Hy).
     eapply (throughout_correct _ _ _ truth _ _ _ R); [apply all_signed_correct | eassumption |].
     apply inside_between. simpl. lra.
+  - cbn [signed bend across Sub value]. rewrite !value_compose. cbn [value].
+    pose proof (fun z => same_correct _ _ _ (truth z) _ (everywhere z)) as equal.
+    apply (window_concave (value F) (value p) (value p') (value (slope p'))); try intros z.
+    + rewrite (equal z p (slope F)); eauto using smooth.
+    + rewrite (equal z p' (slope p)); eauto using smooth.
+    + eauto using smooth.
+    + apply (found_sign Everywhere p true); auto using has_sign_correct, everywhere.
+    + apply (found_sign Everywhere (bend p p' (slope p')) true);
+        auto using has_sign_correct, everywhere.
+    + apply Rplus_lt_compat_l. rewrite (value_constant a y 0), (value_constant b y 0) by trivial.
+      eauto using is_below_correct, inside_point.
 Qed.
 
 End Known.
