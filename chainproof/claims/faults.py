@@ -15,7 +15,7 @@ _MOST_NAMED = 2
 
 @dataclass(frozen=True)
 class FoundFault:
-    """A fault as one run found it. `affects` are the other claims that rest on a refuted one."""
+    """A fault as one run found it. `affects` are the other claims that rest on it or its repair."""
 
     number: int
     fault: Fault

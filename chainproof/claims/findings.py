@@ -1,5 +1,6 @@
 """What a check can report beside its verdict: thresholds of n, slack, and data to plot."""
 
+import decimal
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -44,9 +45,14 @@ class Threshold:
         if math.isinf(self.log_log_n):
             return "none found"
         log_digits = (self.log_log_n - math.log(math.log(10))) / math.log(10)
+        # Each form is rounded up, so that the condition holds at the n shown.
         if log_digits > 6:
-            return f"10^(10^{log_digits:.1f})"
-        return f"10^{10**log_digits:.0f}" if 10**log_digits > 300 else f"{self.value:.3g}"
+            return f"10^(10^{math.ceil(10 * log_digits) / 10:.1f})"
+        if 10**log_digits > 300:
+            return f"10^{math.ceil(10**log_digits)}"
+        # A power of ten comes back from log log n a little off.
+        n = decimal.Decimal(self.n or f"{self.value:.12g}")
+        return f"{float(decimal.Context(3, decimal.ROUND_CEILING).plus(n)):.3g}"
 
 
 @dataclass(frozen=True)

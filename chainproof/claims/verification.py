@@ -9,6 +9,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+import networkx as nx
+
 from chainproof.claims.baseline import Expectation, read_baseline
 from chainproof.claims.checking import Settings
 from chainproof.claims.conclusion import Conclusion, conclude
@@ -63,7 +65,8 @@ class Verification(Result):
         for number, (fault, shown) in enumerate(refuted_by_fault(self.paper.faults, refuted), 1):
             ids = {result.id for result in shown}
             repairs = {repair.id: repair for repair in map(self.repair_of, shown) if repair}
-            affects = [r.id for r in self if r.id not in ids and ids & set(r.rests_on_refuted)]
+            later = set().union(*(nx.descendants(self.paper.graph, id) for id in (*ids, *repairs)))
+            affects = [r.id for r in self if r.id in later - ids - repairs.keys()]
             found.append(FoundFault(number, fault, shown, (*repairs.values(),), (*affects,)))
         return tuple(found)
 

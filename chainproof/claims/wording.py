@@ -15,6 +15,7 @@ _ENDINGS = re.compile(f"(?<=.)({GAP}|{REPAIR}|{FORMAL})+$")
 # As in Pandoc, a dollar sign with a space on its inner side is only a dollar sign.
 _FORMULA = re.compile(r"\$(?=\S)([^$]*?[^\s$])\$")
 _SPACED = set("=<>≤≥≠⊂⊆∈→∩∪∝+−")
+_PLAIN = ("math", "mrow", "mstyle", "mi", "mn", "mo", "mtext", "mspace", "msqrt")
 # How a MathML element is written on one line. Its parts are bracketed where they need it.
 _ON_ONE_LINE = {
     "msub": "{}_{}",
@@ -59,13 +60,21 @@ def as_mathml(formula: str) -> Element | None:
 
 
 def as_text(text: str) -> str:
-    """The words, with their mathematics in plain characters."""
+    """The words, with their mathematics in plain characters, or as typed if those would mislead."""
 
     def plainly(formula: str) -> str:
         root = as_mathml(formula)
-        return formula if root is None else _tidied(_linear(root))
+        is_flat = root is not None and all(map(_fits_on_a_line, root.iter()))
+        return _tidied(_linear(root)) if root is not None and is_flat else formula
 
     return typeset(text, str, plainly)
+
+
+def _fits_on_a_line(element: Element) -> bool:
+    if element.tag == "mover":
+        return element[1].text == "^"
+    # A fraction with no bar is a binomial coefficient.
+    return element.tag in (*_PLAIN, *_ON_ONE_LINE) and "linethickness" not in element.attrib
 
 
 def _linear(element: Element) -> str:

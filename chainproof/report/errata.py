@@ -1,6 +1,7 @@
 """The findings of a verification, as a list that can be sent to the authors."""
 
 import re
+import unicodedata
 
 from sympy import Symbol, latex
 from sympy.printing.pretty.pretty_symbology import greek_unicode
@@ -17,7 +18,14 @@ _SYMBOLS = {letter: latex(Symbol(name)) for name, letter in greek_unicode.items(
     "→": r"\to",
     "∞": r"\infty",
     "−": "-",
+    "∀": r"\forall",
+    "∃": r"\exists",
+    "∈": r"\in",
+    "⊂": r"\subset",
+    "ℝ": r"\mathbf{R}",
 }
+# The command for each combining accent.
+_ACCENTS = dict(zip("\u0301\u0304\u0306\u0307\u030b\u030c\u0327", "'=u.Hvc", strict=True))
 _BEYOND_PDFLATEX = re.compile("[^\x00-\xff–—‘’“”…]")
 
 
@@ -43,4 +51,7 @@ def _breakable(text: object) -> str:
 def _spelt_out(character: str) -> str:
     if character in _SYMBOLS:
         return rf"\ensuremath{{{_SYMBOLS[character]}}}"
+    letter, *marks = list(unicodedata.normalize("NFD", character))
+    if letter.isascii() and (command := _ACCENTS.get("".join(marks))):
+        return rf"\{command}{{{letter}}}"
     return rf"\texttt{{U+{ord(character):04X}}}"

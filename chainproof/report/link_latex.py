@@ -9,10 +9,11 @@ from typing import TypeVar
 
 import sympy as sp
 
+from chainproof.errors import InputError
 from chainproof.expressions.terms import OutOfReachError
 from chainproof.expressions.translation import UnsupportedError
 from chainproof.links.link import Link, x
-from chainproof.links.properties.extremes import Curves, Line
+from chainproof.links.properties.extremes import Curves, Equation, Line
 from chainproof.links.properties.rates import p, shown_beside
 from chainproof.links.properties.setting import M
 from chainproof.links.properties.short_forms import by_name
@@ -57,6 +58,7 @@ _NOTATION = {
 }
 # For each part of the proof of the constants.
 _SECONDS = 2.0
+_MOST_OPERATIONS = 120
 L = TypeVar("L", bound=Line)
 
 
@@ -76,6 +78,8 @@ def latex_analysis(analysis: LinkAnalysis) -> str:
     >>> "Proposition" in latex_analysis(cp.analyze_link("bradley-terry"))
     True
     """
+    if taken := sorted({q.name for q in analysis.link.parameters} & set("fgFX")):
+        raise InputError(f"The proof has its own use for {taken[0]}, so rename that parameter.")
     lines = [
         r"\begingroup\sloppy\emergencystretch=20em\allowdisplaybreaks",
         r"\csname @beginparpenalty\endcsname=10000 % A list stays with its heading.",
@@ -153,11 +157,17 @@ def _constants(analysis: LinkAnalysis) -> Iterator[str]:
             values.append(f"${_enclosed(constant_symbol(name), *constant.enclosure)}$")
     defined = (f"${constant_symbol(name)} = {value}$" for name, value in _DEFINITIONS.items())
     yield f"Define {', '.join(defined)},"
-    yield r"where $P_M$ is the law of $X$ at $y = M$, and $\|Z\|_{\psi_2}$ is the least $t$ with"
-    yield r"$E \exp(Z^2/t^2) \le 2$. Then"
+    t = _scale_letter(analysis)
+    yield rf"where $P_M$ is the law of $X$ at $y = M$, and $\|Z\|_{{\psi_2}}$ is the least ${t}$"
+    yield rf"with $E \exp(Z^2/{t}^2) \le 2$. Then"
     yield from as_display(rows)
     if values:
         yield f"At $M = {as_math(analysis.M)}$, {', '.join(values)}."
+
+
+def _scale_letter(analysis: LinkAnalysis) -> str:
+    taken = {q.name for q in analysis.link.parameters}
+    return next((letter for letter in "tsrc" if letter not in taken), "w")
 
 
 def _in_terms_of_M(analysis: LinkAnalysis, name: str) -> tuple[str, sp.Expr | None, str]:
@@ -261,20 +271,23 @@ def _proof_of_constants(analysis: LinkAnalysis) -> Iterator[str]:
 def _why(analysis: LinkAnalysis, curves: Curves, name: str) -> list[Line]:
     _, formula, _, _, bound = analysis.constants[name]
     size, window = ("|g|", "M") if name == "C2" else ("|g_2|", "M + 1")
+    t = _scale_letter(analysis)
     if formula is sp.oo:
         return ["The moment diverges." if name == "C5" else f"{size} is unbounded."]
     if formula is None and analysis.is_below_score(name):
-        return ["As |g| <= C2, the mean of exp(g^2/t^2) is at most 2 for t = C2/sqrt(log(2))."]
+        return [f"As |g| <= C2, the mean of exp(g^2/{t}^2) is at most 2 for {t} = C2/sqrt(log(2))."]
     if formula is None and (bound is None or bound.end is not sp.oo or bound.level == 0):
         way = "rises" if name == "C4" else "falls"
         return [f"It never {way} as M grows, so its value at one M gives its bound."] * bool(bound)
     if name == "C1":
         return ["This is the total of f(x; M) over x >= 0."]
     if name == "C5":
-        return ["At the stated t = C5, the mean of exp(g^2/t^2) is 2 for every y."]
+        return [f"At the stated {t} = C5, the mean of exp(g^2/{t}^2) is 2 for every y."]
     argument = curves.of_bound(name, bound.level) if bound else curves.of_value(name)
     is_concave = analysis.checks["log-concave"].status is Status.PROVED
-    return (_attempted(argument) if is_concave else []) or [
+    lines = _attempted(argument) if is_concave else []
+    sizes = (sp.count_ops(line.right) for line in lines if isinstance(line, Equation))
+    return (lines if max(sizes, default=0) <= _MOST_OPERATIONS else []) or [
         f"No short argument was found. The checker proved that for |y| <= {window} and every x, "
         f"{size} is at {'least' if name == 'C4' else 'most'} the value stated"
         f"{'' if bound else ', and reaches or approaches it'}."

@@ -8,7 +8,7 @@ from flint import arb
 
 from chainproof import Link
 from chainproof.claims import Threshold, least_n
-from chainproof_checks.chain_instances import link_constants
+from chainproof_checks.chain_instances import M, link_constants
 from chainproof_checks.chain_notation import Z_CONSTANT, last_threshold, threshold
 
 # np as a function of n. The first is the densest, where every condition is met soonest.
@@ -55,7 +55,8 @@ class Condition:
 @functools.lru_cache(maxsize=256)
 def _least_n(condition: Condition, density: str) -> Threshold:
     degree = DEGREES[density]
-    return least_n(lambda n: condition.margin(Size(n, degree(n))), condition.words, density)
+    regime = f"{density}, $M = {M}$"
+    return least_n(lambda n: condition.margin(Size(n, degree(n))), condition.words, regime)
 
 
 def from_which_n(*conditions: Condition) -> list[Threshold]:

@@ -32,10 +32,10 @@ def symmetry(run: Context) -> Verdict:
 def losses_grow_rarer(run: Context) -> Verdict:
     r"""For each $x < 0$, $f(x; y)$ decreases in $y$ on the whole line, and tends to 0.
 
-    Only the worst loss can do this. A narrow loss is likeliest when $y$ is moderately negative,
-    so the paper's own Normal model, and its ordinal models with four or more levels, do not meet
-    the assumption. The proofs use the limit and never this monotonicity, so the fault lies in the
-    wording.
+    Only the worst loss can grow rarer on the whole line. A narrow loss is likeliest when $y$ is
+    moderately negative, so the paper's own Normal model, and its ordinal models with four or more
+    levels, do not meet the assumption. The proofs use the limit and never this monotonicity, so the
+    fault lies in the wording.
     """
     return checked(run.link, MONOTONE)
 

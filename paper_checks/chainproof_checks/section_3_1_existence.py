@@ -144,7 +144,7 @@ def largest_chance_of_a_win(run: Context) -> Verdict:
     r"""$C^{(1)}$, the largest chance that one subject defeats another, is the mass of
     $f(\cdot; M)$ on $[0, \infty)$.
 
-    That mass includes ties, so the two differ whenever a tie is possible. The integral is the
+    The integral and the chance of a win differ whenever a tie is possible. The integral is the
     quantity that the theorems need, so only its description is at fault.
     """
     link = run.link

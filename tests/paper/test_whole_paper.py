@@ -75,6 +75,16 @@ def test_the_conclusion_comes_first_and_every_fault_is_declared(paper_run, monke
     assert [found.fault for found in paper_run.findings] == list(paper_run.paper.faults)
 
 
+def test_the_readme_opens_with_the_computed_conclusion(paper_run):
+    readme = Path(__file__).parents[2] / "README.md"
+    assert f"**{paper_run.conclusion.headline}**" in readme.read_text(encoding="utf-8")[:700]
+
+
+def test_each_repair_that_the_theorem_needs_is_said_to_affect_it(paper_run):
+    for found in paper_run.conclusion.needs:
+        assert any(id.startswith("thm-3.2") for id in found.affects), found.number
+
+
 def test_every_witness_replays_alone(paper_run):
     for result in paper_run:
         if result.verdict == "refuted":

@@ -15,6 +15,7 @@ from chainproof.links.link import y
 from chainproof.links.properties import bounds, extremes
 from chainproof.links.properties import closed_forms as deriving
 from chainproof.links.properties.checks import check, with_null_set
+from chainproof.report import latex_analysis
 from chainproof.report.link_typesetting import as_sentence
 from chainproof.symbolic import M, closed_forms, constants, rate_factor
 
@@ -378,3 +379,19 @@ def test_the_constants_take_a_formula_in_n():
     assert at_nine.lower <= 0.9 <= at_nine.upper < 0.9 + 1e-9
     with pytest.raises(InputError, match="give n too"):
         constants("bradley-terry", "log(n)")
+
+
+def test_a_finite_score_bounds_c5_on_the_whole_line():
+    analysis = analyze_link("noise=exp(-abs(x)/s)/(2*s); s>0")
+    assert "at most C2/sqrt(log(2))" in analysis.in_terms_of_M("C5")
+
+
+def test_the_appendix_calls_no_sign_evident_that_its_formula_hides():
+    text = latex_analysis(analyze_link("weight=exp(-x^2); outcomes=[-2,-1,0,1,2]"))
+    assert "sign of each factor" not in text.partition("For $C^{(3)}$")[2].partition("For $C")[0]
+
+
+def test_the_appendix_keeps_its_letters_apart_from_the_parameters():
+    assert "least $s$" in latex_analysis(analyze_link("cdf=logistic(y); thresholds=[t]; t>0"))
+    with pytest.raises(InputError, match="rename that parameter"):
+        latex_analysis(analyze_link("cdf=logistic(g*y); g>0"))

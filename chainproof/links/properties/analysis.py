@@ -128,10 +128,12 @@ class LinkAnalysis(Result):
         return {}
 
     def is_below_score(self, name: str) -> bool:
-        """Whether this is C5, and the proof of Condition 2 bounds it by C2/sqrt(log 2)."""
-        premises = (self.checks[check].status for check in ("assumption-1", "condition-2"))
-        is_bounded = self.link.outcomes.kind in ("finite", "interval")
-        return name == "C5" and is_bounded and set(premises) == {Status.PROVED}
+        """Whether this is C5, and C2 is proved finite, which bounds it by C2/sqrt(log 2)."""
+        proved = {check for check, v in self.checks.items() if v.status is Status.PROVED}
+        is_bounded = self.link.outcomes.kind in ("finite", "interval") and "condition-2" in proved
+        score = self.constants["C2"].closed_form
+        is_bounded |= score is not None and not score.has(sp.oo)
+        return name == "C5" and is_bounded and "assumption-1" in proved
 
     def in_terms_of_M(self, name: str) -> str:
         """A constant's closed form, or else what is proved of it for every M or for large M."""

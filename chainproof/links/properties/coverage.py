@@ -65,7 +65,7 @@ def coverage_of(
     }
     if failed := [name for name in _PREMISES if holds[name] is False]:
         where = " for some values of the parameters" if link.parameters else ""
-        reason = f"No theorem applies{where}: {', '.join(failed)} fails."
+        reason = f"No theorem applies{where}: {', '.join(failed)} fail{'s' * (len(failed) == 1)}."
         if all(checks[name].evidence.get("almost_everywhere") for name in failed):
             reason += " It holds almost everywhere, but the paper asks it of every outcome."
         return Coverage(False, reason, score)

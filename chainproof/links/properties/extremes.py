@@ -5,6 +5,7 @@ beyond the others, and that its derivative places its extremum.
 """
 
 import functools
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -38,7 +39,6 @@ from chainproof.prover.checker.proofs import check, require
 from chainproof.prover.search import moves
 from chainproof.prover.search.goals import find, guessing
 
-_MOST_OPERATIONS = 120
 _PLAINLY = "by the sign of each factor"
 
 
@@ -110,18 +110,24 @@ class Curves:
             yield Equation(
                 f"{h}(y) = {self._label(name, curves.pop(term))}", self.shown(way * term)
             )
+
+        def said_of(h: str, clause: Line) -> str:
+            """After several definitions, a clause must say which it is about."""
+            named = re.sub("^whose derivative", f"The derivative of {h}", str(clause))
+            return re.sub("^which", f"Here {h}", named) if len(letters) > 1 else str(clause)
+
         values = []
         for term, h in letters.items():
             twin = algebra(self.half).factored(substitute(term, {Y: -Y}))
             is_smooth_pair = name != "C2" and twin in curves and not self.has_cuts
             if is_smooth_pair and (lines := self._trend(h, way * term, way, self.half.without(Y))):
-                yield from lines
+                yield from (said_of(h, lines[0]), *lines[1:])
                 yield f"So {h}(-y) {'<=' if way > 0 else '>='} {h}(y) for y > 0."
                 del curves[twin]
                 values.append(self._at_end(name, h, term, far=True))
             else:
-                lines, value = self._extremum(name, h, term)
-                yield from lines
+                (opening, *lines), value = self._extremum(name, h, term)
+                yield from (said_of(h, opening), *lines)
                 values.append(value)
         yield from self._comparisons(name, curves, {t: f"{h}(y)" for t, h in letters.items()})
         among = f"the {'largest' if way > 0 else 'least'} of: " * (len(values) > 1)
@@ -162,18 +168,23 @@ class Curves:
     def _not_negative(self, where: Domain, term: Term) -> str:
         """How the checker shows that. Raises `OutOfReachError` if it does not."""
         claim = Holds(where, algebra(where).factored(term), NONNEGATIVE)
-        methods = methods_of(check(claim, find(claim)))
-        is_plain = algebra(where).signs(claim.term) <= NONNEGATIVE
-        return _PLAINLY if is_plain else f"as the checker shows by {methods}"
+        return f"as the checker shows by {methods_of(check(claim, find(claim)))}"
+
+    def _why_shown(self, where: Domain, term: Term, shown: sp.Expr) -> str:
+        """As `_not_negative`, unless a reader can see the sign in the formula that is `shown`."""
+        how, exact = self._not_negative(where, term), algebra(where)
+        is_plain = exact.signs(exact.factored(term)) <= NONNEGATIVE and _is_evident(shown)
+        return _PLAINLY if is_plain else how
 
     def _trend(self, h: str, term: Term, way: int, where: Domain) -> list[Line]:
         """That h rises (`way` 1) or falls (-1). Nothing, if that is not shown."""
         with guessing():
-            how = self._not_negative(where, way * derivative(term, Y))
+            slope = self.shown(derivative(term, Y), where)
+            how = self._why_shown(where, way * derivative(term, Y), slope)
             place = "for y > 0" if where is self.half else "on the whole line"
             return [
                 "whose derivative is",
-                Equation(f"{h}'(y)", self.shown(derivative(term, Y), where), "."),
+                Equation(f"{h}'(y)", slope, "."),
                 f"So {h} never {'falls' if way > 0 else 'rises'} {place}, {how}.",
             ]
         return []
@@ -212,13 +223,14 @@ class Curves:
         require(not self.is_noise and not self.has_cuts)
         require(algebra(self.half).is_zero(substitute(plain, {U: inner}) - term))
         self._not_negative(self.half, derivative(inner, Y))
-        how, u = self._not_negative(beyond, derivative(plain, U) * (turn - U)), self.u
+        slope, u = self.shown(derivative(plain, U), beyond), self.u
+        how = self._why_shown(beyond, derivative(plain, U) * (turn - U), slope)
         self.turning.add(term)
         return [
             f"and {u} = {functools.reduce(substitute, self.back, coordinate)}, which rises with y "
             f"from {low}. Then",
             Equation(h, self.shown(plain, beyond)),
-            Equation(f"d {h}/d {u}", self.shown(derivative(plain, U), beyond), "."),
+            Equation(f"d {h}/d {u}", slope, "."),
             f"So {h} rises while {u} < {u}_0 and falls after, {how}, where",
             Equation(f"{u}_0", self.shown(turn, self.where), "."),
         ]
@@ -250,12 +262,25 @@ class Curves:
         # The bound stands alone, joins one term, or is shared among all.
         splits = [[gap], [bound, *terms], [bound / len(terms) + t for t in terms]]
         splits += [[bound + t, *terms[:k], *terms[k + 1 :]] for k, t in enumerate(terms)]
-        plain = [
-            sp.Add(*map(self.shown, parts))
+        forms = (
+            [*map(self.shown, parts)]
             for parts in splits
             if all(exact.signs(exact.factored(part)) <= NONNEGATIVE for part in parts)
             and exact.is_zero(sum(parts, NOUGHT) - gap)
-        ]
-        shortest = min(plain or [self.shown(gap)], key=sp.count_ops)
-        require(sp.count_ops(shortest) <= _MOST_OPERATIONS)
-        return _PLAINLY if plain else how, shortest
+        )
+        plain = [sp.Add(*parts) for parts in forms if all(map(_is_evident, parts))]
+        return _PLAINLY if plain else how, min(plain or [self.shown(gap)], key=sp.count_ops)
+
+
+def _is_evident(formula: sp.Expr) -> bool:
+    """Whether each sum in it has terms of one sign, or is the difference of two."""
+    signs = ([term.could_extract_minus_sign() for term in part.args] for part in _sums_in(formula))
+    return all(len(own) == 2 or len(set(own)) == 1 for own in signs)
+
+
+def _sums_in(formula: sp.Basic) -> Iterator[sp.Add]:
+    """But for those in an exponent or an argument."""
+    if isinstance(formula, sp.Add):
+        yield formula
+    for part in formula.args[:1] if formula.is_Pow else () if formula.is_Function else formula.args:
+        yield from _sums_in(part)

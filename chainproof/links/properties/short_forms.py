@@ -41,7 +41,11 @@ def simplified(where: Domain, formula: sp.Expr) -> sp.Expr:
         return formula
     merged = sp.powsimp(formula, combine="exp")
     plain = dict.fromkeys((merged, formula))
-    return min((*_by_logistic(merged), *_by_normal(formula), *plain, by_name(merged)), key=_length)
+    best = min((*_by_logistic(merged), *_by_normal(formula), *plain, by_name(merged)), key=_length)
+    top, bottom = sp.fraction(best)
+    if bottom.is_Add and seen_signs(where, primitive_term(written_out(bottom)), _SAMPLES) == {-1}:
+        return sp.Mul(-top, 1 / -bottom)
+    return best
 
 
 def by_name(formula: sp.Expr) -> sp.Expr:
@@ -94,8 +98,13 @@ def _by_normal(formula: sp.Expr) -> Iterator[sp.Expr]:
         rest, growth = sp.factor_terms(bottom).as_independent(sp.exp, as_Add=False)
         terms = sp.Add.make_args(sp.expand(top / growth))
         top = sp.Add(*(sp.powsimp(term, combine="exp").xreplace(bells) for term in terms))
-        named = (top / rest).xreplace({areas[node]: Phi(way * z) for node, z in places.items()})
-        yield (product := sp.factor(named))
+        values = {areas[node]: Phi(way * z) for node, z in places.items()}
+        yield (product := sp.factor((top / rest).xreplace(values)))
+        # With the part that the denominator divides taken out, and either sign for the rest.
+        free = top.xreplace(dict.fromkeys(top.atoms(phi), 0))
+        if (whole := sp.cancel(free / rest)).free_symbols.isdisjoint(areas.values()):
+            above, below = sp.fraction(sp.factor((top - free) / rest).xreplace(values))
+            yield whole + above / below
         if len(places) == 1:
             # A polynomial in the ratio of phi to Phi, as the derivatives of log Phi are.
             (z,), ratio = places.values(), sp.Dummy()
