@@ -118,9 +118,10 @@ class Certificate(Result):
     def _evidence(self) -> Iterable[Block]:
         yield from interval_blocks(self.intervals, self.effects)
         rows = [
-            (name.replace("_", " "), f"{level:.2g}", bound) for name, level, bound in self.arguments
+            (name.replace("_", " "), f"{level:.2g}", float(f"{bound:.4g}"))
+            for name, level, bound in self.arguments
         ]
-        yield Table(("argument", "chance of failure", "bound so far"), rows, decimals=3)
+        yield Table(("argument", "chance of failure", "bound so far"), rows)
         if self.note:
             yield self.note
         if self.proof and self.arguments[0][2] <= self.bound:

@@ -121,7 +121,8 @@ class Chain(Result):
         if math.isnan(bound):
             return "not defined here"
         if self.spread and math.isfinite(bound) and math.isfinite(self.spread):
-            return f"{bound:.4g} ({bound / self.spread:,.1f} times the spread)"
+            ratio = bound / self.spread
+            return f"{bound:.4g} ({ratio:{',.1f' if ratio < 1e9 else '.2g'}} times the spread)"
         return f"{bound:.4g}"
 
 

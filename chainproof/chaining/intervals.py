@@ -1,6 +1,7 @@
 """Intervals for the true scores, their ranks and the effects, which all hold at once."""
 
-from collections.abc import Hashable, Iterable
+import math
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -53,8 +54,20 @@ def interval_blocks(
     rows = [
         (str(i.name), i.lower, i.upper, i.best_rank, i.worst_rank) for i in ranked[:_ROWS_SHOWN]
     ]
-    yield Table(("subject", "lower", "upper", "best rank", "worst rank"), rows, decimals=3)
+    yield _rounded_outward(("subject", "lower", "upper", "best rank", "worst rank"), rows)
     if len(ranked) > _ROWS_SHOWN:
         yield f"These are the top {_ROWS_SHOWN} of {len(ranked):,}. The JSON has them all."
     if effects := list(effects):
-        yield Table(("effect", "lower", "upper"), effects, decimals=3)
+        yield _rounded_outward(("effect", "lower", "upper"), effects)
+
+
+def _rounded_outward(headers: Sequence[str], rows: Sequence[tuple[Any, ...]]) -> Table:
+    """Each row has a name and two ends. The narrowest interval keeps two digits of its width."""
+    narrowest = min(upper - lower for _, lower, upper, *_ in rows)
+    decimals = max(3, 1 - math.floor(math.log10(narrowest))) if 0 < narrowest < math.inf else 3
+    unit = 10.0**-decimals
+    rounded = [
+        (name, float(np.floor(lower / unit)) * unit, float(np.ceil(upper / unit)) * unit, *rest)
+        for name, lower, upper, *rest in rows
+    ]
+    return Table(headers, rounded, decimals)

@@ -102,8 +102,8 @@ def plan(
     known, n, M, error = known_link(link), int(n), at_size(M, n, "M"), at_size(error, n, "error")
     if not error > 0:
         raise InputError(f"The error must be above 0, not {error:g}.")
-    if not 0 < 1 - confidence < 1:
-        raise InputError(f"The confidence is a chance between 0 and 1, not {confidence}.")
+    if not 1e-15 <= confidence < 1:
+        raise InputError(f"The confidence is a chance from 1e-15 to below 1, not {confidence}.")
     for name in LINK_PREMISES:
         if (verdict := check(known, name)).status is Status.REFUTED:
             raise InputError(f"A plan needs a valid, log-concave link. {verdict.reason}")

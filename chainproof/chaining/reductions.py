@@ -70,6 +70,7 @@ class Whitened(NamedTuple):
 
 def reduced(fitted: Fit, data: Comparisons, level: float) -> Reduced:
     link = fitted.family
+    _require_one_group(fitted)
     if link.outcomes.values == (-1, 0, 1) and link.parameters and (slope := _logistic_slope(link)):
         return _without_ties(data, slope)
     if not link.parameters:
@@ -86,14 +87,18 @@ def reduced(fitted: Fit, data: Comparisons, level: float) -> Reduced:
 def estimates_of(fitted: Fit, data: Comparisons) -> Floats:
     """The centred scores, and then the effects."""
     estimates = np.array([*fitted.scores, *(fitted.parameters[name] for name in data.covariates)])
-    if not fitted.existence.exists:
-        raise ObstacleError(
-            f"No MLE exists: the results leave {fitted.groups.max():,} separate groups."
-        )
+    _require_one_group(fitted)
     if not np.isfinite(estimates).all():
         raise ObstacleError("No MLE exists: the results put no limit on some score or effect.")
     estimates[: data.n] -= estimates[: data.n].mean()
     return estimates
+
+
+def _require_one_group(fitted: Fit) -> None:
+    if not fitted.existence.exists:
+        raise ObstacleError(
+            f"No MLE exists: the results leave {fitted.groups.max():,} separate groups."
+        )
 
 
 def _logistic_slope(link: Link) -> float | None:

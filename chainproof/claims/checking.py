@@ -18,6 +18,7 @@ import numpy as np
 
 from chainproof.claims.context import DEFAULT_SIZE, RUN_LEVEL, Context, Undecidable, Vacuous
 from chainproof.claims.findings import Finding, Plot, Series, Slack
+from chainproof.claims.methods.combining import JOINED_IN_PROSE
 from chainproof.claims.paper import Paper
 from chainproof.claims.statements import Claim
 from chainproof.claims.wording import GAP
@@ -74,6 +75,15 @@ class Outcome:
     def verdict(self) -> str:
         return "error" if self.error else self.finding.verdict.status.value
 
+    @property
+    def is_joined_in_prose(self) -> bool:
+        """Whether all that keeps it from a verdict is the prose between sound pieces."""
+        return JOINED_IN_PROSE in self.finding.verdict.evidence
+
+    @property
+    def holds(self) -> bool:
+        return self.verdict in ("proved", "supported") or self.is_joined_in_prose
+
 
 @dataclass(frozen=True, eq=False)
 class Checker:
@@ -102,7 +112,9 @@ class Checker:
                 time_limit(self.settings.seconds, in_any_thread=False),
             ):
                 run = self._context(claim, task.link)
-                finding = _as_plain_data(self._no_more_than_shown(claim, claim(run), run))
+                finding = _as_plain_data(claim(run))
+                if finding.verdict.status is Status.PROVED:
+                    self._require_borrowed_premises(claim, run)
                 return Outcome(task.link, finding, assumes=tuple(sorted(run.textbook.used)))
         except TimeLimitError:
             return _undecided(task, f"The check ran out of its {self.settings.seconds:g} seconds.")
@@ -122,13 +134,8 @@ class Checker:
                 _undecided(task, f"The check raised {message}"), error=message
             )
 
-    def _no_more_than_shown(self, claim: Claim, finding: Finding, run: Context) -> Finding:
-        """Sampling never proves, and nor does a borrowed check without its premises."""
-        if finding.verdict.status is not Status.PROVED:
-            return finding
-        if claim.method in ("instances", "monte-carlo"):
-            sampled = dataclasses.replace(finding.verdict, status=Status.SUPPORTED)
-            return dataclasses.replace(finding, verdict=sampled)
+    def _require_borrowed_premises(self, claim: Claim, run: Context) -> None:
+        """Another claim's check proves nothing without that claim's premises."""
         declared = nx.ancestors(self.paper.graph, claim.id) | {claim.id}
         names = {name.casefold() for id in declared for name in (id, *self.paper[id].aliases)}
         missing = sorted(name for name in run.premises_used if name.casefold() not in names)
@@ -137,7 +144,6 @@ class Checker:
                 f"{claim.id} calls a check that rests on {', '.join(missing)}. Add that to its "
                 "depends_on."
             )
-        return finding
 
     @functools.cached_property
     def links(self) -> dict[str, Link]:

@@ -8,7 +8,6 @@ import networkx as nx
 
 from chainproof.claims.faults import FoundFault
 from chainproof.claims.findings import Threshold
-from chainproof.claims.methods.combining import JOINED_IN_PROSE
 from chainproof.claims.paper import Paper
 from chainproof.claims.results import VERDICTS, ClaimResult
 from chainproof.claims.wording import FORMAL, GAP, REPAIR, as_formula, literal
@@ -37,7 +36,11 @@ class Conclusion:
     def opening(self) -> str:
         """Which findings bear on the main claim, and how far it is checked."""
         numbers = ", ".join(str(found.number) for found in self.needs)
-        needs = f"It needs repair at finding{'s' * (len(self.needs) > 1)} {numbers}."
+        needs = (
+            f"Findings {numbers} bear on it."
+            if self.needs[1:]
+            else f"Finding {numbers} bears on it."
+        )
         return " ".join([needs] * bool(self.needs) + list(self.checked))
 
     def to_dict(self) -> dict[str, Any]:
@@ -52,9 +55,8 @@ def conclude(
         return Conclusion(_without_a_main_claim(results.values()))
     argument, repaired, formal = (results.get(main.id + end) for end in (GAP, REPAIR, FORMAL))
     printed = [main, *([argument] if argument else [])]
-    beneath = {id for result in printed for id in (result.id, *result.rests_on_refuted)}
-    beneath |= nx.ancestors(paper.graph, repaired.id) if repaired else set()
-    needs = tuple(f for f in findings if any(r.id in beneath for r in (*f.refuted, *f.repairs)))
+    family = {result.id for result in (*printed, repaired) if result}
+    needs = tuple(found for found in findings if family & {*found.claims, *found.affects})
     is_flawed = any(r.verdict == "refuted" or r.rests_on_refuted for r in printed)
     name = main.claim.title or main.id
     checked = list(_how_far(paper, results, repaired)) if repaired else []
@@ -66,7 +68,7 @@ def conclude(
         headline = f"{name} {_AS_PRINTED[main.verdict]}."
         if is_flawed and main.verdict == "proved":
             headline += " Its printed proof has a gap."
-    elif repaired and _stands(repaired):
+    elif repaired and repaired.stands:
         limit = "" if repaired.verdict == "proved" else ", as far as this run checks"
         headline = f"{name} stands after repairs{limit}."
         checked.insert(0, f"As printed it {_AS_PRINTED[main.verdict]}.")
@@ -84,21 +86,10 @@ def _without_a_main_claim(results: Iterable[ClaimResult]) -> str:
     return f"Claims checked: {len(verdicts)}, with {tally}."
 
 
-def _is_joined_in_prose(result: ClaimResult) -> bool:
-    """Whether all that keeps it from a verdict is the prose between sound pieces."""
-    open_ = [o for o in result.outcomes if o.verdict not in ("proved", "supported")]
-    return bool(open_) and all(JOINED_IN_PROSE in o.finding.verdict.evidence for o in open_)
-
-
-def _stands(repaired: ClaimResult) -> bool:
-    holds = repaired.verdict in ("proved", "supported") or _is_joined_in_prose(repaired)
-    return holds and not repaired.rests_on_refuted
-
-
 def _how_far(
     paper: Paper, results: Mapping[str, ClaimResult], repaired: ClaimResult
 ) -> Iterator[str]:
-    if _is_joined_in_prose(repaired):
+    if repaired.stands and any(outcome.is_joined_in_prose for outcome in repaired.outcomes):
         yield "The repaired form is undecided only because prose joins its checked pieces."
     elif repaired.verdict:
         yield f"The repaired form {_AS_PRINTED[repaired.verdict].replace('as printed', 'too')}."

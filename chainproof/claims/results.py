@@ -34,6 +34,8 @@ class ClaimResult(Result):
     replay: str | None
     # The textbook facts that it or any of its premises uses.
     assumes: tuple[str, ...] = ()
+    # Whether it and all its premises are proved or supported, or lack only a join in prose.
+    stands: bool = False
 
     @property
     def id(self) -> str:

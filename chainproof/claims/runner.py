@@ -88,6 +88,7 @@ def verify(
             depends_on=tuple(paper.graph.predecessors(claim.id)),
             rests_on_refuted=tuple(id for id in refuted if id in premises[claim.id]),
             assumes=_facts_used(outcomes[id] for id in (claim.id, *premises[claim.id])),
+            stands=all(o.holds for id in (claim.id, *premises[claim.id]) for o in outcomes[id]),
             replay=_replay_command(claim, paper, settings),
         )
         for claim in chosen

@@ -11,7 +11,7 @@ from typing import Literal, get_args
 from chainproof.claims.context import Context
 from chainproof.claims.findings import Finding
 from chainproof.errors import ClaimError, InputError, unknown_name
-from chainproof.verdicts import Verdict
+from chainproof.verdicts import Status, Verdict
 
 Method = Literal[
     "symbolic",
@@ -68,11 +68,15 @@ class Claim:
         run.premises_used.update(self.depends_on)
         answer = self.check(run, **ingredients)
         if isinstance(answer, Verdict):
-            return Finding(answer)
+            answer = Finding(answer)
         if not isinstance(answer, Finding):
             raise ClaimError(
                 f"A check returns a Verdict or a Finding, not {type(answer).__name__}."
             )
+        if self.method in ("instances", "monte-carlo") and answer.verdict.status is Status.PROVED:
+            # Sampling never proves.
+            sampled = dataclasses.replace(answer.verdict, status=Status.SUPPORTED)
+            return dataclasses.replace(answer, verdict=sampled)
         return answer
 
 

@@ -74,6 +74,9 @@ class ComparisonGraph:
 
         `subjects` come first, and may have no edge.
         """
+        is_square = isinstance(edges, np.ndarray) and edges.shape == (len(edges),) * 2
+        if is_square and len(rows := np.asarray(edges)) > 2 and np.array_equal(rows, rows.T):
+            raise InputError("This looks like an adjacency matrix. Give it as a sparse array.")
         # A multigraph's views put an edge's key where a count would stand.
         if isinstance(edges, Mapping):
             edges = ((*edge[:2], attributes) for edge, attributes in edges.items())

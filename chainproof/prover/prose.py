@@ -33,6 +33,8 @@ from chainproof.prover.checker.expansions import FAR
 from chainproof.prover.checker.proofs import Theorem
 
 _MOST_SENTENCES, _MOST_TO_COLLECT = 200, 300
+# The letters for a number that grows.
+LARGE = "TUV"
 # For each rule, the sentence that follows those of its premises. Rules with none are bookkeeping.
 SENTENCES: dict[str, Callable[..., str]] = {}
 
@@ -49,7 +51,7 @@ def explained(theorems: Sequence[Theorem]) -> tuple[str, ...]:
             yield from sentences(premises[-1], known)
             return
         seen.add(claim)
-        if step.rule in ("changing", "in_the_tail", "by_antiderivative"):
+        if step.rule in ("changing", "in_the_tail", "by_antiderivative", "from_table"):
             # Their other premises only say that the rule applies.
             premises = premises[-1:] if step.rule == "changing" else ()
         if step.rule == "changing":
@@ -205,12 +207,25 @@ def _monotone(
     return f"{stated(claim)}, by the sign of its derivative in {v} and its {start}."
 
 
+def unused(letters: str, *terms: Term) -> str:
+    """The first of some letters that names nothing in these terms."""
+    taken = {v.value.text for term in terms for v in term.free}
+    return next((letter for letter in letters if letter not in taken), f"{letters[0]}_0")
+
+
+def _antiderivative(claim: Total, v: Term, primitive: Term) -> str:
+    letter = variable(unused(f"{v.value.text[:1]}uvwz", claim.node), v.value.whole)
+    kind = "antiderivative" if claim.node.op == "integral" else "telescoping term"
+    shown = collected(substitute(primitive, {v: letter}))
+    return f"{claim.node} = {claim.value}, from the {kind} {shown} in {letter}."
+
+
 def _eventually(claim: Eventually) -> str:
-    term = substitute(claim.term, {FAR: variable("T")})
+    term = substitute(claim.term, {FAR: variable(T := unused(LARGE, *claim.term.free - {FAR}))})
     if isinstance(claim.detail, frozenset):
-        return f"For every large number T, {condition_text(Condition(term, claim.detail))}."
+        return f"For every large number {T}, {condition_text(Condition(term, claim.detail))}."
     ending = f" {claim.detail}" if claim.does == "tends to" else ""
-    return f"As a number T tends to infinity, {term} {claim.does}{ending}, by its expansion."
+    return f"As a number {T} tends to infinity, {term} {claim.does}{ending}, by its expansion."
 
 
 def _total(how: str) -> Callable[..., str]:
@@ -283,11 +298,7 @@ SENTENCES |= {
     "by_algebra": _total("since the terms cancel"),
     "in_two_parts": _total("adding the parts on each side of {0}"),
     "folding": _total("adding the two sides of 0"),
-    "by_antiderivative": lambda claim, v, primitive: (
-        f"{claim.node} = {claim.value}, from the "
-        f"{'antiderivative' if claim.node.op == 'integral' else 'telescoping term'} "
-        f"{collected(primitive)} in {v}."
-    ),
+    "by_antiderivative": _antiderivative,
     "from_table": _total("by {0}"),
     "piece_by_piece": _slope,
     "bounding_pieces": lambda claim, _: (

@@ -215,7 +215,7 @@ def _rate(analysis: LinkAnalysis) -> Iterator[str]:
     elif analysis.coverage.applies:
         yield "No finite order of the rate as $M$ grows was found."
     else:
-        yield "So no rate is claimed."
+        yield "No rate is claimed."
 
 
 def _proof_of_checks(analysis: LinkAnalysis) -> Iterator[str]:

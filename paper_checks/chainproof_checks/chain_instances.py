@@ -129,8 +129,8 @@ def on_fits(
     relation: sp.Rel,
     cases: Callable[[Instance], Cases],
     *,
-    given: sp.Basic | bool = True,
-    informative: sp.Basic | bool = True,
+    given: sp.Basic | None = None,
+    informative: sp.Basic | None = None,
 ) -> Verdict:
     """Check a relation on the cases that each draw yields. n, p and the constants are supplied."""
     first = draws[0]

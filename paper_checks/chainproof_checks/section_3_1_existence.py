@@ -167,13 +167,13 @@ def largest_chance_of_a_win(run: Context) -> Verdict:
 
 @claim("def-C1-repaired", "The constant C1", method="symbolic", depends_on=["asm-2"], per_link=True)
 def largest_chance_of_no_loss(run: Context, *, ties_count: bool = True) -> Verdict:
-    r"""The mass of $f(\cdot; M)$ on $[0, \infty)$ is the largest chance that one subject does not
-    lose to another, when their scores differ by at most $M$.
+    r"""If the chance of a loss falls with $y$, the mass of $f(\cdot; M)$ on $[0, \infty)$ is the
+    largest chance that one subject does not lose to another whose score is within $M$ of its own.
 
     This is the quantity that bounds the chance that Condition 1 fails.
     """
     link, C1 = run.link, constant(run.link, "C1")
-    require(link, *DENSITY)
+    require(link, *DENSITY, MONOTONE_REPAIRED)
     if link.outcomes.kind == "finite":
         counted = (x for x in link.outcomes.values if x > 0 or (ties_count and x == 0))
         at_least_as_good = sp.Add(*map(link.density, counted))

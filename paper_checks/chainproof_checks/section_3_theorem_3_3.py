@@ -63,14 +63,14 @@ def _same(left: sp.Expr, right: sp.Expr) -> Verdict:
     return for_all(verdict, "h and T, as the two sides expand to the same")
 
 
-@claim("lem-1", "Lemma 1", method="symbolic", depends_on=["def-2", "def-C234"])
+@claim("lem-1", "Lemma 1, its identity", method="symbolic", depends_on=["def-2", "def-C234"])
 def curvature_is_a_variance(run: Context, *, factor: int = -1) -> Verdict:
     r"""In an exponential family $f = h(x) e^{y T(x) - A(y)}$, $g_2 = -\mathrm{Var}\,T$ at every
     $x$.
 
-    The identity is proved for unknown $h$ and $T$. The lemma's $C^{(3)} < \infty$ and
-    $C^{(4)} > 0$ are then the extreme value theorem, for a positive and continuous variance. The
-    lemma does not make the family valid.
+    The identity is proved for unknown $h$ and $T$. A variance is positive and continuous, which
+    gives the lemma's strict log-concavity and, by the extreme value theorem, its $C^{(3)} < \infty$
+    and $C^{(4)} > 0$. The lemma does not make the family valid.
     """
     run.textbook.cite("leibniz", "extreme-value")
     _, g, _, variance = _exponential_family()

@@ -54,9 +54,9 @@ def _log_cut_bound(n: int, c: float) -> float:
 
 @claim("sec-7-conn-follows", "Connectivity", method="symbolic", depends_on=["sec-7-conn"])
 def dense_enough_to_connect(run: Context, *, factor: int = 4) -> Verdict:
-    r"""Where the proof uses connectivity, $p \ge c \log n / n$ with $c > 2$, since (3.3) makes
-    $\varepsilon \sqrt r \le 1/2$ for large $n$.
+    r"""Once $\varepsilon \sqrt r \le 1/2$, $p \ge c \log n / n$ with $c > 2$.
 
+    So it is where the proof uses connectivity, since under (3.3) $\varepsilon \sqrt r$ tends to 0.
     The paper cites connectivity as known, and does not derive it. With $1 < c \le 2$ it holds
     with probability tending to 1, and "almost surely" would depend on how the graphs of different
     sizes are related. That does not arise here.

@@ -120,7 +120,7 @@ def _in_graph_words(bound: sp.Expr) -> sp.Expr:
     return bound.subs(n, D / p).subs(s, any_graph.S_SIZE)
 
 
-def _size_is_at_least(run: Context, bound: sp.Expr, given: sp.Basic | bool = True) -> Verdict:
+def _size_is_at_least(run: Context, bound: sp.Expr, given: sp.Basic | None = None) -> Verdict:
     informative = (bound > s) & (q < 1)
     return on_fits(
         instances(run), size >= bound, _steps_from_top_sets, given=given, informative=informative

@@ -54,7 +54,7 @@ def sets_grow(run: Context, *, scale: float = 1) -> Finding:
     """
     window = chain_in_window(run.link)
     return Finding(
-        _literally(run, size >= _TARGET, True, scale).verdict,
+        _literally(run, size >= _TARGET, None, scale).verdict,
         bites_from_n=window.earliest(),
         holds_from_n=from_which_n(dense_enough(run.link), window),
         plots=[_growth_plot(instances(run)[0])],
@@ -102,7 +102,7 @@ def last_set(run: Context, *, scale: float = 1) -> Finding:
     return _literally(run, size > n / 2, sp.Eq(k, K), scale)
 
 
-def _literally(run: Context, growth: sp.Rel, where: sp.Basic | bool, scale: float = 1) -> Finding:
+def _literally(run: Context, growth: sp.Rel, where: sp.Basic | None, scale: float = 1) -> Finding:
     """Measure the sets at the paper's own thresholds, times `scale`."""
 
     def cases(draw: Instance) -> Cases:

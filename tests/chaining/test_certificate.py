@@ -276,3 +276,18 @@ def test_no_bound_is_given_for_a_link_that_is_not_proved_valid(monkeypatch, prem
     certificate = certified(cp.Comparisons.from_arrays([0, 0], [1, 1], [1, -1], count=[50, 50]))
     assert certificate.bound == math.inf
     assert "undecided" in certificate.obstacle
+
+
+def test_ties_are_not_blamed_where_the_whole_fit_has_no_mle():
+    data = cp.Comparisons.from_arrays(list("aaaccc"), list("bbbddd"), [1, 0, -1] * 2)
+    assert certify(cp.fit(data)).obstacle.startswith("No MLE exists")
+
+
+def test_printed_intervals_hold_the_exact_ones():
+    found = cp.chain(link="normal:sigma=0.0001", n=4, p=1).certificate
+    table = next(
+        block for block in found.blocks() if getattr(block, "headers", "")[:1] == ("subject",)
+    )
+    exact = {str(interval.name): interval for interval in found.intervals}
+    for name, lower, upper, *_ in table.rows:
+        assert lower <= exact[name].lower < exact[name].upper <= upper < lower + 1e-3

@@ -82,3 +82,24 @@ def test_many_findings_fit_in_60_lines():
 def test_a_bad_declaration_is_named(declared):
     with pytest.raises(InputError, match="FAULTS"):
         checked(stated("thm", "proved"), **declared)
+
+
+def test_nothing_stands_on_a_repair_that_was_not_checked(tmp_path):
+    (paper := tmp_path / "paper.py").write_text("""
+from chainproof import Status, Verdict
+from chainproof.claims import claim, in_prose
+
+def stub(id, status, premises=(), joins=None):
+    def check(run):
+        "A statement."
+        found = Verdict(Status(status), "Because.", witness={"x": 1})
+        return in_prose({"piece": found}, joins) if joins else found
+    return claim(id, method="symbolic", depends_on=premises)(check)
+
+a, b = stub("lem", "refuted"), stub("lem-repaired", "undecided")
+c, d = stub("thm", "proved", ["lem"]), stub("thm-repaired", "proved", ["lem-repaired"], "words.")
+MAIN = "thm"
+""")
+    for ids in ((), ("thm", "thm-repaired")):
+        conclusion = cp.verify(ids, claims=paper).conclusion
+        assert "stands" not in conclusion.headline and "only because" not in conclusion.opening

@@ -226,8 +226,11 @@ u, v = sp.symbols("u v", real=True)
     [
         (u <= 1 / v, {"u": [50.0, 0.5], "v": [1.0, 0.5]}, v <= 1),
         (u + v <= 0, {"u": [5.0], "v": [5.0]}, sp.Eq(u, v)),
-        (sp.erfinv(u) <= -5, {"u": [0.2]}, True),
-        (sp.sqrt(1 - u) >= 5, {"u": [1.0]}, True),
+        (sp.erfinv(u) <= -5, {"u": [0.2]}, None),
+        (sp.sqrt(1 - u) >= 5, {"u": [1.0]}, None),
+        (u < v - 1, {"u": [4.0], "v": [5.0]}, None),
+        (sp.exp(-u / 2) <= sp.exp(-u), {"u": [2000, 12_000]}, None),
+        (u <= v, {"u": [2**60 + 1], "v": [2**60]}, None),
         (u <= 1, {"u": [9.0] * 25 + [5.0], "v": [1.0] * 25 + [0.5]}, v <= 1),
     ],
 )
@@ -276,10 +279,53 @@ def test_a_sample_proves_nothing_and_a_borrowed_check_brings_its_premises():
         """A statement."""
         return claims.Finding(Verdict(Status.SUPPORTED, "Because."), bites_from_n=100)
 
-    checks = {"bare": borrowing, "sampled": sampling, "sized": miscounting}
+    def quoting(run):
+        """What a sample showed."""
+        return own[1](run)
+
+    checks = {"bare": borrowing, "sampled": sampling, "sized": miscounting, "quoted": quoting}
     methods = {"sampled": "monte-carlo"}
     own = [cp.claim(id, method=methods.get(id, "symbolic"))(f) for id, f in checks.items()]
     run = cp.verify(claims=[lemma, corollary, *own])
-    assert [run[id].verdict for id in checks] == ["error", "supported", "error"]
+    assert [run[id].verdict for id in checks] == ["error", "supported", "error", "supported"]
     assert "rests on lemma" in run["bare"].reason
     assert "Threshold" in run["sized"].reason
+
+
+def test_a_premise_that_python_has_settled_refutes_nothing():
+    assert claims.on_instances(u <= 1, {"u": [2]}, given=u != 2).status == "undecided"
+
+
+def test_a_rounded_constant_refutes_nothing():
+    assert claims.on_instances(u <= 0.7 * v, {"u": [63], "v": [90]}).status == "supported"
+    assert claims.on_instances(u <= 0.7 * v, {"u": [64], "v": [90]}).status == "refuted"
+
+
+def test_one_draw_repeated_settles_no_rate_and_an_exact_law_does():
+    def verdict(statistic):
+        return claims.grows_at_most(statistic, sp.sqrt(n), SIZES, rng=0, level=1e-3).status
+
+    for seed in range(10):
+        total = lambda size, _, seed=seed: np.random.default_rng(seed).normal(size=size).sum()  # noqa: E731
+        assert verdict(total) == "undecided"
+    assert verdict(lambda size, _: 3 * size**0.5 + 1) == "supported"
+    assert verdict(lambda size, _: size**0.75) == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("slip", "advice"),
+    [
+        (lambda: claims.union_bound([(10**20, 0.0)], arb("0.01"), exact=True), "rounded to 0"),
+        (lambda: claims.on_instances(abs(u) <= 1, {"u": [5j]}), "real numbers"),
+        (lambda: claims.on_instances(u <= 1, {"u": np.ma.masked_equal([9], 9)}), "masked"),
+        (lambda: claims.on_instances(u <= 1, {"u": [2], "ok": [np.nan]}, given="ok"), "NaN"),
+        (lambda: claims.on_instances(u <= 1, {"u": [2]}, error=0.1), "by name"),
+        (lambda: claims.in_matrix_order([(np.eye(2, dtype="f"), np.eye(2))]), "float64"),
+        (lambda: claims.least_n(lambda size: size >= 9, "n is large"), "a - b"),
+        (lambda: claims.monte_carlo(7, 10, level=0.95, at_least=0.6), "chance of error"),
+        (lambda: claims.monte_carlo(True, 500, level=0.01, at_least=0.6), "impossible"),
+    ],
+)
+def test_a_slip_that_would_change_the_verdict_is_refused(slip, advice):
+    with pytest.raises(cp.InputError, match=advice):
+        slip()

@@ -163,3 +163,8 @@ def test_every_family_is_reproducible_and_can_be_simulated_on(name):
     assert differs == graphs.FAMILIES[name].needs_p
     trial = simulate("bradley-terry", graph=graph)
     assert trial.comparisons.graph.to_edges() == graph.to_edges()
+
+
+def test_a_dense_adjacency_matrix_is_not_taken_for_edges():
+    with pytest.raises(InputError, match="adjacency matrix"):
+        graphs.as_graph(np.array([[0, 2, 1], [2, 0, 3], [1, 3, 0]]))

@@ -69,6 +69,9 @@ class _Walk:
     def truth(self, condition):
         if condition.is_Relational:
             return holds(condition, self.sign(self.combined(operator.sub, condition.args)))
+        if isinstance(condition, sp.ITE):
+            test, first, second = condition.args
+            return self.truth(first if self.truth(test) else second)
         if not condition.args:
             return bool(condition)
         return bool(condition.func(*map(self.truth, condition.args)))

@@ -15,13 +15,17 @@ from chainproof.expressions.primitives import is_well_formed
 from chainproof.expressions.terms import (
     INFINITY,
     NEGATIVE,
+    NOUGHT,
     ONE,
     POSITIVE,
+    ZERO,
+    Condition,
     OutOfReachError,
     Signs,
     Term,
     infinity,
     node_of,
+    substitute,
     variable,
 )
 from chainproof.expressions.translation import condition_of, term_of
@@ -30,10 +34,13 @@ from chainproof.links.properties import constant_rules
 from chainproof.links.properties.model import Compares
 from chainproof.links.properties.setting import setting_of
 from chainproof.prover import search  # noqa: F401
+from chainproof.prover.checker import statements
+from chainproof.prover.checker.algebra import algebra
 from chainproof.prover.checker.claims import Holds, Regular, Sign
 from chainproof.prover.checker.domain import domain
-from chainproof.prover.checker.proofs import RULES, Step, check
+from chainproof.prover.checker.proofs import RULES, Step, check, premises_of
 from chainproof.prover.search.goals import apply, find
+from chainproof.prover.search.points import value_at
 
 x, y = sp.symbols("x y", real=True)
 TINY = R(1, 10**12)
@@ -180,3 +187,17 @@ def test_no_term_has_a_form_that_the_rules_do_not_expect(make):
 def test_an_index_has_a_whole_depth(depth, is_sound):
     index = variable("k", True, ("depth", depth))
     assert is_well_formed(node_of("sum", (index, ONE, ONE + ONE), index)) == is_sound
+
+
+def test_a_gap_is_not_filled_from_a_slice_on_which_there_is_no_value():
+    """The expression is u + v wherever it has a value, so at the corner it tends to 0."""
+    u, v = sp.symbols("u v", real=True)
+    goal = sp.Ne((u**2 + u) / u + abs(v) / v + v - 2, 0, evaluate=False)
+    box = statements.setting_of([goal], {u: (0, 1), v: (0, 1)}).where
+    corner = box.given(*(Condition(term_of(s) * (1 + term_of(s) ** 2), ZERO) for s in (u, v)))
+    claim = Holds(corner, *condition_of(goal), gaps=box)
+    origin = dict.fromkeys(map(term_of, (u, v)), NOUGHT)
+    (claim,) = premises_of(claim, "filling", (term_of(u), NOUGHT))
+    assert algebra(box).has_no_value(substitute(claim.term, origin))
+    (claim,) = premises_of(claim, "filling", (term_of(v), NOUGHT))
+    assert value_at(claim.term, origin) == 0

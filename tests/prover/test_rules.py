@@ -32,7 +32,7 @@ from chainproof.runtime.deadline import TimeLimitError, budget
 x, y, u = sp.symbols("x y u", real=True)
 k, j = sp.symbols("k j", integer=True)
 HALF = R(1, 2)
-GAMMA = "Euler's gamma integral"
+GAMMA = "Euler's second integral"
 
 
 def t(value):

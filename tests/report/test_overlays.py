@@ -57,4 +57,21 @@ def test_an_overlay_with_no_bound_says_whose_it_is_not():
     report.plot_intervals(chaining.certify(fits[0], 0.01), ax, label="many")
     report.plot_intervals(chaining.certify(fits[1], 0.5), ax, label="one")
     assert [text.get_text() for text in ax.get_legend().get_texts()] == ["many", "one: no bound"]
-    assert (len(ax.texts), ax.get_title()) == (0, "Certified intervals")
+    assert len(ax.texts) == 0 and [line[:3] for line in ax.get_title().splitlines()] == [
+        "99%",
+        "50%",
+    ]
+
+
+def test_an_overlay_keeps_the_words_of_the_curves_before_it(tmp_path):
+    study = cp.Study(link="normal:sigma=1", n=[8, 12], p=1, replicates=3, measure="spread")
+    result = cp.run_study(study, tmp_path)
+    ax = report.plot_study(result, label="_mid")
+    report.plot_study(result, ax=ax, quantile=0.95, between=None, label="$5")
+    ax.figure.canvas.draw()
+    assert ("median" in ax.get_ylabel(), "q95" in ax.get_ylabel(), ax.get_xlabel()) == (
+        True,
+        True,
+        "n",
+    )
+    assert len(ax.get_legend().get_texts()) == 2

@@ -1,5 +1,6 @@
 import json
 import math
+import re
 import shutil
 import subprocess
 
@@ -395,3 +396,20 @@ def test_the_appendix_keeps_its_letters_apart_from_the_parameters():
     assert "least $s$" in latex_analysis(analyze_link("cdf=logistic(y); thresholds=[t]; t>0"))
     with pytest.raises(InputError, match="rename that parameter"):
         latex_analysis(analyze_link("cdf=logistic(g*y); g>0"))
+
+
+@pytest.mark.parametrize("name", "sTu")
+def test_the_steps_keep_their_letters_apart_from_a_parameter(name):
+    link = f"density=exp(-(x-y)^2/(2*{name}^2))/({name}*sqrt(2*pi)); outcomes=real; {name}>0"
+    steps = " ".join(step for v in analyze_link(link).checks.values() for step in v.steps)
+    assert not re.search(rf"for {name} =|number {name}\b| in {name}\.|Let {name} =", steps)
+
+
+def test_a_scale_does_not_hide_the_logistic():
+    analysis = analyze_link("cdf=logistic(y/s); thresholds=[t]; s>0; t>0")
+    assert analysis.in_terms_of_M("C2").startswith("logistic(")
+
+
+def test_a_normal_link_typed_as_a_family_has_its_c5():
+    analysis = analyze_link("weight=exp(-x^2/2); outcomes=real; statistic=2*x")
+    assert analysis.constants["C5"].closed_form == 2 * sp.sqrt(sp.Rational(8, 3))

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterable
 from fractions import Fraction
-from numbers import Real
+from numbers import Rational, Real
 
 import numpy as np
-from flint import arb, fmpq
+from flint import arb, fmpq, fmpz
 from scipy.stats import beta
 
 from chainproof.errors import ClaimError
@@ -19,18 +19,16 @@ def union_bound(
 ) -> Verdict:
     """The `Verdict` on whether the chance of any of the `events` is `at_most` a bound.
 
-    Each pair is a number of events and the chance of one of them, as an Arb ball. A sum above the
-    bound refutes nothing. A single event above it does, if its chance is `exact` and no mere upper
-    bound.
+    Each pair is a number of events and the chance of one of them, as an Arb ball or a fraction. A
+    sum above the bound refutes nothing. A single event above it does, if its chance is `exact` and
+    no mere upper bound.
 
     >>> from flint import arb
     >>> union_bound([(100, arb(-10).exp())], arb("0.01"), exact=True).status.value
     'proved'
     """
-    bound = (
-        at_most if isinstance(at_most, arb) else arb(fmpq(*Fraction(at_most).as_integer_ratio()))
-    )
-    events = list(events)
+    bound = _as_ball(Fraction(at_most) if isinstance(at_most, float) else at_most)
+    events = [(_as_ball(count), _as_ball(chance)) for count, chance in events]
     if any(count < 0 or chance < 0 for count, chance in events):
         raise ClaimError("A count or a chance is negative. From its logarithm, take arb(x).exp().")
     if not events:
@@ -49,6 +47,19 @@ def union_bound(
             return Verdict(Status.REFUTED, reason, evidence=evidence, witness=witness)
     reason = f"The union bound, {digits(total)}, does not reach the claimed {digits(bound)}."
     return Verdict(Status.UNDECIDED, reason, evidence=evidence)
+
+
+def _as_ball(number: object) -> arb:
+    if isinstance(number, Rational):
+        return arb(fmpq(int(number.numerator), int(number.denominator)))
+    if isinstance(number, float) and number.is_integer() and number > 1:
+        return arb(number)
+    if not isinstance(number, arb | fmpz | fmpq):
+        raise ClaimError(
+            f"Give a chance as an Arb ball or a fraction, not {type(number).__name__}: a float may "
+            "have been rounded to 0."
+        )
+    return arb(number)
 
 
 def monte_carlo(
@@ -88,7 +99,8 @@ def monte_carlo(
     """
     for each in (level, support_level or level):
         require_level(each)
-    if np.ndim(successes) or not (0 <= successes <= trials and successes % 1 == trials % 1 == 0):
+    is_count = not (np.ndim(successes) or isinstance(successes, bool | np.bool_))
+    if not (is_count and 0 <= successes <= trials and successes % 1 == trials % 1 == 0):
         raise ClaimError(f"{str(successes)[:40]} successes in {trials} trials are impossible.")
     successes, trials, at_least, at_most = (
         int(successes),
@@ -105,8 +117,9 @@ def monte_carlo(
         and confidence_interval(trials, trials, level)[0] <= at_most
     )
     if support_level and not is_refuted:
-        level = support_level
-        low, high = confidence_interval(successes, trials, level)
+        inner = confidence_interval(successes, trials, support_level)
+        if at_least <= inner[0] and inner[1] <= at_most:
+            level, (low, high) = support_level, inner
     evidence = {
         "successes": successes,
         "trials": trials,
@@ -127,7 +140,7 @@ def monte_carlo(
     # With no exception among the draws, only their number stands in the way.
     gap = 1 - at_least if successes == trials and at_most >= 1 else at_most * (not successes)
     if trials and 0 < gap < 1 and (at_least <= 0 or successes):
-        needed = math.log(level / 2) / math.log1p(-gap)
+        needed = math.log((support_level or level) / 2) / math.log1p(-gap)
         count = f"{math.ceil(needed):,}" if needed < 1e15 else "over 10^15"
         reach = f" They reach no further; that would take {count} draws with no exception."
     reason = f"{seen}, which neither lies within {claimed} nor misses it.{reach}"
@@ -135,8 +148,10 @@ def monte_carlo(
 
 
 def require_level(level: float) -> None:
-    if not (isinstance(level, Real) and 0 < level < 1):
-        raise ClaimError(f"The level is a chance between 0 and 1, such as run.level, not {level}.")
+    if not (isinstance(level, Real) and 0 < level < 1 / 2):
+        raise ClaimError(
+            f"The level is a chance of error between 0 and 1/2, such as run.level, not {level}."
+        )
 
 
 def confidence_interval(successes: int, trials: int, level: float) -> tuple[float, float]:

@@ -11,6 +11,7 @@ import sympy as sp
 from flint import arb
 from numpy.typing import ArrayLike, NDArray
 
+from chainproof.claims.methods.matrices import require_real
 from chainproof.errors import ClaimError
 from chainproof.prover.points import truth_at
 from chainproof.runtime.arrays import Floats, Mask
@@ -25,6 +26,7 @@ _ROUNDING = 2.0**-40
 _MOST_RECHECKS_A_BATCH = 25
 # A violation is plain if it is this many times what the errors seem to explain.
 _PLAINLY = 4
+_LOST = " But `given` is True, as Python makes of a != b. Write sympy.Ne, or leave it out."
 # For what may be assumed of a symbol, the values that break it.
 _BREAKS: dict[str, Callable[[Floats], Mask]] = {
     "nonnegative": lambda values: values < 0,
@@ -56,8 +58,8 @@ def on_instances(
     relation: sp.Rel,
     batches: Mapping[str, ArrayLike] | Iterable[Mapping[str, ArrayLike]],
     *,
-    given: Condition = True,
-    informative: Condition = True,
+    given: Condition | None = None,
+    informative: Condition | None = None,
     error: Mapping[str, float] | None = None,
 ) -> Verdict:
     """Check a relation on arrays of cases.
@@ -91,9 +93,10 @@ def on_instances(
     """
     if not getattr(relation, "is_Relational", False):
         raise ClaimError(f"Expected a relation between sympy symbols, not {relation!r}.")
-    given, informative = (
-        sp.And(*c) if isinstance(c, list | tuple) else c for c in (given, informative)
-    )
+    lost_a_premise = given is True
+    given, informative = _as_condition(given), _as_condition(informative)
+    if not (error is None or (isinstance(error, Mapping) and {*map(type, error)} <= {str})):
+        raise ClaimError('Give the errors by name, as in error={"x": 1e-6}.')
     parts = (relation, given, informative)
     needed = {p for p in parts if isinstance(p, str)} | set(error or ())
     symbols = {s for p in parts if isinstance(p, sp.Basic) for s in p.free_symbols}
@@ -103,27 +106,50 @@ def on_instances(
         columns = _columns(batch, needed)
         met = _flags(given, columns) & _as_assumed(symbols, columns)
         columns = {name: column[met] for name, column in columns.items()}
-        margins = _evaluate(_margin(relation), columns)
+        margins, ties_may_lie = _margins(relation, columns)
         tally.add(margins, _flags(informative, columns))
         radii = _radii(columns, error or {})
         suspects, is_plain = _suspects(relation, margins, columns, radii)
+        if ties_may_lie:
+            ties = np.flatnonzero(margins == 0)
+            suspects, is_plain = np.append(suspects, ties), np.append(is_plain, ties >= 0)
         for at, row in enumerate(suspects[:_MOST_RECHECKS_A_BATCH]):
             case = {name: column[row : row + 1].tolist()[0] for name, column in columns.items()}
             balls = {
                 name: arb(case[name], radius[row]) for name, radius in radii.items() if radius[row]
             }
             holds = _truth(relation, case | balls)
-            if holds is False and (isinstance(given, str) or _truth(sp.S(given), case | balls)):
-                return _refutation(relation, case, len(suspects), tally.cases)
+            if holds is False and (isinstance(given, str) or _truth(given, case | balls)):
+                found = _refutation(relation, case, len(suspects), tally.cases)
+                return Verdict(Status.UNDECIDED, found.reason + _LOST) if lost_a_premise else found
             is_plain[at] = not holds and (holds is False or is_plain[at])
         tally.unconfirmed += int(is_plain.sum())
     return _conclusion(tally)
 
 
+def _as_condition(given: Any) -> sp.Basic | str:
+    if isinstance(given, list | tuple):
+        return sp.And(*given)
+    return sp.S(given is not False) if isinstance(given, bool | None) else given
+
+
+def _margins(relation: sp.Rel, columns: Columns) -> tuple[Floats, bool]:
+    """Each case's margin, and whether one of 0 may be a failure: the relation is strict, or floats
+    have lost what told its sides apart."""
+    lost: list[object] = [
+        c for c in columns.values() if c.dtype.kind in "iu" and (abs(c) > 2**53).any()
+    ]
+    margins = _evaluate(_margin(relation), columns, lambda *event: lost.append(event))
+    return margins, bool(lost) or isinstance(relation, sp.Lt | sp.Gt | sp.Ne)
+
+
 def _columns(batch: Mapping[str, ArrayLike], needed: set[str]) -> Columns:
     if not isinstance(batch, Mapping):
         raise ClaimError(f"A batch of cases is a dictionary of arrays, not {type(batch).__name__}.")
-    arrays = {str(name): np.atleast_1d(values) for name, values in batch.items()}
+    arrays = {
+        str(name): np.atleast_1d(require_real(values) if name in needed else values)
+        for name, values in batch.items()
+    }
     if missing := sorted(needed - arrays.keys()):
         raise ClaimError(
             f"The cases give no value for {', '.join(missing)}. They give {', '.join(arrays)}."
@@ -154,8 +180,7 @@ def _suspects(
     relation: sp.Rel, margins: Floats, columns: Columns, radii: Columns
 ) -> tuple[NDArray[np.intp], Mask]:
     """The rows that fail by more than their errors explain, worst first; and which plainly."""
-    strict = isinstance(relation, sp.Lt | sp.Gt | sp.Ne)
-    rows = np.flatnonzero(np.isfinite(margins) & (margins <= 0 if strict else margins < 0))
+    rows = np.flatnonzero(np.isfinite(margins) & (margins < 0))
     failing = {name: column[rows] for name, column in columns.items()}
     excess = -margins[rows]
     for name, radius in radii.items():
@@ -189,12 +214,14 @@ def _margin(relation: sp.Rel) -> sp.Expr:
 
 def _flags(condition: Condition, columns: Columns) -> Mask:
     values = columns[condition] if isinstance(condition, str) else _evaluate(condition, columns)
+    if values.dtype.kind == "f" and np.isnan(values).any():
+        raise ClaimError(f"The flags {condition} hold NaN, where True or False is needed.")
     return values.astype(bool)
 
 
-def _evaluate(expression: sp.Basic, columns: Columns) -> Floats:
+def _evaluate(expression: sp.Basic, columns: Columns, on_underflow: Any = None) -> Floats:
     names, function = _compiled(sp.S(expression))
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore", under="call" if on_underflow else "ignore", call=on_underflow):
         values = function(*(columns[name].astype(float) for name in names))
     return np.broadcast_to(values, next(iter(columns.values())).shape)
 
@@ -207,7 +234,13 @@ def _compiled(expression: sp.Basic) -> tuple[list[str], Callable[..., Any]]:
 
 def _truth(condition: sp.Basic, case: Mapping[str, Any]) -> bool | None:
     """Whether it holds, or fails, wherever the true values lie."""
-    return truth_at(condition, {symbol: case[symbol.name] for symbol in condition.free_symbols})
+    point = {symbol: case[symbol.name] for symbol in condition.free_symbols}
+    # A constant such as 0.7 has been rounded too.
+    constants = {number: sp.Dummy() for number in condition.atoms(sp.Float) if float(number) % 1}
+    point |= {s: arb(float(c), _ROUNDING * abs(float(c))) for c, s in constants.items()}
+    with sp.evaluate(False):
+        condition = condition.xreplace(constants)
+    return truth_at(condition, point)
 
 
 def _refutation(relation: sp.Rel, case: dict[str, Any], violations: int, cases: int) -> Verdict:

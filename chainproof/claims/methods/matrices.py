@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from flint import arb, arb_mat
+from numpy.typing import NDArray
 from scipy import linalg, sparse
 
 from chainproof.errors import ClaimError
@@ -70,6 +71,16 @@ def in_matrix_order(pairs: Iterable[tuple[Any, Any]]) -> Verdict:
     return Verdict(Status.SUPPORTED, f"{reason}.", evidence=evidence)
 
 
+def require_real(values: Any) -> NDArray[Any]:
+    """As an array, unless that would drop a mask or an imaginary part, or hide a wide rounding."""
+    array = np.asarray(values)
+    if np.ma.is_masked(values) or array.dtype.kind == "c":
+        raise ClaimError("The values must be real numbers, with none masked.")
+    if array.dtype.kind == "f" and array.dtype.itemsize < 8:
+        raise ClaimError(f"{array.dtype} rounds too coarsely for a check. Compute in float64.")
+    return array
+
+
 def _as_matrices(pair: Any) -> list[Floats]:
     if not (isinstance(pair, tuple | list) and len(pair) == 2):
         raise ClaimError("Give a list of pairs of matrices, as in [(larger, smaller)].")
@@ -78,7 +89,7 @@ def _as_matrices(pair: Any) -> list[Floats]:
         raise ClaimError(f"A pair is two square matrices of one size, not of shapes {shapes}.")
     if shapes[0][0] > _MOST_ROWS:
         raise ClaimError(f"A matrix has at most {_MOST_ROWS:,} rows.")
-    dense = [np.asarray(m.toarray() if sparse.issparse(m) else m) for m in pair]
+    dense = [require_real(m.toarray() if sparse.issparse(m) else m) for m in pair]
     if any(matrix.dtype.kind not in "biuf" for matrix in dense):
         raise ClaimError("The entries of a matrix are real numbers.")
     matrices = [matrix.astype(float) for matrix in dense]

@@ -73,7 +73,7 @@ def grows_at_most(
             continue
         # Each look, and each of its two intervals, has a share of the level.
         whole, late = (
-            _slope(ns[first:], ratios[first:], level / (2 * len(_LOOKS)))
+            _slope(ns[first:], ratios[first:], level / (2 * len(_LOOKS)), _roughness(ns, ratios))
             for first in (0, (len(ns) - 1) // 2)
         )
         if (status := _status(whole, late)) is not Status.UNDECIDED:
@@ -96,6 +96,8 @@ def grows_at_most(
         f"{ratios.shape[1]} draws that does not settle whether it is bounded; widen the sizes"
     )
     reason = f"{seen}{meaning.get(status, unsettled)}."
+    if not np.ptp(ratios, axis=1).any():
+        reason += " Each size gave one value every time: if the statistic is random, draw from rng."
     return Verdict(
         status, reason, evidence=evidence, witness=evidence if status is Status.REFUTED else None
     )
@@ -132,7 +134,17 @@ def _draw(statistic: Callable[..., float], n: int, rng: np.random.Generator) -> 
     raise ClaimError(f"At n = {n} the statistic gave {str(value)[:40]}, and not one finite number.")
 
 
-def _slope(sizes: list[int], ratios: Floats, level: float) -> _Slope:
+def _roughness(sizes: list[int], ratios: Floats) -> float:
+    """How far the logs may be off, if every size has only one value. That may be a fixed seed's
+    one draw, whose noise shows only as scatter about the line."""
+    if np.ptp(ratios, axis=1).any():
+        return 0.0
+    logs, values = np.log(np.array(sizes, float)), np.log(ratios[:, 0])
+    misses, freedom = values - np.polyval(np.polyfit(logs, values, 1), logs), len(sizes) - 2
+    return float(stats.t.isf(0.005, freedom) * np.sqrt(misses @ misses / freedom))
+
+
+def _slope(sizes: list[int], ratios: Floats, level: float, roughness: float) -> _Slope:
     """Least squares through the logs of the means, with Student's interval by the delta method."""
     logs = np.log(np.array(sizes, float))
     centred = logs - logs.mean()
@@ -142,4 +154,5 @@ def _slope(sizes: list[int], ratios: Floats, level: float) -> _Slope:
     variance = weights**2 @ ((ratios / means[:, None]).var(axis=1, ddof=1) + unseen) / count
     estimate = float(weights @ np.log(means))
     reach = float(stats.t.isf(level / 2, count - 1) * np.sqrt(variance))
+    reach += roughness * float(np.linalg.norm(weights))
     return _Slope(estimate, estimate - reach, estimate + reach)

@@ -7,6 +7,7 @@ import numpy as np
 from flint import arb
 
 from chainproof.claims.findings import Threshold
+from chainproof.errors import ClaimError
 from chainproof.expressions.balls import precision, sharpened
 
 # Values of log log n: close together up to n = 10^1300, then ever further apart.
@@ -41,8 +42,15 @@ def least_n(margin: Callable[[arb], arb], condition: str, regime: str = "") -> T
     94
     """
 
+    def as_ball(value: arb) -> arb:
+        if isinstance(value, bool):
+            raise ClaimError(
+                "A margin is a number, such as a - b for a >= b, and not True or False."
+            )
+        return arb(value)
+
     def margin_at(n: arb) -> arb:
-        return sharpened(lambda: arb(margin(n)), lambda value: value >= 0 or value < 0)[0]
+        return sharpened(lambda: as_ball(margin(n)), lambda value: value >= 0 or value < 0)[0]
 
     def holds(n: arb) -> bool:
         return bool(margin_at(n) >= 0)

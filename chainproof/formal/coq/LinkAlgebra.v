@@ -84,7 +84,8 @@ Let equal := frac_eqb (relations known).
 
 Definition mark (r : fraction) : marked :=
   let digits := Floats.PtoP mark_bits in
-  let divide '(p, n) v := I.div digits v (I.power_int digits (sampled (sample known) p) (Z.of_N n)) in
+  let divide '(p, n) v :=
+    I.div digits v (I.power_int digits (sampled (sample known) p) (Z.of_N n)) in
   (r, fold_right divide (sampled (sample known) (top r)) (bottom r)).
 
 Let matches (r s : marked) : bool := may_meet (snd r) (snd s) &&& equal (fst r) (fst s).

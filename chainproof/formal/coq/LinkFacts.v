@@ -95,7 +95,8 @@ Hypothesis truth : sound known.
 Definition directly (s : span) (e : formula) : option bool :=
   match sign_on bits (range_of s) e with None => looked_up known s e | found => found end.
 
-Definition from_parts (s : span) (sign start : formula -> option bool) (e : formula) : option bool :=
+Definition from_parts (s : span) (sign start : formula -> option bool) (e : formula)
+  : option bool :=
   match e with
   | Add a b => do t <- sign b; if has_sign t (start a) then Some t else None
   | Mul a b => do t <- sign a; do u <- sign b; Some (eqb t u)

@@ -86,7 +86,8 @@ Let form := undivided e.
 
 (* A piece is split only if its midpoint is accepted, so a false claim fails quickly. *)
 Fixpoint on_pieces fixed (depth : nat) (range : I.type) : bool :=
-  accept (by_intervals precision range fixed form) ||| accept (by_models precision range fixed form) |||
+  accept (by_intervals precision range fixed form) |||
+  accept (by_models precision range fixed form) |||
   otherwise range |||
   match depth with
   | O => false

@@ -139,7 +139,7 @@ def constants(
     if link.parameters:
         names = ", ".join(parameter.name for parameter in link.parameters)
         raise InputError(f"The constants of {link.label} need a value for {names}.")
-    if isinstance(M, str) or getattr(M, "free_symbols", None):
+    if isinstance(M, str) or {*map(str, getattr(M, "free_symbols", ()))} == {"n"}:
         size = sp.Symbol("n", positive=True)
         if (M := as_formula(M, [size])).has(size) and not (isinstance(n, Integral) and n > 0):
             raise InputError(f"M = {shown(M)} is a formula in n, so give n too, as a whole number.")

@@ -132,7 +132,7 @@ def model_of(link: Link, gaps: tuple[tuple[int, Term], ...] = ()) -> Model:
     closed = _ends_occur(where, densities[0], reach)
     within = where.given(*between(blank.x, -reach, reach, closed))
     for index, place in gaps:
-        densities[index] = filled(within, densities[index], Y, place, within)
+        densities[index] = filled(within, densities[index], Y, place)
     listed = tuple(map(term_of, outcomes.values)) or (blank.x,)
     return Model(outcomes.kind, listed, tuple(densities), reach, closed)
 

@@ -219,11 +219,13 @@ def conditions_along(
 ) -> dict[str, Verdict]:
     """Whether the existence condition, and Delta_n under each reading, tend to 0."""
     names = ("existence", *READINGS)
-    if not coverage.applies:
-        return dict.fromkeys(names, undecided("No theorem is proved to apply to this link."))
+    unproved = dict.fromkeys(names, undecided("No theorem on this is proved to apply to the link."))
+    if not coverage.exists:
+        return unproved
     try:
         with budget(seconds):
-            return _conditions(link, coverage.score, found, *sequences)
+            verdicts = _conditions(link, coverage.score, found, *sequences)
+        return verdicts if coverage.applies else unproved | {"existence": verdicts["existence"]}
     except TimeLimitError as error:
         return dict.fromkeys(names, undecided(str(error)))
 

@@ -14,12 +14,13 @@ from chainproof.links.properties.setting import noise_slope
 from chainproof.prover.checker.algebra import algebra
 from chainproof.prover.checker.claims import Bounded, Holds, Regular, Sign, Slope, TermClaim, Total
 from chainproof.prover.checker.proofs import Step, Theorem, check
-from chainproof.prover.prose import SENTENCES, collected, explained
+from chainproof.prover.prose import LARGE, SENTENCES, collected, explained, unused
 
 _TOO_LONG = "(a long "
 _OPERAND = r"(?m)(^|\(|[A-Za-z][a-z] |[,:] ){}(?=[),]| [a-z<>])"
 _SAID_TWICE = re.compile(
-    r"As a number T tends to infinity, (f\([^;]+); T\) (tends to 0.*)\n.*So, with y = T, \1;.*"
+    r"As a number \w+ tends to infinity, (f\([^;]+); \w+\) (tends to 0.*)\n"
+    r".*So, with y = \w+, \1;.*"
 )
 _METHODS = {
     "by_antiderivative": "an antiderivative",
@@ -33,7 +34,7 @@ _METHODS = {
 }
 _FALLS = {
     "noise": "X is {} plus noise, so P(X < 0) falls as y grows.",
-    "family": "The statistic T(x) rises with x (a monotone likelihood ratio), "
+    "family": "The statistic {T}(x) rises with x (a monotone likelihood ratio), "
     "so P(X < 0) falls as y grows.",
     "formula": "That function is P(X < 0), which therefore falls as y grows.",
 }
@@ -43,11 +44,12 @@ SENTENCES |= {
     "symmetric": lambda _: "So f(x; y) = f(-x; -y).",
     "concave": lambda claim: f"So f(x; y) is {claim.name.replace('y-', 'y ')} in y for every x.",
     "by_its_limit": lambda claim, value: (
-        f"So, with y = {'-' * (claim.way < 0)}T, f({claim.outcome}; y) tends to {value}."
+        f"So, with y = {'-' * (claim.way < 0)}{_letters(claim.model)['T']}, "
+        f"f({claim.outcome}; y) tends to {value}."
     ),
     "each_loss_fades": lambda _: "So each f(x; y) with x < 0 falls as y grows, and tends to 0.",
-    "losing_fades": lambda _, how, choice: _FALLS[how].format(
-        choice * Y if how == "noise" else None
+    "losing_fades": lambda claim, how, choice: _FALLS[how].format(
+        choice * Y if how == "noise" else None, **_letters(claim.model)
     ),
     "following": lambda claim, stronger: (
         f"So f is {claim.name.replace('y-', 'y ')} in y."
@@ -59,23 +61,29 @@ SENTENCES |= {
     ),
     "chances_are_bounded": lambda _: "The outcomes are discrete, so f is bounded by 1.",
     "densities_are_bounded": lambda _: "So each f(x; y) is bounded in y.",
-    "exponential_family": lambda _, other: (
-        "So f(x; y) = h(x) exp(y T(x) - A(y)) for some functions h, T and A, with total mass 1, "
-        f"and g_2 = -A''(y) = -Var T. T is not constant, as x = {other} shows, so g_2 < 0."
-    ),
+    "exponential_family": lambda claim, other: (
+        "So f(x; y) = {h}(x) exp(y {T}(x) - {A}(y)) for some functions {h}, {T} and {A}, with "
+        "total mass 1, and g_2 = -{A}''(y) = -Var {T}. {T} is not constant, as x = {0} shows, so "
+        "g_2 < 0."
+    ).format(other, **_letters(claim.model)),
     "analytic": lambda _: (
         "log f is analytic and the outcomes are compact, so C5 <= C2/sqrt(log 2) < oo."
     ),
     "bounded_score": lambda _: "So g is bounded on each window, and C5 <= C2/sqrt(log 2) < oo.",
     "light_tails": lambda claim, slope, rate, *_: (
-        f"So E exp(s g^2) is finite for s = {rate} at one y. "
+        "So E exp({s} g^2) is finite for {s} = {0} at one y. "
         + (
-            "Another y only shifts g and tilts f by exp(y T), so C5 < oo."
+            "Another y only shifts g and tilts f by exp(y {T}), so C5 < oo."
             if slope is None
             else "The law of g(X; y) is the same for every y, so C5 < oo."
         )
-    ),
+    ).format(rate, **_letters(claim.model)),
 }
+
+
+def _letters(model: Model) -> dict[str, str]:
+    """For each letter of our own, one that no parameter has."""
+    return {pool[0]: unused(pool, *model.densities) for pool in (LARGE, "hHb", "ABG", "src")}
 
 
 def steps_of(theorem: Theorem) -> tuple[str, ...]:
@@ -91,7 +99,9 @@ def steps_of(theorem: Theorem) -> tuple[str, ...]:
 
 def _by_name(model: Model, steps: str) -> str:
     """With f(x; y) for its formula, wherever that is a whole operand and not part of one."""
-    places = [(outcome, at) for outcome in model.outcomes for at in (Y, variable("T"))]
+    places = [
+        (outcome, at) for outcome in model.outcomes for at in (Y, variable(_letters(model)["T"]))
+    ]
     for outcome, at in places + [
         (variable(letter, True), Y) for letter in "sj" if model.kind != "finite"
     ]:
@@ -211,9 +221,10 @@ def _identities(claim: Has, rule: str) -> dict[int, str]:
             for k, o in enumerate(model.outcomes[len(model.outcomes) // 2 :])
         }
     if rule == "exponential_family":
+        T = _letters(model)["T"]
         return {
-            2 * k + 1: f"f({o}; y)/f({reference(model)}; y) is exp(y T({o})) times a factor "
-            f"that is free of y, where T({o}) = {text(statistic(claim.each_outcome, model, o))}."
+            2 * k + 1: f"f({o}; y)/f({reference(model)}; y) is exp(y {T}({o})) times a factor "
+            f"that is free of y, where {T}({o}) = {text(statistic(claim.each_outcome, model, o))}."
             for k, o in enumerate(model.outcomes)
         }
     return {}

@@ -61,6 +61,8 @@ def noise_slope(where: Domain, model: Model) -> Term | None:
             if node.op == "add" and {model.x, Y} <= node.free:
                 with contextlib.suppress(OutOfReachError):
                     yield exact.normal(-derivative(node, Y) / derivative(node, model.x))
+        with contextlib.suppress(OutOfReachError):
+            yield exact.normal(-derivative(f, Y) / derivative(f, model.x))
 
     for slope in guesses() if model.kind == "real" and Y in f.free else ():
         if slope.free.isdisjoint((model.x, Y)) and exact.is_zero(

@@ -27,7 +27,9 @@ def simplified(where: Domain, formula: sp.Expr) -> sp.Expr:
         for value, test in formula.args:
             holds = {True} if test is sp.true else _seen_truths(where, test)
             if holds != {False}:
-                kept.append((simplified(where, value), sp.true if holds == {True} else test))
+                kept.append(
+                    (simplified(where, value), sp.true if holds == {True} else _in_logs(test))
+                )
         return sp.Piecewise(*kept)
     if isinstance(formula, sp.Max | sp.Min):
         way = 1 if isinstance(formula, sp.Max) else -1
@@ -46,6 +48,12 @@ def simplified(where: Domain, formula: sp.Expr) -> sp.Expr:
     if bottom.is_Add and seen_signs(where, primitive_term(written_out(bottom)), _SAMPLES) == {-1}:
         return sp.Mul(-top, 1 / -bottom)
     return best
+
+
+def _in_logs(test: sp.Basic) -> sp.Basic:
+    """exp(a) <= exp(b) is a <= b."""
+    is_of_powers = test.is_Relational and all(isinstance(side, sp.exp) for side in test.args)
+    return test.func(*(side.exp for side in test.args)) if is_of_powers else test
 
 
 def by_name(formula: sp.Expr) -> sp.Expr:
@@ -68,6 +76,7 @@ def _seen_truths(where: Domain, test: sp.Basic) -> set[bool]:
 
 def _by_logistic(formula: sp.Expr) -> Iterator[sp.Expr]:
     """1/(1 + exp(z)) is logistic(-z), and exp(z) times that is logistic(z)."""
+    formula = sp.factor_terms(formula, clear=False) if formula.is_Mul else formula
     sums = [factor for factor in sp.Mul.make_args(formula) if factor.as_base_exp()[0].is_Add]
     for factor in sums if len(sums) == 1 else ():
         base, power = factor.as_base_exp()

@@ -13,12 +13,16 @@ from flint import arb
 from chainproof.expressions.balls import precision
 from chainproof.expressions.terms import (
     BINDERS,
+    NONZERO,
     POSITIVE,
+    ZERO,
+    Condition,
     OutOfReachError,
     Term,
     cases,
     infinity,
     is_call,
+    number,
     rebuilt,
     substitute,
     tape,
@@ -105,19 +109,31 @@ def size_from(where: Domain, term: Term, start: int, effort: Effort) -> arb:
     return read(where, term, reader, start, [effort])
 
 
-def filled(where: Domain, term: Term, variable: Term, place: Term, within: Domain) -> Term:
-    """The term, with its limit from `within` a domain at a place where it has no value."""
+def filled(where: Domain, term: Term, variable: Term, place: Term) -> Term:
+    """The term, with its limit from within a domain at a place where it has no value.
+
+    The domain is the statement's own. On a slice of it the term might have no value at all, and
+    any limit would do.
+    """
+    if term.op == "cases" and term.args[1] is term.args[3] and variable not in term.args[0].free:
+        # An earlier gap has been filled, and each part of the domain has its own formula.
+        test, off, on, _ = term.args
+        off, on = (
+            filled(where.given(Condition(test, signs)), part, variable, place)
+            for signs, part in ((NONZERO, off), (ZERO, on))
+        )
+        return cases(test, off, on, off)
     others = where.without(variable)
     if variable.value.whole or place.free:
         raise OutOfReachError
     # The gap is there for all values of the others, in an interval of the variable.
-    if not algebra(within.without(variable)).has_no_value(substitute(term, {variable: place})):
+    if not algebra(others).has_no_value(substitute(term, {variable: place})):
         raise OutOfReachError
-    if any(as_line(condition.term, variable) is None for condition in within.conditions):
+    if any(as_line(c.term, variable) is None for c in where.conditions):
         raise OutOfReachError
-    sides = sorted(algebra(within).signs(variable - place) - {0})
+    sides = sorted(algebra(where).signs(variable - place) - {0})
     # On each side that is used, the interval must go on beyond the place.
-    for end, facing, _ in within.bounds(variable):
+    for end, facing, _ in where.bounds(variable):
         if -facing in sides and not algebra(others).signs(facing * (place - end)) <= POSITIVE:
             raise OutOfReachError
 
@@ -131,7 +147,14 @@ def filled(where: Domain, term: Term, variable: Term, place: Term, within: Domai
     values = [finite_limit(others, term, variable, place, side) for side in sides]
     if not values or not all(algebra(others).is_zero(values[0] - value) for value in values):
         raise OutOfReachError
-    return cases(variable - place, term, values[0], term)
+    if term.free == {variable}:
+        return cases(variable - place, term, values[0], term)
+    # Where another gap crosses this one, the limit must keep that gap, as a point beside it does.
+    ends = [end for end, facing, _ in where.bounds(variable) if facing == -sides[0]]
+    if ends[1:]:
+        raise OutOfReachError
+    beside = place + number(5, 13) * (ends[0] - place if ends else sides[0])
+    return cases(variable - place, term, values[0] + 0 * substitute(term, {variable: beside}), term)
 
 
 def _require_no_jump(others: Domain, node: Term, variable: Term, place: Term, side: int) -> None:

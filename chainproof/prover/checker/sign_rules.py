@@ -211,7 +211,7 @@ def plainly(claim: Holds) -> Iterator[TermClaim]:
 def filling(claim: Holds, variable: Term, place: Term) -> Iterator[TermClaim]:
     if claim.gaps is None or variable.op != "variable":
         raise RejectedError
-    term = limits.filled(claim.where, claim.term, variable, place, claim.gaps)
+    term = limits.filled(claim.gaps, claim.term, variable, place)
     yield Holds(claim.where, term, claim.signs, claim.gaps)
 
 

@@ -54,7 +54,7 @@ def _bessel(k: Term, z: Term, t: Term) -> KnownTotal:
 
 # Each runs from its `low` to infinity.
 KNOWN_TOTALS: dict[tuple[str, str], Callable[..., KnownTotal]] = {
-    ("integral", "Euler's gamma integral"): _euler_gamma,
+    ("integral", "Euler's second integral"): _euler_gamma,
     ("integral", "Euler's beta integral"): _euler_beta,
     ("sum", "the generating function of the Bessel functions"): _bessel,
 }

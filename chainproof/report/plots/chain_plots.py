@@ -118,14 +118,9 @@ def plot_intervals(
     shown, ax = whole.core.certificate if whole.core else whole, pen.ax
     title = f"{100 * (1 - whole.level):.15g}% intervals, all at once"
     title += " (the core)" * bool(whole.core)
-    if ax.get_title() not in ("", title):
-        # Results that share the axes may differ in their level.
-        title = "Certified intervals"
     if shown.obstacle:
         _mark_no_bound(pen)
-        return pen.finish(
-            title, ax.get_xlabel() or "true score", ax.get_ylabel(), loc="lower right"
-        )
+        return pen.finish(title, "true score, with mean zero", "", loc="lower right")
     lower, upper = np.array([(i.lower, i.upper) for i in shown.intervals]).T
     order, places = np.argsort(-lower - upper), np.arange(1, len(lower) + 1)
     named = len(order) <= _MOST_NAMED and not pen.overlays
@@ -150,7 +145,7 @@ def plot_intervals(
 
 def _mark_no_bound(pen: Pen) -> None:
     """Across the axes if they are this result's alone, and otherwise in the legend."""
-    if pen.overlays or pen.ax.has_data():
+    if pen.overlays or pen.is_shared:
         pen.ax.plot([], [], linestyle="", **pen.style("no bound"))
     else:
         pen.ax.text(0.5, 0.5, "No bound", transform=pen.ax.transAxes, ha="center")

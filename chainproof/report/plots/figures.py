@@ -34,6 +34,9 @@ def axes_or_new(ax: Axes | None) -> Axes:
     return pyplot.subplots(layout="constrained")[1]
 
 
+_AND = ";\n"
+
+
 class Pen:
     """How the marks of one result look, so that several results can share their axes.
 
@@ -45,6 +48,11 @@ class Pen:
         if color is not None and not is_color_like(color):
             raise InputError(f"{color!r} is not a colour. Try 'C1', 'teal' or '#cc6600'.")
         self.ax, self.label = axes_or_new(ax), "" if label is None else str(label)
+        if self.label.count("$") % 2:
+            self.label = literal(self.label)
+        # Matplotlib leaves a label that starts with an underscore out of the legend.
+        self.label = " " * self.label.startswith("_") + self.label
+        self.is_shared = self.ax.has_data()
         self.overlays = label is not None or color is not None
         if self.overlays and color is None:
             # Only drawing a line takes the next colour from the axes' cycle.
@@ -82,9 +90,11 @@ class Pen:
         return _MARKERS[position % len(_MARKERS)]
 
     def finish(self, title: str | None, xlabel: str, ylabel: str, **legend: Any) -> Axes:
-        self.ax.set(xlabel=xlabel, ylabel=ylabel)
-        if title is not None:
-            self.ax.set_title(title)
+        for part, text in (("title", title), ("xlabel", xlabel), ("ylabel", ylabel)):
+            if text is not None:
+                # What an earlier result wrote is still true of its own marks.
+                earlier = getattr(self.ax, f"get_{part}")().split(_AND) * self.is_shared
+                self.ax.set(**{part: _AND.join(filter(None, dict.fromkeys([*earlier, text])))})
         marks = self.ax.get_legend_handles_labels()[0]
         is_guide = [isinstance(mark, Artist) and mark.get_gid() == _GUIDE for mark in marks]
         if order := sorted(range(len(marks)), key=is_guide.__getitem__):
