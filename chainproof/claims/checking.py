@@ -78,7 +78,7 @@ class Outcome:
     @property
     def is_joined_in_prose(self) -> bool:
         """Whether all that keeps it from a verdict is the prose between sound pieces."""
-        return JOINED_IN_PROSE in self.finding.verdict.evidence
+        return self.verdict == "undecided" and JOINED_IN_PROSE in self.finding.verdict.evidence
 
     @property
     def holds(self) -> bool:
@@ -136,13 +136,13 @@ class Checker:
 
     def _require_borrowed_premises(self, claim: Claim, run: Context) -> None:
         """Another claim's check proves nothing without that claim's premises."""
-        declared = nx.ancestors(self.paper.graph, claim.id) | {claim.id}
+        declared = nx.ancestors(self.paper.graph, claim.id)
         names = {name.casefold() for id in declared for name in (id, *self.paper[id].aliases)}
         missing = sorted(name for name in run.premises_used if name.casefold() not in names)
         if missing and not claim.id.casefold().endswith(GAP):
+            advice = "That is a circle" if claim.id in missing else "Add that to its depends_on"
             raise ClaimError(
-                f"{claim.id} calls a check that rests on {', '.join(missing)}. Add that to its "
-                "depends_on."
+                f"{claim.id} calls a check that rests on {', '.join(missing)}. {advice}."
             )
 
     @functools.cached_property

@@ -1,5 +1,6 @@
 """What a run shows about a paper's main claim, in sentences computed from the verdicts."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -92,7 +93,7 @@ def _how_far(
     if repaired.stands and any(outcome.is_joined_in_prose for outcome in repaired.outcomes):
         yield "The repaired form is undecided only because prose joins its checked pieces."
     elif repaired.verdict:
-        yield f"The repaired form {_AS_PRINTED[repaired.verdict].replace('as printed', 'too')}."
+        yield f"The repaired form {_AS_PRINTED[repaired.verdict].removesuffix(' as printed')}."
     premises = [id for id in nx.ancestors(paper.graph, repaired.id) if paper[id].check]
     if premises and results.keys() >= set(premises):
         verdicts = [results[id].verdict for id in premises]
@@ -101,28 +102,48 @@ def _how_far(
         yield f"{facts} claims under it are: {tally}."
 
 
-def all_conditions(result: ClaimResult) -> dict[str, dict[str, Threshold]]:
-    """For each regime and link, the side condition that is met last."""
-    last: dict[str, dict[str, Threshold]] = {}
-    for outcome in result.outcomes:
-        for threshold in sorted(outcome.finding.holds_from_n, key=lambda t: t.log_log_n):
-            last.setdefault(threshold.regime, {})[outcome.link or ""] = threshold
+def _last_conditions(result: ClaimResult) -> dict[str, dict[str, Threshold]]:
+    """For each regime and link, the side condition of a claim or its premises that is met last.
+
+    One with no regime or no link counts in each. A regime that lacks some condition is left out.
+    """
+    found = result.conditions
+    own = [o.link for o in result.outcomes if o.link and o.finding.holds_from_n]
+    links = own or [*dict.fromkeys(link for link, _ in found if link)] or [""]
+    last = {}
+    for regime in [*dict.fromkeys(each.regime for _, each in found if each.regime)] or [""]:
+        known = [(link, each) for link, each in found if each.regime in ("", regime)]
+        if found and {each.condition for _, each in known} == {each.condition for _, each in found}:
+            by_link = {link: [each for at, each in known if at in ("", link)] for link in links}
+            last[regime] = {link: max(each, key=_size) for link, each in by_link.items() if each}
     return last
 
 
+def _size(threshold: Threshold) -> float:
+    return threshold.log_log_n
+
+
+def from_n_by_regime(result: ClaimResult) -> list[str]:
+    return [_sentence_on_n(*each) for each in _last_conditions(result).items()]
+
+
 def _from_n(result: ClaimResult, later: Sequence[ClaimResult]) -> str:
-    """A link that the claim leaves out is taken from one that extends it."""
-    last = all_conditions(result)
-    if not last:
+    """In the easiest regime. A link that the claim leaves out is taken from one that extends it."""
+    if not (last := _last_conditions(result)):
         return ""
-    regime = min(last, key=lambda regime: max(t.log_log_n for t in last[regime].values()))
+    regime = min(last, key=lambda regime: max(map(_size, last[regime].values()), default=math.inf))
     for other in later:
-        for link, threshold in all_conditions(other).get(regime, {}).items():
+        for link, threshold in _last_conditions(other).get(regime, {}).items():
             if link and link not in last[regime]:
                 last[regime][f"{link} ({other.claim.title or other.id})"] = threshold
-    figures = ", ".join(
-        as_formula(str(threshold)) + (f" for {literal(link)}" if link else "")
-        for link, threshold in last[regime].items()
-    )
+    return _sentence_on_n(regime, last[regime])
+
+
+def _sentence_on_n(regime: str, last: Mapping[str, Threshold]) -> str:
     where = f" at {regime}" if regime else ""
-    return f"All conditions hold{where} from $n$ = {figures}."
+    whose = {link: f" for {literal(link)}" if link else "" for link in last}
+    met = [as_formula(str(t)) + whose[link] for link, t in last.items() if _size(t) < math.inf]
+    unmet = [whose[link] for link, t in last.items() if _size(t) == math.inf]
+    sentences = [f"All conditions hold{where} from $n$ = {', '.join(met)}."] * bool(met)
+    none = f"No $n$ was found from which all conditions hold{where}{','.join(unmet)}."
+    return " ".join(sentences + [none] * bool(unmet))

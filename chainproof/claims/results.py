@@ -36,6 +36,8 @@ class ClaimResult(Result):
     assumes: tuple[str, ...] = ()
     # Whether it and all its premises are proved or supported, or lack only a join in prose.
     stands: bool = False
+    # Its own side conditions and then its premises', each with its link or "".
+    conditions: tuple[tuple[str, Threshold], ...] = ()
 
     @property
     def id(self) -> str:

@@ -11,6 +11,7 @@ import networkx as nx
 
 from chainproof.claims.checking import Checker, Outcome, Settings, Task
 from chainproof.claims.context import DEFAULT_SIZE
+from chainproof.claims.findings import Threshold
 from chainproof.claims.paper import Paper, PaperSource, as_paper
 from chainproof.claims.results import ClaimResult
 from chainproof.claims.statements import Claim
@@ -89,6 +90,7 @@ def verify(
             rests_on_refuted=tuple(id for id in refuted if id in premises[claim.id]),
             assumes=_facts_used(outcomes[id] for id in (claim.id, *premises[claim.id])),
             stands=all(o.holds for id in (claim.id, *premises[claim.id]) for o in outcomes[id]),
+            conditions=_conditions(outcomes[id] for id in (claim.id, *sorted(premises[claim.id]))),
             replay=_replay_command(claim, paper, settings),
         )
         for claim in chosen
@@ -110,6 +112,11 @@ def _outcomes(checker: Checker, needed: set[str]) -> dict[str, tuple[Outcome, ..
 def _facts_used(claims: Iterable[tuple[Outcome, ...]]) -> tuple[str, ...]:
     outcomes = (outcome for found in claims for outcome in found)
     return tuple(sorted({fact for outcome in outcomes for fact in outcome.assumes}))
+
+
+def _conditions(claims: Iterable[tuple[Outcome, ...]]) -> tuple[tuple[str, Threshold], ...]:
+    outcomes = (outcome for found in claims for outcome in found)
+    return tuple((o.link or "", each) for o in outcomes for each in o.finding.holds_from_n)
 
 
 def _on_proved_premises(

@@ -58,6 +58,8 @@ class Edges(Flags):
 class _Vertex(sp.Dummy):
     """The argument of a function of vertices."""
 
+    last: sp.Expr | None = None
+
 
 class _Some(sp.Not):
     def __bool__(self) -> bool:
@@ -136,8 +138,8 @@ class AnyGraph:
         return sp.And(*self.vertex_conditions(i), *self.vertex_conditions(j), joined)
 
     def vertex_conditions(self, i: Any) -> list[sp.Basic]:
-        """What makes i a vertex. Nothing, if it is one that a word such as `every` runs over."""
-        if isinstance(i := sp.sympify(i, strict=True), _Vertex):
+        """What makes i a vertex. Nothing, if a word such as `every` runs it over as many."""
+        if isinstance(i := sp.sympify(i, strict=True), _Vertex) and i.last == self.n:
             return []
         return [i >= 1, i <= self.n, *([] if i.is_integer else [sp.Eq(sp.floor(i), i)])]
 
@@ -148,7 +150,7 @@ class AnyGraph:
 
     def where(self, statement: OfVertices) -> VertexSet:
         """The vertices at which a statement holds."""
-        if len(_vertices(statement)) != 1:
+        if len(_vertices(statement, self.n)) != 1:
             raise InputError("A set is given by a function of one vertex.")
         return VertexSet(self, lambda j: as_statement(statement(j)))
 
@@ -173,16 +175,16 @@ class AnyGraph:
 
     def sum_over_edges(self, term: OfVertices) -> sp.Expr:
         """Each edge counts once, with its lower end first."""
-        if len(_vertices(term)) != 2:
+        if len(_vertices(term, self.n)) != 2:
             raise InputError("A sum over the edges takes a function of two vertices.")
         return self.sum(lambda i, j: Indicator(self.adjacent(i, j) & (i < j), term(i, j)))
 
     def count(self, statement: OfVertices) -> sp.Expr:
-        vertices = _vertices(statement)
+        vertices = _vertices(statement, self.n)
         return self._over(vertices, Indicator(statement(*vertices)))
 
     def sum(self, term: OfVertices, over: VertexSet | None = None) -> sp.Expr:
-        vertices = _vertices(term)
+        vertices = _vertices(term, self.n)
         if not isinstance(body := sp.sympify(term(*vertices), strict=True), sp.Expr):
             raise InputError("A sum adds numbers. Count a statement with G.count or Indicator.")
         if over is not None:
@@ -193,7 +195,7 @@ class AnyGraph:
         return sp.Sum(held_in_place(body), *((v, 1, self.n) for v in vertices[::-1]))
 
     def every(self, statement: OfVertices, among: VertexSet | None = None) -> sp.Basic:
-        vertices = _vertices(statement)
+        vertices = _vertices(statement, self.n)
         body = as_statement(statement(*vertices))
         if among is not None:
             body = sp.Implies(sp.And(*map(_as_set(among).has, vertices)), body)
@@ -225,7 +227,7 @@ def _asks_python(code: CodeType | None) -> bool:
     return False
 
 
-def _vertices(function: OfVertices) -> list[sp.Dummy]:
+def _vertices(function: OfVertices, n: sp.Expr) -> list[sp.Dummy]:
     if isinstance(function, sp.Basic) or not callable(function):
         raise InputError(
             f"Expected a function of vertices, such as lambda j: e[j], not {function}."
@@ -233,4 +235,7 @@ def _vertices(function: OfVertices) -> list[sp.Dummy]:
     if _asks_python(getattr(inspect.unwrap(function), "__code__", None)):
         raise InputError(NOT_FOR_PYTHON)
     parameters = inspect.signature(function).parameters.values()
-    return [_Vertex(p.name, integer=True) for p in parameters if p.default is p.empty]
+    vertices = [_Vertex(p.name, integer=True) for p in parameters if p.default is p.empty]
+    for vertex in vertices:
+        vertex.last = n
+    return vertices

@@ -236,8 +236,10 @@ def _proof_of_checks(analysis: LinkAnalysis) -> Iterator[str]:
             for is_old, group in itertools.groupby(steps[:-1], old.__contains__):
                 if is_old and len(run := list(group)) > 1:
                     start, is_whole = steps.index(run[0]), run[-1] == proof[-1]
-                    said = "holds, as shown above" if is_whole else "has steps that apply here too"
-                    steps[start : start + len(run)] = [f"{earlier} {said}."]
+                    places = sorted(proof.index(step) + 1 for step in run)
+                    some = f"Steps {', '.join(map(str, places))} for {earlier} apply here too."
+                    whole = f"{earlier} holds, as shown above."
+                    steps[start : start + len(run)] = [whole if is_whole else some]
         told[title] = steps
         fails = " fails" * (verdict.status is Status.REFUTED)
         yield rf"\par\medskip\noindent\emph{{{title}{fails}.}}"

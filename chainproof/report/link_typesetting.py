@@ -125,7 +125,8 @@ def _running(row: Row) -> str:
         text = re.sub(r"\bM(in|ax)\(", r"m\1(", str(formula))
         return as_sentence(text, {str(symbol) for symbol in formula.free_symbols})
 
-    branches = row.formula.args if isinstance(row.formula, sp.Piecewise) else [(row.formula, None)]
+    whole = sp.piecewise_fold(row.formula)
+    branches = whole.args if isinstance(whole, sp.Piecewise) else [(row.formula, None)]
     cases = (
         inline(value)
         + ("" if test is None else " otherwise" if test is sp.true else f" if {inline(test)}")

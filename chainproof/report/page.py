@@ -9,7 +9,7 @@ from collections.abc import Mapping
 import networkx as nx
 
 from chainproof.claims import FACTS, ClaimResult, Plot, Verification
-from chainproof.claims.conclusion import all_conditions
+from chainproof.claims.conclusion import from_n_by_regime
 from chainproof.claims.wording import FORMAL, GAP, REPAIR, stem
 from chainproof.report import argument_layout
 from chainproof.report.documents import render
@@ -69,7 +69,7 @@ def html_report(verification: Verification) -> str:
         results=results,
         sections=_sections(verification, results),
         facts=FACTS,
-        all_conditions=all_conditions,
+        from_n_by_regime=from_n_by_regime,
         main=main and results.get(main + REPAIR, results[main]),
         verdicts=_VERDICTS,
         methods=_METHODS,

@@ -1,7 +1,9 @@
+import types
+
 import pytest
 
 import chainproof as cp
-from chainproof.claims import Claim, Fault, in_prose
+from chainproof.claims import Claim, Fault, Finding, in_prose, least_n
 from chainproof.claims.paper import Paper
 from chainproof.errors import InputError
 
@@ -103,3 +105,24 @@ MAIN = "thm"
     for ids in ((), ("thm", "thm-repaired")):
         conclusion = cp.verify(ids, claims=paper).conclusion
         assert "stands" not in conclusion.headline and "only because" not in conclusion.opening
+
+
+@pytest.mark.parametrize(
+    ("margin", "sentence"),
+    [
+        (lambda n: n - 10**6, "All conditions hold at $p = 1/2$ from $n$ = 1,000,000."),
+        (lambda n: 5 - n, "No $n$ was found from which all conditions hold at $p = 1/2$."),
+    ],
+)
+def test_the_sentence_on_n_takes_in_every_condition_of_the_premises(margin, sentence):
+    def stated(id, condition, premises=()):
+        def check(run):
+            """A statement."""
+            return Finding(cp.Verdict(cp.Status.PROVED, "Because."), holds_from_n=[condition])
+
+        return cp.claim(id, method="symbolic", depends_on=premises)(check)
+
+    paper = types.ModuleType("paper")
+    paper.lemma, paper.MAIN = stated("lem", least_n(margin, "n is large")), "thm"
+    paper.theorem = stated("thm", least_n(lambda n: n - 100, "np is 50", "$p = 1/2$"), ["lem"])
+    assert cp.verify("thm", claims=paper).conclusion.from_n == sentence

@@ -329,3 +329,41 @@ def test_one_draw_repeated_settles_no_rate_and_an_exact_law_does():
 def test_a_slip_that_would_change_the_verdict_is_refused(slip, advice):
     with pytest.raises(cp.InputError, match=advice):
         slip()
+
+
+@pytest.mark.parametrize(
+    ("relation", "cases"),
+    [
+        (sp.log(1 + sp.exp(u)) >= 2 * u, {"u": [0.1, 1000]}),
+        (sp.erfc(u / 2) <= sp.erfc(u), {"u": [100]}),
+        (1 - (1 - sp.exp(-50)) ** (2**u) <= sp.Rational(1, 100), {"u": [1, 80]}),
+        (u <= v, {"u": [2**70 + 1], "v": [2**70]}),
+    ],
+)
+def test_a_case_that_only_floats_let_pass_refutes(relation, cases):
+    assert claims.on_instances(relation, cases).status == "refuted"
+
+
+def test_a_rounded_zero_refutes_nothing():
+    assert claims.on_instances(u >= 0, {"u": [-4e-16, 2, 3]}).status == "undecided"
+    assert claims.on_instances(u >= 0, {"u": [-4e-16, 2]}, error={"u": 1e-12}).status == "supported"
+
+
+def test_a_refuted_trial_is_no_argument_in_prose():
+    def check(run):
+        """A statement."""
+        argument = claims.in_prose({"piece": claims.at_point(u < 2, {u: 1})}, "words.")
+        return claims.beside(argument, claims.on_instances(u < 2, {"u": [3]}))
+
+    assert not cp.verify(claims=cp.claim("c", method="symbolic")(check))["c"].stands
+
+
+def test_a_lemma_is_not_proved_by_its_own_corollary():
+    corollary = stub("corollary", "proved", depends_on=["lemma"])
+
+    def check(run):
+        """A statement."""
+        return corollary(run)
+
+    run = cp.verify(claims=[cp.claim("lemma", method="symbolic")(check), corollary])
+    assert "circle" in run["lemma"].reason and run["corollary"].verdict == "undecided"

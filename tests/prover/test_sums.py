@@ -299,3 +299,9 @@ def test_a_set_holds_vertices_only():
     assert prove(positive.has(n + m), given=[e[n + m] > 1]).status == "refuted"
     for member in (S.has(j), G.adjacent(1, j)):
         assert prove(ForEvery(~member, (j, n + 1, sp.oo)), seconds=1).status != "refuted"
+
+
+def test_a_vertex_of_a_larger_graph_need_not_be_one_of_a_smaller():
+    larger, some = AnyGraph(3), AnyGraph(2).subset("T")
+    count = larger.count(lambda i: (some | ~some).has(i))
+    assert prove(sp.Eq(count, 3, evaluate=False)).status == "refuted"

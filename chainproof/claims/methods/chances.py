@@ -27,7 +27,9 @@ def union_bound(
     >>> union_bound([(100, arb(-10).exp())], arb("0.01"), exact=True).status.value
     'proved'
     """
-    bound = _as_ball(Fraction(at_most) if isinstance(at_most, float) else at_most)
+    bound = _as_ball(
+        Fraction(at_most) if isinstance(at_most, float) and at_most > 1e-300 else at_most
+    )
     events = [(_as_ball(count), _as_ball(chance)) for count, chance in events]
     if any(count < 0 or chance < 0 for count, chance in events):
         raise ClaimError("A count or a chance is negative. From its logarithm, take arb(x).exp().")
@@ -118,7 +120,7 @@ def monte_carlo(
     )
     if support_level and not is_refuted:
         inner = confidence_interval(successes, trials, support_level)
-        if at_least <= inner[0] and inner[1] <= at_most:
+        if support_level < level or (at_least <= inner[0] and inner[1] <= at_most):
             level, (low, high) = support_level, inner
     evidence = {
         "successes": successes,
@@ -127,6 +129,7 @@ def monte_carlo(
         "level": level,
     }
     seen = f"{successes:,} of {trials:,} draws put the chance in [{low:.4g}, {high:.4g}]"
+    seen += f" (level {level:.2g})" * bool(support_level)
     claimed = f"the claimed range [{at_least:.12g}, {at_most:.12g}]"
     if is_refuted:
         reason = f"{seen}, outside {claimed}."

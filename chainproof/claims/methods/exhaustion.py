@@ -52,7 +52,7 @@ def exhaust(
             raise ClaimError(f"A case gives True, False or None, not {type(answer).__name__}.")
         informative += 1
         if not answer:
-            witness = {name: _written_out(value) for name, value in case.items()}
+            witness = {name: _written_out(value) for name, value in case.items()} or {"case": tried}
             reason = f"It fails on one of the {what}."
             return Verdict(Status.REFUTED, reason, evidence={"cases": tried}, witness=witness)
     evidence = {"cases": tried, "informative": informative}

@@ -23,16 +23,18 @@ Condition: TypeAlias = sp.Basic | str | bool
 
 # How far off a float may be, relative to its size, after the sums that produced it.
 _ROUNDING = 2.0**-40
-_MOST_RECHECKS_A_BATCH = 25
+_MOST_RECHECKS_A_BATCH, _MOST_SPOT_CHECKS = 25, 16
 # A violation is plain if it is this many times what the errors seem to explain.
 _PLAINLY = 4
-_LOST = " But `given` is True, as Python makes of a != b. Write sympy.Ne, or leave it out."
+_LOST = " But a condition is True, as Python makes of a != b. Write sympy.Ne, or leave it out."
 # For what may be assumed of a symbol, the values that break it.
 _BREAKS: dict[str, Callable[[Floats], Mask]] = {
     "nonnegative": lambda values: values < 0,
     "nonpositive": lambda values: values > 0,
     "nonzero": lambda values: values == 0,
     "integer": lambda values: np.floor(values) < values,
+    "even": lambda values: values % 2 == 1,
+    "odd": lambda values: values % 2 == 0,
 }
 
 
@@ -42,6 +44,7 @@ class _Tally:
     informative: int = 0
     not_evaluated: int = 0
     unconfirmed: int = 0
+    spot_checks: int = 0
     least_margin: float = math.inf
 
     def add(self, margins: Floats, informative: Mask) -> None:
@@ -83,7 +86,9 @@ def on_instances(
     -------
     A `Verdict`, at best `supported`. A violation refutes only if ball arithmetic confirms it with
     each float widened by rounding and by its error. A plain one that it cannot confirm, as at the
-    edge of a premise, leaves the relation `undecided`.
+    edge of a premise, leaves the relation `undecided`. So does one at a float that is tiny beside
+    the rest of its array, which may be a rounded 0: give its `error`. A few extreme cases that pass
+    are checked in balls too, since floats may overflow or cancel.
 
     Examples
     --------
@@ -93,10 +98,15 @@ def on_instances(
     """
     if not getattr(relation, "is_Relational", False):
         raise ClaimError(f"Expected a relation between sympy symbols, not {relation!r}.")
-    lost_a_premise = given is True
+    listed = [
+        c
+        for each in (given, informative)
+        for c in (each if isinstance(each, list | tuple) else [each])
+    ]
+    lost_a_premise = any(condition is True for condition in listed)
     given, informative = _as_condition(given), _as_condition(informative)
-    if not (error is None or (isinstance(error, Mapping) and {*map(type, error)} <= {str})):
-        raise ClaimError('Give the errors by name, as in error={"x": 1e-6}.')
+    if not (error is None or _are_errors(error)):
+        raise ClaimError('Give finite errors by name, as in error={"x": 1e-6}.')
     parts = (relation, given, informative)
     needed = {p for p in parts if isinstance(p, str)} | set(error or ())
     symbols = {s for p in parts if isinstance(p, sp.Basic) for s in p.free_symbols}
@@ -113,18 +123,51 @@ def on_instances(
         if ties_may_lie:
             ties = np.flatnonzero(margins == 0)
             suspects, is_plain = np.append(suspects, ties), np.append(is_plain, ties >= 0)
+        if tally.spot_checks < _MOST_SPOT_CHECKS and len(margins):
+            spots = np.setdiff1d(
+                _extreme_rows(margins, [columns[s.name] for s in symbols]), suspects
+            )
+            tally.spot_checks += len(spots)
+            suspects, is_plain = np.append(suspects, spots), np.append(is_plain, spots < 0)
+        wide = {name: np.maximum(radius, _noise(columns[name])) for name, radius in radii.items()}
         for at, row in enumerate(suspects[:_MOST_RECHECKS_A_BATCH]):
-            case = {name: column[row : row + 1].tolist()[0] for name, column in columns.items()}
-            balls = {
-                name: arb(case[name], radius[row]) for name, radius in radii.items() if radius[row]
-            }
-            holds = _truth(relation, case | balls)
-            if holds is False and (isinstance(given, str) or _truth(given, case | balls)):
-                found = _refutation(relation, case, len(suspects), tally.cases)
+            holds = _truth(relation, _case(columns, row, radii))
+            if (
+                holds is False
+                and _truth(relation, balls := _case(columns, row, wide)) is False
+                and (isinstance(given, str) or _truth(given, balls))
+            ):
+                violations = max(int((margins[suspects] <= 0).sum()), 1)
+                found = _refutation(relation, _case(columns, row, {}), violations, tally.cases)
                 return Verdict(Status.UNDECIDED, found.reason + _LOST) if lost_a_premise else found
             is_plain[at] = not holds and (holds is False or is_plain[at])
         tally.unconfirmed += int(is_plain.sum())
     return _conclusion(tally)
+
+
+def _are_errors(error: object) -> bool:
+    return isinstance(error, Mapping) and all(
+        isinstance(name, str) and np.isfinite(bound).all() for name, bound in error.items()
+    )
+
+
+def _extreme_rows(margins: Floats, values: list[NDArray[Any]]) -> NDArray[np.intp]:
+    """Those with the least and the largest margin, and with each end of each array."""
+    ranked = [column.astype(float) for column in (margins, *values)]
+    return np.unique([pick(column) for column in ranked for pick in (np.argmin, np.argmax)])
+
+
+def _noise(column: NDArray[Any]) -> Floats | float:
+    """For a float that may be a rounded 0, the rounding of the others, up to about 1e-9."""
+    if column.dtype.kind != "f":
+        return 0.0
+    level = _ROUNDING * min(np.abs(column[np.isfinite(column)]).max(initial=0), 1000)
+    return np.where((column != 0) & (np.abs(column) < level), level, 0)
+
+
+def _case(columns: Columns, row: np.intp, radii: Columns) -> dict[str, Any]:
+    case = {name: column[row : row + 1].tolist()[0] for name, column in columns.items()}
+    return case | {name: arb(case[name], each[row]) for name, each in radii.items() if each[row]}
 
 
 def _as_condition(given: Any) -> sp.Basic | str:
@@ -246,12 +289,18 @@ def _truth(condition: sp.Basic, case: Mapping[str, Any]) -> bool | None:
 def _refutation(relation: sp.Rel, case: dict[str, Any], violations: int, cases: int) -> Verdict:
     columns = {name: np.array([value]) for name, value in case.items()}
     left, right = (float(_evaluate(side, columns)[0]) for side in relation.args)
+    reading = f"reads {left:.6g} {relation.rel_op} {right:.6g}, which is false"
+    sides = {"left side": left, "right side": right}
+    if not _evaluate(_margin(relation), columns)[0] < 0 and not isinstance(
+        relation, sp.Lt | sp.Gt | sp.Ne
+    ):
+        # Floats have overflowed or cancelled.
+        reading, sides = "is false in ball arithmetic, though not in floats,", {}
     return Verdict(
         Status.REFUTED,
-        f"On one instance it reads {left:.6g} {relation.rel_op} {right:.6g}, which is false by "
-        "more than rounding and solver error.",
+        f"On one instance it {reading} by more than rounding and solver error.",
         evidence={"cases": cases, "violations": violations},
-        witness=case | {"left side": left, "right side": right},
+        witness=case | sides,
     )
 
 
@@ -262,8 +311,9 @@ def _conclusion(tally: _Tally) -> Verdict:
         return Verdict(Status.UNDECIDED, reason, evidence=evidence)
     if tally.unconfirmed:
         reason = (
-            f"{tally.unconfirmed:,} of {tally.cases:,} cases fail in floats, but ball arithmetic "
-            "cannot confirm that. They may lie at the edge of a premise or of a domain."
+            f"{tally.unconfirmed:,} of {tally.cases:,} cases seem to fail, but ball arithmetic "
+            "cannot confirm that. They may lie at the edge of a premise or of a domain, or be 0 "
+            "but for rounding."
         )
         return Verdict(Status.UNDECIDED, reason, evidence=evidence)
     if not tally.informative:

@@ -74,6 +74,8 @@ def in_matrix_order(pairs: Iterable[tuple[Any, Any]]) -> Verdict:
 def require_real(values: Any) -> NDArray[Any]:
     """As an array, unless that would drop a mask or an imaginary part, or hide a wide rounding."""
     array = np.asarray(values)
+    if array.dtype.kind == "O" and any(isinstance(value, float) for value in array.flat):
+        array = np.array(array.tolist())
     if np.ma.is_masked(values) or array.dtype.kind == "c":
         raise ClaimError("The values must be real numbers, with none masked.")
     if array.dtype.kind == "f" and array.dtype.itemsize < 8:
@@ -94,7 +96,9 @@ def _as_matrices(pair: Any) -> list[Floats]:
         raise ClaimError("The entries of a matrix are real numbers.")
     matrices = [matrix.astype(float) for matrix in dense]
     for matrix in matrices:
-        if not abs(matrix - matrix.T).max() <= _ROUNDING * abs(matrix).max() < math.inf:
+        sizes = abs(matrix).max(axis=1) + abs(matrix).max(axis=0)
+        allowed = _ROUNDING * np.minimum.outer(sizes, sizes)
+        if not (np.isfinite(matrix).all() and (abs(matrix - matrix.T) <= allowed).all()):
             raise ClaimError("A matrix is not symmetric, or has an entry that is not finite.")
     return matrices
 

@@ -53,7 +53,8 @@ def grows_at_most(
         Its evidence has the implied `constant`, and the `slope` of log(mean / rate) against log n
         with its `slope_interval`. It is `supported` if that interval lies below 0.1 and starts
         below 0.05. It is `refuted` if it lies above 1/8, and also does for the larger half of the
-        sizes. Either speaks of these sizes only, and misses a mean that rare draws carry.
+        sizes. Either speaks of these sizes only, and misses a mean that rare draws carry. A
+        statistic that is 0 but for rounding is taken at face value.
 
     Examples
     --------
@@ -96,7 +97,7 @@ def grows_at_most(
         f"{ratios.shape[1]} draws that does not settle whether it is bounded; widen the sizes"
     )
     reason = f"{seen}{meaning.get(status, unsettled)}."
-    if not np.ptp(ratios, axis=1).any():
+    if _are_repeats(ratios):
         reason += " Each size gave one value every time: if the statistic is random, draw from rng."
     return Verdict(
         status, reason, evidence=evidence, witness=evidence if status is Status.REFUTED else None
@@ -134,10 +135,14 @@ def _draw(statistic: Callable[..., float], n: int, rng: np.random.Generator) -> 
     raise ClaimError(f"At n = {n} the statistic gave {str(value)[:40]}, and not one finite number.")
 
 
+def _are_repeats(ratios: Floats) -> bool:
+    return bool((np.ptp(ratios, axis=1) <= 1e-9 * ratios.max(axis=1)).all())
+
+
 def _roughness(sizes: list[int], ratios: Floats) -> float:
     """How far the logs may be off, if every size has only one value. That may be a fixed seed's
     one draw, whose noise shows only as scatter about the line."""
-    if np.ptp(ratios, axis=1).any():
+    if not _are_repeats(ratios):
         return 0.0
     logs, values = np.log(np.array(sizes, float)), np.log(ratios[:, 0])
     misses, freedom = values - np.polyval(np.polyfit(logs, values, 1), logs), len(sizes) - 2
@@ -150,7 +155,11 @@ def _slope(sizes: list[int], ratios: Floats, level: float, roughness: float) -> 
     centred = logs - logs.mean()
     weights, means, count = centred / (centred @ centred), ratios.mean(axis=1), ratios.shape[1]
     # Draws that take only a value or two may agree by chance, and show too little of their spread.
-    unseen = np.array([len(np.unique(draws)) <= 2 for draws in ratios]) * 4 / count
+    unseen = (
+        np.array([len(np.unique(draws.round(9))) <= 2 for draws in ratios / means[:, None]])
+        * 4
+        / count
+    )
     variance = weights**2 @ ((ratios / means[:, None]).var(axis=1, ddof=1) + unseen) / count
     estimate = float(weights @ np.log(means))
     reach = float(stats.t.isf(level / 2, count - 1) * np.sqrt(variance))

@@ -43,10 +43,8 @@ def least_n(margin: Callable[[arb], arb], condition: str, regime: str = "") -> T
     """
 
     def as_ball(value: arb) -> arb:
-        if isinstance(value, bool):
-            raise ClaimError(
-                "A margin is a number, such as a - b for a >= b, and not True or False."
-            )
+        if value is None or isinstance(value, bool):
+            raise ClaimError(f"A margin is a number, such as a - b for a >= b, and not {value}.")
         return arb(value)
 
     def margin_at(n: arb) -> arb:

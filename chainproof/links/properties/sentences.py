@@ -16,7 +16,7 @@ from chainproof.prover.checker.claims import Bounded, Holds, Regular, Sign, Slop
 from chainproof.prover.checker.proofs import Step, Theorem, check
 from chainproof.prover.prose import LARGE, SENTENCES, collected, explained, unused
 
-_TOO_LONG = "(a long "
+_TOO_LONG, _CASES = "(a long ", " is below, at or above "
 _OPERAND = r"(?m)(^|\(|[A-Za-z][a-z] |[,:] ){}(?=[),]| [a-z<>])"
 _SAID_TWICE = re.compile(
     r"As a number \w+ tends to infinity, (f\([^;]+); \w+\) (tends to 0.*)\n"
@@ -89,12 +89,18 @@ def _letters(model: Model) -> dict[str, str]:
 def steps_of(theorem: Theorem) -> tuple[str, ...]:
     """The steps of a checked proof. A part whose formulas are too long is told in one sentence."""
     steps = explained([_retold(theorem, briefly=False)])
-    if _TOO_LONG in "".join(steps):
+    if _is_unreadable(steps):
         steps = explained([_retold(theorem, briefly=True)])
     whole = "\n".join(steps)
     for model in dict.fromkeys(c.model for c, *_ in _links(theorem)):
         whole = _by_name(model, whole)
     return tuple(dict.fromkeys(_SAID_TWICE.sub(r"As y grows, \1; y) \2", whole).splitlines()))
+
+
+def _is_unreadable(steps: tuple[str, ...]) -> bool:
+    """Some formula is too long, or has cases within a limit or beside other cases."""
+    whole = "\n".join(steps)
+    return bool(_TOO_LONG in whole or re.search(f"(As a number|{_CASES}).*{_CASES}", whole))
 
 
 def _by_name(model: Model, steps: str) -> str:
@@ -137,8 +143,8 @@ def _retold(theorem: Theorem, briefly: bool) -> Theorem:
             return _as_sentence(premise, sentence)
         if briefly and not isinstance(premise.claim, AboutLink):
             steps = explained([premise])
-            if _TOO_LONG in "".join(steps):
-                is_enough = isinstance(premise.claim, Total) and _TOO_LONG not in steps[-1]
+            if _is_unreadable(steps):
+                is_enough = isinstance(premise.claim, Total) and not _is_unreadable(steps[-1:])
                 sentence = steps[-1] if is_enough else _in_brief(claim.model, premise)
                 return _as_sentence(premise, sentence)
         return _retold(premise, briefly)

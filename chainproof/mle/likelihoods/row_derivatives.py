@@ -22,6 +22,8 @@ Evaluator = Callable[[slice, Floats], Floats]
 _TABLE_COST = 4000
 # Without free parameters a table serves every later fit, so a small one always pays.
 _FEW_LEVELS = 9
+# A wider table is for a fit that runs off, and far tails can be dear to evaluate.
+_USUAL_RADIUS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,10 +107,10 @@ def row_terms(
 
     if levels is None:
         return direct
-    count = len(levels.values)
-    if len(levels.codes) < _TABLE_COST * count and (parameters or count > _FEW_LEVELS):
+    count, radius = len(levels.values), covering_radius(largest_y)
+    is_reused = not parameters and count <= _FEW_LEVELS and radius <= _USUAL_RADIUS
+    if len(levels.codes) < _TABLE_COST * count and not is_reused:
         return direct
-    radius = covering_radius(largest_y)
     table = table_of(link, levels.values, derivatives, radius, parameters)
     if table is None:
         return direct

@@ -128,7 +128,8 @@ def plot_intervals(
         ax.hlines(places, lower[order], upper[order], **pen.main("certified", "C0"))
     else:
         band = pen.main("certified", "C0")
-        ax.fill_betweenx(places, lower[order], upper[order], step="mid", alpha=0.35, lw=0, **band)
+        edges, rows = np.arange(len(order) + 1) + 0.5, np.append(order, order[-1])
+        ax.fill_betweenx(edges, lower[rows], upper[rows], step="post", alpha=0.35, lw=0, **band)
     if isinstance(result, Chain) and result.trial and not whole.core:
         truth = result.trial.scores - result.trial.scores.mean()
         ax.plot(truth[order], places, ".", **pen.style("true score", "black", markersize=3))
@@ -140,7 +141,7 @@ def plot_intervals(
         ax.yaxis.set_major_formatter("{x:,.0f}")
     ax.yaxis.set_inverted(True)
     ylabel = "" if named else "subjects, best first"
-    return pen.finish(title, "true score, with mean zero", ylabel, loc="lower right")
+    return pen.finish(title, "true score, with mean zero", ylabel, loc="best")
 
 
 def _mark_no_bound(pen: Pen) -> None:
