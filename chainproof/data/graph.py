@@ -73,6 +73,9 @@ class ComparisonGraph:
         """Read rows (a, b) or (a, b, count), or a networkx view of edges.
 
         `subjects` come first, and may have no edge.
+
+        >>> ComparisonGraph.from_edges([("A", "B", 3), ("B", "C")])
+        <ComparisonGraph: 3 subjects, 4 comparisons>
         """
         is_square = isinstance(edges, np.ndarray) and edges.shape == (len(edges),) * 2
         if is_square and len(rows := np.asarray(edges)) > 2 and np.array_equal(rows, rows.T):
@@ -108,6 +111,10 @@ class ComparisonGraph:
         """Each edge, parallel edge or arc is as many comparisons as its attribute `weight` says.
 
         By default that is its "count" or else its "weight". Loops are left out, with a notice.
+
+        >>> import networkx as nx
+        >>> ComparisonGraph.from_networkx(nx.path_graph(3))
+        <ComparisonGraph: 3 subjects, 2 comparisons>
         """
         rows = list(graph.edges(data=weight or True))
         edges = [edge for edge in rows if edge[0] != edge[1]]
@@ -117,7 +124,12 @@ class ComparisonGraph:
 
     @classmethod
     def from_sparse(cls, matrix: "sparse.sparray") -> Self:
-        """Read a symmetric matrix of counts, or one triangle of it."""
+        """Read a symmetric matrix of counts, or one triangle of it.
+
+        >>> from scipy import sparse
+        >>> ComparisonGraph.from_sparse(sparse.csr_array([[0, 2], [2, 0]]))
+        <ComparisonGraph: 2 subjects, 2 comparisons>
+        """
         from scipy import sparse
 
         if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:

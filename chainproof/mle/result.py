@@ -339,6 +339,7 @@ class Fit(Result):
                 )
 
     def to_dict(self) -> dict[str, Any]:
+        """What `chainproof fit --json` prints, less the intervals."""
         return self.summary() | {"subjects": self.records(self.columns(self.standard_errors))}
 
     def summary(self) -> dict[str, Any]:

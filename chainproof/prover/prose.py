@@ -137,7 +137,7 @@ def _differentiating(theorem: Theorem) -> Iterator[tuple[str, Theorem]]:
 
 def _is_evident(theorem: Theorem) -> bool:
     rule, premises = theorem.step.rule, theorem.premises
-    if rule == "evident":
+    if rule == "by_ranges_or_factors":
         return True
     is_silent = rule not in SENTENCES and rule != "changing"
     return is_silent and len(premises) == 1 and _is_evident(premises[0])
@@ -273,7 +273,7 @@ _ABOUT_SUMS: dict[str, Callable[..., str]] = {
 }
 
 SENTENCES |= {
-    "evident": _evident,
+    "by_ranges_or_factors": _evident,
     "by_arithmetic": lambda claim, _: (
         f"{stated(claim)}, by polynomial arithmetic, with each function's value as an unknown."
     ),

@@ -20,6 +20,7 @@ _POLL_SECONDS, _CALLS_A_LOOK = 0.02, 100
 # A block that is this late has been waiting in some library's long loop, and is stopped there.
 _GRACE_SECONDS = 5
 _LIBRARIES = (*map(sysconfig.get_path, ("stdlib", "purelib")), "<frozen")
+_NEVER_LEFT = ("<frozen importlib", __file__)
 _PLAIN_PACKAGES = {"chainproof", "sympy", "mpmath", "fractions", "functools", "contextlib"}
 # The limits that the main thread is within, outermost first.
 _on_timer: list[Stop] = []
@@ -83,7 +84,7 @@ def time_limit(seconds: float, *, in_any_thread: bool = True) -> Iterator[None]:
 
     def stop_if_late(frame: FrameType | None) -> None:
         late = time.thread_time() - end
-        if late > _GRACE_SECONDS or (late > 0 and _is_safe_to_leave(frame, caller)):
+        if late > 0 and _is_safe_to_leave(frame, caller, is_overdue=late > _GRACE_SECONDS):
             raise _Spent
 
     otherwise = _on_every_call if in_any_thread else contextlib.nullcontext
@@ -92,17 +93,18 @@ def time_limit(seconds: float, *, in_any_thread: bool = True) -> Iterator[None]:
         yield
 
 
-def _is_safe_to_leave(frame: FrameType | None, caller: FrameType) -> bool:
+def _is_safe_to_leave(frame: FrameType | None, caller: FrameType, is_overdue: bool) -> bool:
     """Whether only plain calculation is under way. An exception within another library may land in
-    its callback, its lock or a half-done import."""
+    its callback or its lock, which is risked only when overdue."""
     while frame and frame is not caller:
         code = frame.f_code
         package = frame.f_globals.get("__name__", "").partition(".")[0]
         is_library = code.co_filename.startswith(_LIBRARIES) and package not in _PLAIN_PACKAGES
-        if is_library or code.co_name == "__del__" or code.co_filename == __file__:
+        is_delicate = code.co_name == "__del__" or code.co_filename.startswith(_NEVER_LEFT)
+        if is_delicate or (is_library and not is_overdue):
             return False
         frame = frame.f_back
-    return frame is caller
+    return is_overdue or frame is caller
 
 
 def _has_a_timer() -> bool:

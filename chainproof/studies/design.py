@@ -130,7 +130,12 @@ class Study:
 
     @classmethod
     def from_toml(cls, path: str | Path, own: Mapping[str, Any] | None = None) -> "Study":
-        """Read a file whose keys are the fields. It may name the functions in `own`."""
+        """Read a file whose keys are the fields. It may name the functions in `own`.
+
+        >>> _ = Path("small.toml").write_text('link = "bradley-terry"\\nn = 10\\np = 1')
+        >>> Study.from_toml("small.toml").replicates
+        100
+        """
         keys = _read_toml(Path(path))
         known = [field.name for field in dataclasses.fields(cls)]
         for key in keys.keys() - set(known):

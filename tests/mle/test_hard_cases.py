@@ -13,7 +13,7 @@ from support import games
 
 import chainproof as cp
 from chainproof import mle
-from chainproof.mle.inference import covariance
+from chainproof.mle.inference import covariance, sandwich
 
 FIXED_TIES = "f(1) = (1-c)*logistic(y); f(0) = c; f(-1) = (1-c)*logistic(-y); 0 < c < 1"
 
@@ -218,3 +218,15 @@ def test_sigma_is_exact_in_any_unit_that_is_allowed(unit):
     assert cp.fit(data, "normal").parameters["sigma"] / unit == pytest.approx((6.5 / 4) ** 0.5)
     with pytest.raises(cp.InputError, match="change the unit"):
         cp.fit(dataclasses.replace(data, outcome=1e60 * data.outcome), "normal")
+
+
+def test_large_sandwich_errors_do_not_jump_at_five_degrees_of_freedom(monkeypatch):
+    monkeypatch.setattr(sandwich, "_DENSE_LIMIT", 0)
+    monkeypatch.setattr(sandwich, "MOST_CHECKS", 16)
+    rng, n = np.random.default_rng(0), 2100
+    a = rng.integers(0, n, 57 * n)
+    b = (a + rng.integers(1, n, len(a))) % n
+    data = cp.Comparisons.from_arrays(a, b, rng.normal(size=len(a)), cluster=a)
+    by_series = cp.fit(data, "normal").standard_errors
+    monkeypatch.setattr(sandwich, "EXACT_LIMIT", n)
+    np.testing.assert_allclose(by_series, cp.fit(data, "normal").standard_errors, rtol=0.03)

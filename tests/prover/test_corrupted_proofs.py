@@ -84,7 +84,7 @@ def corrupted(step, target, draw):
             dataclasses.replace(step, premises=step.premises[:-1]),
             dataclasses.replace(step, premises=step.premises[::-1]),
             dataclasses.replace(step, choices=altered(step.choices, draw)),
-            Step(draw.choice(["evident", "no_points", "without_value", "by_form"])),
+            Step(draw.choice(["by_ranges_or_factors", "no_points", "without_value", "by_form"])),
             draw.choice(steps_in(step)),
         ]
     )
@@ -141,7 +141,7 @@ def test_a_long_expansion_keeps_its_remainder(length):
     series = sum(x**-k / sp.factorial(k) for k in range(length))
     rest = term_of(exp(1 / x) - series - x**-length / sp.factorial(length) / 2)
     claim = Sign(domain([condition_of(x >= 2)]), rest, NEGATIVE)
-    beyond = Step("plainly", (), (Step("by_form"), Step("evident")))
+    beyond = Step("plainly", (), (Step("by_form"), Step("by_ranges_or_factors")))
     with pytest.raises(OutOfReachError):
         check(claim, Step("in_the_tail", (term_of(x), INFINITY, 1, 2, (length, False)), (beyond,)))
 

@@ -26,7 +26,7 @@ _METHODS = {
     "by_antiderivative": "an antiderivative",
     "by_prekopa": "Prékopa's theorem",
     "monotone": "the sign of a derivative",
-    "evident": "exact algebra",
+    "by_ranges_or_factors": "exact algebra",
     "by_arithmetic": "exact algebra",
     "on_cells": "ball arithmetic on a bounded range",
     "in_the_tail": "leading terms at the ends",
@@ -239,7 +239,7 @@ def _identities(claim: Has, rule: str) -> dict[int, str]:
 def _cancels(theorem: Theorem) -> bool:
     """Whether exact algebra alone shows it."""
     rules = _rules(*theorem[:2])
-    return rules & {*SENTENCES, "changing"} == {"evident"}
+    return rules & {*SENTENCES, "changing"} == {"by_ranges_or_factors"}
 
 
 def _as_sentence(theorem: Theorem, sentence: str) -> Theorem:

@@ -20,7 +20,7 @@ Table = tuple[Indices, Indices, Floats, Floats, Floats, Floats, Floats, Floats]
 LEAST_LEFT = 0.1
 
 
-class Sightings(NamedTuple):
+class Appearances(NamedTuple):
     """One entry for each subject in each cluster. Cluster c has `starts[c]` up to `starts[c + 1]`.
 
     `pull` is the cluster's gradient in the subject's score, and `net_pull` is what stays of that
@@ -59,36 +59,36 @@ class ClusteredRows:
         self.count = len(self.starts) - 1
 
     @functools.cached_property
-    def sightings(self) -> Sightings:
+    def appearances(self) -> Appearances:
         a, b, repeats, weights, pulls = self.table[:5]
         degrees = sum(sums_by(side, repeats * weights, self.n) for side in (a, b))
         # NumPy asks for huge pages, and numba does not.
         subject, numbers = np.empty(2 * len(a), np.int32), np.empty((5, 2 * len(a)))
         reciprocals = 1 / np.maximum([degrees + self._penalty, degrees], 1e-300)
-        starts = _sightings(
+        starts = _appearances(
             a, b, repeats, weights, pulls, self.starts, reciprocals, subject, numbers
         )
-        return Sightings(starts, subject[: starts[-1]], *numbers[:, : starts[-1]])
+        return Appearances(starts, subject[: starts[-1]], *numbers[:, : starts[-1]])
 
     @functools.cached_property
-    def cluster_of_sighting(self) -> Offsets:
-        return np.repeat(np.arange(self.count), np.diff(self.sightings.starts))
+    def cluster_of_appearance(self) -> Offsets:
+        return np.repeat(np.arange(self.count), np.diff(self.appearances.starts))
 
     def by_subject(self, values: Floats) -> Floats:
-        """Add up a value for each sighting."""
-        return sums_by(self.sightings.subject, values, self.n)
+        """Add up a value for each appearance."""
+        return sums_by(self.appearances.subject, values, self.n)
 
     @functools.cached_property
     def own_leverage(self) -> Floats:
         """One over the number of equal clusters that would do as well, if there is no penalty."""
-        return self.by_subject(self.sightings.share * self.sightings.own)
+        return self.by_subject(self.appearances.share * self.appearances.own)
 
     @functools.cached_property
     def score_gradients(self) -> "csr_array":
         """A line for each cluster, times the root of its repeats."""
         from scipy.sparse import csr_array
 
-        seen = self.sightings
+        seen = self.appearances
         starts = seen.starts.astype(np.int32 if seen.starts[-1] < 2**31 else np.int64)
         return csr_array((seen.pull, seen.subject, starts), (self.count, self.n))
 
@@ -110,7 +110,7 @@ def _by_cluster(cluster: Indices) -> tuple[Offsets, Offsets]:
 
 
 @kernel
-def _sightings(
+def _appearances(
     a: Indices,
     b: Indices,
     repeats: Floats,
@@ -121,7 +121,7 @@ def _sightings(
     subject: Indices,
     numbers: Floats,
 ) -> Offsets:
-    """Fill in `subject`, and the other fields of `Sightings` in `numbers`. Return the starts.
+    """Fill in `subject`, and the other fields of `Appearances` in `numbers`. Return the starts.
 
     `reciprocals` has one over each subject's information, with the penalty and then without.
     """

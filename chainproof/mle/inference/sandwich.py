@@ -30,6 +30,8 @@ _DENSE_LIMIT = 6000
 # On so few degrees of freedom an error is itself uncertain by a fifth, so a wider miss will do.
 _FEW_DEGREES, _ROUGH_TOLERANCE = 12, 0.01
 _COLUMNS, _BATCH = 64, 16
+# Subjects this near a limit on the degrees of freedom are solved for exactly, up to so many.
+_NEAR_A_LIMIT, _MOST_AT_A_LIMIT = 0.03, 4096
 
 
 class Sandwich:
@@ -155,9 +157,12 @@ class Sandwich:
         nearness = np.minimum(
             *(np.abs(freedom / at - 1) for at in (_FEWEST_DEGREES, FLOORED_BELOW))
         )
-        doubt += np.maximum(0.03 - nearness, 0)
+        would_jump = (freedom < 2 * _FEWEST_DEGREES) | (variances < model.score_spread.variances)
+        at_a_limit = (nearness < _NEAR_A_LIMIT) & would_jump
+        doubt += at_a_limit * (1 + _NEAR_A_LIMIT - nearness)
         order, miss = np.argsort(-np.where(far > LARGEST_FAR_SHARE, 9 + far, doubt)), np.inf
-        for start in range(0, min(MOST_CHECKS, model.n), _BATCH):
+        checks = MOST_CHECKS + min(int(at_a_limit.sum()), _MOST_AT_A_LIMIT)
+        for start in range(0, min(checks, model.n), _BATCH):
             some, rest = order[start : start + _BATCH], order[start + _BATCH :]
             vectors = np.zeros((len(model.point), len(some)))
             vectors[some, np.arange(len(some))] = 1
@@ -175,7 +180,8 @@ class Sandwich:
             misses[np.isnan(ours) != np.isnan(right)] = 2 * _ROUGH_TOLERANCE
             miss = float(misses.max())
             variances[some], freedom[some] = exact
-            if miss <= TOLERANCE and far[rest].max(initial=0) <= LARGEST_FAR_SHARE:
+            is_urgent = (far[rest] > LARGEST_FAR_SHARE) | at_a_limit[rest]
+            if miss <= TOLERANCE and not is_urgent.any():
                 break
         return Spread(variances, freedom), max(miss, float(sampling[rest].max(initial=0)))
 

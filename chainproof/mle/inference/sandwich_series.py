@@ -61,10 +61,10 @@ class SandwichSeries:
 
     def spread(self) -> tuple[Spread, Floats]:
         """With the largest relative error that sampling should give each standard error."""
-        model, rows, seen = self.model, self._rows, self._rows.sightings
+        model, rows, seen = self.model, self._rows, self._rows.appearances
         plain, errors, moves = self._plain_enough()
         own, opponents = rows.own_leverage, rows.by_subject(seen.share * seen.opponents)
-        # Each sighting's move has a factor of its own, and all else has the subject's mean one.
+        # Each appearance's move has a factor of its own, and all else has the subject's mean one.
         factor = _inflation(own + opponents)
         variances = np.maximum(factor * plain + self._beyond(factor, moves), plain)
         # Satterthwaite's match of two moments, as for the whole matrix, on the own rows alone.
@@ -93,7 +93,7 @@ class SandwichSeries:
             local**2 / np.maximum(freedom, 1e-9) + local[anchor] ** 2 / max(freedom[anchor], 1e-9)
         )
         # Clusters that saw both count once.
-        seen, cluster = self._rows.sightings, self._rows.cluster_of_sighting
+        seen, cluster = self._rows.appearances, self._rows.cluster_of_appearance
         shared = self._rows.by_subject(seen.share * self._of_anchor(seen.own)[cluster])
         both = 1 / (1 / both + 2 * local * local[anchor] * shared / (local + local[anchor]) ** 2)
         both = np.where(self.model.with_anchor, both, freedom)
@@ -101,18 +101,18 @@ class SandwichSeries:
         return both
 
     def _of_anchor(self, values: Floats) -> Floats:
-        """For each cluster, the value of the anchor's sighting there, or 0."""
-        rows, is_anchor = self._rows, self._rows.sightings.subject == self.model.anchor
-        return sums_by(rows.cluster_of_sighting[is_anchor], values[is_anchor], rows.count)
+        """For each cluster, the value of the anchor's appearance there, or 0."""
+        rows, is_anchor = self._rows, self._rows.appearances.subject == self.model.anchor
+        return sums_by(rows.cluster_of_appearance[is_anchor], values[is_anchor], rows.count)
 
     def _beyond(self, factor: Floats, moves: Floats) -> Floats:
-        """What the sightings' own factors add to the variances, over each subject's mean one."""
-        model, rows, seen = self.model, self._rows, self._rows.sightings
+        """What the appearances' own factors add to the variances, over each subject's mean one."""
+        model, rows, seen = self.model, self._rows, self._rows.appearances
         absorbed, mean = seen.own + seen.opponents, factor[seen.subject]
         alone = rows.by_subject((_inflation(absorbed) - mean) * moves**2)
         if model.anchor is None:
             return alone
-        noise, cluster = seen.own * model.local_variances[seen.subject], rows.cluster_of_sighting
+        noise, cluster = seen.own * model.local_variances[seen.subject], rows.cluster_of_appearance
         its_absorbed, its_noise, its_move = map(self._of_anchor, (absorbed, noise, moves))
         whole = (_inflation(its_absorbed) * its_move**2).sum() - factor * (its_move**2).sum()
         its_absorbed, its_noise, its_move = (
@@ -139,8 +139,8 @@ class SandwichSeries:
         return plain, errors, moves
 
     def _plain(self, solves: int, seed: int) -> tuple[Floats, Floats, Floats]:
-        """The plain sandwich, the sampling errors, and the move of each sighting's subject."""
-        model, rows, seen = self.model, self._rows, self._rows.sightings
+        """The plain sandwich, the sampling errors, and the move of each appearance's subject."""
+        model, rows, seen = self.model, self._rows, self._rows.appearances
         mixes, singles = self._mixes(solves, np.random.default_rng(seed))
         is_sampled, accuracy = solves < rows.count, min(0.02, TOLERANCE * math.sqrt(solves))
         adjacency, gradients, shared = model.adjacency, rows.score_gradients, rows.shared_gradients
@@ -212,8 +212,8 @@ class SandwichSeries:
         by_cluster.data /= degrees[by_cluster.indices]
         by_subject = by_cluster.T.tocsr()
         # Either each subject's clusters are searched for its opponents, or each pair's for a match.
-        sizes, sightings = np.diff(by_cluster.indptr), np.diff(by_subject.indptr)
-        if (1.0 * sizes) @ sizes < (1.0 * sightings) @ np.diff(adjacency.indptr) / 2:
+        sizes, appearances = np.diff(by_cluster.indptr), np.diff(by_subject.indptr)
+        if (1.0 * sizes) @ sizes < (1.0 * appearances) @ np.diff(adjacency.indptr) / 2:
             passed = _matched_sums(by_subject, adjacency, by_cluster, is_symmetric=False)
         else:
             passed = _matched_sums(adjacency, by_subject, by_subject, is_symmetric=True)

@@ -1,6 +1,6 @@
-"""The cheapest form in which a compiled loop can evaluate a link's g, found from its formula.
+"""The cheapest variant of the compiled loop that evaluates a link's g, found from its formula.
 
-A form turns scores into the per-subject values that the loop reads, and gives the loop's last
+A variant turns scores into the per-subject values that the loop reads, and gives the loop's last
 arguments: `(by_code, table, tilt, line)`, where one of the last three is set. `by_code` has a
 number for each outcome's code, and is None where the loop reads the outcomes themselves.
 """
@@ -29,12 +29,12 @@ _FEWEST_ROWS = 5000
 _LARGEST_EXPONENT = 7
 
 
-class Form:
+class KernelVariant:
     # Whether g(x; y) = g(x; 0) + h(y), so that outcomes need be read only once.
     is_separable = True
 
     def prepare(self, scores: Floats, parameters: Settings) -> Prepared | None:
-        """None where this form cannot reach the point."""
+        """None where this variant cannot reach the point."""
         raise NotImplementedError
 
     def parameter_gradient(self, sums: Floats, parameters: Settings) -> Floats:
@@ -42,7 +42,7 @@ class Form:
         return sums
 
 
-def form_of(likelihood: PairLikelihood) -> Form | None:
+def variant_of(likelihood: PairLikelihood) -> KernelVariant | None:
     link, levels = likelihood.link, likelihood.levels
     if likelihood.data.covariates:
         return None
@@ -56,7 +56,7 @@ def form_of(likelihood: PairLikelihood) -> Form | None:
 
 
 @dataclass
-class _Linear(Form):
+class _Linear(KernelVariant):
     """g is linear in x and in y."""
 
     line: tuple[float, ...]
@@ -78,7 +78,7 @@ class _Tilt:
 
 
 @dataclass
-class _Tilted(Form):
+class _Tilted(KernelVariant):
     """The Davidson family: exponentials are needed for each subject, not for each row."""
 
     link: Link
@@ -109,7 +109,7 @@ class _Tilted(Form):
 
 
 @dataclass
-class _Tabulated(Form):
+class _Tabulated(KernelVariant):
     """A table in y for each level. With no levels, one in y - x, where |x| ≤ `largest_outcome`."""
 
     link: Link
@@ -130,7 +130,7 @@ class _Tabulated(Form):
         return scores, (shifts, (table.coefficients, table.scale, stride, radius), None, None)
 
 
-def _of_noise(likelihood: PairLikelihood) -> Form | None:
+def _of_noise(likelihood: PairLikelihood) -> KernelVariant | None:
     outcome = likelihood.data.outcome
     if len(outcome) < _FEWEST_ROWS or not _is_noise(likelihood.link):
         return None

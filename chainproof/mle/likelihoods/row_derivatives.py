@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,11 +28,15 @@ _USUAL_RADIUS = 16
 
 @dataclass(frozen=True, eq=False)
 class Levels:
-    """Outcomes that take few values: row r has `values[position[codes[r]]]`."""
+    """Outcomes that take few values: row r has `values[position[codes[r]]]`.
+
+    `too_sharp` gathers the parameters for which no table could be made, after which none is tried.
+    """
 
     values: tuple[float, ...]
     codes: NDArray[np.uint8]
     position: NDArray[np.uint64]
+    too_sharp: list[Settings] = field(default_factory=list)
 
 
 def find_levels(data: Comparisons, link: Link) -> Levels | None:
@@ -105,7 +109,7 @@ def row_terms(
             link.numerics.evaluate(data.outcome[rows], y, derivatives, dict(parameters))
         )
 
-    if levels is None:
+    if levels is None or levels.too_sharp:
         return direct
     count, radius = len(levels.values), covering_radius(largest_y)
     is_reused = not parameters and count <= _FEW_LEVELS and radius <= _USUAL_RADIUS
@@ -113,6 +117,7 @@ def row_terms(
         return direct
     table = table_of(link, levels.values, derivatives, radius, parameters)
     if table is None:
+        levels.too_sharp.extend([parameters] * bool(parameters))
         return direct
     first_piece = levels.position * np.uint64(table.cells)
     lookup = (table.coefficients, radius, table.scale, len(derivatives), first_piece)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chainproof.links.tables import locate, slope_at, value_at
-from chainproof.mle.likelihoods.kernel_variants import Form, Prepared
+from chainproof.mle.likelihoods.kernel_variants import KernelVariant, Prepared
 from chainproof.mle.likelihoods.objective import total
 from chainproof.mle.likelihoods.pairwise import PairLikelihood
 from chainproof.mle.likelihoods.row_derivatives import Settings
@@ -28,21 +28,21 @@ class Curvature:
 
 
 class FusedSweeper:
-    """The first sweep is at equal scores: for a separable form, no later one reads outcomes."""
+    """The first sweep is at equal scores: for a separable variant, no later one reads outcomes."""
 
-    def __init__(self, likelihood: PairLikelihood, form: Form) -> None:
-        self._likelihood, self._form = likelihood, form
+    def __init__(self, likelihood: PairLikelihood, variant: KernelVariant) -> None:
+        self._likelihood, self._variant = likelihood, variant
         self._first_gradient: Floats | None = None
         self._point = np.empty(0)
         self._parameters: Settings = ()
         self._prepared: Prepared
 
     def move_to(self, point: Floats) -> bool:
-        """Set the point of the next sweeps. False if the form cannot reach it."""
+        """Set the point of the next sweeps. False if the variant cannot reach it."""
         likelihood, self._point = self._likelihood, point
         if likelihood.shared_names:
             self._parameters = likelihood.coordinates.settings(point[likelihood.n :])
-        prepared = self._form.prepare(point[: likelihood.n], self._parameters)
+        prepared = self._variant.prepare(point[: likelihood.n], self._parameters)
         if prepared is not None:
             self._prepared = prepared
         return prepared is not None
@@ -58,7 +58,7 @@ class FusedSweeper:
         gradients, diagonals, sums = zip(*in_parallel(add_up, likelihood.lanes), strict=True)
         gradient = self._completed(total(gradients))
         if self._parameters:
-            slopes = self._form.parameter_gradient(total(sums), self._parameters)
+            slopes = self._variant.parameter_gradient(total(sums), self._parameters)
             gradient = np.append(
                 gradient, slopes @ likelihood.coordinates.jacobian(self._point[n:])
             )
@@ -104,7 +104,7 @@ class FusedSweeper:
     def _completed(self, gradient: Floats) -> Floats:
         if self._first_gradient is not None:
             return gradient + self._first_gradient
-        if self._form.is_separable:
+        if self._variant.is_separable:
             self._first_gradient = gradient
         return gradient
 

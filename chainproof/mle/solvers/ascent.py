@@ -14,7 +14,7 @@ import numpy as np
 
 from chainproof.graphs.algebra.laplacian_solver import solve_small
 from chainproof.links import Link, as_link
-from chainproof.mle.likelihoods.kernel_variants import form_of, normal_precision
+from chainproof.mle.likelihoods.kernel_variants import normal_precision, variant_of
 from chainproof.mle.likelihoods.objective import Objective, Solution
 from chainproof.mle.likelihoods.pairwise import PairLikelihood
 from chainproof.mle.likelihoods.sweeps import (
@@ -53,14 +53,14 @@ def ascend(objective: Objective, tolerance: float, max_steps: int) -> Solution |
         found = _diagonal_steps(objective, likelihood, _sweeper(likelihood), tolerance, max_steps)
         if not is_small or found.distance <= tolerance:
             return found
-    if likelihood.shared_names or (form := form_of(likelihood)) is None:
+    if likelihood.shared_names or (variant := variant_of(likelihood)) is None:
         return None
-    return _exact_steps(objective, FusedSweeper(likelihood, form), tolerance, max_steps)
+    return _exact_steps(objective, FusedSweeper(likelihood, variant), tolerance, max_steps)
 
 
 def _sweeper(likelihood: PairLikelihood) -> Sweeper:
-    if form := form_of(likelihood):
-        fused = FusedSweeper(likelihood, form)
+    if variant := variant_of(likelihood):
+        fused = FusedSweeper(likelihood, variant)
         if fused.move_to(np.zeros(likelihood.n + len(likelihood.shared_names))):
             return fused
     return GeneralSweeper(likelihood)

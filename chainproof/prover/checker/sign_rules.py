@@ -34,18 +34,18 @@ from chainproof.expressions.terms import (
 from chainproof.prover.checker import limits
 from chainproof.prover.checker.algebra import algebra, power_signs
 from chainproof.prover.checker.arithmetic import solve
-from chainproof.prover.checker.cells import Box, Surface, cell, halves
 from chainproof.prover.checker.claims import AtMost, Eventually, Holds, Regular, Sign, TermClaim
 from chainproof.prover.checker.domain import Domain, between
 from chainproof.prover.checker.expansions import FAR, approach
 from chainproof.prover.checker.proofs import RejectedError, require, rule
+from chainproof.prover.checker.taylor_bounds import Box, Surface, cell, halves
 
 # None for a cell, or an axis, a cut, and the trees of the two halves.
 Tree = tuple[int, fmpq, Any, Any] | None
 
 
 @rule
-def evident(claim: Sign) -> tuple[()]:
+def by_ranges_or_factors(claim: Sign) -> tuple[()]:
     quick = claim.where.signs(claim.term)
     require(quick <= claim.signs or algebra(claim.where).signs(claim.term) <= claim.signs)
     return ()

@@ -7,8 +7,8 @@ import math
 from flint import arb, fmpq
 
 from chainproof.expressions.terms import OutOfReachError, Term, number
-from chainproof.prover.checker.cells import Box, Surface, TaylorCell, cell, halves
 from chainproof.prover.checker.sign_rules import Tree
+from chainproof.prover.checker.taylor_bounds import Box, Surface, TaylorCell, cell, halves
 from chainproof.prover.search.goals import CounterexampleError
 from chainproof.prover.search.points import sign_at, simplest_between
 

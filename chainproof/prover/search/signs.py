@@ -71,7 +71,7 @@ _MOST_FLOOR_STEPS = 12
 def _sign(claim: Sign, depth: int) -> Step:
     where, term, signs = claim.where, claim.term, claim.signs
     if where.signs(term) <= signs:
-        return apply(claim, rules.evident)
+        return apply(claim, rules.by_ranges_or_factors)
     if where.is_plainly_empty:
         return apply(claim, moves.rules.no_points)
     if len(kept := moves.connected(where, term.free)) < len(where.conditions):
@@ -79,7 +79,7 @@ def _sign(claim: Sign, depth: int) -> Step:
     exact = algebra(where)
     if fixed := moves.pinned(where, where.free):
         if exact.signs(term) <= signs:
-            return apply(claim, rules.evident)
+            return apply(claim, rules.by_ranges_or_factors)
         return moves.change(claim, dict([fixed]), {}, (), depth)
     if exact.resolved(term) is not term:
         return apply(claim, rules.resolving, depth=depth)
@@ -89,7 +89,7 @@ def _sign(claim: Sign, depth: int) -> Step:
         _look_for_counterexample(claim, 6)
     is_numerical = len(term.free | where.free) == 1 and scanning.is_numerical(term)
     if not is_numerical and exact.signs(term) <= signs:
-        return apply(claim, rules.evident)
+        return apply(claim, rules.by_ranges_or_factors)
     if not term.free:
         return _of_a_number(claim, depth)
     _look_for_counterexample(claim, 40 if term.kinds.isdisjoint(TOTALS) else 6)
