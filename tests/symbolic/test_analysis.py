@@ -10,12 +10,13 @@ import sympy as sp
 from support import SHARED, needs_shared, run
 
 from chainproof import InputError, analyze_link, as_link, report
-from chainproof.expressions.terms import OutOfReachError
+from chainproof.expressions.terms import ONE, OutOfReachError
 from chainproof.links import from_cdf, from_density, from_noise
 from chainproof.links.link import y
 from chainproof.links.properties import bounds, extremes
 from chainproof.links.properties import closed_forms as deriving
 from chainproof.links.properties.checks import check, with_null_set
+from chainproof.links.properties.setting import setting_of
 from chainproof.report import latex_analysis
 from chainproof.report.link_typesetting import as_sentence
 from chainproof.symbolic import M, closed_forms, constants, rate_factor
@@ -413,3 +414,8 @@ def test_a_scale_does_not_hide_the_logistic():
 def test_a_normal_link_typed_as_a_family_has_its_c5():
     analysis = analyze_link("weight=exp(-x^2/2); outcomes=real; statistic=2*x")
     assert analysis.constants["C5"].closed_form == 2 * sp.sqrt(sp.Rational(8, 3))
+
+
+def test_a_bound_is_sought_where_few_draws_meet_the_ranges():
+    link = as_link("cumulative-logit:levels=9")
+    assert bounds._multiples(setting_of(link), "C3", ONE, 0)[0] >= sp.Rational(1, 4)

@@ -184,7 +184,7 @@ def _multiples(setting: LinkSetting, name: str, size: Term, start: int) -> list[
         return (max if side > 0 else min)(sizes, default=0.0)
 
     free = frozenset({*parameters, *model.outcomes[0].free})
-    points = [*samples(where, free, 8)] or [{}]
+    points = [*samples(where, free, 8)] or [*itertools.islice(completions(where, free, {}), 1)]
     # The worst values of the parameters are often limits, which no sample comes near.
     far = ({v: value} for v in parameters for value in (number(1, 10**4), number(10**4)))
     usual = worst_at(points)

@@ -159,7 +159,7 @@ class Sandwich:
         )
         would_jump = (freedom < 2 * _FEWEST_DEGREES) | (variances < model.score_spread.variances)
         at_a_limit = (nearness < _NEAR_A_LIMIT) & would_jump
-        doubt += at_a_limit * (1 + _NEAR_A_LIMIT - nearness)
+        doubt += np.where(at_a_limit, 1 + _NEAR_A_LIMIT - nearness, 0)
         order, miss = np.argsort(-np.where(far > LARGEST_FAR_SHARE, 9 + far, doubt)), np.inf
         checks = MOST_CHECKS + min(int(at_a_limit.sum()), _MOST_AT_A_LIMIT)
         for start in range(0, min(checks, model.n), _BATCH):
