@@ -419,3 +419,7 @@ def test_a_normal_link_typed_as_a_family_has_its_c5():
 def test_a_bound_is_sought_where_few_draws_meet_the_ranges():
     link = as_link("cumulative-logit:levels=9")
     assert bounds._multiples(setting_of(link), "C3", ONE, 0)[0] >= sp.Rational(1, 4)
+
+
+def test_a_quotient_of_exponentials_may_be_a_hyperbolic_function():
+    assert "coth(M)" in analyze_link("weight=1; outcomes={interval=1}").in_terms_of_M("C2")

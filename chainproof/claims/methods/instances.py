@@ -2,24 +2,29 @@
 
 import functools
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import sympy as sp
 from flint import arb
 from numpy.typing import ArrayLike, NDArray
 
-from chainproof.claims.methods.matrices import require_real
+from chainproof.claims.methods.columns import (
+    Columns,
+    Condition,
+    as_assumed,
+    columns_of,
+    evaluate,
+    flags_of,
+)
 from chainproof.errors import ClaimError
 from chainproof.prover.points import truth_at
 from chainproof.runtime.arrays import Floats, Mask
 from chainproof.verdicts import Status, Verdict
 
-Columns = dict[str, NDArray[Any]]
-# A sympy condition, or the name of a column of flags.
-Condition: TypeAlias = sp.Basic | str | bool
+Rows = NDArray[np.intp]
 
 # How far off a float may be, relative to its size, after the sums that produced it.
 _ROUNDING = 2.0**-40
@@ -27,15 +32,6 @@ _MOST_RECHECKS_A_BATCH, _MOST_SPOT_CHECKS = 25, 16
 # A violation is plain if it is this many times what the errors seem to explain.
 _PLAINLY = 4
 _LOST = " But a condition is True, as Python makes of a != b. Write sympy.Ne, or leave it out."
-# For what may be assumed of a symbol, the values that break it.
-_BREAKS: dict[str, Callable[[Floats], Mask]] = {
-    "nonnegative": lambda values: values < 0,
-    "nonpositive": lambda values: values > 0,
-    "nonzero": lambda values: values == 0,
-    "integer": lambda values: np.floor(values) < values,
-    "even": lambda values: values % 2 == 1,
-    "odd": lambda values: values % 2 == 0,
-}
 
 
 @dataclass
@@ -55,6 +51,15 @@ class _Tally:
         self.informative += len(counted)
         self.not_evaluated += int((~evaluated).sum())
         self.least_margin = float(counted.min(initial=self.least_margin))
+
+    def spots(self, margins: Floats, values: list[NDArray[Any]], taken: Rows) -> Rows:
+        """More rows to check in balls: those at each end of the margins, and of each array."""
+        if self.spot_checks >= _MOST_SPOT_CHECKS or not len(margins):
+            return taken[:0]
+        ranked = [column.astype(float) for column in (margins, *values)]
+        ends = [pick(column) for column in ranked for pick in (np.argmin, np.argmax)]
+        self.spot_checks += len(rows := np.setdiff1d(ends, taken))
+        return rows
 
 
 def on_instances(
@@ -113,22 +118,17 @@ def on_instances(
     needed |= {symbol.name for symbol in symbols}
     tally = _Tally()
     for batch in [batches] if isinstance(batches, Mapping) else batches:
-        columns = _columns(batch, needed)
-        met = _flags(given, columns) & _as_assumed(symbols, columns)
+        columns = columns_of(batch, needed)
+        met = flags_of(given, columns) & as_assumed(symbols, columns)
         columns = {name: column[met] for name, column in columns.items()}
         margins, ties_may_lie = _margins(relation, columns)
-        tally.add(margins, _flags(informative, columns))
+        tally.add(margins, flags_of(informative, columns))
         radii = _radii(columns, error or {})
         suspects, is_plain = _suspects(relation, margins, columns, radii)
-        if ties_may_lie:
-            ties = np.flatnonzero(margins == 0)
-            suspects, is_plain = np.append(suspects, ties), np.append(is_plain, ties >= 0)
-        if tally.spot_checks < _MOST_SPOT_CHECKS and len(margins):
-            spots = np.setdiff1d(
-                _extreme_rows(margins, [columns[s.name] for s in symbols]), suspects
-            )
-            tally.spot_checks += len(spots)
-            suspects, is_plain = np.append(suspects, spots), np.append(is_plain, spots < 0)
+        ties = np.flatnonzero((margins == 0) & ties_may_lie)
+        spots = tally.spots(margins, [columns[s.name] for s in symbols], np.append(suspects, ties))
+        suspects = np.concatenate([suspects, ties, spots])
+        is_plain = np.concatenate([is_plain, np.ones(len(ties), bool), np.zeros(len(spots), bool)])
         wide = {name: np.maximum(radius, _noise(columns[name])) for name, radius in radii.items()}
         for at, row in enumerate(suspects[:_MOST_RECHECKS_A_BATCH]):
             holds = _truth(relation, _case(columns, row, radii))
@@ -149,12 +149,6 @@ def _are_errors(error: object) -> bool:
     return isinstance(error, Mapping) and all(
         isinstance(name, str) and np.isfinite(bound).all() for name, bound in error.items()
     )
-
-
-def _extreme_rows(margins: Floats, values: list[NDArray[Any]]) -> NDArray[np.intp]:
-    """Those with the least and the largest margin, and with each end of each array."""
-    ranked = [column.astype(float) for column in (margins, *values)]
-    return np.unique([pick(column) for column in ranked for pick in (np.argmin, np.argmax)])
 
 
 def _noise(column: NDArray[Any]) -> Floats | float:
@@ -182,29 +176,8 @@ def _margins(relation: sp.Rel, columns: Columns) -> tuple[Floats, bool]:
     lost: list[object] = [
         c for c in columns.values() if c.dtype.kind in "iu" and (abs(c) > 2**53).any()
     ]
-    margins = _evaluate(_margin(relation), columns, lambda *event: lost.append(event))
+    margins = evaluate(_margin(relation), columns, lambda *event: lost.append(event))
     return margins, bool(lost) or isinstance(relation, sp.Lt | sp.Gt | sp.Ne)
-
-
-def _columns(batch: Mapping[str, ArrayLike], needed: set[str]) -> Columns:
-    if not isinstance(batch, Mapping):
-        raise ClaimError(f"A batch of cases is a dictionary of arrays, not {type(batch).__name__}.")
-    arrays = {
-        str(name): np.atleast_1d(require_real(values) if name in needed else values)
-        for name, values in batch.items()
-    }
-    if missing := sorted(needed - arrays.keys()):
-        raise ClaimError(
-            f"The cases give no value for {', '.join(missing)}. They give {', '.join(arrays)}."
-        )
-    if texts := sorted(name for name in needed if arrays[name].dtype.kind in "US"):
-        raise ClaimError(f"The cases give text for {', '.join(texts)}, where numbers are needed.")
-    try:
-        alike = np.broadcast_arrays(*arrays.values())
-    except ValueError:
-        shapes = ", ".join(f"{name} has shape {array.shape}" for name, array in arrays.items())
-        raise ClaimError(f"The arrays of a batch do not fit together: {shapes}.") from None
-    return {name: array.ravel() for name, array in zip(arrays, alike, strict=True)}
 
 
 def _radii(columns: Columns, error: Mapping[str, float]) -> Columns:
@@ -221,29 +194,18 @@ def _radii(columns: Columns, error: Mapping[str, float]) -> Columns:
 
 def _suspects(
     relation: sp.Rel, margins: Floats, columns: Columns, radii: Columns
-) -> tuple[NDArray[np.intp], Mask]:
+) -> tuple[Rows, Mask]:
     """The rows that fail by more than their errors explain, worst first; and which plainly."""
     rows = np.flatnonzero(np.isfinite(margins) & (margins < 0))
     failing = {name: column[rows] for name, column in columns.items()}
     excess = -margins[rows]
     for name, radius in radii.items():
-        moved = _evaluate(_margin(relation), failing | {name: failing[name] + radius[rows]})
+        moved = evaluate(_margin(relation), failing | {name: failing[name] + radius[rows]})
         excess -= np.nan_to_num(np.abs(moved - margins[rows]))
-    sizes = sum(np.abs(_evaluate(side, failing)) for side in relation.args)
+    sizes = sum(np.abs(evaluate(side, failing)) for side in relation.args)
     is_plain = -margins[rows] > _PLAINLY * (-margins[rows] - excess + _ROUNDING * sizes)
     worst_first = np.argsort(-excess, kind="stable")[: np.count_nonzero(excess >= 0)]
     return rows[worst_first], is_plain[worst_first]
-
-
-def _as_assumed(symbols: set[sp.Symbol], columns: Columns) -> Mask:
-    """Sympy has simplified the relation on the strength of these assumptions."""
-    broken = [
-        breaks(columns[symbol.name].astype(float))
-        for symbol in symbols
-        for fact, breaks in _BREAKS.items()
-        if getattr(symbol, f"is_{fact}")
-    ]
-    return ~np.any(broken, axis=0)
 
 
 @functools.lru_cache(maxsize=64)
@@ -253,26 +215,6 @@ def _margin(relation: sp.Rel) -> sp.Expr:
         distance = sp.Abs(relation.lhs - relation.rhs, evaluate=False)
         return -distance if isinstance(relation, sp.Eq) else distance
     return relation.gts - relation.lts
-
-
-def _flags(condition: Condition, columns: Columns) -> Mask:
-    values = columns[condition] if isinstance(condition, str) else _evaluate(condition, columns)
-    if values.dtype.kind == "f" and np.isnan(values).any():
-        raise ClaimError(f"The flags {condition} hold NaN, where True or False is needed.")
-    return values.astype(bool)
-
-
-def _evaluate(expression: sp.Basic, columns: Columns, on_underflow: Any = None) -> Floats:
-    names, function = _compiled(sp.S(expression))
-    with np.errstate(all="ignore", under="call" if on_underflow else "ignore", call=on_underflow):
-        values = function(*(columns[name].astype(float) for name in names))
-    return np.broadcast_to(values, next(iter(columns.values())).shape)
-
-
-@functools.lru_cache(maxsize=64)
-def _compiled(expression: sp.Basic) -> tuple[list[str], Callable[..., Any]]:
-    symbols = sorted(expression.free_symbols, key=str)
-    return [symbol.name for symbol in symbols], sp.lambdify(symbols, expression, "scipy")
 
 
 def _truth(condition: sp.Basic, case: Mapping[str, Any]) -> bool | None:
@@ -288,10 +230,10 @@ def _truth(condition: sp.Basic, case: Mapping[str, Any]) -> bool | None:
 
 def _refutation(relation: sp.Rel, case: dict[str, Any], violations: int, cases: int) -> Verdict:
     columns = {name: np.array([value]) for name, value in case.items()}
-    left, right = (float(_evaluate(side, columns)[0]) for side in relation.args)
+    left, right = (float(evaluate(side, columns)[0]) for side in relation.args)
     reading = f"reads {left:.6g} {relation.rel_op} {right:.6g}, which is false"
     sides = {"left side": left, "right side": right}
-    if not _evaluate(_margin(relation), columns)[0] < 0 and not isinstance(
+    if not evaluate(_margin(relation), columns)[0] < 0 and not isinstance(
         relation, sp.Lt | sp.Gt | sp.Ne
     ):
         # Floats have overflowed or cancelled.

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 from flint import arb, arb_mat
-from numpy.typing import NDArray
 from scipy import linalg, sparse
 
+from chainproof.claims.methods.columns import require_real
 from chainproof.errors import ClaimError
 from chainproof.runtime.arrays import Floats
 from chainproof.verdicts import Status, Verdict
@@ -69,18 +69,6 @@ def in_matrix_order(pairs: Iterable[tuple[Any, Any]]) -> Verdict:
         evidence["best_factor"] = min(factors)
         reason += f". The smaller side could be {min(factors):.3g} times as large"
     return Verdict(Status.SUPPORTED, f"{reason}.", evidence=evidence)
-
-
-def require_real(values: Any) -> NDArray[Any]:
-    """As an array, unless that would drop a mask or an imaginary part, or hide a wide rounding."""
-    array = np.asarray(values)
-    if array.dtype.kind == "O" and any(isinstance(value, float) for value in array.flat):
-        array = np.array(array.tolist())
-    if np.ma.is_masked(values) or array.dtype.kind == "c":
-        raise ClaimError("The values must be real numbers, with none masked.")
-    if array.dtype.kind == "f" and array.dtype.itemsize < 8:
-        raise ClaimError(f"{array.dtype} rounds too coarsely for a check. Compute in float64.")
-    return array
 
 
 def _as_matrices(pair: Any) -> list[Floats]:

@@ -92,25 +92,12 @@ def _by_logistic(formula: sp.Expr) -> Iterator[sp.Expr]:
 
 def _by_hyperbolic(formula: sp.Expr) -> Iterator[sp.Expr]:
     """A quotient by a power of exp(2 z) - 1 is a polynomial in coth(z)."""
-    lines = {power.exp.as_content_primitive()[1] for power in formula.atoms(sp.exp)}
-    for line in (
-        sorted(lines, key=sp.default_sort_key)[-1:] if sp.denom(formula).has(sp.exp) else ()
-    ):
-        for z in (line, line / 2):
-            growth, coth = sp.Dummy(positive=True), sp.Dummy()
-            v, *others = sorted(z.free_symbols, key=str) or [None]
-            if others or v is None or (slope := z.diff(v)).free_symbols:
-                return
-            plain = formula.replace(
-                sp.exp,
-                lambda e, z=z, v=v, k=slope, w=growth: (
-                    w ** (e.diff(v) / k / 2) * sp.exp(sp.expand(e - z * e.diff(v) / k))
-                ),
-            )
-            if plain.is_rational_function(growth) and not plain.has(sp.exp, sp.E):
-                short = sp.cancel(plain.subs(growth, (coth + 1) / (coth - 1)))
-                if short.is_polynomial(coth):
-                    yield sp.collect(sp.expand(short), coth, sp.factor).subs(coth, sp.coth(z))
+    coth = sp.Dummy()
+    for power in sorted(sp.denom(formula).atoms(sp.exp), key=sp.default_sort_key)[:1]:
+        for z in (power.exp / 2, power.exp):
+            plain = formula.subs(sp.exp(2 * z), (coth + 1) / (coth - 1))
+            if not plain.has(sp.exp) and (short := sp.cancel(plain)).is_polynomial(coth):
+                yield sp.collect(sp.expand(short), coth, sp.factor).subs(coth, sp.coth(z))
 
 
 def _by_normal(formula: sp.Expr) -> Iterator[sp.Expr]:
