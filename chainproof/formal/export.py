@@ -33,10 +33,10 @@ from chainproof.formal.signs import SignProofs, require, require_sign
 from chainproof.formal.syntax import comment_text, coq_text, wrapped
 from chainproof.formal.windows import through_window
 from chainproof.links import Link, as_link
+from chainproof.links.properties import rates
 from chainproof.links.properties.checks import check
-from chainproof.links.properties.enclosures import constants, exact_range
+from chainproof.links.properties.enclosures import constants, range_at
 from chainproof.links.properties.model import Y, log_derivative
-from chainproof.links.properties.rates import n
 from chainproof.links.properties.setting import setting_of
 from chainproof.prover.relations import require_seconds
 from chainproof.prover.search.points import fraction_near, sign_at
@@ -92,7 +92,12 @@ class _Outcome(NamedTuple):
 
 
 def export_link(
-    link: str | Path | Link, folder: str | Path, M: float | str | sp.Expr = 1, seconds: float = 30
+    link: str | Path | Link,
+    folder: str | Path,
+    M: float | str | sp.Expr = 1,
+    seconds: float = 30,
+    *,
+    n: int | None = None,
 ) -> CoqExport:
     """Write the repaired Theorem 3.2 for a link, with its proof, as a Coq project.
 
@@ -106,8 +111,8 @@ def export_link(
         Where a formula has a limit but no value, the link takes the limit.
     folder
         Where to write.
-    M
-        The largest difference between scores.
+    M, n
+        The largest difference between scores: a number, or a formula in n if `n` is given.
     seconds
         The processor time for the search for the proof, and again for each constant.
 
@@ -121,13 +126,13 @@ def export_link(
     True
     """
     require_seconds(seconds)
-    link, folder, reach = as_link(link), Path(folder), as_formula(M, [n])
-    if not reach.is_number:
+    link, folder, reach = as_link(link), Path(folder), as_formula(M, [rates.n])
+    if n is None and not reach.is_number:
         raise InputError("The theorem in Coq is for one n, so give M as a number.")
     files = _library()
     for name in (*FILES, *files):
         require_writable(folder / name)
-    context = _context(link, exact_range(reach), seconds)
+    context = _context(link, range_at(reach, n), seconds)
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__), trim_blocks=True, undefined=jinja2.StrictUndefined
     )

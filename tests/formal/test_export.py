@@ -188,3 +188,8 @@ def test_coq_accepts_the_proofs_and_nothing_false(tmp_path):
         start = f"{name} : R := "
         folder = edited(tmp_path / "a limit", tmp_path / name, start, f"{start}0.9999 * ")
         assert culprit in complaint(built, folder)
+
+
+def test_m_may_be_a_formula_in_n(tmp_path):
+    at_nine = export_link("bradley-terry", tmp_path / "formula", "sqrt(n)/3", n=9)
+    assert at_nine.constants == export_link("bradley-terry", tmp_path / "number", 1).constants

@@ -139,12 +139,17 @@ def constants(
     if link.parameters:
         names = ", ".join(parameter.name for parameter in link.parameters)
         raise InputError(f"The constants of {link.label} need a value for {names}.")
+    return Constants(link, range_at(M, n), seconds)
+
+
+def range_at(M: float | str | sp.Expr, n: int | None) -> sp.Expr:
+    """M exactly, from a number or from a formula in n."""
     if isinstance(M, str) or {*map(str, getattr(M, "free_symbols", ()))} == {"n"}:
         size = sp.Symbol("n", positive=True)
         if (M := as_formula(M, [size])).has(size) and not (isinstance(n, Integral) and n > 0):
             raise InputError(f"M = {shown(M)} is a formula in n, so give n too, as a whole number.")
         M = M.subs(size, n) if M.has(size) else M
-    return Constants(link, exact_range(M), seconds)
+    return exact_range(M)
 
 
 def exact_range(M: float | sp.Expr) -> sp.Expr:
